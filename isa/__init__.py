@@ -1,0 +1,1 @@
+"""The instruction table, and everything that derives from its rows."""

@@ -1,0 +1,167 @@
+"""The arguments of an instruction, free of any one syntax. `str()` gives the GNU spelling.
+
+Parsers produce these, the encoder consumes them, and the decoder gives them back. A shift belongs to the argument
+that it modifies and a post-index to its address, so an instruction has one argument for each operand class.
+`kind` is what the encoder looks at to choose among a mnemonic's forms.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+ZR = 31
+SP = 32  # Encoded as 31 too; the operand class decides which of the two it takes.
+
+SHIFTS = ("lsl", "lsr", "asr", "ror")
+EXTENDS = ("uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx")
+CONDITIONS = ("eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al", "nv")
+ELEMENT_BITS = {"b": 8, "h": 16, "s": 32, "d": 64, "q": 128}
+ELEMENT_LETTER = {bits: letter for letter, bits in ELEMENT_BITS.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class Reg:
+    """`x3`, `wzr`, `sp`, `s0`. The bank is one of w x b h s d q."""
+
+    bank: str
+    number: int
+
+    @property
+    def kind(self) -> str:
+        return self.bank
+
+    def __str__(self) -> str:
+        if self.number == SP:
+            return "sp" if self.bank == "x" else "wsp"
+        return f"{self.bank}zr" if self.number == ZR and self.bank in "wx" else f"{self.bank}{self.number}"
+
+
+@dataclass(frozen=True, slots=True)
+class Vec:
+    """`v1.4s`."""
+
+    number: int
+    arrangement: str
+
+    @property
+    def kind(self) -> str:
+        return f"v.{self.arrangement}"
+
+    def __str__(self) -> str:
+        return f"v{self.number}.{self.arrangement}"
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    """`v1.s[3]`. The element is one of b h s d, or 4b for a dot product."""
+
+    number: int
+    element: str
+    index: int
+
+    @property
+    def kind(self) -> str:
+        return f"v.{self.element}[]"
+
+    def __str__(self) -> str:
+        return f"v{self.number}.{self.element}[{self.index}]"
+
+
+@dataclass(frozen=True, slots=True)
+class VecList:
+    """`{v0.4s, v1.4s}`, or with an index and a bare element `{v0.s, v1.s}[2]`. Numbers wrap from 31 to 0."""
+
+    first: int
+    count: int
+    arrangement: str
+    index: int | None = None
+
+    @property
+    def kind(self) -> str:
+        return f"{{{self.count} v.{self.arrangement}}}" + ("" if self.index is None else "[]")
+
+    def __str__(self) -> str:
+        names = ", ".join(f"v{(self.first + i) % 32}.{self.arrangement}" for i in range(self.count))
+        return f"{{{names}}}" + ("" if self.index is None else f"[{self.index}]")
+
+
+@dataclass(frozen=True, slots=True)
+class Imm:
+    """`#42`. A 64-bit value may come signed or unsigned."""
+
+    value: int
+    kind = "#"
+
+    def __str__(self) -> str:
+        return f"#{self.value}" if -4096 < self.value < 4096 else f"#{self.value:#x}"
+
+
+@dataclass(frozen=True, slots=True)
+class Float:
+    """`#1.5`."""
+
+    value: float
+    kind = "#."
+
+    def __str__(self) -> str:
+        return f"#{self.value!r}"
+
+
+@dataclass(frozen=True, slots=True)
+class Rel:
+    """A target, in bytes from this instruction (for `adrp`, from its page to the target's page)."""
+
+    offset: int
+    kind = "label"
+
+    def __str__(self) -> str:
+        return f".{self.offset:+d}"
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """A keyword in lower case: a condition, a barrier option, a prefetch hint or a system register."""
+
+    text: str
+    kind = "name"
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Shifted:
+    """`x2, lsl #3`, `w2, sxtw` or `#1, lsl #12`. `how` is in SHIFTS or EXTENDS, or is msl."""
+
+    operand: Reg | Imm
+    how: str
+    amount: int | None = None
+
+    @property
+    def kind(self) -> str:
+        return f"{self.operand.kind}, {'extend' if self.how in EXTENDS else 'shift'}"
+
+    def __str__(self) -> str:
+        return f"{self.operand}, {self.how}" + ("" if self.amount is None else f" #{self.amount}")
+
+
+@dataclass(frozen=True, slots=True)
+class Mem:
+    """`[x1]`, `[x1, #8]`, `[x1, w2, sxtw #2]`, `[x1, #8]!` (pre) or `[x1], #8` (post)."""
+
+    base: Reg
+    offset: Imm | Reg | Shifted | None = None
+    mode: Literal["offset", "pre", "post"] = "offset"
+
+    @property
+    def kind(self) -> str:
+        step = "#" if self.offset is None or isinstance(self.offset, Imm) else "r"
+        return {"offset": f"[x, {step}]", "pre": f"[x, {step}]!", "post": f"[x], {step}"}[self.mode]
+
+    def __str__(self) -> str:
+        if self.mode == "post":
+            return f"[{self.base}], {self.offset}"
+        inside = f"{self.base}" if self.offset is None else f"{self.base}, {self.offset}"
+        return f"[{inside}]" + ("!" if self.mode == "pre" else "")
+
+
+Argument = Reg | Vec | Lane | VecList | Imm | Float | Rel | Name | Shifted | Mem

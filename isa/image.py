@@ -1,0 +1,36 @@
+"""A program, linked and ready to load: what the assembler makes and the simulator runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+PAGE = 4096
+BASE_ADDRESS = 0x400000  # Where GNU ld starts a static executable.
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`size` bytes of guest memory, of which those past `data` are zero."""
+
+    address: int
+    data: bytes
+    size: int
+    writable: bool = False
+    executable: bool = False
+
+
+class SourceLine(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Image:
+    segments: tuple[Segment, ...]
+    text: bytes
+    text_address: int
+    symbols: Mapping[str, int] = field(default_factory=dict)
+    lines: Mapping[int, SourceLine] = field(default_factory=dict)  # By the address of each instruction word.
+    entry: int | None = None  # An ELF's own entry point; a source has none.
+    end: int | None = None  # The address after a source's last instruction, where a run ends.

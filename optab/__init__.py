@@ -1,0 +1,38 @@
+"""An AArch64 assembler and cycle-counting simulator, driven by one table."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from isa.errors import Error
+
+if TYPE_CHECKING:
+    from optab.checking import check
+    from optab.kernel import Kernel, lower
+    from optab.machine import Machine
+    from optab.program import Program, assemble, disassemble, load
+    from optab.result import Result
+
+__all__ = ["Error", "Kernel", "Machine", "Program", "Result", "assemble", "check", "disassemble", "load", "lower"]
+
+# Each name is imported on first use, so that `optab asm` does not wait for numpy.
+_HOMES = {
+    "check": "checking",
+    "Kernel": "kernel",
+    "lower": "kernel",
+    "Machine": "machine",
+    "Program": "program",
+    "assemble": "program",
+    "disassemble": "program",
+    "load": "program",
+    "Result": "result",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'optab' has no attribute {name!r}")
+    return getattr(import_module(f"optab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from optab.cli import main
+
+main(prog_name="optab")

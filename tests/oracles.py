@@ -1,0 +1,43 @@
+"""The outside programs that judge us. A test that needs a missing one skips and says why."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ARCH = "armv8.2-a+crypto+fp16+dotprod+rcpc"
+
+
+def tool(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def shared_data(relative):
+    root = os.environ.get("OPTAB_DATA") or pytest.skip("OPTAB_DATA does not name the reference data folder")
+    return Path(root) / relative
+
+
+def run(name, *arguments, **options):
+    """The tool's standard output, as bytes."""
+    done = subprocess.run([tool(name), *map(str, arguments)], capture_output=True, **options)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")[:4000]
+    return done.stdout
+
+
+def gnu_link(source, folder):
+    """The path of the static executable that GNU as and ld make of `source`."""
+    folder = Path(folder)
+    run("aarch64-linux-gnu-as", f"-march={ARCH}", "-o", folder / "gnu.o", input=source.encode())
+    run("aarch64-linux-gnu-ld", "-static", "-o", folder / "gnu", folder / "gnu.o")
+    return folder / "gnu"
+
+
+def gnu_text(source):
+    """The text section that GNU as makes of `source`, not relocated."""
+    with tempfile.TemporaryDirectory() as folder:
+        run("aarch64-linux-gnu-as", f"-march={ARCH}", "-o", "gnu.o", input=source.encode(), cwd=folder)
+        run("aarch64-linux-gnu-objcopy", "-O", "binary", "-j", ".text", "gnu.o", "text", cwd=folder)
+        return Path(folder, "text").read_bytes()
