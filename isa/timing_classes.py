@@ -82,3 +82,23 @@ TIMING_CLASSES: dict[str, str] = {
     "sha_schedule": "sha1su0, sha256su1",
     "sha_simple": "sha1h, sha1su1, sha256su0",
 }
+
+# What a core file may tell apart inside a class.
+TRAITS: dict[str, str] = {
+    "8": "8-bit operands or elements",
+    "16": "16-bit operands or elements",
+    "32": "32-bit operands or elements",
+    "64": "64-bit operands or elements",
+    "vector": "any vector shape",
+    "q": "a 128-bit vector operation",
+    "element": "an operand is one lane of a vector",
+    "fp": "a load or store of FP/SIMD registers",
+    "pair": "a load or store of two registers",
+    "writeback": "pre- or post-indexed",
+    "indexed": "a register offset",
+    "scaled": "a register offset that is shifted",
+    "shifted": "an operand has a non-zero shift",
+    "far_shift": "that shift is not lsl #1 to #4",
+    "extended": "an operand is sign- or zero-extended",
+    "zero": "a move of the constant 0",
+}

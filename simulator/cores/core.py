@@ -1,0 +1,58 @@
+"""A core's figures, as checked values. `docs/timing.md` describes each one."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Cost(NamedTuple):
+    """What one instruction costs."""
+
+    latency: int
+    uses: Mapping[str, int]  # pipe or group of pipes -> cycles for which one of them is busy
+    reads: Mapping[str, int]  # operand role -> the cycle it is needed in, counted from issue
+    accumulate: int | None = None
+    writeback: int = 1
+    bytes_per_cycle: int | None = None
+    slot: str = "any"
+    early: bool = False
+
+
+class TimingClass(NamedTuple):
+    cost: Cost
+    overrides: tuple[tuple[frozenset[str], Mapping[str, Any]], ...]  # (traits, fields of Cost); later ones win
+
+
+class Cache(NamedTuple):
+    sets: int
+    ways: int
+    miss: int
+
+
+class Branches(NamedTuple):
+    mispredict: int
+    taken_interval: int
+    history: int
+    counters: int
+    targets: int
+    returns: int
+
+
+class Core(NamedTuple):
+    name: str
+    description: str
+    source: str
+    features: frozenset[str]
+    width: int
+    pipes: Mapping[str, tuple[int, ...]]  # pipe or group of pipes -> their numbers
+    classes: Mapping[str, TimingClass]
+    branches: Branches
+    line: int
+    caches: Mapping[str, Cache]  # a subset of l1i, l1d, l2, l3
+
+    def cost(self, timing: str, traits: frozenset[str]) -> Cost:
+        """The cost of an instruction of this timing class that has these traits."""
+        cost, overrides = self.classes[timing]
+        for wanted, fields in overrides:
+            if wanted <= traits:
+                cost = cost._replace(**fields)
+        return cost

@@ -1,0 +1,112 @@
+"""What the model knows of each instruction that has run, packed into one array.
+
+The array starts with the buckets of a hash table on the address. A record is the fields below and three lists:
+reads (register, cycle it is needed in), writes (register, latency) and uses (first pipe, mask of the pipes
+from that one on that would do, busy cycles). Cycles are counted from the instruction's issue.
+"""
+
+from isa.effects import Effects
+from simulator.cores.core import Core, Cost
+from simulator.timing.cells import Cells, filled
+from simulator.timing.predictor import branch_kind
+
+(
+    PC,
+    _NEXT_IN_BUCKET,
+    ACCOUNT,  # where its cycles are kept
+    LEADS,  # whether it must be first in its cycle
+    HOLD,  # for how many cycles it keeps every other instruction from issuing
+    EARLY,  # whether it runs a stage early when its operands allow
+    ACCESS,
+    ACCESS_SIZE,
+    BRANCH,  # the predictor's kind, or 0
+    WRITES,  # where that list starts
+    USES,
+    END,
+    READS,  # the first list starts here
+) = range(13)
+NO_ACCESS, WAITS_FOR_DATA, FILLS_ONLY = range(3)
+NO_RECORD = 0
+REGISTERS = 65  # x, sp, v and the flags; the rest is system state, which delays nothing
+
+_VECTOR_REGISTERS = range(32, 64)
+_BUCKETS = 1 << 13
+
+
+def new_records() -> Cells:
+    return filled(_BUCKETS, NO_RECORD)
+
+
+def find_record(records: Cells, pc: int) -> int:
+    record = records[_bucket(pc)]
+    while record != NO_RECORD and records[record + PC] != pc:
+        record = records[record + _NEXT_IN_BUCKET]
+    return record
+
+
+def _bucket(pc: int) -> int:
+    return pc >> 2 & _BUCKETS - 1
+
+
+def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: int) -> None:
+    cost = core.cost(effects.timing, effects.traits)
+    beats = _beats(effects, cost)
+    record = len(records)
+    records.extend(filled(READS))
+    records[record + PC] = pc
+    records[record + ACCOUNT] = account
+    records[record + LEADS] = cost.slot != "any"
+    records[record + HOLD] = beats if cost.slot == "alone" else 0
+    records[record + EARLY] = cost.early and cost.latency > 0
+    if effects.access:
+        records[record + ACCESS] = WAITS_FOR_DATA if effects.access.loads else FILLS_ONLY
+        records[record + ACCESS_SIZE] = effects.access.size
+    if effects.branch:
+        records[record + BRANCH] = branch_kind(effects.branch)
+    records.extend(_reads(effects, cost))
+    records[record + WRITES] = len(records)
+    records.extend(_writes(effects, cost, beats))
+    records[record + USES] = len(records)
+    records.extend(_uses(core, cost, beats))
+    records[record + END] = len(records)
+    records[record + _NEXT_IN_BUCKET], records[_bucket(pc)] = records[_bucket(pc)], record
+
+
+def _beats(effects: Effects, cost: Cost) -> int:
+    """The cycles that a load or store takes to move its data, at no more than one vector register in each."""
+    if effects.access is None or cost.bytes_per_cycle is None:
+        return 1
+    moved = [write.register for write in effects.writes]
+    moved += [register for register, role in effects.reads if role == "stored"]
+    vectors = sum(register in _VECTOR_REGISTERS for register in moved)
+    return max(1, vectors, -(-effects.access.size // cost.bytes_per_cycle))
+
+
+def _reads(effects: Effects, cost: Cost) -> list[int]:
+    needed = dict(cost.reads)
+    needed["accumulator"] = needed.get("value", 0) if cost.accumulate is None else cost.latency - cost.accumulate
+    return [
+        cell for register, role in effects.reads if register < REGISTERS for cell in (register, needed.get(role, 0))
+    ]
+
+
+def _writes(effects: Effects, cost: Cost, beats: int) -> list[int]:
+    writes = [write for write in effects.writes if write.register < REGISTERS]
+    results = [write.register for write in writes if write.role == "result"]
+    cells = []
+    for arrived, register in enumerate(results, 1):
+        beat = -(-beats * arrived // len(results))  # a load fills its registers one after the other
+        cells += [register, cost.latency + beat - 1]
+    for write in writes:
+        if write.role == "base":
+            cells += [write.register, cost.writeback + cost.reads.get("address", 0)]
+    return cells
+
+
+def _uses(core: Core, cost: Cost, beats: int) -> list[int]:
+    cells = []
+    for group, busy in cost.uses.items():
+        pipes = set(core.pipes[group])
+        first = min(pipes)
+        cells += [first, sum(1 << pipe - first for pipe in pipes), busy + beats - 1]
+    return cells

@@ -1,0 +1,107 @@
+"""Feeds traces to the model, describes new instructions to it and reads its accounts."""
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
+
+from isa.effects import effects
+from simulator.cores import Core
+from simulator.timing import in_order
+from simulator.timing.caches import new_caches
+from simulator.timing.cells import filled
+from simulator.timing.in_order import ACCOUNT_SIZE, CAUSES, CLOCK, EXECUTED, FINISH, FINISH_ACCOUNT, OPERAND
+from simulator.timing.predictor import forget_path, new_predictor
+from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
+
+# Plain Python times about this many trace entries while numba would be loading.
+_ENTRIES_WORTH_COMPILING = 25_000
+
+
+class Account(NamedTuple):
+    """How often one instruction ran, and its cycles by cause."""
+
+    executed: int
+    breakdown: dict[str, int]
+
+
+class Timing:
+    """One core's pipeline, caches and predictor.
+
+    A trace is a sequence of runs of consecutive instructions: a header `pc | count << 48`, then the data address
+    of each one that accesses memory. A branch ends its run; otherwise, where runs are cut has no effect.
+    `compiled` forces the choice between numba and plain Python, which give the same counts.
+    """
+
+    _entries_seen: ClassVar[int] = 0  # by the whole process, which loads numba only once
+
+    def __init__(self, core: Core, word_at: Callable[[int], int], compiled: bool | None = None) -> None:
+        self._core = core
+        self._word_at = word_at
+        self._compiled = compiled
+        self._empty_pipeline = in_order.new_pipeline(core)
+        self._account_at: dict[int, int] = {}
+        self._model = in_order.Model(
+            self._empty_pipeline[:], new_records(), filled(0), new_caches(core), new_predictor(core)
+        )
+
+    def consume(self, trace: memoryview) -> None:
+        """Time some whole runs."""
+        run = self._engine(len(trace))
+        signed = trace.cast("B").cast("q")
+        position, pc, left = run(self._model, signed, 0, 0, 0)
+        while left:
+            self._describe(range(pc, pc + 4 * left, 4))
+            position, pc, left = run(self._model, signed, position, pc, left)
+
+    @property
+    def cycles(self) -> int:
+        """From the first issue until the last result is ready."""
+        return self._model.pipeline[CLOCK] + self._drain()
+
+    @property
+    def breakdown(self) -> dict[str, int]:
+        breakdown = dict(zip(CAUSES, self._model.pipeline, strict=False))
+        breakdown["operand"] += self._drain()
+        return breakdown
+
+    def accounts(self) -> dict[int, Account]:
+        """The instructions that ran, by address. Their cycles sum to `cycles`."""
+        cells = self._model.accounts[:]
+        if self._drain():
+            cells[self._model.pipeline[FINISH_ACCOUNT] + OPERAND] += self._drain()
+        return {
+            pc: Account(cells[at + EXECUTED], dict(zip(CAUSES, cells[at : at + EXECUTED], strict=True)))
+            for pc, at in sorted(self._account_at.items())
+            if cells[at + EXECUTED]
+        }
+
+    def restart(self) -> None:
+        """Empty the pipeline and zero the counts. The caches and the predictor stay warm."""
+        self._model.pipeline[:] = self._empty_pipeline
+        self._model.accounts[:] = filled(len(self._model.accounts))
+        forget_path(self._model.predictor)
+
+    def forget_code(self) -> None:
+        """Read each instruction afresh when it next runs."""
+        self._model.records[:] = new_records()
+
+    def _drain(self) -> int:
+        """The cycles for which results are still under way after the last issue."""
+        return max(0, self._model.pipeline[FINISH] - self._model.pipeline[CLOCK])
+
+    def _engine(self, entries: int) -> Callable[[in_order.Model, memoryview, int, int, int], tuple[int, int, int]]:
+        Timing._entries_seen += entries
+        worthwhile = Timing._entries_seen > _ENTRIES_WORTH_COMPILING
+        if worthwhile if self._compiled is None else self._compiled:
+            from simulator.timing import compiled
+
+            return compiled.run
+        return in_order.run
+
+    def _describe(self, addresses: range) -> None:
+        records, accounts = self._model.records, self._model.accounts
+        for pc in addresses:
+            if pc not in self._account_at:
+                self._account_at[pc] = len(accounts)
+                accounts.extend(filled(ACCOUNT_SIZE))
+            if find_record(records, pc) == NO_RECORD:
+                add_record(records, self._core, pc, effects(self._word_at(pc)), self._account_at[pc])
