@@ -1,0 +1,27 @@
+"""Go's assembly syntax. Importing this package does not load Go's table."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from assembler.go.preprocessor import Preprocessor, blank_comments
+from assembler.objects import Object
+
+_TEXT = re.compile(r"^[ \t]*TEXT[ \t]+[^\s:=.]", re.MULTILINE)
+
+
+def is_go(text: str) -> bool:
+    """Whether the source has a TEXT directive."""
+    return "TEXT" in text and _TEXT.search(blank_comments(text)) is not None
+
+
+def assemble_object(
+    text: str, filename: str, include_dirs: Sequence[str | Path] = (), defines: Mapping[str, str] | None = None
+) -> Object:
+    """Assemble one source. Its errors are in the object's `diagnostics`."""
+    from assembler.go.assembly import Assembly
+
+    result = Object()
+    preprocessor = Preprocessor(result.diagnostics, include_dirs, defines or {})
+    Assembly(result).read(preprocessor.lines(text, filename))
+    return result

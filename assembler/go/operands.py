@@ -1,0 +1,152 @@
+"""Go's operands, from text to arguments."""
+
+import re
+from typing import NamedTuple
+
+from assembler.diagnostics import SourceError
+from assembler.expressions import Grammar, Variable, parse_expression, signed, substitute
+from assembler.go.preprocessor import NAME
+from assembler.scanner import Scanner
+from isa.arguments import CONDITIONS, EXTENDS, Float, Imm, Mem, Name, Reg, Shifted
+from isa.go.arguments import REGISTERS, SHIFT_OPERATORS, Address, GoArgument
+
+GO = Grammar(dict.fromkeys(("+", "-", "|", "^"), 1) | dict.fromkeys(("*", "/", "%", "<<", ">>", "&"), 2), NAME)
+_TIGHTEST = max(GO.ranks.values())
+
+_CONDITIONS = {name.upper(): name for name in CONDITIONS} | {"HS": "cs", "LO": "cc"}
+_SHIFTS = {sign: how for how, sign in SHIFT_OPERATORS.items()}
+_REGISTER_HINTS = {"R18": "R18_PLATFORM", "R28": "g", "R31": "ZR or RSP", "SP": "RSP"}
+
+_SHIFT = re.compile("|".join(_SHIFTS))
+_EXTEND = re.compile(rf"\.({'|'.join(EXTENDS).upper()})\b")
+_REGISTER_LIKE = re.compile(r"[RFV][0-9]+|SP")
+_BASE = re.compile(r"\(\s*(?:[RF][0-9]+|R18_PLATFORM|RSP|ZR|LR|g)\s*\)")
+_PC = re.compile(r"\(\s*PC\s*\)")
+_SYMBOL = re.compile(rf"({NAME.pattern})(<>|<ABI0>|<ABIInternal>)?(?=\s*(?:[-+][^,]*?)?\(\s*(SB|FP|SP)\s*\))")
+_DECIMAL = r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"
+_FLOAT = re.compile(rf"({_DECIMAL})|\(\s*({_DECIMAL})\s*\)")
+
+
+class Label(NamedTuple):
+    name: str
+
+
+class Skip(NamedTuple):
+    """`2(PC)`, which counts statements and not words."""
+
+    statements: int
+
+
+class Global(NamedTuple):
+    """`·name+8(SB)`. `name<>` is private to its file."""
+
+    name: str
+    addend: int
+    private: bool
+
+
+Target = Label | Skip | Global
+Operand = GoArgument | Target
+
+
+def parse_operand(scanner: Scanner) -> Operand:
+    if scanner.take("$"):
+        return _immediate(scanner)
+    if scanner.peek(_SYMBOL):
+        return parse_global(scanner)
+    if name := scanner.peek(NAME):
+        return _named(scanner, name[0])
+    offset = 0 if scanner.peek(_BASE) else parse_constant(scanner)
+    if scanner.match(_PC):
+        return Skip(offset)
+    if not scanner.text.startswith("(", scanner.position):
+        raise SourceError("expected a base register after this offset", scanner.position, "a constant starts with $")
+    return _memory(scanner, offset)
+
+
+def parse_constant(scanner: Scanner, rank: int = 0) -> int:
+    column = scanner.position
+    value = substitute(parse_expression(scanner, GO, rank), _undefined)
+    if not isinstance(value, int) or value.bit_length() > 64:
+        raise SourceError("the constant does not fit in 64 bits", column)
+    return signed(value)
+
+
+def parse_global(scanner: Scanner) -> Global:
+    symbol = scanner.require(_SYMBOL, "a symbol, like ·name(SB)")
+    if symbol[3] != "SB":
+        raise SourceError(f"operands relative to {symbol[3]} are not supported", symbol.start())
+    addend = 0 if scanner.text.startswith("(", scanner.position) else parse_constant(scanner)
+    for token in ("(", "SB", ")"):
+        scanner.expect(token)
+    name = symbol[1].removeprefix("·").replace("·", ".").replace("\N{DIVISION SLASH}", "/")
+    return Global(name, addend, private=symbol[2] == "<>")
+
+
+def _undefined(variable: Variable) -> int:
+    hint = 'flags such as NOSPLIT need #include "textflag.h"' if variable.name.startswith("NO") else None
+    raise SourceError(f"'{variable.name}' is not a defined constant", variable.column, hint)
+
+
+def _immediate(scanner: Scanner) -> Imm | Float | Address:
+    if number := scanner.match(_FLOAT):
+        return Float(float(number[1] or number[2]))
+    if symbol := scanner.peek(_SYMBOL):
+        raise SourceError("the address of a symbol is not supported in Go syntax", symbol.start())
+    value = Imm(0 if scanner.peek(_BASE) else parse_constant(scanner))
+    return Address(_base(scanner), value) if scanner.peek(_BASE) else value
+
+
+def _named(scanner: Scanner, name: str) -> Operand:
+    if name in REGISTERS or _REGISTER_LIKE.fullmatch(name):
+        return _modified_register(scanner)
+    scanner.match(NAME)
+    return Name(_CONDITIONS[name]) if name in _CONDITIONS else Label(name)
+
+
+def _register(scanner: Scanner) -> Reg:
+    name = scanner.require(NAME, "a register")
+    if name[0] not in REGISTERS:
+        hint = f"Go spells it {_REGISTER_HINTS[name[0]]}" if name[0] in _REGISTER_HINTS else None
+        raise SourceError(f"'{name[0]}' is not an integer or floating-point register", name.start(), hint)
+    return REGISTERS[name[0]]
+
+
+def _modified_register(scanner: Scanner) -> Reg | Shifted:
+    column = scanner.position
+    register = _register(scanner)
+    if extend := scanner.match(_EXTEND):
+        amount = parse_constant(scanner, _TIGHTEST) if scanner.take("<<") else 0
+        modified = Shifted(register, extend[1].lower(), amount or None)
+    elif shift := scanner.match(_SHIFT):
+        modified = Shifted(register, _SHIFTS[shift[0]], parse_constant(scanner, _TIGHTEST))
+    else:
+        return register
+    if register.bank != "x":
+        raise SourceError("only an integer register can be shifted or extended", column)
+    return modified
+
+
+def _base(scanner: Scanner) -> Reg:
+    scanner.expect("(")
+    column = scanner.position
+    base = _register(scanner)
+    if base.bank != "x":
+        raise SourceError("the base of an address must be an integer register", column)
+    scanner.expect(")")
+    return base
+
+
+def _memory(scanner: Scanner, offset: int) -> Mem:
+    base = _base(scanner)
+    column = scanner.position
+    if not scanner.take("("):
+        return Mem(base, Imm(offset))
+    index = _modified_register(scanner)
+    scanner.expect(")")
+    if offset:
+        raise SourceError("an address cannot have both an offset and an index register", column)
+    # An explicit shift by zero would set the S bit, which Go leaves clear.
+    if isinstance(index, Shifted) and (index.how, index.amount) == ("lsl", 0):
+        return Mem(base, index.operand)
+    return Mem(base, index)

@@ -1,0 +1,76 @@
+"""Encoding of Go's instructions: find the row, and hand its base instructions to the one encoder."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from isa import codec
+from isa.arguments import Mem, Shifted
+from isa.errors import EncodingError
+from isa.go.arguments import TMP, Address, GoArgument, spell
+from isa.go.row import Form
+from isa.go.table import ROWS
+from isa.go.template import expand, overwrites_tmp
+
+
+@cache
+def forms_by_opcode() -> dict[str, list[Form]]:
+    index: dict[str, list[Form]] = {}
+    for row in ROWS:
+        for form in row.forms():
+            index.setdefault(form.opcode, []).append(form)
+    return index
+
+
+def select(opcode: str, arguments: Sequence[GoArgument]) -> Form:
+    """The first form that takes these arguments. Its size does not depend on where a label lies."""
+    forms = forms_by_opcode().get(opcode)
+    if forms is None:
+        raise _unknown_opcode(opcode)
+    candidates = [form for form in forms if len(form.classes) == len(arguments)]
+    if not candidates:
+        counts = " or ".join(map(str, sorted({len(form.classes) for form in forms})))
+        raise EncodingError(f"{opcode} takes {counts} operand{'' if counts == '1' else 's'}, not {len(arguments)}")
+    for position, argument in enumerate(arguments):
+        accepting = [form for form in candidates if form.classes[position].accepts(argument, form.shape)]
+        if not accepting:
+            expected = "; ".join(dict.fromkeys(form.classes[position].meaning for form in candidates))
+            cause = f"{opcode} cannot take {spell(argument)} as operand {position + 1}"
+            raise EncodingError(cause, position, f"expected {expected}")
+        candidates = accepting
+    return candidates[0]
+
+
+def encode(form: Form, arguments: Sequence[GoArgument]) -> tuple[int, ...]:
+    if overwrites_tmp(form):
+        _refuse_tmp_as_source(form, arguments)
+    words: list[int] = []
+    for step, sources in expand(form, arguments):
+        try:
+            words += codec.encode(*step)
+        except EncodingError as error:
+            source = None if error.operand is None else dict(enumerate(sources)).get(error.operand)
+            raise EncodingError(error.cause, source) from None
+    return tuple(words)
+
+
+def _refuse_tmp_as_source(form: Form, arguments: Sequence[GoArgument]) -> None:
+    for name, position in form.positions.items():
+        if name != "d" and _reads_tmp(arguments[position]):
+            cause = (
+                f"R27 cannot be a source here: this {form.opcode} is {form.size // 4} instructions and overwrites it"
+            )
+            raise EncodingError(cause, position, "keep the value in another register")
+
+
+def _reads_tmp(argument: GoArgument) -> bool:
+    match argument:
+        case Mem(register) | Address(register) | Shifted(register):
+            return register == TMP
+    return argument == TMP
+
+
+def _unknown_opcode(opcode: str) -> EncodingError:
+    from difflib import get_close_matches
+
+    close = get_close_matches(opcode.upper(), forms_by_opcode(), n=1)
+    return EncodingError(f"unknown instruction '{opcode}'", hint=f"did you mean {close[0]}?" if close else None)

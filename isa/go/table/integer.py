@@ -1,0 +1,126 @@
+"""Integer arithmetic, logic, moves and selects."""
+
+from isa.go.classes import (
+    AACON,
+    AACON2,
+    ADDCON,
+    ADDCON2,
+    BITCON,
+    CON,
+    COND,
+    EXTREG,
+    HALFCON,
+    MOVCON,
+    MOVCON2,
+    MOVCON3,
+    REG,
+    RSP,
+    SHIFT,
+    VCON,
+    ZERO,
+    ZEROREG,
+    ZREG,
+    ZREG0,
+)
+from isa.go.row import Row
+from isa.go.shapes import DW, XW, W, X
+
+ADD_SUB = "ADD ADDS SUB SUBS"
+LOGIC = "AND ANDS ORR EOR BIC BICS ORN EON"
+SHIFTS = "LSL LSR ASR ROR"
+LONG_MULTIPLIES = "SMULL UMULL SMNEGL UMNEGL"
+LONG_ACCUMULATES = "SMADDL UMADDL SMSUBL UMSUBL"
+FIELD_MOVES = "BFM SBFM UBFM BFI BFXIL SBFIZ SBFX UBFIZ UBFX"
+
+# fmt: off
+ROWS = (
+    #   opcodes                       shapes operand classes           names       size base rows
+    Row("SDIV UDIV",                  XW,    (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row("REM=sdiv UREM=udiv",         XW,    (ZREG, ZREG, ZREG),       "m n? d",   8,   "op R27, Rn, Rm; msub Rd, R27, Rm, Rn"),
+    Row("MUL MNEG",                   XW,    (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row("SMULH UMULH",                X,     (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Xd, Xn, Xm"),
+    Row(LONG_MULTIPLIES,              X,     (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Xd, Wn, Wm"),
+    Row("MADD MSUB",                  XW,    (ZREG, ZREG, ZREG, ZREG), "m a n d",  4,   "op Rd, Rn, Rm, Ra"),
+    Row(LONG_ACCUMULATES,             X,     (ZREG, ZREG, ZREG, ZREG), "m a n d",  4,   "op Xd, Wn, Wm, Xa"),
+
+    Row(ADD_SUB,                      XW,    (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row(ADD_SUB,                      XW,    (ZREG, RSP, RSP),         "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row(ADD_SUB,                      XW,    (SHIFT, ZREG, ZREG),      "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row(ADD_SUB,                      XW,    (SHIFT, RSP, RSP),        "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row(ADD_SUB,                      XW,    (EXTREG, RSP, RSP),       "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row(ADD_SUB,                      XW,    (ADDCON, RSP, RSP),       "c n? d",   4,   "op Rd, Rn, imm12(c)"),
+    Row(ADD_SUB,                      XW,    (MOVCON, RSP, RSP),       "c n? d",   8,   "build R27, c; op Rd, Rn, R27"),
+    Row(ADD_SUB,                      XW,    (BITCON, RSP, RSP),       "c n? d",   8,   "build R27, c; op Rd, Rn, R27"),
+    # Two additions would leave the flags of the second alone, so ADDS and SUBS have no such row.
+    Row("ADD SUB",                    XW,    (ADDCON2, RSP, RSP),      "c n? d",   8,   "op Rd, Rn, low(c); op Rd, Rd, high(c)"),
+    Row(ADD_SUB,                      X,     (MOVCON2, RSP, RSP),      "c n? d",   12,  "build R27, c; op Rd, Rn, R27"),
+    Row(ADD_SUB,                      W,     (MOVCON2, REG, REG),      "c n? d",   12,  "build R27, c; op Rd, Rn, R27"),
+    Row(ADD_SUB,                      X,     (MOVCON3, RSP, RSP),      "c n? d",   16,  "build R27, c; op Rd, Rn, R27"),
+    Row(ADD_SUB,                      X,     (VCON, RSP, RSP),         "c n? d",   20,  "build R27, c; op Rd, Rn, R27"),
+    Row("ADC ADCS SBC SBCS",          XW,    (ZREG0, ZREG, ZREG),      "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row("NEG NEGS",                   XW,    (ZREG, ZREG),             "m? d",     4,   "op Rd, Rm"),
+    Row("NEG NEGS MVN",               XW,    (SHIFT, ZREG),            "m d",      4,   "op Rd, Rm"),
+    Row("NGC NGCS MVN",               XW,    (ZREG, ZREG),             "m d",      4,   "op Rd, Rm"),
+
+    Row("CMP CMN TST",                XW,    (ZREG, ZREG),             "m n",      4,   "op Rn, Rm"),
+    Row("CMP CMN TST",                XW,    (SHIFT, ZREG),            "m n",      4,   "op Rn, Rm"),
+    Row("CMP CMN",                    XW,    (ZREG, RSP),              "m n",      4,   "op Rn, Rm"),
+    Row("CMP CMN",                    XW,    (SHIFT, RSP),             "m n",      4,   "op Rn, Rm"),
+    Row("CMP CMN",                    XW,    (EXTREG, RSP),            "m n",      4,   "op Rn, Rm"),
+    Row("CMP CMN",                    XW,    (ADDCON, RSP),            "c n",      4,   "op Rn, imm12(c)"),
+    Row("CMP CMN",                    XW,    (MOVCON, RSP),            "c n",      8,   "build R27, c; op Rn, R27"),
+    Row("CMP CMN",                    XW,    (BITCON, RSP),            "c n",      8,   "build R27, c; op Rn, R27"),
+    Row("TST",                        XW,    (BITCON, ZREG),           "c n",      4,   "op Rn, mask(c)"),
+    Row("TST",                        XW,    (MOVCON, ZREG),           "c n",      8,   "build R27, c; op Rn, R27"),
+    Row("CMP CMN TST",                XW,    (MOVCON2, ZREG),          "c n",      12,  "build R27, c; op Rn, R27"),
+    Row("CMP CMN TST",                X,     (MOVCON3, ZREG),          "c n",      16,  "build R27, c; op Rn, R27"),
+    Row("CMP CMN TST",                X,     (VCON, ZREG),             "c n",      20,  "build R27, c; op Rn, R27"),
+
+    Row(LOGIC,                        XW,    (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row(LOGIC,                        XW,    (SHIFT, ZREG, ZREG),      "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row("AND ORR EOR",                XW,    (BITCON, ZREG, RSP),      "c n? d",   4,   "op Rd, Rn, mask(c)"),
+    Row("BIC=and ORN=orr EON=eor",    XW,    (BITCON, ZREG, RSP),      "c n? d",   4,   "op Rd, Rn, not(c)"),
+    Row("ANDS",                       XW,    (BITCON, ZREG, ZREG),     "c n? d",   4,   "op Rd, Rn, mask(c)"),
+    Row("BICS=ands",                  XW,    (BITCON, ZREG, ZREG),     "c n? d",   4,   "op Rd, Rn, not(c)"),
+    Row(LOGIC,                        XW,    (MOVCON, ZREG, ZREG),     "c n? d",   8,   "build R27, c; op Rd, Rn, R27"),
+    Row(LOGIC,                        XW,    (MOVCON2, ZREG, ZREG),    "c n? d",   12,  "build R27, c; op Rd, Rn, R27"),
+    Row(LOGIC,                        X,     (MOVCON3, ZREG, ZREG),    "c n? d",   16,  "build R27, c; op Rd, Rn, R27"),
+    Row(LOGIC,                        X,     (VCON, ZREG, ZREG),       "c n? d",   20,  "build R27, c; op Rd, Rn, R27"),
+
+    Row(SHIFTS,                       XW,    (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Rd, Rn, Rm"),
+    Row(SHIFTS,                       XW,    (CON, ZREG, ZREG),        "c n? d",   4,   "op Rd, Rn, c"),
+    Row(FIELD_MOVES,                  XW,    (CON, ZREG, CON, ZREG),   "r n s d",  4,   "op Rd, Rn, r, s"),
+    Row("EXTR",                       XW,    (CON, ZREG, ZREG, ZREG),  "c m n d",  4,   "op Rd, Rn, Rm, c"),
+    Row("CLS CLZ RBIT REV REV16",     XW,    (ZREG, ZREG),             "n d",      4,   "op Rd, Rn"),
+    Row("REV32",                      X,     (ZREG, ZREG),             "n d",      4,   "op Rd, Rn"),
+
+    # Zero is the same at any width, and Go writes it as a plain move.
+    Row("MOVB MOVBU MOVH MOVHU MOVW", X,     (ZERO, ZREG),             "n d",      4,   "mov Wd, Wn"),
+    Row("SXTB SXTH UXTB UXTH",        XW,    (ZEROREG, ZREG),          "n d",      4,   "mov Wd, Wn"),
+    Row("SXTW UXTW",                  X,     (ZEROREG, ZREG),          "n d",      4,   "mov Wd, Wn"),
+    Row("SXTB=sbfm UXTB=ubfm",        XW,    (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #7"),
+    Row("SXTH=sbfm UXTH=ubfm",        XW,    (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #15"),
+    Row("SXTW=sbfm UXTW=ubfm",        X,     (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #31"),
+    Row("MOVB=sbfm MOVBU=ubfm",       X,     (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #7"),
+    Row("MOVH=sbfm MOVHU=ubfm",       X,     (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #15"),
+    Row("MOVW=sbfm",                  X,     (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #31"),
+    Row("MOVWU",                      X,     (ZREG0, ZREG),            "n d",      4,   "mov Wd, Wn"),
+    Row("MOVD",                       X,     (ZREG0, ZREG),            "n d",      4,   "mov Xd, Xn"),
+    Row("MOVD",                       X,     (RSP, RSP),               "n d",      4,   "mov Xd, Xn"),
+
+    Row("MOV",                        DW,    (MOVCON, ZREG),           "c d",      4,   "build Rd, c"),
+    Row("MOV",                        DW,    (BITCON, RSP),            "c d",      4,   "orr Rd, Rzr, mask(c)"),
+    Row("MOV",                        DW,    (MOVCON2, ZREG),          "c d",      8,   "build Rd, c"),
+    Row("MOVD",                       X,     (MOVCON3, ZREG),          "c d",      12,  "build Rd, c"),
+    Row("MOVD",                       X,     (VCON, ZREG),             "c d",      16,  "build Rd, c"),
+    Row("MOVK MOVN MOVZ",             XW,    (HALFCON, ZREG),          "c d",      4,   "op Rd, half(c)"),
+    Row("MOVD",                       X,     (AACON, RSP),             "a d",      4,   "add Xd, base(a), offset(a)"),
+    Row("MOVD",                       X,     (AACON2, RSP),            "a d",      8,   "add Xd, base(a), page(a); add Xd, Xd, inpage(a)"),
+
+    Row("CSEL CSINC CSINV CSNEG",     XW,    (COND, ZREG, ZREG, ZREG), "cc n m d", 4,   "op Rd, Rn, Rm, cc"),
+    Row("CINC CINV CNEG",             XW,    (COND, ZREG, ZREG),       "cc n d",   4,   "op Rd, Rn, cc"),
+    Row("CSET CSETM",                 XW,    (COND, ZREG),             "cc d",     4,   "op Rd, cc"),
+    Row("CCMP CCMN",                  XW,    (COND, ZREG, ZREG, CON),  "cc n m f", 4,   "op Rn, Rm, f, cc"),
+    Row("CCMP CCMN",                  XW,    (COND, ZREG, CON, CON),   "cc n c f", 4,   "op Rn, c, f, cc"),
+)
+# fmt: on
