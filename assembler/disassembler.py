@@ -1,0 +1,49 @@
+"""Code to GNU text that assembles back to the same bytes."""
+
+import re
+import struct
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from assembler.gnu.operands import REGISTERS
+from isa import codec
+from isa.relocations import counts_pages
+
+_TARGET = re.compile(r"(?<= )\.([-+][0-9]+)$")
+_LABEL = re.compile(r"(?![vV][0-9]+\.)[A-Za-z_][\w.$]*", re.ASCII)
+
+
+def words_of(code: bytes) -> tuple[int, ...]:
+    return struct.unpack_from(f"<{len(code) // 4}I", code)
+
+
+@lru_cache(maxsize=1 << 16)
+def word_text(word: int) -> str:
+    text = codec.text(word)
+    if text and codec.canonical(word):
+        return text
+    return f".inst {word:#010x}" + (f" // {text}" if text else "")
+
+
+def disassemble(code: bytes) -> list[str]:
+    """A line for each word, and one for any bytes left over."""
+    lines = [word_text(word) for word in words_of(code)]
+    if rest := code[4 * len(lines) :]:
+        lines.append(".byte " + ", ".join(f"{byte:#04x}" for byte in rest))
+    return lines
+
+
+def labelled_source(code: bytes, start: int, symbols: Mapping[str, int]) -> Iterator[str]:
+    """The same lines, with those of `symbols` that fall on a word as labels and as targets."""
+    words = words_of(code)
+    labels: dict[int, list[str]] = {}
+    for name, address in symbols.items():
+        offset = address - start
+        if offset in range(0, 4 * len(words), 4) and _LABEL.fullmatch(name) and name.lower() not in REGISTERS:
+            labels.setdefault(offset, []).append(name)
+    for index, text in enumerate(disassemble(code)):
+        yield from (f"{name}:" for name in labels.get(4 * index, ()))
+        target = _TARGET.search(text)
+        if target and (names := labels.get(4 * index + int(target[1]))) and not counts_pages(words[index]):
+            text = text[: target.start()] + names[0]
+        yield f"    {text}" if labels else text

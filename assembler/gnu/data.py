@@ -1,0 +1,133 @@
+"""The directives that emit data or padding."""
+
+import re
+import struct
+from collections.abc import Iterator
+
+from assembler.diagnostics import LimitError, SourceError
+from assembler.expressions import MASK, Variable, combine, signed
+from assembler.gnu.symbols import UndefinedError
+from assembler.gnu.unit import Unit
+from assembler.linker import data_bytes
+from assembler.objects import IMAGE_LIMIT
+from assembler.scanner import Scanner
+
+_FLOAT = re.compile(
+    r"(?:0[fdr]|0e(?![-+]?\d+(?![\d.])))?([-+]?)((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?|nan)", re.I
+)
+_OMITTED = re.compile(r",|$")
+_QUOTE = re.compile('"')
+
+
+def items(scanner: Scanner) -> Iterator[int]:
+    """The column of each item of a list, which the caller reads."""
+    if not scanner.at_end:
+        yield scanner.position
+        while scanner.take(","):
+            yield scanner.position
+
+
+def count(unit: Unit, scanner: Scanner) -> int:
+    column, value = scanner.position, unit.number(scanner)
+    if value < 0:
+        raise SourceError(f"{value} is negative", column)
+    return value
+
+
+def _has_argument(scanner: Scanner) -> bool:
+    return scanner.take(",") and not scanner.peek(_OMITTED)
+
+
+def _fill_byte(unit: Unit, scanner: Scanner) -> bytes | None:
+    if not _has_argument(scanner):
+        return None
+    column = scanner.position
+    return data_bytes(unit.number(scanner), 1, column)
+
+
+def integers(unit: Unit, scanner: Scanner, size: int) -> None:
+    for column in items(scanner):
+        unit.emit_value(unit.expression(scanner), size, column)
+
+
+def instruction_words(unit: Unit, scanner: Scanner) -> None:
+    for column in items(scanner):
+        unit.emit_instruction(data_bytes(unit.number(scanner), 4, column))
+
+
+def leb128(unit: Unit, scanner: Scanner, is_signed: bool) -> None:
+    for _ in items(scanner):
+        value = unit.number(scanner)
+        value = signed(value) if is_signed else value & MASK
+        bits = (~value if value < 0 else value).bit_length() + is_signed
+        groups = [value >> shift & 0x7F for shift in range(0, max(bits, 1), 7)]
+        unit.emit(bytes([group | 0x80 for group in groups[:-1]] + groups[-1:]))
+
+
+def floats(unit: Unit, scanner: Scanner, layout: str) -> None:
+    for column in items(scanner):
+        sign, digits = scanner.require(_FLOAT, "a floating-point number").groups()
+        unit.emit(_float_bytes(sign, digits.lower(), layout, column))
+
+
+def _float_bytes(sign: str, digits: str, layout: str, column: int) -> bytes:
+    size = struct.calcsize(layout)
+    if digits == "nan":  # GNU as sets every bit of the payload.
+        return b"\xff" * (size - 1) + (b"\xff" if sign == "-" else b"\x7f")
+    try:
+        if float(digits) != float("inf") or digits.startswith("inf"):
+            return struct.pack(layout, float(sign + digits))
+    except OverflowError:
+        pass
+    raise SourceError(f"{digits} is too large for a float of {8 * size} bits", column)
+
+
+def strings(unit: Unit, scanner: Scanner, terminator: bytes) -> None:
+    for _ in items(scanner):
+        unit.emit(scanner.string())
+        while scanner.peek(_QUOTE):
+            unit.emit(scanner.string())
+        unit.emit(terminator)
+
+
+def space(unit: Unit, scanner: Scanner) -> None:
+    size = count(unit, scanner)
+    unit.emit(_fill_byte(unit, scanner) or b"\0", size)
+
+
+def fill(unit: Unit, scanner: Scanner) -> None:
+    repeats = count(unit, scanner)
+    size = count(unit, scanner) if _has_argument(scanner) else 1
+    value = unit.number(scanner) if _has_argument(scanner) else 0
+    if size > 8:
+        raise SourceError(f"the size of a .fill item is at most 8, not {size}")
+    unit.emit((value & 0xFFFFFFFF).to_bytes(8, "little")[:size], repeats)  # GNU as keeps only four bytes of the value.
+
+
+def origin(unit: Unit, scanner: Scanner) -> None:
+    column, target = scanner.position, unit.expression(scanner)
+    try:
+        absolute = isinstance(unit.symbols.evaluate(target), int)
+    except UndefinedError as error:
+        raise SourceError(error.cause, error.column, "define it before this line") from None
+    here = unit.section.size if absolute else Variable(unit.symbols.anonymous_label(unit.here), column)
+    gap = unit.settle(combine("-", target, here, column), column)
+    if gap < 0:
+        raise SourceError("the location cannot move backwards", column)
+    unit.emit(_fill_byte(unit, scanner) or b"\0", gap)
+
+
+def alignment(unit: Unit, scanner: Scanner, power: bool) -> int:
+    column, value = scanner.position, count(unit, scanner)
+    size = 1 << min(value, 64) if power else max(value, 1)
+    if size & size - 1:
+        raise SourceError(f"the alignment {value} is not a power of two", column)
+    if size > IMAGE_LIMIT:
+        raise LimitError("the alignment is larger than the image's limit of 1 GiB", column)
+    return size
+
+
+def align(unit: Unit, scanner: Scanner, power: bool) -> None:
+    size = 4 if scanner.at_end else alignment(unit, scanner, power)
+    padding = _fill_byte(unit, scanner)
+    unit.align(size, padding, count(unit, scanner) if _has_argument(scanner) else 0)

@@ -1,0 +1,140 @@
+"""An instruction statement, to words. One with symbols is encoded when the whole source has been read."""
+
+import re
+import struct
+from functools import lru_cache, partial
+
+from assembler.diagnostics import SourceError
+from assembler.expressions import Expression
+from assembler.gnu.operands import REGISTERS, SHIFT_NAMES, Hole, OperandParser, Operands, parse_operands
+from assembler.gnu.symbols import Address
+from assembler.gnu.unit import Unit
+from assembler.objects import Reference, Section
+from assembler.scanner import Scanner
+from isa.arguments import ELEMENT_BITS, Argument, Reg, Rel
+from isa.codec import encode, takes_name
+from isa.errors import EncodingError
+from isa.relocations import relocation
+
+_OPERAND = re.compile(rf"\s*(\[.*|\{{[^}}]*\}}[^,]*|[^,]*(?:,\s*(?:{SHIFT_NAMES})\b[^,]*)?)(?:,|$)")
+_RELATIVE = re.compile(r"\.([-+][1-9][0-9]{0,11}|\+0)")
+_REGISTER_LIKE = re.compile(r"[wxbhsdqvr][0-9]+(\.\w*)?", re.I)
+_LITERAL_BITS = ELEMENT_BITS | {"w": 32, "x": 64}
+_LOAD_LITERAL = 0x58000000  # ldr x0, .+0
+
+
+def plain_code(statement: str) -> bytes | None:
+    """The fast path: the code of a correct instruction with no symbols, which is the same wherever it stands."""
+    words = statement.split(None, 1)
+    if not words or words[0][0] == "." or words[0][-1] == ":":
+        return None
+    mnemonic = words[0].lower()
+    arguments = []
+    if len(words) > 1:
+        text = words[1].rstrip()
+        if text[-1] == ",":
+            return None
+        for index, operand in enumerate(_OPERAND.findall(text)[:-1]):
+            argument = REGISTERS.get(operand) or _plain_argument(operand, takes_name(mnemonic, index))
+            if argument is None:
+                return None
+            arguments.append(argument)
+    try:
+        return _code(encode(mnemonic, arguments))
+    except EncodingError:
+        return None
+
+
+@lru_cache(maxsize=1 << 16)
+def _plain_argument(text: str, keyword: bool) -> Argument | None:
+    if offset := _RELATIVE.fullmatch(text):
+        return Rel(int(offset[1]))
+    parser = OperandParser(Scanner(text))
+    try:
+        argument = parser.argument(keyword)
+    except (SourceError, RecursionError):
+        return None
+    return argument if parser.scanner.at_end and not parser.holes else None
+
+
+def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
+    start = scanner.position
+    operands = parse_operands(mnemonic, scanner)
+    if not operands.holes:
+        unit.emit_instruction(_encode(mnemonic, operands))
+        return
+    offset = unit.emit_instruction(bytes(4))
+    holes = [_bind(unit, hole, operands, offset) for hole in operands.holes]
+
+    def fill(section: Section) -> None:
+        values, references = _resolve(unit, holes, offset)
+        final = parse_operands(mnemonic, Scanner(scanner.text, start), values) if any(values) else operands
+        try:
+            code = _encode(mnemonic, final)
+            _check_references(unit, code, references)
+        except SourceError as error:
+            raise _blame_undefined(unit, references, error) from None
+        section.data[offset : offset + 4] = code
+        section.references += references
+
+    unit.later(partial(fill, unit.section))
+
+
+def _bind(unit: Unit, hole: Hole, operands: Operands, offset: int) -> Hole:
+    bound: Expression = unit.symbols.bind(hole.expression, unit.here._replace(value=offset))
+    if hole.modifier != "=":
+        return Hole(bound, hole.modifier, hole.column)
+    destination = operands.arguments[0]
+    if not isinstance(destination, Reg) or len(operands.arguments) != 2:
+        raise SourceError("only a load into a register takes '=value'", hole.column)
+    return Hole(unit.literal(bound, _LITERAL_BITS[destination.bank] // 8, hole.column), "=", hole.column)
+
+
+def _resolve(unit: Unit, holes: list[Hole], offset: int) -> tuple[list[int], list[Reference]]:
+    """The number for each hole, which is zero where a reference leaves it to the linker."""
+    values, references = [], []
+    for expression, modifier, column in holes:
+        value = unit.symbols.evaluate(expression)
+        if isinstance(value, Address):
+            if value.origin:
+                raise SourceError("an operand cannot be the distance between two sections", column)
+            references.append(Reference(offset, value.symbol, value.addend, unit.line, column, modifier.strip("=")))
+        elif modifier:
+            references.append(Reference(offset, None, value, unit.line, column, modifier))
+        values.append(0 if modifier or isinstance(value, Address) else value)
+    return values, references
+
+
+def _check_references(unit: Unit, code: bytes, references: list[Reference]) -> None:
+    if len(code) != 4:
+        raise SourceError("an instruction of several words cannot take a symbol")
+    word = int.from_bytes(code, "little")
+    for reference in references:
+        if (reference.symbol or "").startswith(".L=") and relocation(word, "") is not relocation(_LOAD_LITERAL, ""):
+            raise SourceError("only a load into a register takes '=value'", reference.column)
+        if reference.symbol not in unit.object.symbols and not relocation(word, reference.modifier):
+            raise SourceError(f"this instruction does not take :{reference.modifier}:", reference.column)
+
+
+def _blame_undefined(unit: Unit, references: list[Reference], error: SourceError) -> SourceError:
+    """A word that is neither a register nor a symbol says more than the forms that it fails to fit."""
+    for reference in references:
+        name = reference.symbol
+        if name and name not in unit.object.symbols and not reference.modifier and error.column is not None:
+            if _REGISTER_LIKE.fullmatch(name):
+                hint = "registers are x0-x30, w0-w30, sp, xzr, wzr, b/h/s/d/q0-31, and v0-v31 with a shape like .4s"
+                return SourceError(f"'{name}' is not a register", reference.column, hint)
+            return SourceError(f"undefined symbol '{name}'", reference.column)
+    return error
+
+
+def _encode(mnemonic: str, operands: Operands) -> bytes:
+    try:
+        return _code(encode(mnemonic, operands.arguments))
+    except EncodingError as error:
+        known = error.operand is not None and error.operand < len(operands.columns)
+        raise SourceError(error.cause, operands.columns[error.operand or 0] if known else None, error.hint) from None
+
+
+def _code(words: tuple[int, ...]) -> bytes:
+    return words[0].to_bytes(4, "little") if len(words) == 1 else struct.pack(f"<{len(words)}I", *words)

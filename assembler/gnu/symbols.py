@@ -1,0 +1,148 @@
+"""What the names in an expression mean: labels, numeric labels, `.`, and symbols given a value by `.set`."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from assembler.diagnostics import SourceError
+from assembler.expressions import NESTING_LIMIT, Expression, Variable, combine, substitute
+from assembler.objects import Symbol
+
+# In the names that we make up. They start with .L too, which keeps them out of the image.
+_MARK = "\1"
+
+
+class Address(NamedTuple):
+    """`symbol + addend - origin`: a value that only the linker can finish."""
+
+    symbol: str
+    addend: int = 0
+    origin: str | None = None
+
+
+Value = int | Address
+
+
+class UndefinedError(SourceError):
+    """A symbol has no value, or none yet."""
+
+
+class Symbols:
+    """An expression is first bound, where it is written, and may then be evaluated at any later time."""
+
+    def __init__(self, labels: dict[str, Symbol]) -> None:
+        self.labels = labels
+        self.complete = False  # Once it is, an unknown name is another object's.
+        self.latest: dict[str, str] = {}  # Each assignment makes a new variable; the first has the symbol's own name.
+        self._definitions: dict[str, Expression] = {}
+        self._values: dict[str, Value] = {}
+        self._numeric: Counter[str] = Counter()
+
+    def define_label(self, name: str, symbol: Symbol, column: int) -> None:
+        if name[0] in "0123456789":
+            number = name.lstrip("0")
+            self._numeric[number] += 1
+            name = _numeric_name(number, self._numeric[number])
+        elif name in self.latest:
+            raise SourceError(f"'{name}' already has a value", column)
+        self._refuse_label(name, column)
+        self.labels[name] = symbol
+
+    def anonymous_label(self, symbol: Symbol) -> str:
+        name = f".L{_MARK}{len(self.labels)}"
+        self.labels[name] = symbol
+        return name
+
+    def assign(self, name: str, bound: Expression, column: int) -> None:
+        self._refuse_label(name, column)
+        variable = f"{name}{_MARK}{len(self._definitions)}" if name in self.latest else name
+        self.latest[name] = variable
+        self._definitions[variable] = bound
+
+    def _refuse_label(self, name: str, column: int) -> None:
+        if first := self.labels.get(name):
+            raise SourceError(f"'{name}' is already defined at {first.line.file}:{first.line.line}", column)
+
+    def bind(self, expression: Expression, here: Symbol) -> Expression:
+        """Fix the meaning of every name whose meaning changes along the source."""
+
+        def meaning(variable: Variable) -> Expression:
+            name, column = variable
+            if name == ".":
+                return Variable(self.anonymous_label(here), column)
+            if name[0] in "0123456789":
+                number = name[:-1].lstrip("0")
+                count = self._numeric[number] + name.endswith("f")
+                if not count:
+                    raise SourceError(f"no label '{name[:-1]}:' comes before this", column)
+                return Variable(_numeric_name(number, count), column)
+            if name not in self.latest:
+                return variable
+            definition = self._definitions[self.latest[name]]
+            return definition if isinstance(definition, int) else Variable(self.latest[name], column)
+
+        return substitute(expression, meaning)
+
+    def evaluate(self, bound: Expression, depth: int = 0) -> Value:
+        if isinstance(bound, int):
+            return bound
+        if isinstance(bound, Variable):
+            return self._value(bound, depth)
+        return self._operate(
+            bound.sign, self.evaluate(bound.left, depth), self.evaluate(bound.right, depth), bound.column
+        )
+
+    def constant(self, bound: Expression, column: int) -> int:
+        value = self.evaluate(bound)
+        if isinstance(value, Address):
+            raise self._not_a_number("expected a number, not an address", column, value)
+        return value
+
+    def _value(self, variable: Variable, depth: int) -> Value:
+        name, column = variable
+        if name in self._definitions:
+            if name not in self._values:
+                self._values[name] = self._expand(variable, depth)
+            return self._values[name]
+        if name not in self.labels:
+            if not self.complete:
+                raise UndefinedError(f"undefined symbol '{name}'", column)
+            if _MARK in name:
+                raise SourceError(f"no label '{name[2:].partition(_MARK)[0] or 0}:' comes after this", column)
+        return Address(name)
+
+    def _expand(self, variable: Variable, depth: int) -> Value:
+        if depth > NESTING_LIMIT:
+            name = variable.name.partition(_MARK)[0]
+            raise SourceError(f"'{name}' is defined by itself, or nests deeper than the limit of {NESTING_LIMIT}")
+        try:
+            return self.evaluate(self._definitions[variable.name], depth + 1)
+        except SourceError as error:
+            error.column = variable.column  # The definition is on another line.
+            raise
+
+    def _operate(self, sign: str, left: Value, right: Value, column: int) -> Value:
+        if isinstance(left, Address) and isinstance(right, Address) and not (left.origin or right.origin):
+            first, second = self.labels.get(left.symbol), self.labels.get(right.symbol)
+            if first and second and first.section is second.section and sign in ("-", "==", "!=", "<", "<=", ">", ">="):
+                left, right = first.value + left.addend, second.value + right.addend
+            elif second and sign == "-":
+                return Address(left.symbol, left.addend - right.addend, right.symbol)
+        if isinstance(left, int) and isinstance(right, int):
+            return self.evaluate(combine(sign, left, right, column))
+        if sign == "+" and isinstance(left, int):
+            left, right = right, left
+        if sign in ("+", "-") and isinstance(left, Address) and isinstance(right, int):
+            return left._replace(addend=self.constant(combine(sign, left.addend, right, column), column))
+        raise self._not_a_number(
+            f"'{sign}' cannot be applied to an address that only the linker knows", column, left, right
+        )
+
+    def _not_a_number(self, cause: str, column: int, *values: Value) -> SourceError:
+        for value in values:
+            if isinstance(value, Address) and value.symbol not in self.labels:
+                return SourceError(f"undefined symbol '{value.symbol}'", column)
+        return SourceError(cause, column)
+
+
+def _numeric_name(number: str, count: int) -> str:
+    return f".L{number}{_MARK}{count}"

@@ -1,0 +1,171 @@
+"""One pass over one source: the object so far, and the work left for its end."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from assembler.diagnostics import SourceError
+from assembler.expressions import Expression, Variable, parse_expression
+from assembler.gnu.symbols import Address, Symbols, UndefinedError
+from assembler.linker import data_bytes
+from assembler.objects import Object, Reference, Section, Symbol
+from assembler.scanner import Scanner
+from isa.codec import encode
+from isa.image import SourceLine
+
+
+class Unit:
+    """A size may depend on a later label. The pass then goes on with one of `guesses`, which are the `answers` of
+    the pass before, and is repeated until the two agree."""
+
+    def __init__(self, line: SourceLine, guesses: Sequence[int]) -> None:
+        self.object = Object()
+        self.symbols = Symbols(self.object.symbols)
+        self.section = self.previous = self.object.section(".text")
+        self.section_stack: list[tuple[Section, Section]] = []
+        self.line = line
+        self.ended = False
+        self.local: set[str] = set()
+        self.guesses = guesses
+        self.answers: list[int] = []
+        self.guessed: list[tuple[SourceLine, int]] = []
+        self._later: list[tuple[SourceLine, Callable[[], None]]] = []
+        self._pools: dict[Section, dict[tuple[int, object], tuple[Variable, Expression, SourceLine]]] = {}
+        self._literals = 0
+
+    @property
+    def here(self) -> Symbol:
+        return Symbol(self.section, self.section.size, self.line)
+
+    def switch(self, section: Section) -> None:
+        self.previous, self.section = self.section, section
+
+    def later(self, work: Callable[[], None]) -> None:
+        """Do `work` when every symbol is known, with `line` as it is now."""
+        self._later.append((self.line, work))
+
+    def expression(self, scanner: Scanner) -> Expression:
+        return self.symbols.bind(parse_expression(scanner), self.here)
+
+    def number(self, scanner: Scanner) -> int:
+        """A value that is needed at once."""
+        column = scanner.position
+        return self.settle(self.expression(scanner), column)
+
+    def settle(self, bound: Expression, column: int) -> int:
+        with suppress(UndefinedError):
+            return self.symbols.constant(bound, column)
+        index = len(self.answers)
+        guess = self.guesses[index] if index < len(self.guesses) else 0
+        self.answers.append(guess)
+        self.guessed.append((self.line, guess))
+
+        def answer() -> None:
+            self.answers[index] = self.symbols.constant(bound, column)
+
+        self.later(answer)
+        return guess
+
+    def assign(self, name: str, bound: Expression, column: int) -> None:
+        self.symbols.assign(name, bound, column)
+        self.later(partial(self._publish, name, Variable(self.symbols.latest[name], column)))
+
+    def _publish(self, name: str, variable: Variable) -> None:
+        value = self.symbols.evaluate(variable)
+        if isinstance(value, int):
+            self.object.symbols[name] = Symbol(None, value, self.line)
+        elif not value.origin and (label := self.object.symbols.get(value.symbol)):
+            self.object.symbols[name] = Symbol(label.section, label.value + value.addend, self.line)
+
+    def emit(self, data: bytes, count: int = 1) -> None:
+        section, size = self.section, len(data) * count
+        if not size:
+            return
+        if size > 256:
+            self.object.check_room(size)
+        if section.zeroed and any(data):
+            raise SourceError(f"section {section.name} can hold only zeros", hint="put initialised data in .data")
+        section.data_lines[section.size] = self.line
+        if section.zeroed:
+            section.reserved += size
+        else:
+            section.data += data * count
+
+    def emit_value(self, bound: Expression, size: int, column: int) -> None:
+        if isinstance(bound, int):
+            self.emit(data_bytes(bound, size, column))
+        elif self.section.zeroed:
+            self.emit(data_bytes(self.settle(bound, column), size, column))
+        else:
+            self.later(partial(self._fill, self.section, self.section.size, bound, size, column))
+            self.emit(bytes(size))
+
+    def _fill(self, section: Section, offset: int, bound: Expression, size: int, column: int) -> None:
+        value = self.symbols.evaluate(bound)
+        if isinstance(value, int):
+            section.data[offset : offset + size] = data_bytes(value, size, column)
+            return
+        addend = value.addend
+        if value.origin:
+            origin = self.object.symbols[value.origin]
+            if origin.section is not section:
+                raise SourceError(
+                    "the label that is subtracted must be in this section or in the other label's", column
+                )
+            addend += offset - origin.value
+        section.references.append(
+            Reference(offset, value.symbol, addend, self.line, column, "", size, bool(value.origin))
+        )
+
+    def emit_instruction(self, code: bytes) -> int:
+        """Returns its offset."""
+        section = self.section
+        if section.zeroed:
+            raise SourceError(f"section {section.name} cannot hold instructions", hint="switch to .text first")
+        if section.executable:
+            self.align(4)
+        section.add_instruction(code, self.line)
+        return section.size - len(code)
+
+    def align(self, alignment: int, fill: bytes | None = None, most: int = 0) -> None:
+        """Pad with `fill`, or else with nops in code, unless that takes over `most` bytes."""
+        self.section.alignment = max(self.section.alignment, alignment)
+        gap = -self.section.size % alignment
+        if not gap or 0 < most < gap:
+            return
+        if fill is None:
+            fill = encode("nop", ())[0].to_bytes(4, "little") if self.section.executable else b"\0"
+        self.emit(b"\0", gap % len(fill))
+        self.emit(fill, gap // len(fill))
+
+    def literal(self, bound: Expression, size: int, column: int) -> Variable:
+        """The label of a value in this section's next pool. Equal values share one."""
+        key: object = Address(bound.name) if isinstance(bound, Variable) else bound
+        with suppress(UndefinedError):
+            key = self.symbols.evaluate(bound)
+        self._literals += 1
+        label = Variable(f".L={self._literals}", column)
+        return self._pools.setdefault(self.section, {}).setdefault((size, key), (label, bound, self.line))[0]
+
+    def emit_pool(self) -> None:
+        line, pool = self.line, self._pools.pop(self.section, {})
+        for (size, _), (label, bound, self.line) in sorted(pool.items(), key=lambda entry: entry[0][0]):
+            self.align(size, b"\0")
+            self.object.symbols[label.name] = self.here
+            self.attempt(partial(self.emit_value, bound, size, label.column))
+        self.line = line
+
+    def finish(self) -> None:
+        for self.section in list(self._pools):
+            self.emit_pool()
+        self.symbols.complete = True
+        for self.line, work in self._later:
+            self.attempt(work)
+
+    def attempt(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except SourceError as error:
+            self.object.diagnostics.add(self.line, error)
+        except RecursionError:
+            self.object.diagnostics.add(self.line, SourceError("the expression is past the limit on nesting"))

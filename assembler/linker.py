@@ -1,0 +1,166 @@
+"""Objects to an image: place the sections, then fill in every reference."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from assembler.diagnostics import Diagnostics, SourceError
+from assembler.objects import IMAGE_LIMIT, Object, Reference, Section, Symbol
+from isa.errors import EncodingError, Error
+from isa.image import BASE_ADDRESS, Image, Segment
+from isa.relocations import relocation
+
+LARGEST_PAGE = 0x10000  # Segments share no page, whichever size the kernel uses.
+STUB_ROOM = 64  # Kept free after the text, for an executable's start-up code.
+SPELLING_HINTS = 20  # Each one searches all symbols.
+
+Placement = dict[Section, int]
+
+
+def align(value: int, alignment: int) -> int:
+    return value + -value % alignment
+
+
+def _groups(objects: Sequence[Object]) -> tuple[list[Section], list[Section], list[Section]]:
+    """The sections of the text, read-only and writable segments."""
+    loaded = [section for unit in objects for section in unit.sections.values() if section.loaded]
+    data = sorted((section for section in loaded if not section.executable), key=lambda section: section.zeroed)
+    return (
+        [section for section in loaded if section.executable],
+        [section for section in data if not section.writable],
+        [section for section in data if section.writable],
+    )
+
+
+def place(objects: Sequence[Object]) -> Placement:
+    """The address of each section that is loaded, in rising order."""
+    addresses = {}
+    address = BASE_ADDRESS
+    for group in filter(None, _groups(objects)):
+        for section in group:
+            addresses[section] = align(address, section.alignment)
+            address = addresses[section] + section.size
+        address = align(address + STUB_ROOM, 64) + LARGEST_PAGE
+    if address - BASE_ADDRESS > IMAGE_LIMIT + 4 * LARGEST_PAGE:
+        raise Error("error: the image would be larger than the limit of 1 GiB")
+    return addresses
+
+
+def link(objects: Sequence[Object]) -> Image:
+    """Patches the objects' sections in place. Raises their errors and its own together."""
+    linker = _Linker(objects)
+    for unit in objects:
+        linker.export(unit)
+    for unit in objects:
+        linker.relocate(unit)
+    linker.diagnostics.check()
+    return linker.image()
+
+
+class _Linker:
+    def __init__(self, objects: Sequence[Object]) -> None:
+        self.objects = objects
+        self.addresses = place(objects)
+        self.exported: dict[str, Symbol] = {}
+        self.strong: set[str] = set()
+        self.diagnostics = Diagnostics()
+        self.diagnostics.found = [found for unit in objects for found in unit.diagnostics.found]
+
+    def export(self, unit: Object) -> None:
+        for name in (unit.exported | unit.weak) & unit.symbols.keys():
+            symbol = unit.symbols[name]
+            if name in unit.weak:
+                self.exported.setdefault(name, symbol)
+            elif name in self.strong:
+                first = self.exported[name].line
+                self.diagnostics.add(
+                    symbol.line, SourceError(f"'{name}' is already defined at {first.file}:{first.line}")
+                )
+            else:
+                self.exported[name] = symbol
+                self.strong.add(name)
+
+    def relocate(self, unit: Object) -> None:
+        for section in unit.sections.values():
+            for reference in section.references if section.loaded else ():
+                try:
+                    _patch(section, self.addresses[section], reference, self._target(unit, reference))
+                except (SourceError, EncodingError) as error:
+                    self.diagnostics.add(reference.line, SourceError(error.cause, reference.column, error.hint))
+
+    def _target(self, unit: Object, reference: Reference) -> int:
+        name = reference.symbol
+        if name is None:
+            return reference.addend
+        symbol = (None if name in unit.weak else unit.symbols.get(name)) or self.exported.get(name)
+        if symbol:
+            return self._address(symbol) + reference.addend
+        if name in unit.weak:
+            return reference.addend
+        raise SourceError(f"undefined symbol '{name}'", hint=self._hint(unit, name))
+
+    def _address(self, symbol: Symbol) -> int:
+        return symbol.value + (self.addresses.get(symbol.section, 0) if symbol.section else 0)
+
+    def _hint(self, unit: Object, name: str) -> str | None:
+        for other in self.objects:
+            if name in other.symbols:
+                return f"{other.symbols[name].line.file} defines it, but does not export it with .global"
+        if len(self.diagnostics.found) >= SPELLING_HINTS:
+            return None
+        close = get_close_matches(name, filter(_is_visible, unit.symbols | self.exported), 1, 0.75)
+        return f"did you mean '{close[0]}'?" if close else None
+
+    def _segment(self, sections: list[Section]) -> Segment:
+        start = self.addresses[sections[0]]
+        data = bytearray()
+        for section in sections:
+            if section.data:
+                data += bytes(self.addresses[section] - start - len(data))
+                data += section.data
+        size = self.addresses[sections[-1]] + sections[-1].size - start
+        return Segment(start, bytes(data), size, any(s.writable for s in sections), sections[0].executable)
+
+    def image(self) -> Image:
+        segments = [self._segment(group) for group in _groups(self.objects) if group]
+        text = next((segment for segment in segments if segment.executable), Segment(BASE_ADDRESS, b"", 0))
+        lines = {
+            address + offset: line
+            for section, address in self.addresses.items()
+            if section.executable
+            for offset, line in section.lines.items()
+        }
+        symbols = {
+            name: self._address(symbol)
+            for table in (*(unit.symbols for unit in reversed(self.objects)), self.exported)
+            for name, symbol in table.items()
+            if symbol.section in self.addresses and _is_visible(name)
+        }
+        end = max(lines) + 4 if lines else text.address + len(text.data)
+        return Image(tuple(s for s in segments if s.size), text.data, text.address, symbols, lines, end=end)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".L")
+
+
+def _patch(section: Section, address: int, reference: Reference, target: int) -> None:
+    place = address + reference.offset
+    size = reference.data_size or 4
+    field = slice(reference.offset, reference.offset + size)
+    if reference.data_size:
+        section.data[field] = data_bytes(target - place if reference.relative else target, size)
+        return
+    word = int.from_bytes(section.data[field], "little")
+    if apply := relocation(word, reference.modifier):
+        section.data[field] = apply(word, place, target).to_bytes(4, "little")
+    elif reference.modifier:
+        raise SourceError(f"this instruction does not take :{reference.modifier}:")
+    else:
+        raise SourceError("this operand cannot hold an address", hint="load an address with adr, or adrp and :lo12:")
+
+
+def data_bytes(value: int, size: int, column: int | None = None) -> bytes:
+    """A signed or unsigned value, little-endian."""
+    if abs(value) >> 8 * size:
+        raise SourceError(f"{value:#x} does not fit in {8 * size} bits", column)
+    return (value % (1 << 8 * size)).to_bytes(size, "little")

@@ -1,0 +1,74 @@
+"""The text forms of assembled code: the listing, and hex words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from assembler.diagnostics import printable
+from assembler.disassembler import words_of
+from assembler.linker import place
+from assembler.objects import Object, Section
+from isa.errors import Error
+from isa.image import SourceLine
+
+_ROW_BYTES = 8
+_HEX_WORD = re.compile(rb"(?:0[xX])?[0-9a-fA-F]{8}")
+
+
+def listing(objects: Sequence[Object]) -> Iterator[str]:
+    """Address, words, size and source for each line of `objects`, which have been linked."""
+    for section, address in place(objects).items():
+        labels = {
+            symbol.line: symbol.value
+            for unit in objects
+            for name, symbol in unit.symbols.items()
+            if symbol.section is section and symbol.line.text.strip().startswith(f"{name}:")
+        }
+        runs = list(_runs(section))
+        for _, _, line in runs:
+            labels.pop(line, None)
+        rows = [(offset, 0, line) for line, offset in labels.items()] + runs
+        for offset, size, line in sorted(rows, key=lambda row: row[0]):
+            yield from _rows(section, address, offset, size, line)
+
+
+def _runs(section: Section) -> Iterator[tuple[int, int, SourceLine]]:
+    """The offset and size of what each line emitted."""
+    marks = sorted((section.data_lines | section.lines).items())
+    starts = [next(group) for _, group in groupby(marks, key=lambda mark: mark[1])]
+    ends = [offset for offset, _ in starts[1:]] + [section.size]
+    return ((offset, end - offset, line) for (offset, line), end in zip(starts, ends, strict=False))
+
+
+def _rows(section: Section, address: int, offset: int, size: int, line: SourceLine) -> Iterator[str]:
+    is_code = offset in section.lines
+
+    def contents(start: int) -> str:
+        chunk = bytes(section.data[start : min(start + _ROW_BYTES, offset + size)])
+        return " ".join(f"{word:08x}" for word in words_of(chunk)) if is_code else chunk.hex()
+
+    more = "+" if not is_code and size > _ROW_BYTES and section.data else ""
+    source = printable(line.text.expandtabs().rstrip())
+    yield f"{address + offset:08x}  {contents(offset) + more:17} {size or '':>4}  {source}"
+    for start in range(offset + _ROW_BYTES, offset + size, _ROW_BYTES) if is_code else ():
+        yield f"{address + start:08x}  {contents(start)}"
+
+
+def to_hex(code: bytes) -> str:
+    return "".join(f"{word:08x}\n" for word in words_of(code + bytes(-len(code) % 4)))
+
+
+def is_hex(data: bytes) -> bool:
+    """Whether `data` starts as a text of hex words does."""
+    first = data[:256].removeprefix(b"\xef\xbb\xbf").split()[:1]
+    return bool(first and _HEX_WORD.fullmatch(first[0]))
+
+
+def from_hex(data: bytes, filename: str) -> bytes:
+    code = bytearray()
+    for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
+        for word in re.finditer(rb"\S+", line):
+            if not _HEX_WORD.fullmatch(word[0]):
+                raise Error(f"{filename}:{number}:{word.start() + 1}: error: expected a word of 8 hex digits")
+            code += int(word[0], 16).to_bytes(4, "little")
+    return bytes(code)

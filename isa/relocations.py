@@ -1,0 +1,114 @@
+"""Putting an address into an instruction that was encoded without it, as the AArch64 ELF ABI's relocations do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from isa.codec import decode
+from isa.errors import EncodingError
+from isa.image import PAGE
+
+_MOVZ_BIT = 1 << 30  # Clear in movn.
+
+
+def _put(word: int, low: int, width: int, value: int) -> int:
+    mask = (1 << width) - 1
+    return word & ~(mask << low) | (value & mask) << low
+
+
+def _check_reach(distance: int, bits: int) -> None:
+    reach = 1 << bits - 1
+    if not -reach <= distance < reach:
+        size = next(f"{reach >> n} {unit}" for n, unit in ((30, "GiB"), (20, "MiB"), (10, "KiB")) if reach >> n)
+        raise EncodingError(f"the target is {distance} bytes away, out of range: this instruction reaches {size}")
+
+
+def _check_alignment(address: int, size: int) -> None:
+    if address % size:
+        raise EncodingError(f"the target is not aligned to {size} bytes", hint=f"put '.balign {size}' before its label")
+
+
+@dataclass(frozen=True)
+class WordOffset:
+    low: int
+    width: int
+
+    def __call__(self, word: int, place: int, target: int) -> int:
+        _check_alignment(target, 4)
+        _check_reach(target - place, self.width + 2)
+        return _put(word, self.low, self.width, (target - place) >> 2)
+
+
+@dataclass(frozen=True)
+class SplitOffset:
+    """immhi:immlo, which counts bytes or pages."""
+
+    unit: int
+
+    def __call__(self, word: int, place: int, target: int) -> int:
+        count = target // self.unit - place // self.unit
+        _check_reach(count * self.unit, 20 + self.unit.bit_length())
+        return _put(_put(word, 29, 2, count), 5, 19, count >> 2)
+
+
+@dataclass(frozen=True)
+class Halfword:
+    """One 16-bit group of a value. With `signed`, the sign chooses between movz and movn."""
+
+    group: int
+    checked: bool = True
+    signed: bool = False
+
+    def __call__(self, word: int, place: int, target: int) -> int:
+        if self.group > 1 and not word >> 31:
+            raise EncodingError(f"a w register has no group {self.group}")
+        if self.signed:
+            word, target = (word & ~_MOVZ_BIT, ~target) if target < 0 else (word | _MOVZ_BIT, target)
+        bits = 16 * (self.group + 1)
+        if self.checked and target % (1 << 64) >> bits:
+            raise EncodingError(f"{target:#x} does not fit in {bits} bits", hint="a modifier with _nc drops the rest")
+        return _put(_put(word, 21, 2, self.group), 5, 16, target >> 16 * self.group)
+
+
+def _page_offset(word: int, place: int, target: int) -> int:
+    return _put(word, 10, 12, target)
+
+
+def _scaled_page_offset(word: int, place: int, target: int) -> int:
+    quadword = word >> 26 & word >> 23 & 1  # V and opc<1>.
+    scale = 4 if quadword else word >> 30
+    _check_alignment(target, 1 << scale)
+    return _put(word, 10, 12, target % PAGE >> scale)
+
+
+# (word, its address, the target's address) -> word. Raises EncodingError for a target that the word cannot hold.
+Relocation = Callable[[int, int, int], int]
+
+# By the kind of field that an operand class names, and the modifier written before the symbol.
+_RELOCATIONS: dict[tuple[str, str], Relocation] = {
+    ("branch26", ""): WordOffset(0, 26),
+    ("branch19", ""): WordOffset(5, 19),
+    ("branch14", ""): WordOffset(5, 14),
+    ("literal19", ""): WordOffset(5, 19),
+    ("adr", ""): SplitOffset(1),
+    ("adrp", ""): SplitOffset(PAGE),
+    ("adrp", "pg_hi21"): SplitOffset(PAGE),
+    ("add12", "lo12"): _page_offset,
+    ("offset12", "lo12"): _scaled_page_offset,
+    **{("movw", f"abs_g{group}"): Halfword(group) for group in range(4)},
+    **{("movw", f"abs_g{group}_nc"): Halfword(group, checked=False) for group in range(3)},
+    **{("movw", f"abs_g{group}_s"): Halfword(group, signed=True) for group in range(3)},
+}
+MODIFIERS = frozenset(modifier for _, modifier in _RELOCATIONS if modifier)
+
+
+@lru_cache(maxsize=4096)
+def relocation(word: int, modifier: str) -> Relocation | None:
+    """How `word` takes an address written with `modifier` (`lo12`, or empty), if it can."""
+    instruction = decode(word)
+    keys = ((getattr(o, "relocation", ""), modifier) for o in (instruction.form.operands if instruction else ()))
+    return next((_RELOCATIONS[key] for key in keys if key in _RELOCATIONS), None)
+
+
+def counts_pages(word: int) -> bool:
+    return relocation(word, "") == SplitOffset(PAGE)

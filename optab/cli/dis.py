@@ -1,0 +1,36 @@
+"""`optab dis`."""
+
+import click
+
+from assembler.disassembler import labelled_source
+from assembler.listing import from_hex, is_hex
+from isa.errors import Error
+from isa.image import Image
+from optab.files import display_name, read_input, write_output
+from optab.program import ELF_MAGIC
+
+
+@click.command("dis")
+@click.argument("file")
+@click.option("-f", "kind", type=click.Choice(["elf", "bin", "hex"]), help="What FILE holds; by default, as it starts.")
+def command(file: str, kind: str | None) -> None:
+    """Print code as text that asm takes back.
+
+    \b
+    Examples:
+      optab dis hello
+      echo 9ac20c20 | optab dis - -f hex
+    """
+    image = _read(read_input(file), display_name(file), kind)
+    lines = labelled_source(image.text, image.text_address, image.symbols)
+    write_output("-", "".join(f"{line}\n" for line in lines).encode())
+
+
+def _read(data: bytes, name: str, kind: str | None) -> Image:
+    if kind in (None, "elf") and data.startswith(ELF_MAGIC):
+        from assembler.elf_reader import read_elf  # pyelftools is slow to import.
+
+        return read_elf(data, name, to_run=False)
+    if kind == "elf":
+        raise Error(f"{name}: error: this is not an ELF file; try -f bin or -f hex")
+    return Image((), from_hex(data, name) if kind == "hex" or (kind is None and is_hex(data)) else data, 0)

@@ -1,0 +1,85 @@
+"""Programs: from source text or files, and back to text."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+from assembler import disassembler
+from assembler.linker import link
+from assembler.objects import IMAGE_LIMIT, Object
+from assembler.source import SOURCE_LIMIT, assemble_source, decode_source
+from isa.errors import Error
+from isa.image import Image
+from optab.files import display_name, read_input
+
+ELF_MAGIC = b"\x7fELF"
+NO_DEFINES: Mapping[str, str] = MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Program:
+    """Assembled and linked code, ready for a `Machine`."""
+
+    image: Image = field(repr=False)
+
+    @property
+    def text(self) -> bytes:
+        """The bytes of the text section."""
+        return self.image.text
+
+
+def assemble(text: str, syntax: str | None = None) -> Program:
+    """Assemble source text. `syntax` is "gnu" or "go"; by default a TEXT directive means Go."""
+    if not isinstance(text, str):
+        raise Error(f"error: assemble takes source text, not {type(text).__name__}; optab.load reads a file")
+    return Program(link([assemble_source(text, "<source>", syntax, (), NO_DEFINES)]))
+
+
+def load(path: str | os.PathLike[str], syntax: str | None = None) -> Program:
+    """Read a source file or a static ELF executable."""
+    return load_files([os.fspath(path)], syntax)
+
+
+def disassemble(code: bytes) -> list[str]:
+    """GNU text for each word of `code`, which `assemble` takes back to the same words."""
+    if not isinstance(code, bytes | bytearray | memoryview):
+        raise Error(f"error: disassemble takes bytes, such as program.text, not {type(code).__name__}")
+    return disassembler.disassemble(bytes(code))
+
+
+def load_files(
+    paths: Sequence[str],
+    syntax: str | None = None,
+    include_dirs: Sequence[str] = (),
+    defines: Mapping[str, str] = NO_DEFINES,
+) -> Program:
+    """Link several sources, or read one ELF executable. `-` is standard input."""
+    files = read_files(paths)
+    if len(files) == 1 and files[0][1].startswith(ELF_MAGIC):
+        from assembler.elf_reader import read_elf  # pyelftools is slow to import.
+
+        return Program(read_elf(files[0][1], files[0][0]))
+    return Program(link(assemble_files(files, syntax, include_dirs, defines)))
+
+
+def read_files(paths: Sequence[str]) -> list[tuple[str, bytes]]:
+    return [(display_name(path), read_input(path, _limit(path))) for path in paths]
+
+
+def _limit(path: str) -> int:
+    """Only an executable may be larger than a source, and only a regular file can be looked at twice."""
+    if path != "-" and os.path.isfile(path) and os.access(path, os.R_OK):
+        with open(path, "rb") as file:
+            if file.read(len(ELF_MAGIC)) == ELF_MAGIC:
+                return IMAGE_LIMIT
+    return SOURCE_LIMIT
+
+
+def assemble_files(
+    files: Sequence[tuple[str, bytes]], syntax: str | None, include_dirs: Sequence[str], defines: Mapping[str, str]
+) -> list[Object]:
+    for name, data in files:
+        if data.startswith(ELF_MAGIC):
+            raise Error(f"{name}: error: this is an ELF file, not a source; 'optab run' and 'optab dis' take one alone")
+    return [assemble_source(decode_source(data), name, syntax, include_dirs, defines) for name, data in files]
