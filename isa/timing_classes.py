@@ -94,6 +94,8 @@ TRAITS: dict[str, str] = {
     "element": "an operand is one lane of a vector",
     "fp": "a load or store of FP/SIMD registers",
     "pair": "a load or store of two registers",
+    "3_registers": "a load or store of three registers",
+    "4_registers": "a load or store of four registers",
     "writeback": "pre- or post-indexed",
     "indexed": "a register offset",
     "scaled": "a register offset that is shifted",

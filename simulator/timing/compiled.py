@@ -9,13 +9,13 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from simulator.timing import caches, in_order, predictor, records
 from simulator.timing.in_order import Model
 
 _MODULES = (caches, in_order, predictor, records)
-# The model allocates nothing. Without numba's runtime, passing an array costs no reference counting.
+# The model allocates nothing, so it needs none of numba's reference counting.
 _OPTIONS = {"_nrt": False}
 
 
@@ -33,9 +33,15 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         pass
 
 
-def _views(model: Model) -> Model:
-    """The same memory as numpy arrays. An array cannot grow while it has a view, so these are never kept."""
-    return Model._make([np.frombuffer(cells, np.int64) for cells in model])
+@intrinsic  # type: ignore[untyped-decorator]
+def _cells_at(_: object, address: Any) -> tuple[Any, Callable[..., Any]]:
+    """Cells as a bare pointer: numba would test every index into an array for being negative."""
+    pointer = numba.types.CPointer(numba.int64)
+
+    def generate(context: Any, builder: Any, _: object, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(pointer))
+
+    return pointer(address), generate
 
 
 def _compile() -> Callable[..., tuple[int, int, int]]:
@@ -45,13 +51,13 @@ def _compile() -> Callable[..., tuple[int, int, int]]:
                 register_jitable(forceinline=True, **_OPTIONS)(function)
     sources = hashlib.sha256("".join(map(inspect.getsource, _MODULES)).encode()).hexdigest()
 
-    def entry(model: Model, trace: Any, position: int, pc: int, left: int) -> tuple[int, int, int]:
+    def entry(at: tuple[int, ...], trace: Any, position: int, pc: int, left: int) -> tuple[int, int, int]:
         _ = sources  # numba's cache watches this file alone, but its key includes the closure
+        model = Model(_cells_at(at[0]), _cells_at(at[1]), _cells_at(at[2]), _cells_at(at[3]), _cells_at(at[4]))
         return in_order.run(model, trace, position, pc, left)
 
-    cells = numba.int64[::1]
-    trace = cells.copy(readonly=True)
-    signature = (numba.types.NamedUniTuple(cells, len(Model._fields), Model), trace, *[numba.int64] * 3)
+    trace = numba.int64[::1].copy(readonly=True)
+    signature = (numba.types.UniTuple(numba.int64, len(Model._fields)), trace, *[numba.int64] * 3)
     with event.install_listener("numba:compile", _Announcer()):
         compiled: Callable[..., tuple[int, int, int]] = numba.njit([signature], cache=True, **_OPTIONS)(entry)
     return compiled
@@ -62,4 +68,5 @@ _entry = _compile()
 
 def run(model: Model, trace: memoryview, position: int, pc: int, left: int) -> tuple[int, int, int]:
     """`in_order.run`, at native speed."""
-    return _entry(_views(model), np.frombuffer(trace.toreadonly(), np.int64), position, pc, left)
+    addresses = tuple(cells.buffer_info()[0] for cells in model)  # an array moves when it grows
+    return _entry(addresses, np.frombuffer(trace.toreadonly(), np.int64), position, pc, left)

@@ -3,7 +3,7 @@
 The array is a header and then the three tables.
 """
 
-from isa.effects import Branch
+from isa.recorder import Branch
 from simulator.cores import Core
 from simulator.timing.cells import Cells, filled
 

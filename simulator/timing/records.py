@@ -6,6 +6,7 @@ from that one on that would do, busy cycles). Cycles are counted from the instru
 """
 
 from isa.effects import Effects
+from isa.registers import NZCV, is_vector
 from simulator.cores.core import Core, Cost
 from simulator.timing.cells import Cells, filled
 from simulator.timing.predictor import branch_kind
@@ -27,9 +28,8 @@ from simulator.timing.predictor import branch_kind
 ) = range(13)
 NO_ACCESS, WAITS_FOR_DATA, FILLS_ONLY = range(3)
 NO_RECORD = 0
-REGISTERS = 65  # x, sp, v and the flags; the rest is system state, which delays nothing
+REGISTERS = NZCV + 1  # what follows the flags is system state, which delays nothing
 
-_VECTOR_REGISTERS = range(32, 64)
 _BUCKETS = 1 << 13
 
 
@@ -78,7 +78,7 @@ def _beats(effects: Effects, cost: Cost) -> int:
         return 1
     moved = [write.register for write in effects.writes]
     moved += [register for register, role in effects.reads if role == "stored"]
-    vectors = sum(register in _VECTOR_REGISTERS for register in moved)
+    vectors = sum(map(is_vector, moved))
     return max(1, vectors, -(-effects.access.size // cost.bytes_per_cycle))
 
 

@@ -28,6 +28,7 @@ class Timing:
 
     A trace is a sequence of runs of consecutive instructions: a header `pc | count << 48`, then the data address
     of each one that accesses memory. A branch ends its run; otherwise, where runs are cut has no effect.
+    `word_at` gives the word that ran at an address, even if the guest has since overwritten it.
     `compiled` forces the choice between numba and plain Python, which give the same counts.
     """
 
@@ -104,4 +105,6 @@ class Timing:
                 self._account_at[pc] = len(accounts)
                 accounts.extend(filled(ACCOUNT_SIZE))
             if find_record(records, pc) == NO_RECORD:
-                add_record(records, self._core, pc, effects(self._word_at(pc)), self._account_at[pc])
+                instruction = effects(self._word_at(pc))
+                assert instruction is not None, "an undefined word faults, so it is in no trace"
+                add_record(records, self._core, pc, instruction, self._account_at[pc])

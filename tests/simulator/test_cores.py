@@ -1,0 +1,74 @@
+"""Core files: ours loads, a user's copy does too, and a wrong one is refused by key."""
+
+from pathlib import Path
+
+import pytest
+
+import simulator.cores
+from isa.errors import Error
+from simulator.cores import DEFAULT_CORE, cores_with, load_core
+
+A53 = (Path(simulator.cores.__file__).parent / "cortex-a53.toml").read_text()
+
+
+def test_features():
+    core = load_core(DEFAULT_CORE)
+    assert core.name == "cortex-a53"
+    assert {"base", "crc"} <= core.features
+    assert "cortex-a53" in cores_with("base")
+    assert "cortex-a53" not in cores_with("lse")
+
+
+def test_traits_override_a_class_and_those_like_it():
+    core = load_core(DEFAULT_CORE)
+    scalar, vector = core.cost("fma", frozenset({"32"})), core.cost("fma", frozenset({"32", "q"}))
+    assert (scalar.latency, scalar.uses) == (8, {"fp": 1})
+    assert (vector.latency, vector.uses) == (8, {"fp0": 1, "fp1": 1})
+
+
+def test_a_copy_saved_with_bom_and_crlf_is_the_same_core(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(A53, encoding="utf-8-sig", newline="\r\n")
+    assert load_core(path) == load_core(DEFAULT_CORE)._replace(name="mine")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("width = 2", "widht = 2", "widht: unknown key; did you mean 'width'"),
+        ("width = 2", "", "width: missing"),
+        ("width = 2", "width = 0", "width: must be from 1 to 16"),
+        ("width = 2", "width = true", "width: must be a whole number"),
+        ("width = 2", "width = ", "not valid TOML.*line"),
+        ('"crc", ', '"sve", ', "features: unknown name 'sve'"),
+        ('"crc", ', "1, ", "features: must be a list of strings"),
+        ('mul = ["mul"]', "mul = []", "pipes.mul: must name at least one pipe"),
+        ("counters = 4096", "counters = 4000", "branches.counters: must be a power of two"),
+        ("kib = 1024", "kib = 1000", "caches.l2.kib: must make a power of two of sets"),
+        ("nop = { latency = 1 }", "", "classes.nop: missing"),
+        ("nop = { latency = 1 }", "nop = 1", "classes.nop: must be a table"),
+        ("nop = { latency = 1 }", "nop = {}", "classes.nop.latency: missing"),
+        ("nop = { latency = 1 }", "nop = { latency = -1 }", "classes.nop.latency: must be from 0"),
+        ("nop = { latency = 1 }", 'nop = { like = "nop" }', "classes.nop.like: 'nop' is not a class given earlier"),
+        ("uses = { mul = 4 }", "uses = { mull = 4 }", "classes.mulh.uses.mull: unknown key"),
+        ("when.shifted.", "when.shifty.", "classes.alu.when.shifty: unknown name 'shifty'"),
+        ('slot = "alone"', 'slot = "last"', "classes.system.slot: unknown name 'last'"),
+    ],
+)
+def test_a_wrong_file_is_refused_by_key(tmp_path, old, new, message):
+    path = tmp_path / "mine.toml"
+    path.write_text(A53.replace(old, new, 1))
+    with pytest.raises(Error, match=f"mine.toml: error: {message}"):
+        load_core(path)
+
+
+def test_what_is_no_core_file_is_refused(tmp_path):
+    (tmp_path / "wide.toml").write_text(A53, encoding="utf-16")
+    for name, message in [
+        ("cortex-a35", "did you mean 'cortex-a53'"),
+        (tmp_path / "absent.toml", "No such file"),
+        (tmp_path, "cannot read"),
+        (tmp_path / "wide.toml", "must be UTF-8"),
+    ]:
+        with pytest.raises(Error, match=message):
+            load_core(name)
