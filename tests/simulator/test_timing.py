@@ -232,3 +232,12 @@ timing.consume(memoryview(array.array("Q", [0x1000 | 4 << 48])))
 print(timing.breakdown["issue"], "numba" in sys.modules, "numpy" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2 False False\n"
+
+
+def test_the_manuals_example():
+    timing = straight("ldr s0, [x0]; add x0, x0, #4; fmul s0, s0, s1; fneg v2.4s, v2.4s")
+    assert Counter(timing.breakdown) == Counter(issue=3, operand=5)
+
+
+def test_a_vector_list_loads_one_register_every_two_cycles():
+    assert [straight(f"ld1 {{v0.4s-v{last}.4s}}, [x1]").cycles for last in (1, 2, 3)] == [6, 8, 10]
