@@ -1,5 +1,6 @@
 """The instructions under one TEXT directive. Labels belong to their function, so each is laid out on its own."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
@@ -32,6 +33,7 @@ class Function:
     may_call: bool = True  # Go gives a function that calls a frame, to save R30, unless it is marked NOFRAME.
     labels: dict[str, int] = field(default_factory=dict)  # The index of the instruction that each one names.
     instructions: list[tuple[Statement, Form]] = field(default_factory=list)
+    landings: dict[int, int] = field(default_factory=dict)  # Where the chain of jumps from an instruction ends.
 
     def add_label(self, name: str, column: int) -> None:
         if name in self.labels:
@@ -65,13 +67,38 @@ class Function:
         arguments: list[GoArgument] = []
         for operand, column in zip(statement.operands, statement.columns, strict=True):
             if isinstance(operand, Target):
-                arguments.append(Rel(offsets[self._destination(operand, index, column)] - offsets[index]))
+                destination = self._destination(operand, index, column)
+                if operand is statement.operands[-1] and not isinstance(operand, Global):
+                    destination = self._landing(destination)
+                arguments.append(Rel(offsets[destination] - offsets[index]))
             else:
                 arguments.append(operand)
         try:
             return b"".join(word.to_bytes(4, "little") for word in codec.encode(form, arguments))
         except EncodingError as error:
             raise statement.blame(error) from None
+
+    def _landing(self, index: int) -> int:
+        """Go sends a branch to a jump straight to that jump's target. A cycle of jumps is left as it is."""
+        chain: dict[int, int] = {}
+        here = index
+        while here not in self.landings and (following := self._jump_target(here)) is not None:
+            if here in chain:
+                self.landings |= chain
+                return index
+            chain[here] = here
+            here = following
+        end = self.landings.get(here, here)
+        self.landings |= dict.fromkeys(chain, end)
+        return end
+
+    def _jump_target(self, index: int) -> int | None:
+        if index < len(self.instructions):
+            match self.instructions[index][0]:
+                case Statement(opcode="B" | "JMP", operands=[Label() | Skip() as target]):
+                    with suppress(SourceError):  # The jump reports its own bad target.
+                        return self._destination(target, index, 0)
+        return None
 
     def _destination(self, target: Target, index: int, column: int) -> int:
         match target:

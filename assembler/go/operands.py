@@ -21,6 +21,7 @@ _SHIFT = re.compile("|".join(_SHIFTS))
 _EXTEND = re.compile(rf"\.({'|'.join(EXTENDS).upper()})\b")
 _REGISTER_LIKE = re.compile(r"[RFV][0-9]+|SP")
 _BASE = re.compile(r"\(\s*(?:[RF][0-9]+|R18_PLATFORM|RSP|ZR|LR|g)\s*\)")
+_UNIT_SCALE = re.compile(r"\*\s*1\b")
 _PC = re.compile(r"\(\s*PC\s*\)")
 _SYMBOL = re.compile(rf"({NAME.pattern})(<>|<ABI0>|<ABIInternal>)?(?=\s*(?:[-+][^,]*?)?\(\s*(SB|FP|SP)\s*\))")
 _DECIMAL = r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"
@@ -143,6 +144,7 @@ def _memory(scanner: Scanner, offset: int) -> Mem:
     if not scanner.take("("):
         return Mem(base, Imm(offset))
     index = _modified_register(scanner)
+    scanner.match(_UNIT_SCALE)
     scanner.expect(")")
     if offset:
         raise SourceError("an address cannot have both an offset and an index register", column)

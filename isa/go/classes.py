@@ -34,6 +34,15 @@ def _constant(name: str, meaning: str, test: Callable[[int, int], bool]) -> Oper
     return OperandClass(name, meaning, accepts)
 
 
+def _is_movcon_class(value: int, bits: int) -> bool:
+    # Go files a bitmask that is also a shifted ADDCON under BITCON alone.
+    return is_movcon(value, bits) and not (value > 0xFFF and is_addcon(value) and is_bitcon(value, bits))
+
+
+def _is_one_halfword(argument: GoArgument) -> bool:
+    return isinstance(argument, Imm) and len(halves_unlike(0, argument.value, 64)) == 1
+
+
 def _built_in(words: int) -> Callable[[int, int], bool]:
     return lambda value, bits: len(build(Reg("w" if bits == 32 else "x", TMP.number), value)) == words
 
@@ -80,11 +89,11 @@ CON      = OperandClass("VCON", "a constant",          lambda a, _: isinstance(a
 ADDCON   = _constant("ADDCON",  "a 12-bit constant",   lambda v, _: is_addcon(v))
 ADDCON2  = _constant("ADDCON2", "a 24-bit constant",   lambda v, _: v < 1 << 24)
 BITCON   = _constant("BITCON",  "a bitmask",           is_bitcon)
-MOVCON   = _constant("MOVCON",  "a 16-bit constant",   is_movcon)
+MOVCON   = _constant("MOVCON",  "a 16-bit constant",   _is_movcon_class)
 MOVCON2  = _constant("MOVCON2", "a 32-bit constant",   _built_in(2))
 MOVCON3  = _constant("MOVCON3", "a 48-bit constant",   _built_in(3))
 VCON     = _constant("VCON",    "a 64-bit constant",   _built_in(4))
-HALFCON  = _constant("VCON",    "one non-zero halfword", lambda v, bits: len(halves_unlike(0, v, bits)) == 1)
+HALFCON  = OperandClass("VCON", "one non-zero halfword", lambda a, _: _is_one_halfword(a))
 FCON     = OperandClass("FCON", "a floating-point constant", lambda a, _: isinstance(a, Float))
 FZERO    = OperandClass("FCON", "$0.0",                lambda a, _: isinstance(a, Float) and repr(a.value) == "0.0")
 

@@ -43,6 +43,7 @@ def select(opcode: str, arguments: Sequence[GoArgument]) -> Form:
 def encode(form: Form, arguments: Sequence[GoArgument]) -> tuple[int, ...]:
     if overwrites_tmp(form):
         _refuse_tmp_as_source(form, arguments)
+    _refuse_write_back_overlap(arguments)
     words: list[int] = []
     for step, sources in expand(form, arguments):
         try:
@@ -60,6 +61,13 @@ def _refuse_tmp_as_source(form: Form, arguments: Sequence[GoArgument]) -> None:
                 f"R27 cannot be a source here: this {form.opcode} is {form.size // 4} instructions and overwrites it"
             )
             raise EncodingError(cause, position, "keep the value in another register")
+
+
+def _refuse_write_back_overlap(arguments: Sequence[GoArgument]) -> None:
+    for position, address in enumerate(arguments):
+        if isinstance(address, Mem) and address.mode != "offset" and address.base in arguments:
+            cause = f"{spell(address.base)} is both the data and the base that is written back, which is unpredictable"
+            raise EncodingError(cause, position)
 
 
 def _reads_tmp(argument: GoArgument) -> bool:

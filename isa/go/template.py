@@ -7,6 +7,7 @@
 | `op`, `ldr*` | The opcode's own base mnemonic; a mnemonic with the shape's tail |
 | `Rn`, `R27`, `Rzr` | Operand `n` or a fixed register, at the shape's width |
 | `Xn`, `Wn`, `Hn`, `Sn`, `Dn` | The same at a fixed width |
+| `[X27]` | The memory that R27 points to |
 | `c`, `#7` | Operand `c` as it stands; a fixed number |
 | `low(c)` | A part of operand `c`, from `VIEWS` |
 | `build Rd, c` | The moves that make a constant |
@@ -14,6 +15,7 @@
 A template is data and not code so that it can be read in both directions.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -49,7 +51,7 @@ VIEWS: dict[str, Callable[[Any, Shape], Argument]] = {
     "high":     lambda c, _:     _twelve_bits(c.value & 0xFFF000),
     "mask":     lambda c, shape: Imm(unsigned(c.value, shape.bits)),
     "not":      lambda c, shape: Imm(unsigned(~c.value, shape.bits)),
-    "half":     lambda c, shape: halfword(c.value, halves_unlike(0, c.value, shape.bits)[0]),
+    "half":     lambda c, _:     halfword(c.value, halves_unlike(0, c.value, 64)[0]),
     "base":     lambda a, _:     a.base,
     "offset":   lambda a, _:     _twelve_bits(displacement(a)),
     "page":     lambda a, _:     _twelve_bits(displacement(a) & 0xFFF000),
@@ -75,6 +77,12 @@ def expand(form: Form, arguments: Sequence[GoArgument]) -> Iterator[tuple[Step, 
                 yield (form.mnemonic, made), sources
             case _:
                 yield (mnemonic.replace("*", form.shape.tail), made), sources
+
+
+def describe(form: Form) -> str:
+    """The template with this form's mnemonics and register widths."""
+    text = re.sub(r"\bop\b", form.mnemonic, form.base).replace("*", form.shape.tail)
+    return text.replace(" R", f" {form.shape.bank.upper()}")
 
 
 def overwrites_tmp(form: Form) -> bool:

@@ -20,6 +20,8 @@ ROWS = (
     Row("BL CALL",            X,     (ZOREG,),          "a",      4,   "blr base(a)"),
     Row("BL CALL",            X,     (REG,),            "n",      4,   "blr Xn"),
     Row("RET",                X,     (),                "",       4,   "ret X30"),
+    Row("RET",                X,     (REG,),            "n",      4,   "ret Xn"),
+    Row("RET",                X,     (ZOREG,),          "a",      4,   "ret base(a)"),
     Row("ADR",                X,     (SBRA, ZREG),      "to d",   4,   "op Xd, to"),
     Row("SVC BRK",            X,     (CON,),            "c",      4,   "op c"),
     Row("SVC BRK",            X,     (),                "",       4,   "op #0"),

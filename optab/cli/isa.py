@@ -1,0 +1,50 @@
+"""`optab isa`: the rows of the table."""
+
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+import click
+
+from isa.errors import Error
+from isa.listing import GNU_COLUMNS, GO_COLUMNS, Listed, gnu_rows, go_rows
+
+WIDTH = 80
+
+
+@click.command("isa")
+@click.argument("mnemonic", required=False)
+@click.option("--syntax", type=click.Choice(["gnu", "go"]), default="gnu", show_default=True, help="Whose rows.")
+def command(mnemonic: str | None, syntax: str) -> None:
+    """Print the instruction table, or the rows of one MNEMONIC.
+
+    Each row has an opcode, operand classes and a size in bytes. A GNU row
+    also has its shapes, timing class and bits; an alias or a Go row names
+    the base instructions that it stands for.
+
+    \b
+    Examples:
+      optab isa sdiv
+      optab isa REM --syntax go
+    """
+    heading, rows = (GO_COLUMNS, list(go_rows())) if syntax == "go" else (GNU_COLUMNS, list(gnu_rows()))
+    if mnemonic is not None:
+        rows = _named(rows, mnemonic, syntax)
+    click.echo("\n".join(_aligned([heading, *rows])))
+
+
+def _named(rows: Sequence[Listed], mnemonic: str, syntax: str) -> list[Listed]:
+    opcode = mnemonic.upper() if syntax == "go" else mnemonic.lower()
+    if found := [row for row in rows if row.cells[0] == opcode]:
+        return found
+    close = get_close_matches(opcode, {row.cells[0] for row in rows}, n=1)
+    hint = f"\nhint: did you mean {close[0]}?" if close else ""
+    raise Error(f"error: no instruction {mnemonic!r} in --syntax {syntax}{hint}")
+
+
+def _aligned(rows: Sequence[Listed]) -> Iterator[str]:
+    """A row's detail goes on a line of its own if any would pass the width."""
+    widths = [max(map(len, column)) + 2 for column in zip(*(row.cells for row in rows), strict=True)]
+    fits = sum(widths) + max(len(row.detail) for row in rows) <= WIDTH
+    for cells, detail in rows:
+        line = "".join(map(str.ljust, cells, widths))
+        yield line + detail if fits else f"{line.rstrip()}\n{' ' * widths[0]}{detail}"
