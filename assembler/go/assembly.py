@@ -58,7 +58,9 @@ class Assembly:
         self.function.emit(self.text, self.result.diagnostics)
         self.function = Function()
         self.text.alignment = FUNCTION_ALIGNMENT
-        self.text.data += bytes(-self.text.size % FUNCTION_ALIGNMENT)
+        if padding := -self.text.size % FUNCTION_ALIGNMENT:
+            self.text.data_lines[self.text.size] = line
+            self.text.data += bytes(padding)
         self._define_function(scanner, line)
         scanner.expect(",")
         flags = 0

@@ -7,6 +7,7 @@ from isa import codec
 from isa.arguments import Mem, Shifted
 from isa.errors import EncodingError
 from isa.go.arguments import TMP, Address, GoArgument, spell
+from isa.go.classes import OperandClass
 from isa.go.row import Form
 from isa.go.table import ROWS
 from isa.go.template import expand, overwrites_tmp
@@ -33,9 +34,7 @@ def select(opcode: str, arguments: Sequence[GoArgument]) -> Form:
     for position, argument in enumerate(arguments):
         accepting = [form for form in candidates if form.classes[position].accepts(argument, form.shape)]
         if not accepting:
-            expected = "; ".join(dict.fromkeys(form.classes[position].meaning for form in candidates))
-            cause = f"{opcode} cannot take {spell(argument)} as operand {position + 1}"
-            raise EncodingError(cause, position, f"expected {expected}")
+            raise _refusal(opcode, arguments, position, _expected([form.classes[position] for form in candidates]))
         candidates = accepting
     return candidates[0]
 
@@ -50,8 +49,20 @@ def encode(form: Form, arguments: Sequence[GoArgument]) -> tuple[int, ...]:
             words += codec.encode(*step)
         except EncodingError as error:
             source = None if error.operand is None else dict(enumerate(sources)).get(error.operand)
-            raise EncodingError(error.cause, source) from None
+            raise _refusal(form.opcode, arguments, source, f"in '{codec.render(*step)}', {error.cause}") from None
     return tuple(words)
+
+
+def _refusal(opcode: str, arguments: Sequence[GoArgument], position: int | None, hint: str) -> EncodingError:
+    what = "these operands" if position is None else f"{spell(arguments[position])} as operand {position + 1}"
+    return EncodingError(f"{opcode} cannot take {what}", position, hint)
+
+
+def _expected(classes: Sequence[OperandClass]) -> str:
+    meanings = dict.fromkeys(operand_class.meaning for operand_class in classes)
+    if len(meanings) <= 3:
+        return f"expected {'; '.join(meanings)}"
+    return f"expected one of the classes {' '.join(dict.fromkeys(operand_class.name for operand_class in classes))}"
 
 
 def _refuse_tmp_as_source(form: Form, arguments: Sequence[GoArgument]) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import optab
 from assembler.diagnostics import AssemblyError
 from assembler.go import assemble_object, is_go
 from optab.cli import main
@@ -94,6 +95,7 @@ def test_a_whole_function_is_what_go_makes(text):
         ("MOVD R27, 40000(R1)", 5, "R27 cannot be a source"),
         ("SMULL R5, R6, R7, R8", 0, "takes 2 or 3 operands, not 4"),
         ("MOVD.P R1, 8(R1)", 11, "unpredictable"),
+        ("LSL $64, R1", 4, "LSL cannot take $64 as operand 1"),
         ("ADD F1, R2", 4, "cannot take F1"),
         ("ADD r1, R2", 4, "cannot take the name 'r1'"),
         ("ADDW $0x100000000, R2", 5, "cannot take $4294967296"),
@@ -123,6 +125,11 @@ def test_a_wrong_line_is_blamed_at_its_cause(line, column, cause):
 def test_all_errors_are_reported_and_labels_stay_in_their_function():
     text = "TEXT ·f(SB), $0\nhere: FOO\nTEXT ·g(SB), $0\nB here\nLSL $64, R1"
     assert [error.line.line for error in errors(text)] == [2, 4, 5]
+
+
+def test_functions_are_aligned_and_call_each_other():
+    text = "TEXT ·f(SB), 512, $0\nBL g<>(SB)\nTEXT g<>(SB), $0\nB ·f(SB)\n"
+    assert optab.assemble(text, syntax="go").text == gnu_text("f: bl g\n.zero 12\ng: b f\n")
 
 
 def test_include_folders_and_defines(tmp_path):
