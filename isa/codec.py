@@ -1,0 +1,109 @@
+"""The one encoder, and the decoder and printer. They know rows and operand classes, and no mnemonic."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from isa.arguments import Argument
+from isa.diagnosis import explain_mismatch, explain_unfit
+from isa.errors import EncodingError
+from isa.forms import Form, forms_matching, forms_named, printed_aliases
+from isa.operands.base import Fields, Reserved, Unfit
+from isa.row import Macro
+
+
+class Instruction(NamedTuple):
+    form: Form
+    fields: Fields
+    arguments: tuple[Argument, ...]
+
+    @property
+    def mnemonic(self) -> str:
+        return self.form.mnemonic
+
+
+def encode(mnemonic: str, arguments: Sequence[Argument]) -> tuple[int, ...]:
+    """The words of an instruction. Raises EncodingError."""
+    form, fields = _fit(mnemonic, arguments)
+    if isinstance(form.row, Macro):
+        return tuple(word for step in form.row.steps(arguments) for word in encode(*step))
+    return (form.pattern.pack(fields),)
+
+
+def match(mnemonic: str, arguments: Sequence[Argument]) -> Form:
+    """The form that `encode` uses: the first in the table that takes these arguments."""
+    return _fit(mnemonic, arguments)[0]
+
+
+def _fit(mnemonic: str, arguments: Sequence[Argument]) -> tuple[Form, Fields]:
+    refusals = []
+    for form in _candidates(mnemonic, tuple([argument.kind for argument in arguments])):
+        try:
+            return form, form.fields(arguments)
+        except Unfit as unfit:
+            refusals.append(unfit)
+    raise explain_unfit(mnemonic, arguments, refusals) if refusals else explain_mismatch(mnemonic, arguments)
+
+
+@cache
+def _candidates(mnemonic: str, kinds: tuple[str, ...]) -> tuple[Form, ...]:
+    return tuple(form for form in forms_named(mnemonic) if form.takes(kinds))
+
+
+@cache
+def takes_name(mnemonic: str, index: int) -> bool:
+    """Whether a bare identifier at this position is a keyword, such as a condition, and not a symbol."""
+    forms = forms_named(mnemonic)
+    return any(index < len(form.operands) and "name" in form.operands[index].kinds(form.shape) for form in forms)
+
+
+def readings(word: int) -> Iterator[Instruction]:
+    """The word as each base row that claims it reads it. A sound table gives at most one."""
+    return _read_as(forms_matching(word), word)
+
+
+def _read_as(forms: Iterator[Form], word: int) -> Iterator[Instruction]:
+    for form in forms:
+        fields = form.pattern.unpack(word)
+        with suppress(Reserved):
+            yield Instruction(form, fields, form.arguments(fields))
+
+
+@lru_cache(maxsize=1 << 16)
+def decode(word: int) -> Instruction | None:
+    """The word as its base row reads it, or None if it is undefined."""
+    return next(readings(word), None)
+
+
+def spellings(word: int) -> list[tuple[str, tuple[Argument, ...]]]:
+    """Each mnemonic and arguments that mean this word: the preferred alias first, and the base row last."""
+    instruction = decode(word)
+    if instruction is None:
+        return []
+    matching = (form for form in printed_aliases(instruction.form.row) if form.pattern.matches(word))
+    aliases = [(alias.mnemonic, alias.arguments) for alias in _read_as(matching, word)]
+    return [alias for alias in aliases if _encodes_to(word, *alias)] + [(instruction.mnemonic, instruction.arguments)]
+
+
+def _encodes_to(word: int, mnemonic: str, arguments: Sequence[Argument]) -> bool:
+    try:
+        return encode(mnemonic, arguments) == (word,)
+    except EncodingError:
+        return False
+
+
+def render(mnemonic: str, arguments: Sequence[Argument]) -> str:
+    return f"{mnemonic} {', '.join(map(str, arguments))}".rstrip()
+
+
+def text(word: int) -> str | None:
+    """The word in GNU syntax, or None if it is undefined."""
+    ways = spellings(word)
+    return render(*ways[0]) if ways else None
+
+
+def canonical(word: int) -> bool:
+    """Whether the word's text assembles back to it."""
+    ways = spellings(word)
+    return bool(ways) and _encodes_to(word, *ways[0])

@@ -1,0 +1,81 @@
+"""Says why no row encodes an instruction, and what was probably meant."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from isa.arguments import SP, Argument, Reg, Vec
+from isa.errors import EncodingError
+from isa.forms import Form, forms_named, rows_by_mnemonic
+from isa.operands.base import Unfit
+
+_KIND_WORDS = {
+    "#": "an immediate",
+    "#.": "a floating-point constant",
+    "#, shift": "a shifted immediate",
+    "label": "a label",
+    "name": "a keyword",
+    "[x, #]": "an address such as [x1] or [x1, #8]",
+    "[x, r]": "an address such as [x1, x2]",
+    "[x, #]!": "an address such as [x1, #8]!",
+    "[x], #": "an address such as [x1], #8",
+    "[x], r": "an address such as [x1], x2",
+}
+_MOST_ALTERNATIVES = 4
+
+
+def explain_unfit(mnemonic: str, arguments: Sequence[Argument], refusals: Sequence[Unfit]) -> EncodingError:
+    """Some forms take arguments of these kinds, but not these values. Those that got furthest say what they need."""
+    index = max(refusal.index for refusal in refusals)
+    return _must_be(mnemonic, arguments, index, (refusal.wanted for refusal in refusals if refusal.index == index))
+
+
+def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingError:
+    """No form takes arguments of these kinds."""
+    forms = forms_named(mnemonic)
+    if not forms:
+        return _unknown(mnemonic)
+    wrong = {form: _wrong_positions(form, arguments) for form in forms if len(form.operands) == len(arguments)}
+    if not wrong:
+        counts = " or ".join(map(str, sorted({len(form.operands) for form in forms})))
+        return EncodingError(f"{mnemonic} takes {counts} operand{'s' * (counts != '1')}, not {len(arguments)}")
+    nearest = min(wrong.values(), key=lambda positions: (len(positions), -positions[0]))
+    index = nearest[0]
+    kinds = [form.operands[index].kinds(form.shape)[0] for form in wrong if wrong[form] == nearest]
+    error = _must_be(mnemonic, arguments, index, map(_describe, kinds))
+    error.hint = _same_register(arguments[index], kinds)
+    return error
+
+
+def _unknown(mnemonic: str) -> EncodingError:
+    from difflib import get_close_matches
+
+    close = get_close_matches(mnemonic, rows_by_mnemonic(), n=1, cutoff=0.7)
+    return EncodingError(f"unknown instruction '{mnemonic}'", hint=f"did you mean {close[0]}?" if close else None)
+
+
+def _wrong_positions(form: Form, arguments: Sequence[Argument]) -> list[int]:
+    return [i for i, argument in enumerate(arguments) if argument.kind not in form.operands[i].kinds(form.shape)]
+
+
+def _must_be(mnemonic: str, arguments: Sequence[Argument], index: int, wanted: Iterable[str]) -> EncodingError:
+    alternatives = ", or ".join(list(dict.fromkeys(wanted))[:_MOST_ALTERNATIVES])
+    return EncodingError(f"operand {index + 1} of {mnemonic} must be {alternatives}, not '{arguments[index]}'", index)
+
+
+def _describe(kind: str) -> str:
+    if kind in _KIND_WORDS:
+        return _KIND_WORDS[kind]
+    if len(kind) == 1:
+        return f"{'an' if kind in 'xhs' else 'a'} {kind} register"
+    return "of the form " + kind.replace("v.", "vN.").replace("[]", "[i]")
+
+
+def _same_register(argument: Argument, kinds: Sequence[str]) -> str | None:
+    """The argument's register in a width that would do."""
+    for kind in kinds:
+        if isinstance(argument, Reg) and len(kind) == 1 and kind != "#":
+            if (kind in "wx") == (argument.bank in "wx") and argument.number != SP:
+                return f"did you mean {replace(argument, bank=kind)}?"
+        elif isinstance(argument, Vec) and kind.startswith("v.") and not kind.endswith("]"):
+            return f"did you mean {replace(argument, arrangement=kind[2:])}?"
+    return None

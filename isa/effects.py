@@ -1,0 +1,55 @@
+"""What a word does: its row's semantics, recorded once for the interpreter, the JIT and the timing model."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from isa.codec import decode
+from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
+
+
+class Effects(NamedTuple):
+    """Every node reads the state from before the instruction. Of two writes to one register, the later holds."""
+
+    feature: str
+    timing: str
+    traits: frozenset[str]  # What a core file may time differently within the class.
+    reads: tuple[tuple[int, str], ...]
+    writes: tuple[Write, ...]
+    alignments: tuple[Alignment, ...]
+    access: Access | None
+    store: Store | None
+    branch: Branch | None
+    trap: Trap | None
+
+
+@lru_cache(maxsize=1 << 15)
+def effects(word: int) -> Effects | None:
+    """None if the word is undefined."""
+    instruction = decode(word)
+    if instruction is None:
+        return None
+    form, shape, row = instruction.form, instruction.form.shape, instruction.form.base
+    assert row is not None
+    cpu = Recorder(shape, instruction.fields)
+    results = row.semantics(*[operand.read(cpu) for operand in row.operands if operand.reads])
+    destinations = [operand for operand in row.operands if operand.writes]
+    if destinations:
+        for operand, value in zip(destinations, results if len(destinations) > 1 else [results], strict=True):
+            operand.write(cpu, value)
+    cpu.traits.add(str(shape.bits))
+    if shape.vector:
+        cpu.traits.add("vector")
+    if shape.bits * shape.lanes == 128:
+        cpu.traits.add("q")
+    return Effects(
+        form.feature,
+        row.timing,
+        frozenset(cpu.traits),
+        tuple(dict.fromkeys(cpu.reads)),
+        tuple(sorted(cpu.writes, key=lambda write: write.role == "base")),
+        tuple(cpu.alignments),
+        cpu.access,
+        cpu.stored,
+        cpu.branch,
+        cpu.trap,
+    )

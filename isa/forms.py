@@ -1,0 +1,114 @@
+"""Forms: a row in one of its shapes. They are made on first use, so start-up does not grow with the table."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from isa.arguments import Argument
+from isa.operands.base import Fields, Unfit
+from isa.pattern import Pattern
+from isa.row import Alias, Entry, Row
+from isa.shapes import Shape
+from isa.table import ROWS
+
+_INDEXED_BITS = 0xFFE00000  # The decoder's first look at a word.
+
+
+class Form:
+    """`operands` are those that the text shows. `base` is the row with the bits, which a macro lacks."""
+
+    def __init__(self, row: Entry, shape: Shape) -> None:
+        self.row = row
+        self.shape = shape
+        self.mnemonic = row.opcode.replace("*", shape.suffix)
+        self.operands = tuple(operand for operand in row.operands if operand.visible)
+        self.base = row if isinstance(row, Row) else _base_row(row, shape) if isinstance(row, Alias) else None
+        pins = shape.pins | row.pins if isinstance(row, Alias) else shape.pins
+        self.pattern = self.base.pattern.pinned(pins) if self.base else Pattern(0, 0, ())
+        self.feature = shape.feature or (self.base.feature if self.base else "base")
+
+    def __repr__(self) -> str:
+        return f"{self.mnemonic} {', '.join(operand.name for operand in self.operands)} ({self.shape.name})"
+
+    def takes(self, kinds: Sequence[str]) -> bool:
+        return len(kinds) == len(self.operands) and all(
+            kind in operand.kinds(self.shape) for kind, operand in zip(kinds, self.operands, strict=True)
+        )
+
+    def fields(self, arguments: Sequence[Argument]) -> Fields:
+        """Raises Unfit, marked with the index of the argument that does not fit."""
+        fields: Fields = {}
+        for index, operand in enumerate(self.operands):
+            try:
+                operand.encode(arguments[index], self.shape, fields)
+            except Unfit as unfit:
+                unfit.index = index
+                raise
+        return fields
+
+    def arguments(self, fields: Fields) -> tuple[Argument, ...]:
+        """Raises Reserved if the fields hold something that this form cannot say."""
+        return tuple([operand.decode(fields, self.shape) for operand in self.operands])
+
+
+def _base_row(alias: Alias, shape: Shape) -> Row:
+    filled = {field for operand in alias.operands for field in operand.fields} | alias.pins.keys()
+    for row in _rows_by_opcode()[alias.base]:
+        if isinstance(row, Row) and any(own.bits == shape.bits for own in row.shapes):
+            named = {field.name for field in row.pattern.fields}
+            same_bank = alias.shapes[0].pins.keys() == row.shapes[0].pins.keys()
+            if same_bank and filled <= named <= filled | shape.pins.keys():
+                return row
+    raise AssertionError(f"no row of {alias.base} has the fields of its alias {alias.opcode}")
+
+
+@cache
+def _rows_by_opcode() -> dict[str, list[Entry]]:
+    index = defaultdict(list)
+    for row in ROWS:
+        index[row.opcode].append(row)
+    return index
+
+
+@cache
+def rows_by_mnemonic() -> dict[str, list[Entry]]:
+    index: dict[str, list[Entry]] = {}
+    for row in ROWS:
+        suffixes = dict.fromkeys(shape.suffix for shape in row.shapes) if "*" in row.opcode else [""]
+        for suffix in suffixes:
+            index.setdefault(row.opcode.replace("*", suffix), []).append(row)
+    return index
+
+
+@cache
+def forms_of(row: Entry) -> tuple[Form, ...]:
+    return tuple(Form(row, shape) for shape in row.shapes)
+
+
+def all_forms() -> Iterator[Form]:
+    return (form for row in ROWS for form in forms_of(row))
+
+
+@cache
+def forms_named(mnemonic: str) -> tuple[Form, ...]:
+    rows = rows_by_mnemonic().get(mnemonic, ())
+    return tuple(form for row in rows for form in forms_of(row) if form.mnemonic == mnemonic)
+
+
+def forms_matching(word: int) -> Iterator[Form]:
+    """The forms of base rows whose fixed bits the word has. Their operands may still find it reserved."""
+    for row in _rows_starting(word & _INDEXED_BITS):
+        if row.pattern.matches(word):
+            yield from (form for form in forms_of(row) if form.pattern.matches(word))
+
+
+@cache
+def _rows_starting(top: int) -> tuple[Row, ...]:
+    rows = (row for row in ROWS if isinstance(row, Row))
+    return tuple(row for row in rows if not (top ^ row.pattern.value) & row.pattern.mask & _INDEXED_BITS)
+
+
+@cache
+def printed_aliases(base: Entry) -> tuple[Form, ...]:
+    aliases = (row for row in ROWS if isinstance(row, Alias) and row.printed and row.base == base.opcode)
+    return tuple(form for row in aliases for form in forms_of(row) if form.base is base)

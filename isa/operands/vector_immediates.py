@@ -1,0 +1,166 @@
+"""Immediates of the floating-point and SIMD instructions."""
+
+import struct
+from collections.abc import Callable
+from functools import cache
+
+from isa.arguments import Float, Imm, Shifted
+from isa.operands.base import Fields, Operand, Unfit, reserved_if, within
+from isa.operands.control import Implicit
+from isa.operands.immediates import Number, bit_pattern
+from isa.recorder import Recorder
+from isa.semantics.floating import float_bits
+from isa.shapes import Shape, general_bits
+from isa.values import Value, constant
+
+
+def _byte(fields: Fields) -> int:
+    return fields["imm8"] if "imm8" in fields else fields["abc"] << 5 | fields["defgh"]
+
+
+def _set_byte(fields: Fields, byte: int) -> None:
+    fields.update(imm8=byte, abc=byte >> 5, defgh=byte)
+
+
+def _filled(cpu: Recorder, number: int) -> Value:
+    if number == 0:
+        cpu.traits.add("zero")
+    return constant(number, cpu.shape.bits, cpu.shape.lanes)
+
+
+def _expand_float(byte: int) -> float:
+    """A sign, a three-bit exponent and a four-bit fraction: the manual's VFPExpandImm."""
+    return (-1.0 if byte >> 7 else 1.0) * (16 + (byte & 15)) * 2.0 ** ((byte >> 4 & 7 ^ 4) - 7)
+
+
+@cache
+def float_bytes() -> dict[float, int]:
+    """The eight-bit encoding of each constant that fmov can hold."""
+    return {_expand_float(byte): byte for byte in range(256)}
+
+
+class SmallFloat(Operand):
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return "#.", "#"
+
+    def encode(self, argument: Float | Imm, shape: Shape, fields: Fields) -> None:
+        value: float = argument.value
+        if isinstance(argument, Imm) and 1 << 16 <= argument.value < 1 << max(shape.bits, 32):
+            # GNU as takes the constant's IEEE bits in hexadecimal, too.
+            (value,) = struct.unpack_from("<d" if shape.bits == 64 else "<f", argument.value.to_bytes(8, "little"))
+        if value not in float_bytes():
+            raise Unfit("plus or minus n/16 * 2^e, with n from 16 to 31 and e from -3 to 4")
+        _set_byte(fields, float_bytes()[value])
+
+    def decode(self, fields: Fields, shape: Shape) -> Float:
+        return Float(_expand_float(_byte(fields)))
+
+    def read(self, cpu: Recorder) -> Value:
+        return _filled(cpu, float_bits(_expand_float(_byte(cpu.fields)), cpu.shape.bits))
+
+
+class FloatZero(Operand):
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return "#.", "#"
+
+    def encode(self, argument: Float | Imm, shape: Shape, fields: Fields) -> None:
+        if str(argument.value) not in ("0", "0.0"):
+            raise Unfit("#0.0")
+
+    def decode(self, fields: Fields, shape: Shape) -> Float:
+        return Float(0.0)
+
+    def read(self, cpu: Recorder) -> Value:
+        return constant(0, cpu.shape.bits, cpu.shape.lanes)
+
+
+class FractionBits(Number):
+    """The binary point of a fixed-point number in a general register."""
+
+    def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
+        fields["scale"] = 64 - within(argument.value, 1, general_bits(shape))
+
+    def decode(self, fields: Fields, shape: Shape) -> Imm:
+        reserved_if(64 - fields["scale"] > general_bits(shape))
+        return Imm(64 - fields["scale"])
+
+
+class ResultBits(Implicit):
+    """Tells a conversion how wide its result is."""
+
+    def __init__(self, name: str, width: Callable[[Shape], int]) -> None:
+        super().__init__(name)
+        self.width = width
+
+    def read(self, cpu: Recorder) -> int:
+        return self.width(cpu.shape)
+
+
+class ShiftedByte(Operand):
+    """A byte within each element. With lsl, zeros come in below it; with msl, ones.
+
+    `cmode3` is cmode without its last bit, and `cmode1` is that bit, which chooses msl's amount.
+    """
+
+    def __init__(self, name: str, fields: str, how: str) -> None:
+        super().__init__(name, fields)
+        self.how = how
+
+    def _modes(self, shape: Shape) -> dict[int, int]:
+        """The field's value for each amount."""
+        if self.how == "msl":
+            return {8: 0, 16: 1}
+        return {8: {0: 7}, 16: {0: 4, 8: 5}, 32: {0: 0, 8: 1, 16: 2, 24: 3}}[shape.bits]
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return ("#", "#, shift") if self.how == "lsl" else ("#, shift",)
+
+    def encode(self, argument: Imm | Shifted, shape: Shape, fields: Fields) -> None:
+        shifted = Shifted(argument, "lsl", 0) if isinstance(argument, Imm) else argument
+        assert isinstance(shifted.operand, Imm)
+        modes = self._modes(shape)
+        if shifted.how != self.how or shifted.amount not in modes:
+            raise Unfit(f"shifted by {self.how} {'/'.join(map(str, modes))}")
+        fields[self.fields[2]] = modes[shifted.amount or 0]
+        _set_byte(fields, within(bit_pattern(shifted.operand.value + 128, 64) - 128, -128, 255, "a byte") & 255)
+
+    def _amount(self, fields: Fields, shape: Shape) -> int:
+        amounts = [amount for amount, mode in self._modes(shape).items() if mode == fields[self.fields[2]]]
+        reserved_if(not amounts)
+        return amounts[0]
+
+    def decode(self, fields: Fields, shape: Shape) -> Imm | Shifted:
+        amount = self._amount(fields, shape)
+        return Shifted(Imm(_byte(fields)), self.how, amount) if amount else Imm(_byte(fields))
+
+    def read(self, cpu: Recorder) -> Value:
+        amount = self._amount(cpu.fields, cpu.shape)
+        return _filled(cpu, _byte(cpu.fields) << amount | ((1 << amount) - 1) * (self.how == "msl"))
+
+
+class ByteMask(Operand):
+    """Sixty-four bits, each byte all zeros or all ones."""
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return ("#",)
+
+    def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
+        each = bit_pattern(argument.value, 64).to_bytes(8, "little")
+        if set(each) - {0, 255}:
+            raise Unfit("a 64-bit value whose bytes are each 0x00 or 0xff")
+        _set_byte(fields, sum((byte & 1) << i for i, byte in enumerate(each)))
+
+    def decode(self, fields: Fields, shape: Shape) -> Imm:
+        return Imm(sum(255 << 8 * i for i in range(8) if _byte(fields) >> i & 1))
+
+    def read(self, cpu: Recorder) -> Value:
+        return _filled(cpu, self.decode(cpu.fields, cpu.shape).value)
+
+
+FImm, VFImm = SmallFloat("#float", "imm8"), SmallFloat("#float", "abc defgh")
+FZero = FloatZero("#0.0")
+Fbits = FractionBits("#fbits", "scale")
+RdBits, VdBits = ResultBits("bits", general_bits), ResultBits("bits", lambda shape: shape.bits)
+ByteLsl = ShiftedByte("#imm8{, lsl}", "abc defgh cmode3", "lsl")
+ByteMsl = ShiftedByte("#imm8, msl", "abc defgh cmode1", "msl")
+Bytes = ByteMask("#bytemask", "abc defgh")

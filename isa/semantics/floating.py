@@ -1,0 +1,74 @@
+"""Floating point. A value is still its bits; these primitives read them as IEEE 754, under Arm's NaN rules and FPCR."""
+
+import struct
+from collections.abc import Callable
+
+from isa.semantics.flags import pack_flags
+from isa.values import Value, where
+
+Binary = Callable[[Value, Value], Value]
+
+
+def float_bits(number: float, bits: int) -> int:
+    return int.from_bytes(struct.pack({16: "<e", 32: "<f", 64: "<d"}[bits], number), "little")
+
+
+def _binary(op: str) -> Binary:
+    return lambda n, m: n.apply(op, m)
+
+
+def _comparison(op: str) -> Binary:
+    return lambda n, m: n.apply(op, m, bits=1)
+
+
+fadd, fsub, fmul, fdiv = map(_binary, ("fadd", "fsub", "fmul", "fdiv"))
+fmax, fmin, fmaxnm, fminnm = map(_binary, ("fmax", "fmin", "fmaxnm", "fminnm"))
+feq, flt, fle, unordered = map(_comparison, ("feq", "flt", "fle", "funordered"))
+
+
+def fneg(n: Value) -> Value:
+    return n.apply("fneg")
+
+
+def fabs(n: Value) -> Value:
+    return n.apply("fabs")
+
+
+def fsqrt(n: Value) -> Value:
+    return n.apply("fsqrt")
+
+
+def fmla(a: Value, n: Value, m: Value) -> Value:
+    """a + n * m, rounded once."""
+    return a.apply("fma", n, m)
+
+
+def fmls(a: Value, n: Value, m: Value) -> Value:
+    return fmla(a, fneg(n), m)
+
+
+def fcmp(n: Value, m: Value) -> Value:
+    less = flt(n, m)
+    return pack_flags(less, feq(n, m), ~less, unordered(n, m))
+
+
+def fccmp(n: Value, m: Value, otherwise: int, condition: Value) -> Value:
+    return where(condition, fcmp(n, m), otherwise)
+
+
+def fcvt(bits: int, rounding: str = "current") -> Callable[[Value], Value]:
+    """To another precision. Roundings are current (FPCR's), even, away, up, down, zero and, here alone, odd."""
+    return lambda n: n.apply("fconvert", bits=bits, detail=rounding)
+
+
+def frint(rounding: str) -> Callable[[Value], Value]:
+    return lambda n: n.apply("fround", detail=rounding)
+
+
+def to_integer(rounding: str) -> Callable[..., Value]:
+    """Saturates, to a signed integer if the operand is marked signed. `fraction` counts bits after the point."""
+    return lambda n, bits=0, fraction=0: n.apply("ftoint", bits=bits, detail=(rounding, n.is_signed, fraction))
+
+
+def from_integer(n: Value, bits: int = 0, fraction: int = 0) -> Value:
+    return n.apply("ffromint", bits=bits, detail=(n.is_signed, fraction))

@@ -1,0 +1,84 @@
+"""Shapes: the element size and lane count of one form of a row, and the fields of the bit pattern that select it."""
+
+from isa.arguments import CONDITIONS, ELEMENT_LETTER
+
+
+class Shape:
+    """A pattern takes the `pins` that it names and ignores the rest. `suffix` replaces the `*` in an opcode."""
+
+    __slots__ = ("bits", "feature", "lanes", "name", "pins", "suffix", "vector")
+
+    def __init__(self, name: str, bits: int, lanes: int = 0, suffix: str = "", feature: str = "", **pins: int) -> None:
+        self.name = name
+        self.bits = bits
+        self.lanes = lanes or 1
+        self.vector = lanes > 0
+        self.suffix = suffix
+        self.feature = feature
+        self.pins = pins
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+Shapes = tuple[Shape, ...]
+
+
+def general_bits(shape: Shape) -> int:
+    """The width of a shape's general registers."""
+    return 32 << shape.pins["sf"] if "sf" in shape.pins else max(shape.bits, 32)
+
+
+def log2(number: int) -> int:
+    return number.bit_length() - 1
+
+
+def _simd(bits: int, lanes: int, floating: bool = False) -> Shapes:
+    """A vector arrangement, or with no lanes a scalar in a SIMD register."""
+    full = bits * lanes == 128
+    pins = {"Q": int(full or not lanes), "scalar": int(not lanes), "size": log2(bits // 8) & 3}
+    if floating:
+        # Half precision has its own encoding groups. These fields are the bits in which they differ.
+        half, double = bits == 16, int(bits == 64)
+        pins |= {
+            "sz": double,
+            "ftype": 3 if half else double,
+            "same_sz": 0b10 if half else double << 1 | 1,
+            "same_op": 0b00 if half else 0b11,
+            "misc_sz": 0b111100 if half else double << 5 | 0b10000,
+            "lane_sz": 0b00 if half else 0b10 | double,
+        }
+    name = f"{lanes or ''}{ELEMENT_LETTER[bits]}"
+    return (Shape(name, bits, lanes, "2" if full else "", "fp16" if floating and bits == 16 else "", **pins),)
+
+
+NONE = (Shape("", 64),)
+W = (Shape("w", 32, sf=0, to_w=1),)
+X = (Shape("x", 64, sf=1, to_w=0),)
+WX = W + X
+
+CONDS = tuple(Shape(name, 64, suffix=name, cond=number) for number, name in enumerate(CONDITIONS))
+COND_SYNONYMS = (Shape("hs", 64, suffix="hs", cond=2), Shape("lo", 64, suffix="lo", cond=3))
+
+# Floating point: scalars, then vectors.
+H, S, D = (_simd(bits, 0, floating=True) for bits in (16, 32, 64))
+SD = S + D
+HSD = H + SD
+F4H, F8H, F2S, F4S, F2D = (_simd(bits, lanes, True) for bits, lanes in ((16, 4), (16, 8), (32, 2), (32, 4), (64, 2)))
+GPR_SD = tuple(Shape(g.name + f.name, f.bits, **g.pins, **f.pins) for g in WX for f in SD)  # type: ignore[arg-type]
+FVEC = F2S + F4S + F2D
+
+# Integers in SIMD registers: scalars, then vectors.
+IB, IH, IS, ID = (_simd(bits, 0) for bits in (8, 16, 32, 64))
+V8B, V16B, V4H, V8H, V2S, V4S, V1D, V2D = (_simd(b, total // b) for b in (8, 16, 32, 64) for total in (64, 128))
+VB = V8B + V16B
+VH = V4H + V8H
+VS = V2S + V4S
+VEC = VB + VH + VS + V2D
+
+# Whole SIMD registers, as loads and stores see them. `wide` is the size field of a pair or a literal.
+BHSDQ = tuple(
+    Shape(letter, bits, size=log2(bits // 8) & 3, Q=int(bits == 128), wide=log2(bits) - 5)
+    for bits, letter in ELEMENT_LETTER.items()
+)
+SDQ = BHSDQ[2:]
