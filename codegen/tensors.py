@@ -1,0 +1,71 @@
+"""Tensor types, as in `3x4xf32`."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from isa.errors import Error
+
+MAX_RANK = 8
+MAX_ELEMENTS = 2**28
+
+# An extent, a trip count or a distance in bytes. Only `Builder` turns one into instructions.
+Size: TypeAlias = int
+Shape: TypeAlias = tuple[Size, ...]
+
+
+@dataclass(frozen=True)
+class DType:
+    name: str
+    numpy_name: str
+    size: int
+
+
+DTYPES = {
+    dtype.name: dtype
+    for dtype in (
+        DType("f16", "float16", 2),
+        DType("bf16", "bfloat16", 2),
+        DType("f32", "float32", 4),
+        DType("f64", "float64", 8),
+        *(DType(f"i{bits}", f"int{bits}", bits // 8) for bits in (8, 16, 32, 64)),
+        *(DType(f"u{bits}", f"uint{bits}", bits // 8) for bits in (8, 16, 32, 64)),
+        DType("bool", "bool", 1),
+        DType("c64", "complex64", 8),
+        DType("c128", "complex128", 16),
+    )
+}
+
+
+@dataclass(frozen=True)
+class TensorType:
+    """A contiguous row-major array."""
+
+    shape: Shape
+    dtype: DType
+
+    def __post_init__(self) -> None:
+        if len(self.shape) > MAX_RANK:
+            raise Error(f"a tensor of rank {len(self.shape)} is past the limit of {MAX_RANK}")
+        if math.prod(max(extent, 1) for extent in self.shape) > MAX_ELEMENTS:
+            raise Error(f"{self} is past the limit of 2^28 elements")
+
+    def __str__(self) -> str:
+        return "x".join([*map(str, self.shape), self.dtype.name])
+
+
+def parse_type(text: str) -> TensorType:
+    match = re.fullmatch(r"((?:(?:[0-9]{1,20}|\?)x)*)(\w+)", text.strip())
+    if not match or match[2] not in DTYPES:
+        raise Error(f"{text!r} is not a type: write sizes and then a dtype, as in 3x4xf32")
+    if "?" in match[1]:
+        raise Error(f"{text!r}: run-time sizes are not supported; write a number for each '?'")
+    return TensorType(tuple(map(int, match[1].split("x")[:-1])), DTYPES[match[2]])
+
+
+def dtype_from_numpy(name: str) -> DType:
+    for dtype in DTYPES.values():
+        if dtype.numpy_name == name:
+            return dtype
+    raise Error(f"{name!r} is not a tensor dtype")

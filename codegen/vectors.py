@@ -1,0 +1,73 @@
+"""Runs of elements in SIMD and FP registers: how they are named, loaded and stored."""
+
+from dataclasses import dataclass
+
+from codegen.instructions import Bank, Operand, Register
+from codegen.pointers import Pointer
+from codegen.tensors import DType, Size
+
+VECTOR_BYTES = 16
+WIDTH_LETTERS = {1: "b", 2: "h", 4: "s", 8: "d", 16: "q"}
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The elements of a strip that share one register: `lanes` of them, from index `start`."""
+
+    dtype: DType
+    start: int
+    lanes: int
+
+    @property
+    def offset(self) -> int:
+        return self.start * self.dtype.size
+
+    @property
+    def width(self) -> int:
+        return self.lanes * self.dtype.size
+
+    def whole(self, register: Register) -> Operand:
+        """As a load or store names it: `q0`, `d0`, `s0`."""
+        return register.spelled(f"{WIDTH_LETTERS[self.width]}#")
+
+    def arranged(self, register: Register) -> Operand:
+        """As arithmetic names it: `v0.4s`, `v0.2s`, `s0`."""
+        if self.lanes == 1:
+            return self.whole(register)
+        return register.spelled(f"v#.{self.lanes}{WIDTH_LETTERS[self.dtype.size]}")
+
+    def lane(self, register: Register, index: int) -> Operand:
+        return register.spelled(f"v#.{WIDTH_LETTERS[self.dtype.size]}[{index}]")
+
+    def address(self, pointer: Pointer, base: Size, streaming: bool) -> Operand:
+        return (pointer.stream if streaming else pointer.at)(base + self.offset, self.width)
+
+    def load(self, pointer: Pointer, base: Size = 0, *, streaming: bool = False) -> Register:
+        address = self.address(pointer, base, streaming)
+        return pointer.code.define("ldr", self.whole(Register(Bank.VECTOR)), address, comment=pointer.name)
+
+    def load_repeated(self, pointer: Pointer) -> Register:
+        """Loads the one element at `pointer` into every lane."""
+        if self.lanes == 1:
+            return self.load(pointer)
+        pointer.seek(0)
+        lanes = self.arranged(Register(Bank.VECTOR))
+        listed = lanes.register.spelled(f"{{{lanes.spelling}}}")
+        return pointer.code.define("ld1r", listed, pointer.at(0, self.dtype.size), comment=f"{pointer.name}, repeated")
+
+    def store(self, register: Register, pointer: Pointer, base: Size = 0, *, streaming: bool = False) -> None:
+        pointer.code.consume("str", self.whole(register), self.address(pointer, base, streaming), comment=pointer.name)
+
+
+def full_lanes(dtype: DType) -> int:
+    return VECTOR_BYTES // dtype.size
+
+
+def chunks(dtype: DType, count: int) -> list[Chunk]:
+    """Splits `count` elements into full vectors, a half vector and single elements, so none reaches past the end."""
+    found, start = [], 0
+    for lanes in (full_lanes(dtype), max(full_lanes(dtype) // 2, 1), 1):
+        while count - start >= lanes:
+            found.append(Chunk(dtype, start, lanes))
+            start += lanes
+    return found

@@ -1,0 +1,26 @@
+"""`optab demo`"""
+
+from pathlib import Path
+
+import click
+
+from optab.cli.check import exit_with, show
+from simulator.cores import DEFAULT_CORE
+
+# In a checkout this is a link to tests/vectors. A wheel holds the files themselves.
+VECTORS = Path(__file__).parents[1] / "demo_vectors"
+
+
+@click.command("demo")
+def command() -> None:
+    """Check the div, mul and matmul vectors that come with optab.
+
+    \b
+    Example:
+      optab demo
+    """
+    from optab.checking import Checker
+    from optab.webnn import find_files, read_cases
+
+    click.echo(f"WebNN's vectors, lowered to NEON, assembled, and simulated on {DEFAULT_CORE}.\n")
+    exit_with(show(Checker().run(read_cases(find_files([VECTORS])))))
