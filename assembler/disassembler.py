@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from assembler.gnu.operands import REGISTERS
 from isa import codec
-from isa.relocations import counts_pages
+from isa.relocations import field_kind
 
 _TARGET = re.compile(r"(?<= )\.([-+][0-9]+)$")
 _LABEL = re.compile(r"(?![vV][0-9]+\.)[A-Za-z_][\w.$]*", re.ASCII)
@@ -44,6 +44,6 @@ def labelled_source(code: bytes, start: int, symbols: Mapping[str, int]) -> Iter
     for index, text in enumerate(disassemble(code)):
         yield from (f"{name}:" for name in labels.get(4 * index, ()))
         target = _TARGET.search(text)
-        if target and (names := labels.get(4 * index + int(target[1]))) and not counts_pages(words[index]):
+        if target and (names := labels.get(4 * index + int(target[1]))) and field_kind(words[index]) != "adrp":
             text = text[: target.start()] + names[0]
         yield f"    {text}" if labels else text

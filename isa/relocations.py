@@ -103,12 +103,13 @@ MODIFIERS = frozenset(modifier for _, modifier in _RELOCATIONS if modifier)
 
 
 @lru_cache(maxsize=4096)
+def field_kind(word: int) -> str:
+    """The kind of field in which `word` can hold an address, such as `adrp`, or empty."""
+    instruction = decode(word)
+    kinds = (getattr(operand, "relocation", "") for operand in (instruction.form.operands if instruction else ()))
+    return next(filter(None, kinds), "")
+
+
 def relocation(word: int, modifier: str) -> Relocation | None:
     """How `word` takes an address written with `modifier` (`lo12`, or empty), if it can."""
-    instruction = decode(word)
-    keys = ((getattr(o, "relocation", ""), modifier) for o in (instruction.form.operands if instruction else ()))
-    return next((_RELOCATIONS[key] for key in keys if key in _RELOCATIONS), None)
-
-
-def counts_pages(word: int) -> bool:
-    return relocation(word, "") == SplitOffset(PAGE)
+    return _RELOCATIONS.get((field_kind(word), modifier))

@@ -14,13 +14,12 @@ from assembler.scanner import Scanner
 from isa.arguments import ELEMENT_BITS, Argument, Reg, Rel
 from isa.codec import encode, takes_name
 from isa.errors import EncodingError
-from isa.relocations import relocation
+from isa.relocations import field_kind, relocation
 
 _OPERAND = re.compile(rf"\s*(\[.*|\{{[^}}]*\}}[^,]*|[^,]*(?:,\s*(?:{SHIFT_NAMES})\b[^,]*)?)(?:,|$)")
 _RELATIVE = re.compile(r"\.([-+][1-9][0-9]{0,11}|\+0)")
 _REGISTER_LIKE = re.compile(r"[wxbhsdqvr][0-9]+(\.\w*)?", re.I)
 _LITERAL_BITS = ELEMENT_BITS | {"w": 32, "x": 64}
-_LOAD_LITERAL = 0x58000000  # ldr x0, .+0
 
 
 def plain_code(statement: str) -> bytes | None:
@@ -110,7 +109,7 @@ def _check_references(unit: Unit, code: bytes, references: list[Reference]) -> N
         raise SourceError("an instruction of several words cannot take a symbol")
     word = int.from_bytes(code, "little")
     for reference in references:
-        if (reference.symbol or "").startswith(".L=") and relocation(word, "") is not relocation(_LOAD_LITERAL, ""):
+        if (reference.symbol or "").startswith(".L=") and field_kind(word) != "literal19":
             raise SourceError("only a load into a register takes '=value'", reference.column)
         if reference.symbol not in unit.object.symbols and not relocation(word, reference.modifier):
             raise SourceError(f"this instruction does not take :{reference.modifier}:", reference.column)

@@ -13,7 +13,9 @@ from isa.relocations import MODIFIERS
 
 REGISTERS = {
     **{f"{bank}{number}": Reg(bank, number) for bank in "wxbhsdq" for number in range(31 if bank in "wx" else 32)},
-    **{name: Reg("x", number) for name, number in dict(sp=SP, xzr=ZR, ip0=16, ip1=17, fp=29, lr=30).items()},
+    **{name: Reg("x", number) for name, number in (("ip0", 16), ("ip1", 17), ("fp", 29), ("lr", 30))},
+    "sp": Reg("x", SP),
+    "xzr": Reg("x", ZR),
     "wsp": Reg("w", SP),
     "wzr": Reg("w", ZR),
 }

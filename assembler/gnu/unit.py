@@ -149,17 +149,20 @@ class Unit:
 
     def emit_pool(self) -> None:
         line, pool = self.line, self._pools.pop(self.section, {})
-        for (size, _), (label, bound, self.line) in sorted(pool.items(), key=lambda entry: entry[0][0]):
+        for (size, _), (label, bound, use) in sorted(pool.items(), key=lambda entry: entry[0][0]):
+            self.line = use
             self.align(size, b"\0")
             self.object.symbols[label.name] = self.here
             self.attempt(partial(self.emit_value, bound, size, label.column))
         self.line = line
 
     def finish(self) -> None:
-        for self.section in list(self._pools):
+        for section in list(self._pools):
+            self.section = section
             self.emit_pool()
         self.symbols.complete = True
-        for self.line, work in self._later:
+        for line, work in self._later:
+            self.line = line
             self.attempt(work)
 
     def attempt(self, work: Callable[[], None]) -> None:
