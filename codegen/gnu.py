@@ -43,7 +43,9 @@ def _body(block: Block, allocation: Allocation, labels: Iterator[str]) -> Iterat
             yield from _body(item.body, allocation, labels)
             yield _statement("b.ne", label)
         else:
-            operands = (_operand(operand, allocation) for operand in item.operands)
+            operands = [_operand(operand, allocation) for operand in item.operands]
+            if item.mnemonic == "mov" and operands[0] == operands[1] and operands[0].startswith("x"):
+                continue  # The copy was given its source's register.
             yield _commented(_statement(item.mnemonic, *operands), item.comment)
 
 
