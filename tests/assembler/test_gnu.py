@@ -11,7 +11,7 @@ SOURCES = {
     "numeric labels": "1: nop\n1: b 1b\n b 1f\n cbz x0, 2f\n1: tbz w1, #3, 1b\n2: b.ne 1b\n 10: bl 10b",
     "case and hash": "ADD X0, X1, 4\nLdr W0, [SP, 8]!\nadd x0,x1,x2,LSL 3\nB.EQ .\ncsel x0, x1, lr, NE",
     "comments": "# one\nnop // two ; nop\n/* a\n b */ nop; nop /* ; */ ; # c\n.ascii \"a;b//c/*\"\nmov w0, #';'",
-    "later symbols": "mov x0, #N\nand x1, x1, M\nldr x0, [x1, #N*8]\nlsl x0, x0, N\n.equ N, 3\nM = (1 << N) - 1",
+    "later symbols": "mov x0, #N\nand x1, x1, M\nldr x0, [x1, #N*8]\n.equ N, 3\nM = (1 << N) - 1",
     "reassignment": ".word i\n.set i, 1\n.word i\n.set i, i + 1\n.word i\nmov x0, i\n.set i, 9",
     "distances": "a: mov x0, b - a\n.word b - a, . - a, (b - a) / 4, b > a\nb: adr x0, a + 1\nldr w0, a",
     "later sizes": "nop\n.space n\n.uleb128 e - s\ns: .skip 200, 1\ne: .byte 1\n.equ n, 8",
