@@ -1,0 +1,67 @@
+"""One host mapping that holds all that compiled code touches, so that it needs a single base pointer.
+
+In order: the registers, the trace buffer, the jump table, two page tables, and the guest's address space. Host pages
+are committed only when they are written.
+"""
+
+import mmap
+import sys
+
+from isa import registers
+from isa.errors import Error
+from isa.image import PAGE
+
+
+def slot(register: int) -> int:
+    """The index of a register's 64-bit slot. A vector register takes that one and the next."""
+    return register + min(max(register - registers.V0, 0), 32)
+
+
+NZCV, FPCR = slot(registers.NZCV), slot(registers.FPCR)
+# Slots through which compiled code and its caller talk.
+FLAGS_KIND, FLAGS_SECOND, EXIT_PC, EXIT_REASON, EXIT_BUDGET, EXIT_TRACE = (slot(registers.COUNT) + i for i in range(6))
+
+TRACE_AT, TRACE_ENTRIES = PAGE, 1 << 16
+JUMPS_AT, JUMP_ENTRIES = TRACE_AT + 8 * TRACE_ENTRIES, 1 << 18  # Pairs of guest and host address.
+READ_ENDS_AT = 1 << 23
+
+_MAP_NORESERVE = 0x4000  # Linux's; the mmap module names it only from Python 3.13.
+
+
+class Layout:
+    def __init__(self, address_bits: int) -> None:
+        self.span = 1 << address_bits
+        self.pages = self.span // PAGE
+        self.write_ends_at = READ_ENDS_AT + 8 * self.pages
+        self.guest_at = self.write_ends_at + 8 * self.pages
+
+
+class Arena:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.mapping = _reserve(layout.guest_at + layout.span)
+        whole = memoryview(self.mapping)
+        self.slots = whole[:TRACE_AT].cast("Q")
+        self.trace = whole[TRACE_AT:JUMPS_AT]
+        self.jumps = whole[JUMPS_AT : JUMPS_AT + 16 * JUMP_ENTRIES].cast("Q")
+        self.read_ends = whole[READ_ENDS_AT : layout.write_ends_at].cast("Q")
+        self.write_ends = whole[layout.write_ends_at : layout.guest_at].cast("Q")
+        self.guest = whole[layout.guest_at :]
+
+    def clear(self, address: int, size: int) -> None:
+        """Zeroes whole guest pages, and where the host allows gives their memory back."""
+        start = self.layout.guest_at + address
+        if sys.platform == "linux" and mmap.PAGESIZE == PAGE:
+            self.mapping.madvise(mmap.MADV_DONTNEED, start, size)
+        else:
+            for page in range(start, start + size, PAGE):
+                self.mapping[page : page + PAGE] = bytes(PAGE)
+
+
+def _reserve(size: int) -> mmap.mmap:
+    try:
+        if sys.platform == "linux":
+            return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | _MAP_NORESERVE)
+        return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise Error(f"error: cannot reserve {size >> 30} GiB of address space: {error.strerror}") from None

@@ -1,0 +1,64 @@
+"""Basic blocks: the unit that the interpreter runs and counts, and that the JIT groups into regions."""
+
+from collections.abc import Callable, Container
+
+from isa.effects import Effects, effects
+from isa.image import PAGE
+from simulator.cores import cores_with
+from simulator.faults import BAD_ADDRESS, ILLEGAL, MISALIGNED, Fault
+from simulator.interpreter import step_for
+from simulator.memory import EXECUTE, WRITE, Memory
+
+LONGEST_BLOCK = 128
+
+
+class Block:
+    """Consecutive instructions, of which only the last may branch or trap."""
+
+    __slots__ = ("address", "end", "last", "runs", "steps", "words")
+
+    def __init__(self, address: int, words: list[int]) -> None:
+        self.address = address
+        self.words = words
+        self.end = address + 4 * len(words)
+        self.steps = [(step_for(word), address + 4 * i) for i, word in enumerate(words)]
+        self.last = effects_of(words[-1])
+        self.runs = 0
+
+
+def effects_of(word: int) -> Effects:
+    does = effects(word)
+    assert does is not None, "blocks hold only defined words"
+    return does
+
+
+def discover(memory: Memory, address: int, stops: Container[int], has_feature: Callable[[str], bool]) -> Block:
+    """The block at an address. It ends before anything that cannot run, and faults only if that comes first."""
+    if address % 4:
+        raise Fault(MISALIGNED, f"alignment: jump to {address:#x}, which is not a multiple of 4", address)
+    rights = memory.rights(address)
+    if not rights & EXECUTE:
+        state = "not executable" if rights else "not mapped"
+        raise Fault(BAD_ADDRESS, f"bad address: jump to {address:#x}, which is {state}", address)
+    words: list[int] = []
+    for pc in range(address, address + 4 * LONGEST_BLOCK, 4):
+        if words and (pc in stops or (pc % PAGE == 0 and memory.rights(pc) != rights)):
+            break
+        word = memory.fetch(pc)
+        does = effects(word)
+        if does is None or not has_feature(does.feature):
+            if words:
+                break
+            raise _illegal(word, does)
+        words.append(word)
+        # In writable code, a store may change the very next instruction.
+        if does.branch or does.trap or (does.store and rights & WRITE):
+            break
+    return Block(address, words)
+
+
+def _illegal(word: int, does: Effects | None) -> Fault:
+    if does is None:
+        return Fault(ILLEGAL, f"illegal instruction: {word:08x} is undefined")
+    choices = " or ".join([*cores_with(does.feature), "none"])
+    return Fault(ILLEGAL, f"illegal instruction: this core lacks the {does.feature} feature; use --core {choices}")

@@ -1,0 +1,21 @@
+"""The ways in which a guest program can end badly."""
+
+from isa.errors import Error
+
+ILLEGAL, BREAKPOINT, MISALIGNED, BAD_ADDRESS = (128 + signal for signal in (4, 5, 7, 11))
+OUT_OF_INSTRUCTIONS = 124
+
+
+class Fault(Error):
+    """`status` is what a shell would report. The processor adds `place`: the source line and the instruction."""
+
+    def __init__(self, status: int, cause: str, address: int | None = None) -> None:
+        super().__init__(cause)
+        self.status = status
+        self.cause = cause
+        self.address = address
+        self.place = ("", "")
+
+    def __str__(self) -> str:
+        where, instruction = self.place
+        return f"{where}error: {self.cause}{instruction}"

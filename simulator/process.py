@@ -1,0 +1,125 @@
+"""A loaded program: its memory, stack and processor, and how it starts and ends."""
+
+import os
+from collections.abc import Sequence
+
+from isa import codec, registers
+from isa.effects import effects
+from isa.errors import Error
+from isa.image import PAGE, Image
+from isa.recorder import Trap
+from simulator import linux
+from simulator.cores import Core
+from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, Fault
+from simulator.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory
+from simulator.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
+
+STACK_SIZE = 8 << 20
+STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame cannot step over the end.
+
+
+class Process:
+    def __init__(self, image: Image, core: Core | None, max_memory: int = DEFAULT_LIMIT) -> None:
+        self.image = image
+        self.memory = Memory(max_memory)
+        self.linux = linux.Linux(self.memory)
+        self.return_address = self.memory.span - PAGE  # Never mapped: a function that comes back here is done.
+        self.stack_top = self.return_address - 15 * PAGE
+        self.stack_bottom = self.stack_top - STACK_SIZE
+        self._load()
+        stops = {self.return_address} if image.end is None else {self.return_address, image.end}
+        self.cpu = Processor(self.memory, core, stops, self._on_trap)
+
+    def _load(self) -> None:
+        memory = self.memory
+        for segment in self.image.segments:
+            if segment.size:
+                rights = READ | WRITE * segment.writable | EXECUTE * segment.executable
+                memory.map(segment.address, segment.size, rights)
+                memory.bytes[segment.address : segment.address + len(segment.data)] = segment.data
+        memory.map(self.stack_bottom, STACK_SIZE, READ | WRITE)
+
+    def address_of(self, symbol: str) -> int:
+        if symbol not in self.image.symbols:
+            from difflib import get_close_matches
+
+            close = get_close_matches(symbol, self.image.symbols, n=1)
+            raise Error(
+                f"error: the program has no symbol '{symbol}'" + (f"; did you mean {close[0]}?" if close else "")
+            )
+        return self.image.symbols[symbol]
+
+    def start(self, entry: str | None = None, arguments: Sequence[str] = ()) -> None:
+        """Sets up the stack and the registers as Linux does, and for `main` as the C runtime would."""
+        cpu, image = self.cpu, self.image
+        cpu.restart()
+        if entry is None and image.entry is None:
+            entry = next((name for name in ("_start", "main") if name in image.symbols), None)
+        cpu.pc = (image.entry or image.text_address) if entry is None else self.address_of(entry)
+        cpu[registers.STACK] = stack = self._push_arguments(arguments)
+        if entry == "main":
+            cpu[0], cpu[1], cpu[2] = len(arguments), stack + 8, stack + 8 * (len(arguments) + 2)
+            cpu[registers.LINK] = self.return_address
+
+    def _push_arguments(self, arguments: Sequence[str]) -> int:
+        top, pointers = self.stack_top, []
+        for argument in arguments:
+            text = os.fsencode(argument) + b"\0"
+            top -= len(text)
+            self.memory.write(top, text)
+            pointers.append(top)
+        # argc, argv, then an empty environment and an empty auxiliary vector.
+        words = [len(arguments), *pointers, 0, 0, 0, 0]
+        top = top - 8 * len(words) & -16
+        self.memory.write(top, b"".join(word.to_bytes(8, "little") for word in words))
+        return top
+
+    def run(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int | None:
+        """The status that the program exits with, or None if it returns to `return_address`. Raises Fault."""
+        entered_with_null_link = self.cpu[registers.LINK] == 0
+        try:
+            self.cpu.run(max_instructions)
+        except linux.Exit as ending:
+            return ending.status
+        except Fault as fault:
+            if entered_with_null_link and self.cpu.pc == 0 and self._just_returned():
+                return 0
+            self._explain(fault)
+            raise
+        return None if self.cpu.pc == self.return_address else 0
+
+    def run_to_exit(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int:
+        status = self.run(max_instructions)
+        return self.cpu[0] & 255 if status is None else status
+
+    def _just_returned(self) -> bool:
+        does = effects(self.memory.code.get(self.cpu.last_pc or 0, 0))
+        return bool(does and does.branch and does.branch.returns)
+
+    def _on_trap(self, trap: Trap) -> None:
+        if trap.kind == "breakpoint":
+            raise Fault(BREAKPOINT, "breakpoint")
+        if trap.kind == "undefined":
+            raise Fault(ILLEGAL, "illegal instruction: the word is permanently undefined; did the run reach data?")
+        cpu = self.cpu
+        cpu[0] = self.linux.call(cpu[linux.NUMBER_REGISTER], [cpu[number] for number in linux.ARGUMENT_REGISTERS])
+
+    def _explain(self, fault: Fault) -> None:
+        """Adds the source line or symbol, the instruction and its address. A bad jump is the jump's fault."""
+        cpu = self.cpu
+        pc = cpu.pc if cpu.pc % 4 == 0 and self.memory.rights(cpu.pc) & EXECUTE else cpu.last_pc
+        if fault.status == BAD_ADDRESS and 0 < self.stack_bottom - (fault.address or 0) <= STACK_GUARD:
+            fault.cause += f"; the {STACK_SIZE >> 20} MiB stack has overflowed"
+        if pc is not None:
+            word = int.from_bytes(self.memory.bytes[pc : pc + 4], "little")
+            fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text(word) or f'.inst {word:#010x}'}"
+
+    def _source_of(self, pc: int) -> str:
+        if line := self.image.lines.get(pc):
+            return f"{line.file}:{line.line}: "
+        before = [(address, name) for name, address in self.image.symbols.items() if address <= pc]
+        return f"{max(before)[1]}+{pc - max(before)[0]:#x}: " if before else ""
+
+    def registers(self) -> dict[str, int]:
+        shown = [*range(registers.V0), registers.NZCV, *range(registers.V0, registers.NZCV)]
+        return {registers.name(register): self.cpu[register] for register in shown}

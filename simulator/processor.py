@@ -1,0 +1,184 @@
+"""The run loop: interprets cold blocks, hands hot ones to the JIT, and feeds the trace to the timing model."""
+
+from array import array
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from isa import registers
+from isa.recorder import Trap
+from simulator.arena import FPCR, slot
+from simulator.blocks import Block, discover
+from simulator.cores import Core
+from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
+from simulator.memory import Memory
+
+if TYPE_CHECKING:
+    from simulator.jit.engine import Jit
+    from simulator.timing import Timing
+
+DEFAULT_INSTRUCTION_LIMIT = 10**10
+_DRAIN_AT = 1 << 15  # Trace entries.
+
+
+class Thresholds:
+    """Compiling an instruction costs what interpreting it a few hundred times does, and loading LLVM far more."""
+
+    hot = 200  # Runs of a block that start a compilation.
+    warm = 8  # Runs that get a block included in one.
+    patience = 20_000  # Instructions interpreted before the first.
+
+
+class Processor:
+    """`on_trap` is called after a trapping instruction has retired. `stops` are the addresses that end a run."""
+
+    def __init__(self, memory: Memory, core: Core | None, stops: set[int], on_trap: Callable[[Trap], None]) -> None:
+        self.memory = memory
+        self.core = core
+        self.stops = stops
+        self.on_trap = on_trap
+        self.thresholds = Thresholds()
+        self.slots = memory.arena.slots
+        self.pc = 0
+        self.instructions = 0
+        self.last_pc: int | None = None  # The last instruction that retired, where that is known.
+        self.interpreted = 0
+        self.timing: Timing | None = None
+        self._trace = array("Q")
+        self._blocks: dict[int, Block] = {}
+        self._warm: list[Block] = []
+        self._landings: set[int] = set()  # Reached other than by a direct jump, so each must be a region's entry.
+        self._jit: Jit | None = None
+        if core is not None:
+            from simulator import timing
+
+            self.timing = timing.Timing(core, memory.code.__getitem__)
+
+    def __getitem__(self, register: int) -> int:
+        index = slot(register)
+        return self.slots[index] | (self.slots[index + 1] << 64 if registers.is_vector(register) else 0)
+
+    def __setitem__(self, register: int, value: int) -> None:
+        index = slot(register)
+        self.slots[index] = value % (1 << 64)
+        if registers.is_vector(register):
+            self.slots[index + 1] = value >> 64
+
+    def restart(self) -> None:
+        """Zeroes the registers and the counts. Compiled code, caches and predictor stay."""
+        self.slots[: slot(registers.COUNT)] = array("Q", bytes(8 * slot(registers.COUNT)))
+        self.instructions = 0
+        self.last_pc = None
+        if self.timing:
+            self.timing.restart()
+
+    def run(self, limit: int = DEFAULT_INSTRUCTION_LIMIT) -> None:
+        """Runs to a stop. Raises Fault, with `pc` at the instruction that could not run."""
+        last = limit or 1 << 62
+        try:
+            while self.pc not in self.stops:
+                if self.instructions >= last:
+                    cause = f"stopped at the limit of {limit:,} instructions (--max-instructions); an endless loop?"
+                    raise Fault(OUT_OF_INSTRUCTIONS, cause)
+                self._advance(last)
+        finally:
+            self.drain()
+
+    def drain(self) -> None:
+        """Brings the timing model up to the last instruction that retired."""
+        if self.timing and self._trace:
+            trace, self._trace = self._trace, array("Q")
+            self.timing.consume(memoryview(trace))
+
+    def _advance(self, last: int) -> None:
+        if self.memory.code_changed:
+            self._forget_code()
+        if len(self._trace) >= _DRAIN_AT:
+            self.drain()
+        # Compiled code uses the host's floating point, which has only FPCR's default modes.
+        if self._jit and not self.slots[FPCR] and self._jit.can_run(self.pc, last - self.instructions):
+            self._run_compiled(self._jit, last)
+            return
+        block = self._block()
+        self._interpret(block, last - self.instructions)
+        block.runs += 1
+        if block.runs == self.thresholds.warm:
+            self._warm.append(block)
+        if block.runs % self.thresholds.hot == 0 and self.interpreted >= self.thresholds.patience:
+            self._compile()
+
+    def _block(self) -> Block:
+        block = self._blocks.get(self.pc)
+        if block is None:
+            block = self._blocks[self.pc] = discover(self.memory, self.pc, self.stops, self._has_feature)
+        return block
+
+    def _has_feature(self, feature: str) -> bool:
+        return self.core is None or feature in self.core.features
+
+    def _interpret(self, block: Block, most: int) -> None:
+        slots, memory = self.slots, self.memory
+        outcomes: list[int | None] = []
+        try:
+            for step, pc in block.steps if most >= len(block.steps) else block.steps[:most]:
+                outcomes.append(step(slots, memory, pc))
+        finally:
+            self._retire(block, outcomes)
+        if block.last.trap and len(outcomes) == len(block.steps):
+            self._trap(block.last.trap)
+
+    def _retire(self, block: Block, outcomes: list[int | None]) -> None:
+        count = len(outcomes)
+        if count == 0:
+            return
+        self.instructions += count
+        self.interpreted += count
+        self.pc = block.address + 4 * count
+        self.last_pc = self.pc - 4
+        branch = block.last.branch
+        if branch and self.pc == block.end:
+            target, outcomes = outcomes[-1], outcomes[:-1]
+            self.pc = self.pc if target is None else target
+            if branch.offset is None or branch.call:
+                self._landings.add(self.pc)
+        if self.timing:
+            self._trace.append(block.address | count << 48)
+            self._trace.extend([address for address in outcomes if address is not None])
+
+    def _trap(self, trap: Trap) -> None:
+        self._landings.add(self.pc)
+        try:
+            self.on_trap(trap)
+        except Fault:
+            self.pc -= 4
+            raise
+
+    def _run_compiled(self, jit: "Jit", last: int) -> None:
+        stop = jit.run(self.pc, last - self.instructions)
+        self.pc, self.last_pc = stop.pc, stop.last_pc
+        self.instructions += stop.instructions
+        self._trace.frombytes(stop.trace)
+        if stop.needs_interpreter:
+            self._interpret(self._block(), 1)
+        self._landings.add(self.pc)
+
+    def _compile(self) -> None:
+        if not self._warm or self.slots[FPCR]:
+            return
+        if self._jit is None:
+            from simulator.jit.engine import Jit
+
+            self._jit = Jit(self.memory.arena, traced=self.timing is not None)
+        self._jit.compile(self._warm, self._landings)
+        for block in self._warm:
+            block.runs = 0  # One that lies inside a region and is still interpreted gets an entry of its own later.
+        self._warm = []
+
+    def _forget_code(self) -> None:
+        self.drain()
+        if self.timing:
+            self.timing.forget_code()
+        if self._jit:
+            self._jit.forget()
+        self._blocks.clear()
+        self._warm.clear()
+        self.memory.forget_code()
