@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from isa.errors import Error
 from optab.program import Program
 from optab.result import Result, result_of
 from simulator.calling import Caller
@@ -26,6 +27,10 @@ class Machine:
         max_instructions: int = DEFAULT_INSTRUCTION_LIMIT,
         max_memory: int = DEFAULT_LIMIT,
     ) -> None:
+        if not isinstance(program, Program):
+            raise Error(f"error: Machine takes what optab.assemble or optab.load gives, not {type(program).__name__}")
+        if not isinstance(core, str | os.PathLike | None):
+            raise Error(f"error: core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
         model = None if core is None or core == "none" else load_core(os.fspath(core))
         self._process = Process(program.image, model, max_memory)
         self._caller = Caller(self._process)
@@ -37,5 +42,7 @@ class Machine:
         A Python float is a double: pass `numpy.float32(x)` for a float. `returns` names the type of `result.value`,
         such as `int` or `numpy.float32`, or is a tuple of types.
         """
+        if not isinstance(symbol, str):
+            raise Error(f"error: call takes the function's symbol first, as a str, not {type(symbol).__name__}")
         value = self._caller.call(symbol, arguments, returns, self._max_instructions)
         return result_of(self._process, value)
