@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from isa.codec import decode
 from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
+from isa.values import Node
 
 
 class Effects(NamedTuple):
@@ -14,6 +15,7 @@ class Effects(NamedTuple):
     timing: str
     traits: frozenset[str]  # What a core file may time differently within the class.
     reads: tuple[tuple[int, str], ...]
+    read_nodes: tuple[Node, ...]
     writes: tuple[Write, ...]
     alignments: tuple[Alignment, ...]
     access: Access | None
@@ -46,6 +48,7 @@ def effects(word: int) -> Effects | None:
         row.timing,
         frozenset(cpu.traits),
         tuple(dict.fromkeys(cpu.reads)),
+        tuple(cpu.read_nodes),
         tuple(sorted(cpu.writes, key=lambda write: write.role == "base")),
         tuple(cpu.alignments),
         cpu.access,

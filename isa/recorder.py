@@ -60,6 +60,7 @@ class Recorder:
         self.fields = fields
         self.traits: set[str] = set()
         self.reads: list[tuple[int, str]] = []
+        self.read_nodes: list[Node] = []
         self.writes: list[Write] = []
         self.alignments: list[Alignment] = []
         self.access: Access | None = None
@@ -74,7 +75,8 @@ class Recorder:
     def read(self, register: int, bits: int, lanes: int = 1, role: str = "value") -> Value:
         """The low end of a register. The role tells the timing model when the instruction needs it."""
         self.reads.append((register, role))
-        return Value(Node("read", (), bits, lanes, register))
+        self.read_nodes.append(Node("read", (), bits, lanes, register))
+        return Value(self.read_nodes[-1])
 
     def write(self, register: int, value: Value, role: str = "result") -> None:
         self.writes.append(Write(register, value.node, role))

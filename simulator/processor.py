@@ -1,7 +1,7 @@
 """The run loop: interprets cold blocks, hands hot ones to the JIT, and feeds the trace to the timing model."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from isa import registers
@@ -89,6 +89,13 @@ class Processor:
             trace, self._trace = self._trace, array("Q")
             self.timing.consume(memoryview(trace))
 
+    def precompile(self, addresses: Iterable[int]) -> None:
+        """Compiles the blocks at these addresses now, each as an entry, without waiting for them to get hot."""
+        for address in addresses:
+            self._landings.add(address)
+            self._warm.append(self._block(address))
+        self._compile()
+
     def _advance(self, last: int) -> None:
         if self.memory.code_changed:
             self._forget_code()
@@ -98,7 +105,7 @@ class Processor:
         if self._jit and not self.slots[FPCR] and self._jit.can_run(self.pc, last - self.instructions):
             self._run_compiled(self._jit, last)
             return
-        block = self._block()
+        block = self._block(self.pc)
         self._interpret(block, last - self.instructions)
         block.runs += 1
         if block.runs == self.thresholds.warm:
@@ -106,10 +113,10 @@ class Processor:
         if block.runs % self.thresholds.hot == 0 and self.interpreted >= self.thresholds.patience:
             self._compile()
 
-    def _block(self) -> Block:
-        block = self._blocks.get(self.pc)
+    def _block(self, address: int) -> Block:
+        block = self._blocks.get(address)
         if block is None:
-            block = self._blocks[self.pc] = discover(self.memory, self.pc, self.stops, self._has_feature)
+            block = self._blocks[address] = discover(self.memory, address, self.stops, self._has_feature)
         return block
 
     def _has_feature(self, feature: str) -> bool:
@@ -158,7 +165,7 @@ class Processor:
         self.instructions += stop.instructions
         self._trace.frombytes(stop.trace)
         if stop.needs_interpreter:
-            self._interpret(self._block(), 1)
+            self._interpret(self._block(self.pc), 1)
         self._landings.add(self.pc)
 
     def _compile(self) -> None:

@@ -1,0 +1,79 @@
+"""The compiled code of one guest, and the way in and out of it."""
+
+import ctypes
+from collections.abc import Container, Iterable
+from typing import Any, NamedTuple
+
+from simulator import arena
+from simulator.arena import Arena
+from simulator.blocks import Block
+from simulator.jit import flags
+from simulator.jit.host import host
+from simulator.jit.regions import LARGEST_REGION, find_regions
+from simulator.jit.translate import NEEDS_INTERPRETER, symbol, translate
+
+# Instructions between returns to Python, which keep Ctrl-C working. Traced, each can take two entries.
+_BUDGET, _TRACED_BUDGET = 1 << 24, arena.TRACE_ENTRIES // 2
+
+
+class Stop(NamedTuple):
+    pc: int
+    last_pc: int | None
+    instructions: int
+    trace: memoryview
+    needs_interpreter: bool
+
+
+class Jit:
+    def __init__(self, memory: Arena, traced: bool) -> None:
+        self._arena = memory
+        self._traced = traced
+        self._base = ctypes.addressof(ctypes.c_char.from_buffer(memory.mapping))
+        self._host = host()
+        self._entries: dict[int, int] = {}
+        self._libraries: list[Any] = []
+        self._clear(0)
+
+    def compile(self, blocks: Iterable[Block], landings: Container[int]) -> None:
+        regions = find_regions(blocks, landings)
+        code = self._host.compile(translate(regions, self._arena.layout, self._traced, self._host.features))
+        library = self._host.link(code, [symbol(region[0].address) for region in regions])
+        self._libraries.append(library)
+        for address in (region[0].address for region in regions):
+            self._entries[address] = library[symbol(address)]
+            index = _jump_index(address)
+            self._arena.jumps[index], self._arena.jumps[index + 1] = address, self._entries[address]
+
+    def can_run(self, pc: int, budget: int) -> bool:
+        """A region starts only if the budget covers all of it, so the interpreter runs the last few instructions."""
+        return pc in self._entries and budget >= LARGEST_REGION
+
+    def run(self, pc: int, budget: int) -> Stop:
+        slots = self._arena.slots
+        budget = min(budget, _TRACED_BUDGET if self._traced else _BUDGET)
+        try:
+            self._host.enter(self._entries[pc], self._base, budget)
+        finally:
+            flags.settle(slots)
+        reason = slots[arena.EXIT_REASON]
+        return Stop(
+            pc=slots[arena.EXIT_PC],
+            last_pc=reason if reason > NEEDS_INTERPRETER else None,
+            instructions=budget - slots[arena.EXIT_BUDGET],
+            trace=self._arena.trace[: slots[arena.EXIT_TRACE] - arena.TRACE_AT],
+            needs_interpreter=reason == NEEDS_INTERPRETER,
+        )
+
+    def forget(self) -> None:
+        for address in self._entries:
+            self._clear(address)
+        self._entries.clear()
+        self._libraries.clear()
+
+    def _clear(self, address: int) -> None:
+        # An empty entry must match no target that leads to it, and a jump to 0 leads to the first.
+        self._arena.jumps[_jump_index(address)] = 4 if _jump_index(address) == 0 else 0
+
+
+def _jump_index(address: int) -> int:
+    return 2 * (address // 4 % arena.JUMP_ENTRIES)

@@ -1,0 +1,113 @@
+"""Lazy NZCV. Compiled code keeps the operands of the addition or subtraction that last set the flags.
+
+A branch on them is then one host comparison. In the register slots, the kind says how to read the other two.
+"""
+
+from typing import NamedTuple
+
+from isa.semantics.flags import truth_table
+from simulator.arena import FLAGS_KIND, FLAGS_SECOND, NZCV
+from simulator.interpreter import nzcv
+from simulator.jit.ir import I1, I64, Function, Module, Term, Type, number
+
+PACKED = 0
+KINDS = {("subflags", 64): 1, ("subflags", 32): 2, ("addflags", 64): 3, ("addflags", 32): 4}
+_MEANINGS = {kind: meaning for meaning, kind in KINDS.items()}
+_FOUR_BITS = Type(4)
+
+# By condition number, the comparison that says whether it holds after a subtraction.
+_AFTER_SUBTRACTION = {
+    0: "eq",
+    1: "ne",
+    2: "uge",
+    3: "ult",
+    8: "ugt",
+    9: "ule",
+    10: "sge",
+    11: "slt",
+    12: "sgt",
+    13: "sle",
+}
+
+
+class Flags(NamedTuple):
+    kind: int
+    operands: tuple[Term, ...]  # NZCV itself, if packed.
+
+
+def packed(value: Term) -> Flags:
+    return Flags(PACKED, (value,))
+
+
+def _each(code: Function, flags: Flags) -> list[Term]:
+    """N, Z, C and V. LLVM drops those that go unused."""
+    if flags.kind == PACKED:
+        return [code.resize(code.binary("lshr", flags.operands[0], position), 1) for position in (3, 2, 1, 0)]
+    a, b = flags.operands
+    subtracts = _MEANINGS[flags.kind][0] == "subflags"
+    result = code.binary("sub" if subtracts else "add", a, b)
+    carry = code.compare("uge", a, b) if subtracts else code.compare("ult", result, a)
+    changed = code.binary("and", code.binary("xor", a, result), code.binary("xor", b, a if subtracts else result))
+    return [code.compare("slt", result, 0), code.compare("eq", result, 0), carry, code.compare("slt", changed, 0)]
+
+
+def pack(code: Function, flags: Flags) -> Term:
+    if flags.kind == PACKED:
+        return flags.operands[0]
+    total = number(0, _FOUR_BITS)
+    for position, flag in zip((3, 2, 1, 0), _each(code, flags), strict=True):
+        total = code.binary("or", total, code.binary("shl", code.resize(flag, 4), position))
+    return total
+
+
+def holds(code: Function, flags: Flags, condition: int) -> Term:
+    if flags.kind != PACKED and _MEANINGS[flags.kind][0] == "subflags" and condition in _AFTER_SUBTRACTION:
+        return code.compare(_AFTER_SUBTRACTION[condition], *flags.operands)
+    if condition < 8:
+        n, z, c, v = _each(code, flags)
+        return code.binary("xor", (z, c, n, v)[condition >> 1], number(condition & 1, I1))
+    table = number(truth_table(condition), Type(32))
+    return code.resize(code.binary("lshr", table, code.resize(pack(code, flags), 32)), 1)
+
+
+def save(code: Function, flags: Flags) -> None:
+    code.store(number(flags.kind), "%base", 8 * FLAGS_KIND)
+    for operand, index in zip(flags.operands, (NZCV, FLAGS_SECOND), strict=False):
+        code.store(code.resize(operand, 64), "%base", 8 * index)
+
+
+def _saved(code: Function, kind: int) -> Flags:
+    if kind == PACKED:
+        return packed(code.resize(code.load(I64, "%base", 8 * NZCV), 4))
+    bits = _MEANINGS[kind][1]
+    return Flags(kind, tuple(code.resize(code.load(I64, "%base", 8 * index), bits) for index in (NZCV, FLAGS_SECOND)))
+
+
+def restore(code: Function) -> Flags:
+    """The flags that were saved by code that this region cannot see."""
+    code.module.require("flags", lambda: _restorer(code.module))
+    lazy = code.compare("ne", code.load(I64, "%base", 8 * FLAGS_KIND), PACKED)
+    usual = _saved(code, PACKED).operands[0]
+    return packed(
+        code.unless(lazy, usual, lambda: code.define(_FOUR_BITS, "call preserve_mostcc i4 @flags(ptr %base)"))
+    )
+
+
+def _restorer(module: Module) -> str:
+    code = Function(module, "internal preserve_mostcc i4 @flags(ptr %base) nounwind")
+    saved_kind = code.load(I64, "%base", 8 * FLAGS_KIND)
+    for kind in _MEANINGS:
+        otherwise = code.branch_if(code.compare("eq", saved_kind, kind), unlikely=False)
+        code.emit(f"ret {pack(code, _saved(code, kind))}")
+        code.start(otherwise)
+    code.emit("unreachable")
+    return str(code)
+
+
+def settle(slots: memoryview) -> None:
+    """Packs the saved flags, as the interpreter expects them."""
+    if slots[FLAGS_KIND] != PACKED:
+        op, bits = _MEANINGS[slots[FLAGS_KIND]]
+        subtracts = op == "subflags"
+        slots[NZCV] = nzcv(slots[NZCV], slots[FLAGS_SECOND] ^ subtracts * ((1 << bits) - 1), subtracts, bits)
+        slots[FLAGS_KIND] = PACKED

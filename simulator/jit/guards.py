@@ -1,0 +1,81 @@
+"""The address checks of one stretch.
+
+Accesses at constant offsets from one value share a check, made at the first of them. If it fails, the interpreter
+takes over there, and finds the access that is really at fault.
+"""
+
+from collections.abc import Callable
+
+from isa.effects import Effects
+from isa.image import PAGE
+from isa.operands.base import sign_extend
+from isa.values import Node
+from simulator.arena import READ_ENDS_AT, Layout
+from simulator.jit.ir import I64, Function, Term
+from simulator.jit.primitives import Lowering
+
+Origin = tuple[Term, int]  # A value, and a constant added to it.
+
+
+class _Range:
+    """A checked range of offsets, which grows by rewriting the two lines that compute its ends."""
+
+    def __init__(self, code: Function, root: Term, low: int, high: int) -> None:
+        self.code, self.root, self.low, self.high = code, root, low, high
+        self.first, self.last = code.binary("add", root, low), code.binary("add", root, high - 1)
+        self._line = len(code.lines) - 2
+
+    def cover(self, low: int, high: int) -> bool:
+        low, high = min(low, self.low), max(high, self.high)
+        if high - low > PAGE:  # The page tables look only one page ahead.
+            return False
+        self.low, self.high = low, high
+        self.code.lines[self._line] = f"{self.first.name} = add {self.root}, {low}"
+        self.code.lines[self._line + 1] = f"{self.last.name} = add {self.root}, {high - 1}"
+        return True
+
+
+class Guards:
+    def __init__(self, code: Function, layout: Layout, bail_if: Callable[[Term], None]) -> None:
+        self.code = code
+        self.layout = layout
+        self.bail_if = bail_if
+        self._origins: dict[Term, Origin] = {}
+        self._ranges: dict[tuple[Term, bool], _Range] = {}
+        self._aligned: set[tuple[Term, int, int]] = set()
+
+    def origin(self, lowering: Lowering, node: Node) -> Origin:
+        if node.op in ("add", "sub") and node.inputs[1].op == "const":
+            root, offset = self.origin(lowering, node.inputs[0])
+            step = node.inputs[1].detail
+            return root, sign_extend(offset + step if node.op == "add" else offset - step, 64)
+        term = lowering.integers(node)
+        return self._origins.get(term, (term, 0))
+
+    def note(self, lowering: Lowering, node: Node) -> None:
+        """Remembers where a value that is written to a register came from."""
+        if (node.bits, node.lanes) == (64, 1) and node.op in ("add", "sub"):
+            self._origins[lowering.term(node)] = self.origin(lowering, node)
+
+    def check(self, lowering: Lowering, does: Effects) -> None:
+        code = self.code
+        for node, size in does.alignments:
+            root, offset = self.origin(lowering, node)
+            if (root, offset % size, size) not in self._aligned:
+                self._aligned.add((root, offset % size, size))
+                self.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
+        if (access := does.access) and (access.loads or access.stores):
+            root, offset = self.origin(lowering, access.address)
+            known = self._ranges.get((root, access.stores))
+            if not (known and known.cover(offset, offset + access.size)):
+                self._check_range(root, offset, access.size, access.stores)
+            lowering.place = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
+
+    def _check_range(self, root: Term, offset: int, size: int, writes: bool) -> None:
+        code, layout = self.code, self.layout
+        span = self._ranges[root, writes] = _Range(code, root, offset, offset + size)
+        page = code.binary("lshr", code.binary("and", span.first, layout.span - 1), PAGE.bit_length() - 1)
+        entry = code.pointer("%base", code.binary("shl", page, 3))
+        # A range that wraps past 2^64 starts in the last page, which is never mapped.
+        end = code.load(I64, entry, layout.write_ends_at if writes else READ_ENDS_AT)
+        self.bail_if(code.compare("uge", span.last, end))

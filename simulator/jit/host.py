@@ -1,0 +1,50 @@
+"""LLVM's side: compiles IR for this host, and links the object code into the process."""
+
+import ctypes
+import itertools
+import platform
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from simulator.jit.translate import ENTER
+
+_names = (f"library{number}" for number in itertools.count())
+
+
+class Host:
+    def __init__(self) -> None:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        found = llvm.get_host_cpu_features()
+        self.features = frozenset(name for name, present in found.items() if present)
+        # Without these, LLVM would call a C library for fused multiply-add, rounding and half precision.
+        if self.features >= {"fma", "f16c", "sse4.1"} or platform.machine().lower() in ("aarch64", "arm64"):
+            self.features |= {"ieee"}
+        self._machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+            cpu=llvm.get_host_cpu_name(), features=found.flatten(), opt=1, reloc="pic", codemodel="small", jit=True
+        )
+        self._linker = llvm.create_lljit_compiler()
+        self._entry = self.link(self.compile(ENTER), ["enter"])
+        prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+        self.enter: Callable[[int, int, int], None] = prototype(self._entry["enter"])
+
+    def compile(self, ir: str) -> bytes:
+        module = llvm.parse_assembly(ir, context=llvm.create_context())
+        module.triple, module.data_layout = self._machine.triple, str(self._machine.target_data)
+        module.verify()
+        return bytes(self._machine.emit_object(module))
+
+    def link(self, code: bytes, symbols: Iterable[str]) -> Any:
+        """Maps each symbol to its address. The code stays loaded for as long as this is kept."""
+        library = llvm.JITLibraryBuilder().add_object_img(code)
+        for symbol in symbols:
+            library.export_symbol(symbol)
+        return library.link(self._linker, next(_names))
+
+
+@cache
+def host() -> Host:
+    return Host()
