@@ -1,12 +1,14 @@
 """The Linux system calls that a guest gets. Numbers and errors are AArch64 Linux's, whatever the host is."""
 
+import errno
 import sys
 from collections.abc import Callable
+from typing import TextIO
 
-from simulator.faults import Fault
+from simulator.faults import BROKEN_PIPE, Fault
 from simulator.memory import Memory
 
-EBADF, EFAULT, ENOSYS = 9, 14, 38
+EIO, EBADF, EAGAIN, EFAULT, ENOSPC, ENOSYS = 5, 9, 11, 14, 28, 38
 NUMBER_REGISTER, ARGUMENT_REGISTERS = 8, range(6)
 
 
@@ -15,14 +17,14 @@ class Exit(Exception):
         self.status = status & 255
 
 
-def write_to_host(descriptor: int, data: bytes) -> None:
-    stream = sys.stdout if descriptor == 1 else sys.stderr
-    if hasattr(stream, "buffer"):
-        stream.flush()
-        stream.buffer.write(data)
-    else:  # A notebook's streams take only text.
+def _write_to_host(stream: TextIO, data: bytes) -> int:
+    if not hasattr(stream, "buffer"):  # A notebook's streams take only text.
         stream.write(data.decode(errors="replace"))
+        return len(data)
     stream.flush()
+    # Unbuffered, or Python would try a write that failed again when it exits.
+    written: int | None = getattr(stream.buffer, "raw", stream.buffer).write(data)
+    return -EAGAIN if written is None else written
 
 
 class Linux:
@@ -44,11 +46,15 @@ class Linux:
             return -EFAULT
 
     def _write(self, descriptor: int, address: int, size: int, *_: int) -> int:
-        descriptor &= 0xFFFFFFFF
-        if descriptor not in (1, 2):
+        stream = {1: sys.stdout, 2: sys.stderr}.get(descriptor & 0xFFFFFFFF)
+        if stream is None:
             return -EBADF
-        write_to_host(descriptor, self.memory.read(address, size))
-        return size
+        try:
+            return _write_to_host(stream, self.memory.read(address, size))
+        except BrokenPipeError:
+            raise Exit(BROKEN_PIPE) from None
+        except OSError as error:
+            return -ENOSPC if error.errno == errno.ENOSPC else -EIO
 
     def _exit(self, status: int, *_: int) -> int:
         raise Exit(status)
