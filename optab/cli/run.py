@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Any
 
 import click
 
@@ -16,14 +15,11 @@ from simulator.process import Process
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
 
 
-class Size(click.ParamType):
-    name = "size"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        size = re.fullmatch(r"(\d{1,20}) ?(?:([kmgt])i?)?b?", str(value).lower())
-        if not size:
-            self.fail(f"{value!r} is not a size such as 512M or 4GiB", param, ctx)
-        return int(size[1]) << 10 * " kmgt".index(size[2] or " ")
+def parse_size(value: str | int) -> int:
+    size = re.fullmatch(r"(\d{1,20}) ?(?:([kmgt])i?)?b?", str(value).lower())
+    if not size:
+        raise click.BadParameter(f"{value!r} is not a size such as 512M or 4GiB")
+    return int(size[1]) << 10 * " kmgt".index(size[2] or " ")
 
 
 class GuestArguments(click.Command):
@@ -48,7 +44,9 @@ class GuestArguments(click.Command):
     default=DEFAULT_INSTRUCTION_LIMIT,
     help="Stop with status 124 after N; 0 for no limit. [default: 10^10]",
 )
-@click.option("--max-memory", type=Size(), default=DEFAULT_LIMIT, help="Guest memory. [default: 2GiB]")
+@click.option(
+    "--max-memory", metavar="SIZE", type=parse_size, default=DEFAULT_LIMIT, help="Guest memory. [default: 2GiB]"
+)
 @click.pass_context
 def command(
     ctx: click.Context,
