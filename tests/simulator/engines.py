@@ -1,0 +1,157 @@
+"""Runs single instructions on the interpreter, the JIT and Unicorn, and says where they differ."""
+
+import ctypes
+from array import array
+from random import Random
+from typing import NamedTuple
+
+import unicorn
+from unicorn import arm64_const as arm
+from unicorn.unicorn_py3.unicorn import uclib
+
+from isa import codec, registers
+from isa.effects import effects
+from isa.image import PAGE
+from simulator.arena import slot
+from simulator.faults import Fault
+from simulator.memory import EXECUTE, READ, WRITE, Memory
+from simulator.processor import Processor
+from tests.simulator.states import DATA, DATA_SIZE, QC, State
+
+CODE = 0x40_0000
+SPACING = 8  # Each word is followed by one that is never run.
+_NEVER = 0x7654_3210  # Unicorn wants an address to stop at.
+_REACH = 1 << 20  # A literal load's.
+_LITERALS = Random(0).randbytes(_REACH + PAGE)
+_DATA_PAGES = (DATA & -PAGE, 2 * PAGE)
+_SLOTS = slot(registers.COUNT)
+_NZCV, _FPSR, _MONITOR = map(slot, (registers.NZCV, registers.FPSR, registers.MONITOR))
+_FETCH_ERRORS = (unicorn.UC_ERR_FETCH_UNMAPPED, unicorn.UC_ERR_FETCH_PROT, unicorn.UC_ERR_FETCH_UNALIGNED)
+_UNICORN_REGISTERS = {
+    **{number: getattr(arm, f"UC_ARM64_REG_X{number}") for number in range(31)},
+    **{registers.V0 + number: getattr(arm, f"UC_ARM64_REG_Q{number}") for number in range(32)},
+    registers.STACK: arm.UC_ARM64_REG_SP,
+    registers.NZCV: arm.UC_ARM64_REG_NZCV,
+    registers.FPCR: arm.UC_ARM64_REG_FPCR,
+    registers.FPSR: arm.UC_ARM64_REG_FPSR,
+    registers.TPIDR: arm.UC_ARM64_REG_TPIDR_EL0,
+}
+
+
+class Outcome(NamedTuple):
+    ending: str  # The next pc, "a trap", or what went wrong.
+    state: State
+
+
+def _outcome(ending, slots, data):
+    slots[_FPSR] &= QC
+    slots[_MONITOR] = 0  # Unicorn does not show its own.
+    return Outcome(ending, State(slots, bytes(data)))
+
+
+def _regions(words):
+    """The address, bytes and rights of the code, and of what its literal loads can reach."""
+    code = b"".join(word.to_bytes(SPACING, "little") for word in words)
+    code += bytes(PAGE - len(code) % PAGE)
+    return (
+        (CODE - len(_LITERALS), _LITERALS, READ),
+        (CODE, code, READ | EXECUTE),
+        (CODE + len(code), _LITERALS, READ),
+        (_DATA_PAGES[0], bytes(_DATA_PAGES[1]), READ | WRITE),
+    )
+
+
+class _AllBut:
+    def __init__(self, addresses):
+        self.addresses = addresses
+
+    def __contains__(self, address):
+        return address not in self.addresses
+
+
+class Optab:
+    """The interpreter, or after `compile` the JIT. Word i is at CODE + i * SPACING."""
+
+    def __init__(self, words):
+        self.memory = Memory()
+        for address, content, rights in _regions(words):
+            self.memory.map(address, len(content), READ | WRITE)
+            self.memory.write(address, content)
+            self.memory.map(address, len(content), rights)
+        self.starts = range(CODE, CODE + SPACING * len(words), SPACING)
+        self.traps = []
+        self.processor = Processor(self.memory, None, _AllBut(self.starts), self.traps.append)
+        self.processor.thresholds.patience = 1 << 62
+
+    def compile(self):
+        self.processor.precompile(list(self.starts))
+
+    def run(self, pc, state):
+        processor = self.processor
+        processor.restart()
+        processor.slots[:_SLOTS] = state.slots
+        processor.pc = pc
+        self.memory.write(DATA, state.data)
+        self.traps.clear()
+        try:
+            processor.run(100_000)
+            ending = "a trap" if self.traps else f"pc {processor.pc:#x}"
+        except Fault as fault:
+            ending = fault.cause
+        return _outcome(ending, array("Q", processor.slots[:_SLOTS].tobytes()), self.memory.read(DATA, DATA_SIZE))
+
+
+class Unicorn:
+    def __init__(self, words):
+        self.cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
+        self.cpu.ctl_set_cpu_model(arm.UC_CPU_ARM64_MAX)
+        for address, content, rights in _regions(words):
+            self.cpu.mem_map(address, len(content), rights)
+            self.cpu.mem_write(address, content)
+        self.fresh = self.cpu.context_save()
+        # The binding converts registers one at a time, which would take most of the run. The C calls take them all.
+        self.slots = array("Q", bytes(8 * _SLOTS))
+        count, start = len(_UNICORN_REGISTERS), self.slots.buffer_info()[0]
+        places = (ctypes.c_void_p * count)(*[start + 8 * slot(register) for register in _UNICORN_REGISTERS])
+        self.batch = (self.cpu._uch, (ctypes.c_int * count)(*_UNICORN_REGISTERS.values()), places, count)
+
+    def run(self, pc, state):
+        self.cpu.context_restore(self.fresh)
+        self.slots[:] = state.slots
+        self.slots[_NZCV] <<= 28
+        assert uclib.uc_reg_write_batch(*self.batch) == unicorn.UC_ERR_OK
+        self.cpu.mem_write(DATA, state.data)
+        ending = self._step(pc)
+        assert uclib.uc_reg_read_batch(*self.batch) == unicorn.UC_ERR_OK
+        self.slots[_NZCV] >>= 28
+        return _outcome(ending, self.slots[:], self.cpu.mem_read(DATA, DATA_SIZE))
+
+    def _step(self, pc):
+        try:
+            self.cpu.emu_start(pc, _NEVER, count=1)
+        except unicorn.UcError as error:
+            if error.errno not in _FETCH_ERRORS:  # Those come after a branch has done its work.
+                return "a trap" if error.errno == unicorn.UC_ERR_EXCEPTION else str(error)
+        return f"pc {self.cpu.reg_read(arm.UC_ARM64_REG_PC):#x}"
+
+
+def describe(word, pc, before, ours, theirs):
+    """A failure's message: the instruction, what it read, and each thing on which we and Unicorn differ."""
+    inputs = dict.fromkeys([*(register for register, _ in effects(word).reads), registers.FPCR])
+    lines = [f"{codec.text(word)}  ({word:08x} at {pc:#x})"]
+    lines += [f"  given {registers.name(register):5} {_hex(register, before)}" for register in inputs]
+    if ours.ending != theirs.ending:
+        lines.append(f"  we end with {ours.ending}, Unicorn with {theirs.ending}")
+    for register in _UNICORN_REGISTERS:
+        if ours.state[register] != theirs.state[register]:
+            for who, state in (("before", before), ("ours", ours.state), ("Unicorn", theirs.state)):
+                lines.append(f"  {registers.name(register):5} {who:7} {_hex(register, state)}")
+    for offset in range(0, DATA_SIZE, 16):
+        old, our, their = (state.data[offset : offset + 16] for state in (before, ours.state, theirs.state))
+        if our != their:
+            lines.append(f"  [{DATA + offset:#x}] before {old.hex()}, ours {our.hex()}, Unicorn {their.hex()}")
+    return "\n".join(lines)
+
+
+def _hex(register, state):
+    return f"{state[register]:0{39 if registers.is_vector(register) else 19}_x}"

@@ -1,0 +1,125 @@
+"""The interpreter, the JIT and Unicorn agree on what every form does to the registers, pc and memory."""
+
+from random import Random
+from typing import NamedTuple
+
+import pytest
+
+from isa import registers
+from isa.effects import effects
+from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
+from tests.simulator.states import State, draw_state, outcome_of
+from tests.strategies import BASE_ROWS, batched, draw_word, for_each, samples, unpredictable
+
+STATES_FOR_A_WORD = 8
+
+
+class Case(NamedTuple):
+    row: object
+    word: int
+    pc: int
+    state: State
+
+
+def draw_runnable(form, random):
+    """A word whose result the architecture defines."""
+    for _ in range(1000):
+        word = draw_word(form, random)
+        if not unpredictable(effects(word)):
+            return word
+    raise AssertionError(f"every word of {form} is unpredictable")
+
+
+def draw_cases(rows, modes=False):
+    """The words to load, and the cases that run them."""
+    drawn = [(row, word) for row in rows for _, word in samples(row, draw_runnable, 2)]
+    starts = range(CODE, CODE + SPACING * len(drawn), SPACING)
+    cases = []
+    for (row, word), pc in zip(drawn, starts, strict=True):
+        random = Random(word + modes)
+        for _ in range(STATES_FOR_A_WORD):
+            state = draw_state(word, pc, random, modes)
+            # A branch to a word under test would run that one too.
+            if state and not (effects(word).branch and (outcome_of(word, pc, state.slots) or 0) in starts):
+                cases.append(Case(row, word, pc, state))
+    return [word for _, word in drawn], cases
+
+
+class Verdict:
+    def __init__(self):
+        self.cases = 0
+        self.compiled = 0
+        self.differences = []
+
+    def check(self):
+        assert self.cases, "no case could be drawn"
+        if self.differences:
+            summary = f"{len(self.differences)} of {self.cases} cases differ from Unicorn"
+            pytest.fail("\n".join([summary, *self.differences[:3]]), pytrace=False)
+
+
+def judge(rows, modes=False, compiled=False):
+    words, cases = draw_cases(rows, modes)
+    engine, oracle = Optab(words), Unicorn(words)
+    if compiled:
+        engine.compile()
+    verdicts = {row: Verdict() for row in rows}
+    for row, word, pc, state in cases:
+        interpreted = engine.processor.interpreted
+        ours, theirs = engine.run(pc, state), oracle.run(pc, state)
+        verdict = verdicts[row]
+        verdict.cases += 1
+        verdict.compiled += engine.processor.interpreted == interpreted
+        if ours != theirs:
+            verdict.differences.append(describe(word, pc, state, ours, theirs))
+    return verdicts
+
+
+def heeds_fpcr(row):
+    """Only instructions on SIMD and floating-point registers can."""
+    sample = effects(next(samples(row, draw_word, 1))[1])
+    return not sample.access and any(registers.is_vector(r) for r, *_ in (*sample.reads, *sample.writes))
+
+
+@pytest.fixture(scope="module")
+def interpreter_verdict(request):
+    return batched(request, judge)
+
+
+@pytest.fixture(scope="module")
+def fpcr_verdict(request):
+    return batched(request, lambda rows: judge(rows, modes=True))
+
+
+@pytest.fixture(scope="module")
+def jit_verdict(request):
+    return batched(request, lambda rows: judge(rows, compiled=True))
+
+
+@for_each(BASE_ROWS)
+def test_interpreter_agrees_with_unicorn(row, interpreter_verdict):
+    interpreter_verdict(row).check()
+
+
+@for_each([row for row in BASE_ROWS if heeds_fpcr(row)])
+def test_interpreter_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
+    fpcr_verdict(row).check()
+
+
+@for_each(BASE_ROWS)
+def test_jit_agrees_with_unicorn(row, jit_verdict):
+    verdict = jit_verdict(row)
+    verdict.check()
+    assert verdict.compiled or effects(row.pattern.value).trap, "the interpreter ran every case"
+
+
+def test_a_difference_is_found_and_described():
+    add, sub = 0x8B020020, 0xCB020020
+    state = draw_state(add, CODE, Random(0), modes=False)
+    state.slots[1], state.slots[2] = 7, 2
+    ours, theirs = Optab([add]).run(CODE, state), Unicorn([sub]).run(CODE, state)
+    assert ours != theirs
+    message = describe(add, CODE, state, ours, theirs)
+    assert "add x0, x1, x2" in message
+    assert "ours    0000_0000_0000_0009" in message
+    assert "Unicorn 0000_0000_0000_0005" in message

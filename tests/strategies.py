@@ -1,0 +1,145 @@
+"""Instructions drawn from the rows, so that a new row or operand class is tested with no new test.
+
+OPTAB_SAMPLES=20 draws twenty times as many, and OPTAB_SEED=1 draws others. `pytest -k sqadd` picks a row.
+"""
+
+import os
+from dataclasses import fields, is_dataclass, replace
+from random import Random
+
+import pytest
+from hypothesis import strategies as st
+
+from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, Reg
+from isa.forms import forms_of
+from isa.operands.base import Reserved, Unfit
+from isa.pattern import field_width
+from isa.registers import MONITOR
+from isa.row import Row
+from isa.table import ROWS
+
+SCALE = int(os.environ.get("OPTAB_SAMPLES", "1"))
+BASE_ROWS = [row for row in ROWS if isinstance(row, Row)]
+_ATTEMPTS = 5000
+_ROWS_IN_A_BATCH = 64
+
+
+def for_each(rows):
+    """Runs a test once for each `row`, named by its opcode."""
+    return pytest.mark.parametrize("row", rows, ids=lambda row: row.opcode.replace("*", ""))
+
+
+def batched(request, work):
+    """A function from a row to its entry in `work(rows)`, which is given many of the selected rows at a time."""
+    tests = [item for item in request.session.items if request.fixturename in getattr(item, "fixturenames", ())]
+    rows = list(dict.fromkeys(test.callspec.params["row"] for test in tests))
+    results = {}
+
+    def result(row):
+        if row not in results:
+            start = rows.index(row) // _ROWS_IN_A_BATCH * _ROWS_IN_A_BATCH
+            results.update(work(rows[start : start + _ROWS_IN_A_BATCH]))
+        return results[row]
+
+    return result
+
+
+def seeded(form):
+    """A form's own source of randomness, so that a failure comes back when its row is run alone."""
+    return Random(f"{os.environ.get('OPTAB_SEED', '')} {form} {form.pattern.value}")
+
+
+def _draw_field(mask, random):
+    if random.random() < 0.7:
+        return random.randint(0, mask)
+    return random.choice((0, 1, mask, mask, mask - 1, mask >> 1, (mask >> 1) + 1))
+
+
+def _draw(form, random):
+    if form.base:
+        masks = {field.name: field.mask for field in form.pattern.fields}
+    else:
+        masks = {name: (1 << field_width(name)) - 1 for operand in form.operands for name in operand.fields}
+    for _ in range(_ATTEMPTS):
+        drawn = {name: _draw_field(mask, random) for name, mask in masks.items()}
+        try:
+            arguments = form.arguments(drawn)
+            if not isinstance(form.row, Row):
+                form.fields(arguments)  # An alias or a macro may say less than its fields can hold.
+        except (Reserved, Unfit):
+            continue
+        return drawn, arguments
+    raise AssertionError(f"{form} found all of {_ATTEMPTS} random words reserved")
+
+
+def draw_word(form, random):
+    """A word of a base row's form. It need not be the one that its text assembles to."""
+    return form.pattern.pack(_draw(form, random)[0])
+
+
+def draw_arguments(form, random):
+    return _draw(form, random)[1]
+
+
+def samples(row, draw, count):
+    """Pairs of a form and something drawn for it: `count` for each form, and more where a row has few forms."""
+    for form in forms_of(row):
+        random = seeded(form)
+        drawn = [draw(form, random) for _ in range(SCALE * count * max(1, 4 // len(row.shapes)))]
+        yield from ((form, sample) for sample in dict.fromkeys(drawn))
+
+
+def each_form(row, draw):
+    """A Hypothesis strategy: every form of a row, each with something drawn for it."""
+    randoms = st.integers(0, 1 << 64).map(Random)
+    return randoms.map(lambda random: [(form, draw(form, random)) for form in forms_of(row)])
+
+
+def draw_mutant(form, random):
+    """A form's arguments with one detail changed, often to just past the end of a range."""
+    arguments = list(draw_arguments(form, random))
+    if arguments:
+        index = random.randrange(len(arguments))
+        arguments[index] = _mutate(arguments[index], random)
+    return tuple(arguments)
+
+
+def _mutate(argument, random):
+    if isinstance(argument, Reg):
+        bank = random.choice("wx") if argument.bank in "wx" else argument.bank
+        return Reg(bank, random.choice((15, 16, 30, 31, SP if bank in "wx" else 0)))
+    present = [field.name for field in fields(argument) if getattr(argument, field.name) is not None]
+    name = random.choice(present)
+    return replace(argument, **{name: _mutate_part(name, getattr(argument, name), random)})
+
+
+def _mutate_part(name, old, random):
+    if is_dataclass(old):
+        return _mutate(old, random)
+    if isinstance(old, float):
+        return random.choice((old * 16, old / 16, old + 1 / 64, -old))
+    if isinstance(old, int) and name in ("value", "offset", "amount", "index"):
+        edge = 1 << random.randrange(random.choice((7, 7, 16, 34)))
+        new = random.choice((old + 1, old - 1, old * 2, -old, edge, edge - 1, edge + 1, -edge, -edge - 1))
+        return abs(new) if name in ("amount", "index") else new
+    choices = {
+        "number": (15, 16, 31),
+        "count": (1, 2, 3, 4),
+        "how": (*SHIFTS, *EXTENDS, "msl"),
+        "text": CONDITIONS,
+        "element": "bhsd",
+        "arrangement": ("8b", "16b", "4h", "8h", "2s", "4s", "1d", "2d"),
+    }
+    return random.choice(choices.get(name, (old,)))
+
+
+def unpredictable(does):
+    """Whether the architecture leaves open what a load or store with these overlapping registers does."""
+    if does.access is None:
+        return False
+    written = [write.register for write in does.writes]
+    bases = {write.register for write in does.writes if write.role == "base"}
+    stored = {register for register, role in does.reads if role == "stored"}
+    read = {register for register, _ in does.reads}
+    status_overlaps = MONITOR in read and does.access.stores and (read - {MONITOR}) & set(written)
+    return len(set(written)) < len(written) or bool(bases & stored or status_overlaps)
