@@ -148,7 +148,7 @@ class _Translator:
         # Everything is computed before anything changes.
         values = [(lowering.flags if w.register == registers.NZCV else lowering.term)(w.value) for w in does.writes]
         outcome = (does.branch.condition, does.branch.target) if does.branch else (None, None)
-        condition, target = (node and lowering.integers(node) for node in outcome)
+        condition, target = (lowering.integers(node) if node else None for node in outcome)
         if does.access and self.traced:
             path.entries += 1
             code.store(lowering.integers(does.access.address), code.pointer("%base", path.trace), 8 * path.entries)
