@@ -11,6 +11,8 @@ import pytest
 from hypothesis import strategies as st
 
 from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, Reg
+from isa.codec import decode
+from isa.effects import effects
 from isa.forms import forms_of
 from isa.operands.base import Reserved, Unfit
 from isa.pattern import field_width
@@ -133,10 +135,13 @@ def _mutate_part(name, old, random):
     return random.choice(choices.get(name, (old,)))
 
 
-def unpredictable(does):
+def unpredictable(word):
     """Whether the architecture leaves open what a load or store with these overlapping registers does."""
+    does, named = effects(word), decode(word).fields
     if does.access is None:
         return False
+    if does.access.loads and "u" in named and named["u"] == named.get("t"):
+        return True  # Even of the zero register, whose writes are not recorded.
     written = [write.register for write in does.writes]
     bases = {write.register for write in does.writes if write.role == "base"}
     stored = {register for register, role in does.reads if role == "stored"}

@@ -11,7 +11,6 @@ import pytest
 
 from isa import codec
 from isa.arguments import Rel
-from isa.effects import effects
 from isa.errors import EncodingError
 from isa.operands.base import sign_extend
 from isa.row import Macro
@@ -84,6 +83,9 @@ def capstone_line(word):
     if read is None:
         return "undefined_in_capstone"
     line = " ".join(read[2:])
+    if codec.decode(word).mnemonic == "orr":
+        # Capstone writes mov even for some masks that an assembler would load with movz or movn.
+        line = re.sub(r"^mov (([wx])\d+), #", r"orr \1, \2zr, #", line)
     if any(isinstance(argument, Rel) for argument in codec.decode(word).arguments):
         return re.sub(r"#(-?\w+)$", lambda target: str(Rel(sign_extend(int(target[1], 0), 64))), line)
     return line
@@ -91,7 +93,7 @@ def capstone_line(word):
 
 def capstone_lines(row):
     words = [word for _, word in samples(row, draw_word, 4)]
-    return [(capstone_line(word), word) for word in words if codec.canonical(word) and not unpredictable(effects(word))]
+    return [(capstone_line(word), word) for word in words if codec.canonical(word) and not unpredictable(word)]
 
 
 @pytest.fixture(scope="module")

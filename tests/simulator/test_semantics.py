@@ -25,7 +25,7 @@ def draw_runnable(form, random):
     """A word whose result the architecture defines."""
     for _ in range(1000):
         word = draw_word(form, random)
-        if not unpredictable(effects(word)):
+        if not unpredictable(word):
             return word
     raise AssertionError(f"every word of {form} is unpredictable")
 
