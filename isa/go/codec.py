@@ -8,6 +8,7 @@ from isa.arguments import Mem, Shifted
 from isa.errors import EncodingError
 from isa.go.arguments import TMP, Address, GoArgument, spell
 from isa.go.classes import OperandClass
+from isa.go.pool import Literal
 from isa.go.row import Form
 from isa.go.table import ROWS
 from isa.go.template import expand, overwrites_tmp
@@ -39,7 +40,16 @@ def select(opcode: str, arguments: Sequence[GoArgument]) -> Form:
     return candidates[0]
 
 
-def encode(form: Form, arguments: Sequence[GoArgument]) -> tuple[int, ...]:
+def literal(form: Form, arguments: Sequence[GoArgument]) -> Literal | None:
+    """The constant that this instruction loads from memory, if any. The caller places it."""
+    return None
+
+
+def encode(form: Form, arguments: Sequence[GoArgument], pool: int = 0) -> tuple[int, ...]:
+    """`pool` is the distance in bytes from the first word to the pooled `literal`.
+
+    A shared literal is left to the linker instead: the two words are an `adrp` and a load, with zero offsets.
+    """
     if overwrites_tmp(form):
         _refuse_tmp_as_source(form, arguments)
     _refuse_write_back_overlap(arguments)
