@@ -1,0 +1,75 @@
+"""Operands of the instructions that widen or narrow their elements, and the shift amounts that give an element's size.
+
+The shape of such a row is the narrow one. A 128-bit shape is the `2` form, which works on the upper half.
+"""
+
+from isa.arguments import Imm, Reg, Vec
+from isa.operands.base import Fields, reserved_if, within
+from isa.operands.immediates import Number
+from isa.operands.vectors import Simd
+from isa.recorder import Recorder
+from isa.registers import V0
+from isa.shapes import Shape
+from isa.values import Value, concatenate
+
+
+def half_lanes(shape: Shape) -> int:
+    """How many elements are widened or narrowed."""
+    return 64 // shape.bits if shape.vector else 1
+
+
+class Wide(Simd):
+    """Elements of twice the shape's size: `v1.4s` for 4h and 8h, `s1` for h."""
+
+    def layout(self, shape: Shape) -> tuple[int, int]:
+        return 2 * shape.bits, half_lanes(shape) * shape.vector
+
+
+class Half(Simd):
+    """The narrow elements. Writing the upper half keeps the lower, and writing the lower clears the upper."""
+
+    def read(self, cpu: Recorder) -> Value:
+        whole = super().read(cpu)
+        return whole.pick(range(whole.lanes - half_lanes(cpu.shape), whole.lanes))
+
+    def write(self, cpu: Recorder, value: Value) -> None:
+        if value.lanes < cpu.shape.lanes:
+            value = concatenate(cpu.read(V0 + cpu.fields[self.fields[0]], value.bits, value.lanes), value)
+        super().write(cpu, value)
+
+
+class UnshiftedHalf(Half):
+    """The source of sxtl and uxtl, which are shifts by zero."""
+
+    def encode(self, argument: Reg | Vec, shape: Shape, fields: Fields) -> None:
+        fields.update(n=argument.number, imm7=shape.bits)
+
+    def decode(self, fields: Fields, shape: Shape) -> Reg | Vec:
+        reserved_if(fields["imm7"] != shape.bits)
+        return self.argument(fields["n"], shape)
+
+
+class ShiftAmount(Number):
+    """imm7 is the manual's immh:immb. Its highest set bit is the element size, and the rest give the amount."""
+
+    def __init__(self, right: bool) -> None:
+        super().__init__("#shift", "imm7")
+        self.right = right
+
+    def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
+        if self.right:
+            fields["imm7"] = 2 * shape.bits - within(argument.value, 1, shape.bits)
+        else:
+            fields["imm7"] = shape.bits + within(argument.value, 0, shape.bits - 1)
+
+    def decode(self, fields: Fields, shape: Shape) -> Imm:
+        size, rest = divmod(fields["imm7"], shape.bits)
+        reserved_if(size != 1)
+        return Imm(shape.bits - rest if self.right else rest)
+
+
+VdWide, VnWide, VmWide = Wide("Vd.wide", "d", "w"), Wide("Vn.wide", "n"), Wide("Vm.wide", "m")
+VaccWide = Wide("Vd.wide", "d", "rw", role="accumulator")
+VdHalf, VnHalf, VmHalf = Half("Vd", "d", "w"), Half("Vn", "n"), Half("Vm", "m")
+VnUnshifted = UnshiftedHalf("Vn", "n imm7")
+RightShift, LeftShift = ShiftAmount(right=True), ShiftAmount(right=False)
