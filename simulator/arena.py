@@ -1,6 +1,6 @@
 """One host mapping that holds all that compiled code touches, so that it needs a single base pointer.
 
-In order: the registers, the trace buffer, the jump table, two page tables, and the guest's address space. Host pages
+In order: the registers, the trace buffer, the jump tables, two page tables, and the guest's address space. Host pages
 are committed only when they are written.
 """
 
@@ -22,7 +22,8 @@ NZCV, FPCR = slot(registers.NZCV), slot(registers.FPCR)
 FLAGS_KIND, FLAGS_SECOND, EXIT_PC, EXIT_REASON, EXIT_BUDGET, EXIT_TRACE = (slot(registers.COUNT) + i for i in range(6))
 
 TRACE_AT, TRACE_ENTRIES = PAGE, 1 << 16
-JUMPS_AT, JUMP_ENTRIES = TRACE_AT + 8 * TRACE_ENTRIES, 1 << 18  # Pairs of guest and host address.
+JUMPS_AT, JUMP_ENTRIES = TRACE_AT + 8 * TRACE_ENTRIES, 1 << 17  # Pairs of guest and host address.
+JUMP_TABLES = 3  # One for each of the JIT's floating-point modes.
 READ_ENDS_AT = 1 << 23
 
 _MAP_NORESERVE = 0x4000  # Linux's; the mmap module names it only from Python 3.13.
@@ -43,7 +44,7 @@ class Arena:
         whole = memoryview(self.mapping)
         self.slots = whole[:TRACE_AT].cast("Q")
         self.trace = whole[TRACE_AT:JUMPS_AT]
-        self.jumps = whole[JUMPS_AT : JUMPS_AT + 16 * JUMP_ENTRIES].cast("Q")
+        self.jumps = whole[JUMPS_AT : JUMPS_AT + 16 * JUMP_ENTRIES * JUMP_TABLES].cast("Q")
         self.read_ends = whole[READ_ENDS_AT : layout.write_ends_at].cast("Q")
         self.write_ends = whole[layout.write_ends_at : layout.guest_at].cast("Q")
         self.guest = whole[layout.guest_at :]

@@ -10,6 +10,7 @@ from simulator.arena import FPCR, slot
 from simulator.blocks import Block, discover
 from simulator.cores import Core
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
+from simulator.jit.modes import Mode, mode_of
 from simulator.memory import Memory
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Processor:
         self._blocks: dict[int, Block] = {}
         self._warm: list[Block] = []
         self._landings: set[int] = set()  # Reached other than by a direct jump, so each must be a region's entry.
-        self._jit: Jit | None = None
+        self._jits: dict[Mode, Jit] = {}
         if core is not None:
             from simulator import timing
 
@@ -101,9 +102,9 @@ class Processor:
             self._forget_code()
         if len(self._trace) >= _DRAIN_AT:
             self.drain()
-        # Compiled code uses the host's floating point, which has only FPCR's default modes.
-        if self._jit and not self.slots[FPCR] and self._jit.can_run(self.pc, last - self.instructions):
-            self._run_compiled(self._jit, last)
+        jit = self._jits and self._jits.get(mode_of(self.slots[FPCR]))
+        if jit and jit.can_run(self.pc, last - self.instructions):
+            self._run_compiled(jit, last)
             return
         block = self._block(self.pc)
         self._interpret(block, last - self.instructions)
@@ -169,13 +170,14 @@ class Processor:
         self._landings.add(self.pc)
 
     def _compile(self) -> None:
-        if not self._warm or self.slots[FPCR]:
+        if not self._warm:
             return
-        if self._jit is None:
+        mode = mode_of(self.slots[FPCR])
+        if mode not in self._jits:
             from simulator.jit.engine import Jit
 
-            self._jit = Jit(self.memory.arena, traced=self.timing is not None)
-        self._jit.compile(self._warm, self._landings)
+            self._jits[mode] = Jit(self.memory.arena, self.timing is not None, mode)
+        self._jits[mode].compile(self._warm, self._landings)
         for block in self._warm:
             block.runs = 0  # One that lies inside a region and is still interpreted gets an entry of its own later.
         self._warm = []
@@ -184,8 +186,8 @@ class Processor:
         self.drain()
         if self.timing:
             self.timing.forget_code()
-        if self._jit:
-            self._jit.forget()
+        for jit in self._jits.values():
+            jit.forget()
         self._blocks.clear()
         self._warm.clear()
         self.memory.forget_code()

@@ -1,4 +1,4 @@
-"""The compiled code of one guest, and the way in and out of it."""
+"""The compiled code of one guest in one floating-point mode, and the way in and out of it."""
 
 import ctypes
 from collections.abc import Container, Iterable
@@ -9,8 +9,9 @@ from simulator.arena import Arena
 from simulator.blocks import Block
 from simulator.jit import flags
 from simulator.jit.host import host
+from simulator.jit.modes import Mode
 from simulator.jit.regions import LARGEST_REGION, find_regions
-from simulator.jit.translate import NEEDS_INTERPRETER, symbol, translate
+from simulator.jit.translate import NEEDS_INTERPRETER, Options, symbol, translate
 
 # Instructions between returns to Python, which keep Ctrl-C working. Traced, each can take two entries.
 _BUDGET, _TRACED_BUDGET = 1 << 24, arena.TRACE_ENTRIES // 2
@@ -25,24 +26,25 @@ class Stop(NamedTuple):
 
 
 class Jit:
-    def __init__(self, memory: Arena, traced: bool) -> None:
+    def __init__(self, memory: Arena, traced: bool, mode: Mode) -> None:
         self._arena = memory
-        self._traced = traced
         self._base = ctypes.addressof(ctypes.c_char.from_buffer(memory.mapping))
         self._host = host()
+        self._options = Options(memory.layout, traced, mode, self._host.features)
+        self._jumps = memory.jumps[(self._options.jumps_at - arena.JUMPS_AT) // 8 :]
         self._entries: dict[int, int] = {}
         self._libraries: list[Any] = []
         self._clear(0)
 
     def compile(self, blocks: Iterable[Block], landings: Container[int]) -> None:
         regions = find_regions(blocks, landings)
-        code = self._host.compile(translate(regions, self._arena.layout, self._traced, self._host.features))
+        code = self._host.compile(translate(regions, self._options))
         library = self._host.link(code, [symbol(region[0].address) for region in regions])
         self._libraries.append(library)
         for address in (region[0].address for region in regions):
             self._entries[address] = library[symbol(address)]
             index = _jump_index(address)
-            self._arena.jumps[index], self._arena.jumps[index + 1] = address, self._entries[address]
+            self._jumps[index], self._jumps[index + 1] = address, self._entries[address]
 
     def can_run(self, pc: int, budget: int) -> bool:
         """A region starts only if the budget covers all of it, so the interpreter runs the last few instructions."""
@@ -50,7 +52,7 @@ class Jit:
 
     def run(self, pc: int, budget: int) -> Stop:
         slots = self._arena.slots
-        budget = min(budget, _TRACED_BUDGET if self._traced else _BUDGET)
+        budget = min(budget, _TRACED_BUDGET if self._options.traced else _BUDGET)
         try:
             self._host.enter(self._entries[pc], self._base, budget)
         finally:
@@ -72,7 +74,7 @@ class Jit:
 
     def _clear(self, address: int) -> None:
         # An empty entry must match no target that leads to it, and a jump to 0 leads to the first.
-        self._arena.jumps[_jump_index(address)] = 4 if _jump_index(address) == 0 else 0
+        self._jumps[_jump_index(address)] = 4 if _jump_index(address) == 0 else 0
 
 
 def _jump_index(address: int) -> int:

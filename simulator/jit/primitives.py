@@ -4,8 +4,10 @@ from isa import registers
 from isa.values import Node
 from simulator.jit import flags, floating
 from simulator.jit.flags import Flags
-from simulator.jit.ir import I1, I8, I64, Term, Type, number, numbers
+from simulator.jit.ir import I1, I8, I64, Term, Type, Untranslatable, number, numbers
+from simulator.jit.modes import Mode
 from simulator.jit.state import State, carrier
+from simulator.softfloat import FORMATS
 
 _BINARY = {"add", "sub", "mul", "udiv", "sdiv", "and", "or", "xor", "shl", "lshr", "ashr"}
 _COMPARISONS = {"eq", "ne", "ult", "ule", "slt", "sle"}
@@ -15,11 +17,13 @@ _RESIZES = {"zext", "sext", "trunc"}
 class Lowering:
     """A node's term has the node's size, but stays in whichever type it was made, to stay in its register file."""
 
-    def __init__(self, state: State, pc: int, loads_floats: bool) -> None:
+    def __init__(self, state: State, pc: int, loads_floats: bool, mode: Mode) -> None:
         self.code = state.code
         self.state = state
         self.pc = pc
         self.loads_floats = loads_floats
+        self.mode = mode
+        self.doubts: list[Term] = []  # If any holds, the host's result may not be the guest's.
         self.place = ""  # The host pointer of the instruction's access, once that has been checked.
         self._terms: dict[Node, Term] = {}
 
@@ -84,8 +88,24 @@ class Lowering:
                 return code.intrinsic("ctpop", self.integers(inputs[0]))
             case "bitreverse":
                 return code.intrinsic("bitreverse", self.integers(inputs[0]))
-        floats = op != "ffromint"
-        return floating.lower(code, node, [code.cast(self.term(n), Type(n.bits, n.lanes, floats)) for n in inputs])
+        return self._floating(node)
+
+    def _floating(self, node: Node) -> Term:
+        heeds_fpcr = node.op not in ("fneg", "fabs")
+        if heeds_fpcr and self.mode == Mode.INTERPRETED:
+            raise Untranslatable
+        inputs = [self.code.cast(self.term(n), Type(n.bits, n.lanes, node.op != "ffromint")) for n in node.inputs]
+        result = floating.lower(self.code, node, inputs)
+        if heeds_fpcr and self.mode == Mode.GUARDED:
+            self.doubts += [self._is_nan_or_tiny(term) for term in (*inputs, result) if term.type.floating]
+        return result
+
+    def _is_nan_or_tiny(self, term: Term) -> Term:
+        """The smallest normal number counts as tiny, since Arm flushes before it rounds."""
+        code, precision = self.code, FORMATS[term.type.bits]
+        size = code.binary("and", code.cast(term, term.type.of(term.type.bits)), precision.magnitude)
+        tiny = code.compare("ult", code.binary("sub", size, 1), 1 << precision.fraction)
+        return code.any(code.binary("or", tiny, code.compare("ugt", size, precision.infinity)))
 
     def _load(self, node: Node, offset: int) -> Term:
         return self.code.load(carrier(node.bits, node.lanes, self.loads_floats), self.place, offset)

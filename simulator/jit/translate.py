@@ -7,6 +7,7 @@ a miss in that table) returns to Python with the state of the instruction that h
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 from isa import registers
 from isa.effects import Effects
@@ -17,6 +18,7 @@ from simulator.arena import Layout
 from simulator.blocks import effects_of
 from simulator.jit.guards import Guards
 from simulator.jit.ir import I64, Function, Module, Term, Type, Untranslatable, number, phi_text
+from simulator.jit.modes import Mode
 from simulator.jit.primitives import Lowering
 from simulator.jit.regions import Region, Stretch, loop_of
 from simulator.jit.state import Held, State, merge
@@ -34,15 +36,28 @@ define void @enter(ptr %code, ptr %base, i64 %budget) nounwind {{
 """
 
 
+class Options(NamedTuple):
+    """All that compiled code depends on, besides the guest's own."""
+
+    layout: Layout
+    traced: bool
+    mode: Mode
+    host_features: frozenset[str]
+
+    @property
+    def jumps_at(self) -> int:
+        return arena.JUMPS_AT + 16 * arena.JUMP_ENTRIES * self.mode
+
+
 def symbol(address: int) -> str:
     return f"region_{address:x}"
 
 
-def translate(regions: Sequence[Region], layout: Layout, traced: bool, host_features: frozenset[str]) -> str:
-    module = Module(host_features)
+def translate(regions: Sequence[Region], options: Options) -> str:
+    module = Module(options.host_features)
     entries = {region[0].address for region in regions}
     for region in regions:
-        translator = _Translator(module, region, entries, layout, traced)
+        translator = _Translator(module, region, entries, options)
         module.parts[symbol(region[0].address)] = translator.translate()
     return str(module)
 
@@ -56,8 +71,8 @@ class _Path:
 
 
 class _Translator:
-    def __init__(self, module: Module, region: Region, entries: Container[int], layout: Layout, traced: bool) -> None:
-        self.region, self.entries, self.layout, self.traced = region, entries, layout, traced
+    def __init__(self, module: Module, region: Region, entries: Container[int], options: Options) -> None:
+        self.region, self.entries, self.options = region, entries, options
         self.head = region[0].address
         self.code = Function(module, f"{_CONVENTION} void @{symbol(self.head)}{_PARAMETERS} nounwind")
         self.inside = {stretch.address for stretch in region}
@@ -126,7 +141,7 @@ class _Translator:
     def _stretch(self, stretch: Stretch) -> None:
         path = self.path
         path.start = stretch.address
-        guards = Guards(self.code, self.layout, self._bail_if)
+        guards = Guards(self.code, self.options.layout, self._bail_if)
         for index, word in enumerate(stretch.words):
             does, pc = effects_of(word), stretch.address + 4 * index
             try:
@@ -140,16 +155,18 @@ class _Translator:
 
     def _instruction(self, does: Effects, pc: int, guards: Guards) -> tuple[Term | None, Term | None]:
         """Gives a branch's condition and indirect target."""
-        if does.trap:
+        if does.trap or any(write.register == registers.FPCR for write in does.writes):
             raise Untranslatable
         code, path = self.code, self.path
-        lowering = Lowering(path.state, pc, loads_floats="fp" in does.traits)
+        lowering = Lowering(path.state, pc, loads_floats="fp" in does.traits, mode=self.options.mode)
         guards.check(lowering, does)
         # Everything is computed before anything changes.
         values = [(lowering.flags if w.register == registers.NZCV else lowering.term)(w.value) for w in does.writes]
         outcome = (does.branch.condition, does.branch.target) if does.branch else (None, None)
         condition, target = (lowering.integers(node) if node else None for node in outcome)
-        if does.access and self.traced:
+        for doubt in lowering.doubts:
+            self._bail_if(doubt)
+        if does.access and self.options.traced:
             path.entries += 1
             code.store(lowering.integers(does.access.address), code.pointer("%base", path.trace), 8 * path.entries)
         if does.store:
@@ -177,7 +194,7 @@ class _Translator:
     def _counts(self) -> tuple[Term, Term]:
         """The budget and the trace pointer after the instructions done so far, whose run this closes."""
         code, path, trace = self.code, self.path, self.path.trace
-        if self.traced and path.done:
+        if self.options.traced and path.done:
             code.store(number(path.start | path.done << 48), code.pointer("%base", trace))
             trace = code.binary("add", trace, 8 * (path.entries + 1))
         return code.binary("sub", path.budget, path.done), trace
@@ -222,10 +239,10 @@ class _Translator:
     def _jump_through_table(self, target: Term, pc: int) -> None:
         code = self.code
         entry = code.pointer("%base", code.binary("and", code.binary("shl", target, 2), 16 * (arena.JUMP_ENTRIES - 1)))
-        hit = code.branch_if(code.compare("ne", code.load(I64, entry, arena.JUMPS_AT), target))
+        hit = code.branch_if(code.compare("ne", code.load(I64, entry, self.options.jumps_at), target))
         self._exit(target, pc, self.path.budget, self.path.trace)
         code.start(hit)
-        self._tail_call(code.define(I64, f"load ptr, ptr {code.pointer(entry, arena.JUMPS_AT + 8)}").name)
+        self._tail_call(code.define(I64, f"load ptr, ptr {code.pointer(entry, self.options.jumps_at + 8)}").name)
 
     def _tail_call(self, function: str) -> None:
         self.code.emit(f"musttail call {_CONVENTION} void {function}(ptr %base, {self.path.budget}, {self.path.trace})")
