@@ -60,6 +60,14 @@ def _float(bits, random):
     return random.getrandbits(1) << bits - 1 | exponent << places | fraction
 
 
+def _exceptional(bits, random):
+    """A NaN, an infinity or a zero. Which NaN wins shows only when several meet."""
+    places = _FRACTION_BITS[bits]
+    infinity = (1 << bits - 1) - (1 << places)
+    nan = infinity | random.getrandbits(places)
+    return random.getrandbits(1) << bits - 1 | random.choice((nan, nan, nan, infinity, 0))
+
+
 def _ordinary(bits, random):
     """Any integer, and as a float one between 1/2 and 2."""
     if bits not in _FRACTION_BITS:
@@ -75,7 +83,7 @@ def _mixed(bits, random):
 @cache
 def _pool(kind, bits):
     random = Random(bits)
-    draw = kind if bits in _FRACTION_BITS or kind is not _float else _integer
+    draw = kind if bits in _FRACTION_BITS or kind not in (_float, _exceptional) else _integer
     return [draw(bits, random).to_bytes(bits // 8, "little") for _ in range(4096)]
 
 
@@ -97,7 +105,7 @@ def _appetite(word):
     """The kinds of value that suit a word, and the lane width at which it reads each register."""
     nodes = _nodes(effects(word))
     floating = any(node.op.startswith("f") for node in nodes)
-    kinds = (_float, _float, _mixed, _ordinary) if floating else (_integer, _integer, _mixed, _ordinary)
+    kinds = (_float, _float, _exceptional, _mixed, _ordinary) if floating else (_integer, _integer, _mixed, _ordinary)
     widths = {node.detail: node.bits for node in nodes if node.op == "read"}
     used = [node.bits for node in nodes if node.bits in (8, 16, 32, 64)] or [64]
     return kinds, widths, used
