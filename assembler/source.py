@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from assembler import gnu
+from assembler.limits import SOURCE_LIMIT
 from assembler.objects import Object
 from isa.errors import Error
 
-SOURCE_LIMIT = 64 << 20
 SYNTAXES = ("gnu", "go")
 
 

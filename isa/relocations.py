@@ -9,6 +9,7 @@ from isa.errors import EncodingError
 from isa.image import PAGE
 
 _MOVZ_BIT = 1 << 30  # Clear in movn.
+_SHIFT_BIT = 1 << 22  # Set in an add with lsl #12.
 
 
 def _put(word: int, low: int, width: int, value: int) -> int:
@@ -21,6 +22,11 @@ def _check_reach(distance: int, bits: int) -> None:
     if not -reach <= distance < reach:
         size = next(f"{reach >> n} {unit}" for n, unit in ((30, "GiB"), (20, "MiB"), (10, "KiB")) if reach >> n)
         raise EncodingError(f"the target is {distance} bytes away, out of range: this instruction reaches {size}")
+
+
+def _check_size(value: int, bits: int) -> None:
+    if value >> bits:
+        raise EncodingError(f"the offset {value:#x} does not fit in {bits} bits")
 
 
 def _check_alignment(address: int, size: int) -> None:
@@ -81,6 +87,26 @@ def _scaled_page_offset(word: int, place: int, target: int) -> int:
     return _put(word, 10, 12, target % PAGE >> scale)
 
 
+def _scaled_offset(word: int, place: int, target: int) -> int:
+    """Of a 64-bit load, from the start of a page that may be an earlier one."""
+    _check_size(target, 15)
+    return _put(word, 10, 12, target >> 3)
+
+
+def _high_offset(word: int, place: int, target: int) -> int:
+    """Bits 12 to 23, so the add shifts whether or not the source says so."""
+    _check_size(target, 24)
+    return _put(word | _SHIFT_BIT, 10, 12, target >> 12)
+
+
+def _checked(relocate: "Relocation") -> "Relocation":
+    def apply(word: int, place: int, target: int) -> int:
+        _check_size(target, 12)
+        return relocate(word, place, target)
+
+    return apply
+
+
 # (word, its address, the target's address) -> word. Raises EncodingError for a target that the word cannot hold.
 Relocation = Callable[[int, int, int], int]
 
@@ -93,11 +119,27 @@ _RELOCATIONS: dict[tuple[str, str], Relocation] = {
     ("adr", ""): SplitOffset(1),
     ("adrp", ""): SplitOffset(PAGE),
     ("adrp", "pg_hi21"): SplitOffset(PAGE),
+    ("adrp", "pg_hi21_nc"): SplitOffset(PAGE),
     ("add12", "lo12"): _page_offset,
     ("offset12", "lo12"): _scaled_page_offset,
     **{("movw", f"abs_g{group}"): Halfword(group) for group in range(4)},
     **{("movw", f"abs_g{group}_nc"): Halfword(group, checked=False) for group in range(3)},
     **{("movw", f"abs_g{group}_s"): Halfword(group, signed=True) for group in range(3)},
+    # For these the target is a slot of the global offset table; for gotpage_lo15, its distance from the table's page.
+    **{("adrp", slot): SplitOffset(PAGE) for slot in ("got", "gottprel", "tlsdesc")},
+    **{("offset12", f"{slot}_lo12"): _scaled_page_offset for slot in ("got", "gottprel", "tlsdesc")},
+    **{("literal19", slot): WordOffset(5, 19) for slot in ("got", "gottprel")},
+    ("offset12", "gotpage_lo15"): _scaled_offset,
+    ("add12", "tlsdesc_lo12"): _page_offset,
+    ("", "tlsdesc_call"): lambda word, place, target: word,  # Only marks the blr that follows .tlsdesccall.
+    # For these it is an offset from the thread pointer.
+    ("add12", "tprel_hi12"): _high_offset,
+    ("add12", "tprel_lo12"): _checked(_page_offset),
+    ("add12", "tprel_lo12_nc"): _page_offset,
+    ("offset12", "tprel_lo12"): _checked(_scaled_page_offset),
+    ("offset12", "tprel_lo12_nc"): _scaled_page_offset,
+    **{("movw", f"tprel_g{group}"): Halfword(group, signed=True) for group in range(3)},
+    **{("movw", f"tprel_g{group}_nc"): Halfword(group, checked=False) for group in range(2)},
 }
 MODIFIERS = frozenset(modifier for _, modifier in _RELOCATIONS if modifier)
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 
 from assembler import disassembler
+from assembler.limits import SOURCE_LIMIT
 from assembler.linker import link
 from assembler.objects import IMAGE_LIMIT, Object
-from assembler.source import SOURCE_LIMIT, assemble_source, decode_source
+from assembler.source import assemble_source, decode_source
 from isa.errors import Error
 from isa.image import Image
 from optab.files import display_name, read_input
