@@ -26,7 +26,9 @@ class Host:
         self._machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
             cpu=llvm.get_host_cpu_name(), features=found.flatten(), opt=1, reloc="pic", codemodel="small", jit=True
         )
-        self._linker = llvm.create_lljit_compiler()
+        # JITLink keeps an object's code and constants together. The older linker can put a guest's arena between them,
+        # out of the reach of a 32-bit offset.
+        self._linker = llvm.create_lljit_compiler(use_jit_link=True)
         self._entry = self.link(self.compile(ENTER), ["enter"])
         prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
         self.enter: Callable[[int, int, int], None] = prototype(self._entry["enter"])
