@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 PAGE = 4096
 BASE_ADDRESS = 0x400000  # Where GNU ld starts a static executable.
+PROGRAM_HEADER_SIZE = 56
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,13 @@ class SourceLine(NamedTuple):
     text: str
 
 
+class ProgramHeaders(NamedTuple):
+    """Where an executable's own headers are once it is loaded. A C library finds its thread-local data there."""
+
+    address: int = 0
+    entries: int = 0
+
+
 @dataclass(frozen=True)
 class Image:
     segments: tuple[Segment, ...]
@@ -34,3 +42,5 @@ class Image:
     lines: Mapping[int, SourceLine] = field(default_factory=dict)  # By the address of each instruction word.
     entry: int | None = None  # An ELF's own entry point; a source has none.
     end: int | None = None  # The address after a source's last instruction, where a run ends.
+    program_headers: ProgramHeaders = field(default_factory=ProgramHeaders)
+    thread_pointer: int = 0  # For a source with thread-local data; an executable sets its own.

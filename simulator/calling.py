@@ -63,7 +63,7 @@ class Caller:
         try:
             arrays = [(name, value) for name, value in named.items() if isinstance(value, np.ndarray)]
             named.update(zip(dict(arrays), self.arrays.lend(arrays), strict=True))
-            process.cpu.restart()
+            process.restart()
             self._pass([_scalars(name, value) for name, value in named.items()])
             process.cpu[registers.LINK], process.cpu.pc = process.return_address, entry
             self._run(max_instructions)

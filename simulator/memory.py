@@ -63,6 +63,19 @@ class Memory:
             self._set_rights(pages, 0)
             self.arena.clear(pages.start * PAGE, count * PAGE)
 
+    def clear(self, address: int, size: int) -> None:
+        """Zeroes the pages of a mapped range."""
+        pages = _pages(address, size)
+        self._notice_change(pages)
+        self.arena.clear(pages.start * PAGE, (pages.stop - pages.start) * PAGE)
+
+    def is_free(self, address: int, size: int) -> bool:
+        rights = self._rights[_pages(address, size)]
+        return rights.count(0) == len(rights)
+
+    def is_mapped(self, address: int, size: int) -> bool:
+        return address + size <= self.span and 0 not in self._rights[_pages(address, size)]
+
     def find_free(self, size: int, below: int) -> int:
         """The highest free range of this size under `below`, with an unmapped page on each side."""
         count = round_up(size) // PAGE + 2
@@ -74,32 +87,35 @@ class Memory:
     def rights(self, address: int) -> int:
         return self._rights[address // PAGE] if address < self.span else 0
 
+    def _notice_change(self, pages: slice) -> None:
+        self.code_changed |= any(pages.start <= page < pages.stop for page in self._code_pages)
+
     def _set_rights(self, pages: slice, rights: int) -> None:
-        if any(pages.start <= page < pages.stop for page in self._code_pages):
-            self.code_changed = True
+        self._notice_change(pages)
         self._rights[pages] = bytes([rights]) * (pages.stop - pages.start)
         _set_ends(self._read_ends, pages, bool(rights & READ))
         _set_ends(self._write_ends, pages, bool(rights & WRITE))
 
     def load(self, address: int, size: int) -> int:
         if address + size > self._read_ends[address >> 12 & self._page_mask]:
-            self._check(address, size, READ)
+            self.check(address, size, READ)
         return int.from_bytes(self.bytes[address : address + size], "little")
 
     def store(self, address: int, size: int, value: int) -> None:
         if address + size > self._write_ends[address >> 12 & self._page_mask]:
-            self._check(address, size, WRITE)
+            self.check(address, size, WRITE)
         self.bytes[address : address + size] = value.to_bytes(size, "little")
 
     def read(self, address: int, size: int) -> bytes:
-        self._check(address, size, READ)
+        self.check(address, size, READ)
         return bytes(self.bytes[address : address + size])
 
     def write(self, address: int, data: bytes) -> None:
-        self._check(address, len(data), WRITE)
+        self.check(address, len(data), WRITE)
         self.bytes[address : address + len(data)] = data
 
-    def _check(self, address: int, size: int, right: int) -> None:
+    def check(self, address: int, size: int, right: int) -> None:
+        """Raises Fault unless the whole range has this right."""
         for page in range(address // PAGE, round_up(address + size) // PAGE if size else 0):
             rights = self.rights(page * PAGE)
             if not rights & right:

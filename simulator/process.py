@@ -1,20 +1,21 @@
 """A loaded program: its memory, stack and processor, and how it starts and ends."""
 
-import os
 from collections.abc import Sequence
 
 from isa import codec, registers
 from isa.effects import effects
 from isa.errors import Error
-from isa.image import PAGE, Image
+from isa.image import BASE_ADDRESS, PAGE, Image
 from isa.recorder import Trap
-from simulator import linux
+from isa.row import FEATURES
 from simulator.cores import Core
 from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, Fault
-from simulator.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory
+from simulator.linux import Linux
+from simulator.linux.abi import STACK_SIZE, Exit
+from simulator.linux.startup import auxiliary_vector, build_stack
+from simulator.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory, round_up
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
 
-STACK_SIZE = 8 << 20
 STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame cannot step over the end.
 
 
@@ -22,13 +23,14 @@ class Process:
     def __init__(self, image: Image, core: Core | None, max_memory: int = DEFAULT_LIMIT) -> None:
         self.image = image
         self.memory = Memory(max_memory)
-        self.linux = linux.Linux(self.memory)
         self.return_address = self.memory.span - PAGE  # Never mapped: a function that comes back here is done.
         self.stack_top = self.return_address - 15 * PAGE
         self.stack_bottom = self.stack_top - STACK_SIZE
         self._load()
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
         self.cpu = Processor(self.memory, core, stops, self._on_trap)
+        heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
+        self.linux = Linux(self.cpu, heap + PAGE, self.stack_bottom - STACK_GUARD)
 
     def _load(self) -> None:
         memory = self.memory
@@ -49,10 +51,15 @@ class Process:
             )
         return self.image.symbols[symbol]
 
+    def restart(self) -> None:
+        """Zeroes the counts and every register but the thread pointer. Memory stays as it is."""
+        self.cpu.restart()
+        self.cpu[registers.TPIDR] = self.image.thread_pointer
+
     def start(self, entry: str | None = None, arguments: Sequence[str] = ()) -> None:
         """Sets up the stack and the registers as Linux does, and for `main` as the C runtime would."""
         cpu, image = self.cpu, self.image
-        cpu.restart()
+        self.restart()
         if entry is None and image.entry is None:
             entry = next((name for name in ("_start", "main") if name in image.symbols), None)
         cpu.pc = (image.entry or image.text_address) if entry is None else self.address_of(entry)
@@ -62,24 +69,16 @@ class Process:
             cpu[registers.LINK] = self.return_address
 
     def _push_arguments(self, arguments: Sequence[str]) -> int:
-        top, pointers = self.stack_top, []
-        for argument in arguments:
-            text = os.fsencode(argument) + b"\0"
-            top -= len(text)
-            self.memory.write(top, text)
-            pointers.append(top)
-        # argc, argv, then an empty environment and an empty auxiliary vector.
-        words = [len(arguments), *pointers, 0, 0, 0, 0]
-        top = top - 8 * len(words) & -16
-        self.memory.write(top, b"".join(word.to_bytes(8, "little") for word in words))
-        return top
+        cpu = self.cpu
+        auxiliary = auxiliary_vector(self.image, cpu.pc, cpu.core.features if cpu.core else FEATURES)
+        return build_stack(self.memory, self.stack_top, arguments, auxiliary, self.linux.system.random_bytes(16))
 
     def run(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int | None:
         """The status that the program exits with, or None if it returns to `return_address`. Raises Fault."""
         entered_with_null_link = self.cpu[registers.LINK] == 0
         try:
             self.cpu.run(max_instructions)
-        except linux.Exit as ending:
+        except Exit as ending:
             return ending.status
         except Fault as fault:
             if entered_with_null_link and self.cpu.pc == 0 and self._just_returned():
@@ -101,8 +100,7 @@ class Process:
             raise Fault(BREAKPOINT, "breakpoint")
         if trap.kind == "undefined":
             raise Fault(ILLEGAL, "illegal instruction: the word is permanently undefined; did the run reach data?")
-        cpu = self.cpu
-        cpu[0] = self.linux.call(cpu[linux.NUMBER_REGISTER], [cpu[number] for number in linux.ARGUMENT_REGISTERS])
+        self.linux.serve()
 
     def _explain(self, fault: Fault) -> None:
         """Adds the source line or symbol, the instruction and its address. A bad jump is the jump's fault."""
