@@ -47,6 +47,7 @@ def _simd(bits: int, lanes: int, floating: bool = False) -> Shapes:
             "same_op": 0b00 if half else 0b11,
             "misc_sz": 0b111100 if half else double << 5 | 0b10000,
             "lane_sz": 0b00 if half else 0b10 | double,
+            "not_half": int(not half),
         }
     name = f"{lanes or ''}{ELEMENT_LETTER[bits]}"
     return (Shape(name, bits, lanes, "2" if full else "", "fp16" if floating and bits == 16 else "", **pins),)
@@ -65,8 +66,8 @@ H, S, D = (_simd(bits, 0, floating=True) for bits in (16, 32, 64))
 SD = S + D
 HSD = H + SD
 F4H, F8H, F2S, F4S, F2D = (_simd(bits, lanes, True) for bits, lanes in ((16, 4), (16, 8), (32, 2), (32, 4), (64, 2)))
-GPR_SD = tuple(Shape(g.name + f.name, f.bits, **g.pins, **f.pins) for g in WX for f in SD)  # type: ignore[arg-type]
-FVEC = F2S + F4S + F2D
+GPR_HSD = tuple(Shape(g.name + f.name, f.bits, 0, "", f.feature, **g.pins, **f.pins) for g in WX for f in HSD)
+FVEC = F4H + F8H + F2S + F4S + F2D
 
 # Integers in SIMD registers: scalars, then vectors.
 IB, IH, IS, ID = (_simd(bits, 0) for bits in (8, 16, 32, 64))
@@ -74,7 +75,12 @@ V8B, V16B, V4H, V8H, V2S, V4S, V1D, V2D = (_simd(b, total // b) for b in (8, 16,
 VB = V8B + V16B
 VH = V4H + V8H
 VS = V2S + V4S
-VEC = VB + VH + VS + V2D
+VBHS = VB + VH + VS
+VEC = VBHS + V2D
+IBHS = IB + IH + IS
+IBHSD = IBHS + ID
+VHS = VH + VS
+IHS = IH + IS
 
 # Whole SIMD registers, as loads and stores see them. `wide` is the size field of a pair or a literal.
 BHSDQ = tuple(

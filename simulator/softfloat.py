@@ -5,7 +5,9 @@ Values are bit patterns. Nothing here uses the host's floating point, so every F
 
 from math import isqrt
 
-DEFAULT_NAN, FLUSH, FLUSH_HALF = 1 << 25, 1 << 24, 1 << 19
+from isa.semantics.floating import FRACTION_BITS
+
+ALTERNATIVE_HALF, DEFAULT_NAN, FLUSH, FLUSH_HALF = 1 << 26, 1 << 25, 1 << 24, 1 << 19
 _FPCR_ROUNDINGS = ("even", "up", "down", "zero")
 
 
@@ -31,8 +33,9 @@ def _round_to_integer(number: int, exponent: int, rounding: str) -> int:
 class Format:
     """One precision. The methods named for a primitive take FPCR, its inputs, and its detail if it has one."""
 
-    def __init__(self, bits: int, fraction: int) -> None:
-        self.fraction = fraction
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        self.fraction = fraction = FRACTION_BITS[bits]
         self.sign = 1 << bits - 1
         self.magnitude = self.sign - 1
         self.infinity = self.sign - (1 << fraction)
@@ -79,9 +82,17 @@ class Format:
             biased = 1
         significand = abs(_round_to_integer(number, exponent - biased + self.bias + self.fraction, rounding))
         result = (biased - 1 << self.fraction) + significand
-        if result >= self.infinity:
-            result = self.infinity - (rounding not in ("even", "away", "down" if sign else "up"))
-        return sign | result
+        return sign | (result if result < self.infinity else self._too_large(result, sign, rounding))
+
+    def _too_large(self, magnitude: int, sign: int, rounding: str) -> int:
+        return self.infinity - (rounding not in ("even", "away", "down" if sign else "up"))
+
+    def _is_finite(self, x: int) -> bool:
+        return x & self.infinity != self.infinity
+
+    def _not_finite(self, fpcr: int, sign: int, payload: int | None) -> int:
+        """What a conversion makes of a NaN with this payload, or of infinity."""
+        return sign | self.infinity if payload is None else self._nan(fpcr, sign | self.default_nan | payload)
 
     def _sum(self, fpcr: int, x: tuple[int, int], y: tuple[int, int], signs: tuple[int, int]) -> int:
         exponent = min(x[1], y[1])
@@ -190,19 +201,20 @@ class Format:
 
     def fround(self, fpcr: int, a: int, rounding: str) -> int:
         a = self._flushed(fpcr, a)
-        if a & self.infinity == self.infinity:
+        if not self._is_finite(a):
             return self._nan(fpcr, a) or a
         return self._rounded(fpcr, _round_to_integer(*self._exact(a), _rounding(rounding, fpcr)), 0, a & self.sign)
 
     def fconvert(self, fpcr: int, a: int, rounding: str, bits: int) -> int:
-        to = FORMATS[bits]
+        formats = _ALTERNATIVE_FORMATS if fpcr & ALTERNATIVE_HALF else FORMATS
+        source, to = formats[self.bits], formats[bits]
         fpcr &= ~FLUSH_HALF  # Conversions keep half-precision subnormals in every mode.
         a = self._flushed(fpcr, a)
         sign = to.sign if a & self.sign else 0
-        if a & self.infinity != self.infinity:
+        if source._is_finite(a):
             return to._rounded(fpcr, *self._exact(a), sign, rounding)
         payload = (a & self.magnitude ^ self.infinity) << to.fraction >> self.fraction
-        return to._nan(fpcr, sign | to.default_nan | payload) if self._is_nan(a) else sign | to.infinity
+        return to._not_finite(fpcr, sign, payload if self._is_nan(a) else None)
 
     def ftoint(self, fpcr: int, a: int, detail: tuple[str, bool, int], bits: int) -> int:
         rounding, signed, fraction = detail
@@ -218,4 +230,18 @@ class Format:
         return self._rounded(fpcr, a - (signed * (a >> bits - 1) << bits), -fraction, 0)
 
 
-FORMATS = {16: Format(16, 10), 32: Format(32, 23), 64: Format(64, 52)}
+class AlternativeHalf(Format):
+    """Half precision as conversions see it under FPCR.AHP: the top exponent holds numbers, not infinities and NaNs."""
+
+    def _too_large(self, magnitude: int, sign: int, rounding: str) -> int:
+        return min(magnitude, self.magnitude)
+
+    def _is_finite(self, x: int) -> bool:
+        return True
+
+    def _not_finite(self, fpcr: int, sign: int, payload: int | None) -> int:
+        return sign | self.magnitude if payload is None else sign
+
+
+FORMATS = {bits: Format(bits) for bits in FRACTION_BITS}
+_ALTERNATIVE_FORMATS = FORMATS | {16: AlternativeHalf(16)}

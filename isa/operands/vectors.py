@@ -212,6 +212,7 @@ Vnm = Simd("Vn", "n m")  # One register in both fields.
 Hd, Sd, Dd = (Arranged(f"{ELEMENT_LETTER[bits].upper()}d", "d", "w", bits) for bits in (16, 32, 64))
 Hn = Arranged("Hn", "n", bits=16)
 VnPair = Arranged("Vn.2", "n", lanes=2)
+VdScalar = Arranged("Vd", "d", "w")
 VdFilled = Filled("Vd", "d imm5", "w")
 
 VdLane, VnLane = CopiedElement("Vd[i]", "d imm5", "w"), CopiedElement("Vn[i]", "n imm5")

@@ -8,9 +8,15 @@ from isa.values import Value, where
 
 Binary = Callable[[Value, Value], Value]
 
+FRACTION_BITS = {16: 10, 32: 23, 64: 52}
+
 
 def float_bits(number: float, bits: int) -> int:
     return int.from_bytes(struct.pack({16: "<e", 32: "<f", 64: "<d"}[bits], number), "little")
+
+
+def float_like(model: Value, number: float) -> Value:
+    return model.like(float_bits(number, model.bits))
 
 
 def _binary(op: str) -> Binary:
@@ -45,6 +51,35 @@ def fmla(a: Value, n: Value, m: Value) -> Value:
 
 def fmls(a: Value, n: Value, m: Value) -> Value:
     return fmla(a, fneg(n), m)
+
+
+def fabd(n: Value, m: Value) -> Value:
+    return fabs(fsub(n, m))
+
+
+def zero_times_infinity(n: Value, m: Value) -> Value:
+    zero, infinity = n.like(0), float_like(n, float("inf"))
+    return feq(n, zero) & (fabs(m) == infinity) | feq(m, zero) & (fabs(n) == infinity)
+
+
+def fmulx(n: Value, m: Value) -> Value:
+    signed_two = (n ^ m) & float_like(n, -0.0) | float_like(n, 2.0)
+    return where(zero_times_infinity(n, m), signed_two, fmul(n, m))
+
+
+def _mask(comparison: Binary) -> Binary:
+    return lambda n, m: comparison(n, m).signed.resize(n.bits)
+
+
+fcmeq, fcmlt, fcmle = map(_mask, (feq, flt, fle))
+
+
+def fcmgt(n: Value, m: Value) -> Value:
+    return fcmlt(m, n)
+
+
+def fcmge(n: Value, m: Value) -> Value:
+    return fcmle(m, n)
 
 
 def fcmp(n: Value, m: Value) -> Value:

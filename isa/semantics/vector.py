@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from isa.values import Value
+from isa.semantics.integer import reversed_elements
+from isa.values import Value, where
 
 
 def pairwise(operation: Callable[[Value, Value], Value]) -> Callable[..., Value]:
@@ -13,3 +14,60 @@ def pairwise(operation: Callable[[Value, Value], Value]) -> Callable[..., Value]
         return operation(n.pick(range(0, count, 2), m), n.pick(range(1, count, 2), m))
 
     return combine
+
+
+def folded(operation: Callable[[Value, Value], Value]) -> Callable[[Value], Value]:
+    """Combines all lanes into one, half against half. The operation must not care about their order."""
+
+    def fold(n: Value) -> Value:
+        while n.lanes > 1:
+            n = operation(n.pick(range(n.lanes // 2)), n.pick(range(n.lanes // 2, n.lanes)))
+        return n
+
+    return fold
+
+
+def long_total(n: Value) -> Value:
+    return folded(Value.__add__)(n.widen())
+
+
+def reversed_within(container: int) -> Callable[[Value], Value]:
+    return lambda n: reversed_elements(n.bits, container)(n)
+
+
+# `part` is 0 for the instruction whose name ends in 1, and 1 for the one that ends in 2.
+
+
+def unzipped(part: int) -> Callable[[Value, Value], Value]:
+    return lambda n, m: n.pick(range(part, 2 * n.lanes, 2), m)
+
+
+def zipped(part: int) -> Callable[[Value, Value], Value]:
+    return lambda n, m: n.pick([(part * n.lanes + i) // 2 + i % 2 * n.lanes for i in range(n.lanes)], m)
+
+
+def transposed(part: int) -> Callable[[Value, Value], Value]:
+    return lambda n, m: n.pick([i // 2 * 2 + part + i % 2 * n.lanes for i in range(n.lanes)], m)
+
+
+def ext(n: Value, m: Value, first: int) -> Value:
+    return n.pick(range(first, first + n.lanes), m)
+
+
+def tbl(table: Value, indices: Value) -> Value:
+    return table.lookup(indices)
+
+
+def tbx(d: Value, table: Value, indices: Value) -> Value:
+    return where(indices < table.lanes, table.lookup(indices), d)
+
+
+def across(operation: Callable[[Value, Value], Value]) -> Callable[[Value], Value]:
+    """Combines all the lanes, as a tree of neighbours: the order in which the manual has a NaN come through."""
+
+    def reduce(n: Value) -> Value:
+        while n.lanes > 1:
+            n = pairwise(operation)(n)
+        return n
+
+    return reduce

@@ -128,10 +128,18 @@ def _to_integer(code: Function, a: Term, bits: int, rounding: str, signed: bool,
     return code.intrinsic("fptosi.sat" if signed else "fptoui.sat", whole, type=a.type.of(bits))
 
 
+def _fit_double(code: Function, a: Term, signed: bool) -> Term:
+    """Rounds an integer of over 53 bits to odd at bit 11. A double holds that, and it rounds to the same half."""
+    low = (1 << 11) - 1
+    odd = code.binary("and", code.binary("or", a, code.binary("add", code.binary("and", a, low), low)), ~low)
+    fits = code.compare("ult", code.binary("add", a, signed << 52), 1 << 53)
+    return code.select(fits, a, odd)
+
+
 def _from_integer(code: Function, a: Term, bits: int, signed: bool, fraction: int) -> Term:
     if (a.type.bits, bits) == (64, 16):
-        raise Untranslatable  # No host format holds every such integer, and rounding twice would show.
-    exact = a.type.of(bits if bits > 16 else 2 * a.type.bits, floating=True)
+        a = _fit_double(code, a, signed)
+    exact = a.type.of(bits if bits > 16 else min(2 * a.type.bits, 64), floating=True)
     return _narrow(code, _scale(code, code.convert("sitofp" if signed else "uitofp", a, exact), -fraction), bits)
 
 

@@ -13,7 +13,7 @@ from simulator.interpreter import step_for
 DATA, DATA_SIZE = 0x1000_0F00, 512  # Where loads and stores are aimed. It straddles two pages.
 QC = 1 << 27  # The one bit of FPSR that is modelled.
 _FRACTION_BITS = {16: 10, 32: 23, 64: 52}
-_FPCR_MODES = (19, 22, 23, 24, 25)  # FZ16, the rounding mode, FZ and DN.
+_FPCR_MODES = (19, 22, 23, 24, 25, 26)  # FZ16, the rounding mode, FZ, DN and AHP.
 
 
 class State(NamedTuple):

@@ -1,0 +1,120 @@
+"""Reciprocal and reciprocal square root: the estimates, and the Newton steps that refine them.
+
+Where the manual gives an estimate a special result, it is the exact operation's. So the exact operation supplies it,
+along with all that FPCR does to it.
+"""
+
+from functools import cache
+from math import isqrt
+
+from isa.semantics.floating import (
+    FRACTION_BITS,
+    fabs,
+    fadd,
+    fdiv,
+    feq,
+    float_like,
+    fmls,
+    fmul,
+    fsqrt,
+    zero_times_infinity,
+)
+from isa.values import Value, constant_lanes, where
+
+_ESTIMATE_BITS = 8  # After an estimate's leading one.
+
+
+@cache
+def _reciprocals() -> Value:
+    """The manual's RecipEstimate, by the eight bits after the operand's leading one."""
+    return constant_lanes([((1 << 19) // (2 * scaled + 1) + 1) // 2 for scaled in range(256, 512)], _ESTIMATE_BITS)
+
+
+@cache
+def _reciprocal_roots() -> Value:
+    """The manual's RecipSqrtEstimate, for 128 steps from 1/4 to 1/2 and then 128 from 1/2 to 1."""
+    middles = [*range(257, 512, 2), *range(514, 1024, 4)]
+    return constant_lanes([(isqrt(((1 << 28) - 1) // middle) + 1) // 2 for middle in middles], _ESTIMATE_BITS)
+
+
+def _estimate(table: Value, index: Value, point: int) -> Value:
+    """The entry for the low byte of `index`, with its leading one at bit `point`."""
+    return (table.lookup(index.resize(8)).resize(index.bits) | 1 << _ESTIMATE_BITS) << point - _ESTIMATE_BITS
+
+
+def urecpe(n: Value) -> Value:
+    return where(n < 1 << 31, -1, _estimate(_reciprocals(), n >> 23, 31))
+
+
+def ursqrte(n: Value) -> Value:
+    index = where(n < 1 << 31, n >> 23 & 127, n >> 24)
+    return where(n < 1 << 30, -1, _estimate(_reciprocal_roots(), index, 31))
+
+
+def _infinity(n: Value) -> Value:
+    return float_like(n, float("inf"))
+
+
+def _bias(n: Value) -> int:
+    return (1 << n.bits - FRACTION_BITS[n.bits] - 2) - 1
+
+
+def _sign(n: Value) -> Value:
+    return n & 1 << n.bits - 1
+
+
+def _normalised(n: Value) -> tuple[Value, Value]:
+    """The biased exponent, which is under 1 for a subnormal, and bits that end in the fraction."""
+    point, magnitude = FRACTION_BITS[n.bits], fabs(n)
+    shift = where(magnitude < 1 << point, magnitude.leading_zeros() - (n.bits - 1 - point), 0)
+    shifted = magnitude << shift
+    return (shifted >> point) - shift, shifted
+
+
+def frecpe(n: Value) -> Value:
+    point = FRACTION_BITS[n.bits]
+    exponent, fraction = _normalised(n)
+    significand = _estimate(_reciprocals(), fraction >> point - 8, point)
+    above_least = (2 * _bias(n) - 2 - exponent).signed  # The leading one adds the last 1 to the result's exponent.
+    subnormal = significand >> where(above_least == -1, n.like(1), 2)
+    estimate = where(above_least < 0, subnormal, significand + (above_least << point)) | _sign(n)
+    overflows = fabs(n) < 1 << point - 2
+    special = overflows | feq(n, n.like(0)) | (fabs(n) >= _infinity(n))
+    one = float_like(n, 1.0)
+    return where(special, fdiv(one, n), fmul(estimate, one))  # The product flushes a subnormal, if FPCR says so.
+
+
+def frsqrte(n: Value) -> Value:
+    point = FRACTION_BITS[n.bits]
+    exponent, fraction = _normalised(n)
+    significand = _estimate(_reciprocal_roots(), ~exponent << 7 | fraction >> point - 7 & 127, point)
+    estimate = significand + ((3 * _bias(n) - 3 - exponent) >> 1 << point)
+    special = feq(n, n.like(0)) | (n >= _infinity(n))  # As unsigned bits, negative numbers are above infinity too.
+    return where(special, fdiv(float_like(n, 1.0), fsqrt(n)), estimate)
+
+
+def frecpx(n: Value) -> Value:
+    """The exponent, inverted but kept finite, with no fraction."""
+    infinity = _infinity(n)
+    exponent = where(n & infinity == 0, infinity - (1 << FRACTION_BITS[n.bits]), ~n & infinity)
+    return where(fabs(n) > infinity, fadd(n, n), _sign(n) | exponent)
+
+
+def _step(start: float, n: Value, m: Value) -> Value:
+    addend = float_like(n, start)
+    return where(zero_times_infinity(n, m), addend, fmls(addend, n, m))
+
+
+def frecps(n: Value, m: Value) -> Value:
+    return _step(2.0, n, m)
+
+
+def frsqrts(n: Value, m: Value) -> Value:
+    """(3 - n * m) / 2, rounded once.
+
+    One factor is halved first, where that is exact. If neither can be, the product is too small for its size to
+    matter, or it is not finite.
+    """
+    unit = 1 << FRACTION_BITS[n.bits]
+    halves_n, halves_m = ((fabs(x) >= 2 * unit) & (fabs(x) < _infinity(x)) for x in (n, m))
+    return _step(1.5, where(halves_n, n - unit, n), where(halves_m & ~halves_n, m - unit, m))

@@ -1,0 +1,41 @@
+"""CRC32 and the cryptographic extension."""
+
+# fmt: off
+from isa.operands.general import Rm, Wd, Wn
+from isa.operands.vectors import Arranged, Vd, Vdn, Vm, Vn
+from isa.row import Entry, Row
+from isa.semantics.crypto import CASTAGNOLI, IEEE, aesd, aese, aesimc, aesmc, choose, crc, majority, parity, pmull64, sha1, sha1h, sha1su0, sha1su1, sha256h, sha256h2, sha256su0, sha256su1
+from isa.shapes import IS, V1D, V2D, V4S, V16B, W, X
+
+Qdn, Qn = Arranged("Qd", "d", "rw", bits=128), Arranged("Qn", "n", bits=128)
+Sn = Arranged("Sn", "n", bits=32)
+Vd1Q = Arranged("Vd.1q", "d", "w", bits=128, lanes=1)
+
+ROWS: list[Entry] = [
+    Row("crc32b",  W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 0 00 n d", "crc", crc(IEEE, 8), "crc"),
+    Row("crc32h",  W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 0 01 n d", "crc", crc(IEEE, 16), "crc"),
+    Row("crc32w",  W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 0 10 n d", "crc", crc(IEEE, 32), "crc"),
+    Row("crc32x",  X, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 0 11 n d", "crc", crc(IEEE, 64), "crc"),
+    Row("crc32cb", W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 1 00 n d", "crc", crc(CASTAGNOLI, 8), "crc"),
+    Row("crc32ch", W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 1 01 n d", "crc", crc(CASTAGNOLI, 16), "crc"),
+    Row("crc32cw", W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 1 10 n d", "crc", crc(CASTAGNOLI, 32), "crc"),
+    Row("crc32cx", X, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 1 11 n d", "crc", crc(CASTAGNOLI, 64), "crc"),
+
+    Row("pmull*", V1D + V2D, (Vd1Q, Vn, Vm), 4, "0 Q 0 01110 size 1 m 1110 00 n d", "pmul", pmull64, "pmull"),
+
+    Row("aese",   V16B, (Vdn, Vn), 4, "01001110 00 10100 00100 10 n d", "aes", aese, "aes"),
+    Row("aesd",   V16B, (Vdn, Vn), 4, "01001110 00 10100 00101 10 n d", "aes", aesd, "aes"),
+    Row("aesmc",  V16B, (Vd, Vn),  4, "01001110 00 10100 00110 10 n d", "aes", aesmc, "aes"),
+    Row("aesimc", V16B, (Vd, Vn),  4, "01001110 00 10100 00111 10 n d", "aes", aesimc, "aes"),
+
+    Row("sha1c",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 000 00 n d",   "sha_hash",     sha1(choose), "sha1"),
+    Row("sha1p",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 001 00 n d",   "sha_hash",     sha1(parity), "sha1"),
+    Row("sha1m",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 010 00 n d",   "sha_hash",     sha1(majority), "sha1"),
+    Row("sha1su0",   V4S, (Vdn, Vn, Vm), 4, "01011110 00 0 m 0 011 00 n d",   "sha_schedule", sha1su0, "sha1"),
+    Row("sha256h",   V4S, (Qdn, Qn, Vm), 4, "01011110 00 0 m 0 100 00 n d",   "sha_hash",     sha256h, "sha2"),
+    Row("sha256h2",  V4S, (Qdn, Qn, Vm), 4, "01011110 00 0 m 0 101 00 n d",   "sha_hash",     sha256h2, "sha2"),
+    Row("sha256su1", V4S, (Vdn, Vn, Vm), 4, "01011110 00 0 m 0 110 00 n d",   "sha_schedule", sha256su1, "sha2"),
+    Row("sha1h",     IS,  (Vd, Vn),      4, "01011110 00 10100 00000 10 n d", "sha_simple",   sha1h, "sha1"),
+    Row("sha1su1",   V4S, (Vdn, Vn),     4, "01011110 00 10100 00001 10 n d", "sha_simple",   sha1su1, "sha1"),
+    Row("sha256su0", V4S, (Vdn, Vn),     4, "01011110 00 10100 00010 10 n d", "sha_simple",   sha256su0, "sha2"),
+]
