@@ -13,6 +13,7 @@ FIELD_WIDTHS = {
     "sf": 1, "sh": 1, "N": 1, "S": 1, "Q": 1, "H": 1, "L": 1, "M": 1, "sz": 1, "pre": 1, "scalar": 1, "to_w": 1,
     "not_half": 1,
     "size": 2, "wide": 2, "ftype": 2, "shift": 2, "hw": 2, "immlo": 2, "same_sz": 2, "same_op": 2, "lane_sz": 2,
+    "A": 1, "R": 1,
     "option": 3, "abc": 3, "cond": 4, "nzcv": 4, "defgh": 5,
     "immr": 6, "imms": 6, "scale": 6, "misc_sz": 6, "immhi": 19,
 }

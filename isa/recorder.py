@@ -48,10 +48,11 @@ class Alignment(NamedTuple):
 
 
 class Trap(NamedTuple):
-    """The instruction needs the world outside: "call", "breakpoint" or "undefined"."""
+    """The instruction needs the world outside: "call", "breakpoint", "undefined", "mrs" or "msr"."""
 
     kind: str
-    number: int
+    number: int  # The instruction's immediate, or its system register.
+    destination: int | None = None  # The register that awaits an answer.
 
 
 class Recorder:
@@ -88,6 +89,9 @@ class Recorder:
     def store(self, address: Value, value: Value, condition: Value | None = None) -> None:
         self.access = Access(address.node, value.node.size // 8, loads=self.access is not None, stores=True)
         self.stored = Store(value.node, None if condition is None else condition.node)
+
+    def prefetch(self, address: Value) -> None:
+        self.access = Access(address.node, 1, loads=False, stores=False)
 
     def require_alignment(self, address: Value, size: int) -> None:
         if size > 1:

@@ -26,6 +26,7 @@ class Place(Operand):
 
     bits = 0
     count = 1
+    hint = False
 
     def _used(self, reads: bool, writes: bool, bits: int, count: int) -> Self:
         used = copy(self)
@@ -40,6 +41,15 @@ class Place(Operand):
 
     def load_element(self, count: int = 1) -> Self:
         return self.load(ONE_ELEMENT, count)
+
+    def store_element(self, count: int = 1) -> Self:
+        return self.store(ONE_ELEMENT, count)
+
+    def prefetch(self) -> Self:
+        """Offsets scale as for a 64-bit load, but nothing moves and nothing can fault."""
+        used = self.load(64)
+        used.hint = True
+        return used
 
     def element(self, shape: Shape) -> tuple[int, int]:
         """The bits and lanes of each value moved."""
@@ -57,6 +67,9 @@ class Place(Operand):
 
     def read(self, cpu: Recorder) -> Value | list[Value]:
         bits, lanes = self.element(cpu.shape)
+        if self.hint:
+            cpu.prefetch(self.address(cpu))
+            return []
         if self.count == 1:
             return cpu.load(self.address(cpu), bits, lanes)
         cpu.traits.add("pair" if self.count == 2 else f"{self.count}_registers")
@@ -64,10 +77,14 @@ class Place(Operand):
         return [data.pick(range(i * lanes, (i + 1) * lanes)) for i in range(self.count)]
 
     def write(self, cpu: Recorder, value: Any) -> None:
+        cpu.store(self.address(cpu), self.packed(cpu, value))
+
+    def packed(self, cpu: Recorder, value: Value | list[Value]) -> Value:
+        """What a store puts in memory."""
         if self.count > 1:
             cpu.traits.add("pair" if self.count == 2 else f"{self.count}_registers")
         parts = [value] if isinstance(value, Value) else value
-        cpu.store(self.address(cpu), concatenate(*[part.resize(self.element(cpu.shape)[0]) for part in parts]))
+        return concatenate(*[part.resize(self.element(cpu.shape)[0]) for part in parts])
 
 
 class Literal(Place, Relative):  # type: ignore[misc]
@@ -96,7 +113,7 @@ class Based(Place):
 
     def address(self, cpu: Recorder) -> Value:
         base = cpu.read(cpu.fields["n"], 64, role="address")
-        if cpu.fields["n"] == registers.STACK:
+        if cpu.fields["n"] == registers.STACK and not self.hint:
             cpu.require_alignment(base, STACK_ALIGNMENT)
         return self.displace(cpu, base)
 

@@ -1,6 +1,8 @@
 """The table, in the Arm manual's groups. Where several rows of a mnemonic take a line, the first one encodes it."""
 
 from isa.row import Entry
+from isa.table import atomics
+from isa.table import simd_same, simd_different, simd_misc, simd_shift, simd_element, simd_permute
 from isa.table import branch, crypto, floating, integer, memory, simd_float, simd_memory, simd_move, system
 
 ROWS: list[Entry] = [
@@ -8,8 +10,15 @@ ROWS: list[Entry] = [
     *branch.ROWS,
     *system.ROWS,
     *memory.ROWS,
+    *atomics.ROWS,
     *floating.ROWS,
     *simd_move.ROWS,
+    *simd_same.ROWS,
+    *simd_different.ROWS,
+    *simd_misc.ROWS,
+    *simd_shift.ROWS,
+    *simd_element.ROWS,
+    *simd_permute.ROWS,
     *simd_float.ROWS,
     *crypto.ROWS,
     *simd_memory.ROWS,

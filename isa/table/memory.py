@@ -1,12 +1,13 @@
-"""Loads and stores of single registers and pairs."""
+"""Loads and stores of single registers and pairs, and prefetches."""
 
 # fmt: off
 from isa.operands.general import Rt, RtOut, Ru, RuOut
 from isa.operands.memory import Indexed, Label, Offset, PairOffset, PairPrePost, PrePost, Unscaled
+from isa.operands.system import PrefetchHint
 from isa.operands.vectors import Vt, VtOut, Vu, VuOut
 from isa.row import Entry, Row, Spelling
-from isa.semantics.integer import both, copy, signed
-from isa.shapes import BHSDQ, SDQ, WX, W, X
+from isa.semantics.integer import both, copy, nothing, signed
+from isa.shapes import BHSDQ, NONE, SDQ, WX, W, X
 
 ROWS: list[Entry] = [
     # Unsigned, scaled offset
@@ -74,6 +75,17 @@ ROWS: list[Entry] = [
     Spelling("str",   BHSDQ, (VtOut, Unscaled), 4, "stur"),
     Spelling("ldr",   BHSDQ, (Vt, Unscaled),    4, "ldur"),
 
+    # Unprivileged, which at EL0 is the same as unscaled
+    Row("sttr",   WX, (RtOut, Unscaled.store()),   4, "1 sf 111 0 00 00 0 imm9 10 n t",   "store", copy),
+    Row("ldtr",   WX, (Rt, Unscaled.load()),       4, "1 sf 111 0 00 01 0 imm9 10 n t",   "load",  copy),
+    Row("sttrb",  W,  (RtOut, Unscaled.store(8)),  4, "00 111 0 00 00 0 imm9 10 n t",     "store", copy),
+    Row("ldtrb",  W,  (Rt, Unscaled.load(8)),      4, "00 111 0 00 01 0 imm9 10 n t",     "load",  copy),
+    Row("ldtrsb", WX, (Rt, Unscaled.load(8)),      4, "00 111 0 00 1 to_w 0 imm9 10 n t", "load",  signed(copy)),
+    Row("sttrh",  W,  (RtOut, Unscaled.store(16)), 4, "01 111 0 00 00 0 imm9 10 n t",     "store", copy),
+    Row("ldtrh",  W,  (Rt, Unscaled.load(16)),     4, "01 111 0 00 01 0 imm9 10 n t",     "load",  copy),
+    Row("ldtrsh", WX, (Rt, Unscaled.load(16)),     4, "01 111 0 00 1 to_w 0 imm9 10 n t", "load",  signed(copy)),
+    Row("ldtrsw", X,  (Rt, Unscaled.load(32)),     4, "10 111 0 00 10 0 imm9 10 n t",     "load",  signed(copy)),
+
     # Literal
     Row("ldr",   WX,  (Rt, Label.load()),   4, "0 sf 011 0 00 imm19 t", "load", copy),
     Row("ldrsw", X,   (Rt, Label.load(32)), 4, "10 011 0 00 imm19 t",   "load", signed(copy)),
@@ -90,4 +102,17 @@ ROWS: list[Entry] = [
     Row("ldpsw", X,   (Rt, Ru, PairPrePost.load(32, count=2)),    4, "01 101 0 0 pre 1 1 imm7 u n t",   "load",  signed(copy)),
     Row("stp",   SDQ, (VtOut, VuOut, PairPrePost.store(count=2)), 4, "wide 101 1 0 pre 1 0 imm7 u n t", "store", both),
     Row("ldp",   SDQ, (Vt, Vu, PairPrePost.load(count=2)),        4, "wide 101 1 0 pre 1 1 imm7 u n t", "load",  copy),
+
+    # Pairs that are not expected to be used again soon
+    Row("stnp", WX,  (RtOut, RuOut, PairOffset.store(count=2)), 4, "sf 0 101 0 000 0 imm7 u n t", "store", both),
+    Row("ldnp", WX,  (Rt, Ru, PairOffset.load(count=2)),        4, "sf 0 101 0 000 1 imm7 u n t", "load",  copy),
+    Row("stnp", SDQ, (VtOut, VuOut, PairOffset.store(count=2)), 4, "wide 101 1 000 0 imm7 u n t", "store", both),
+    Row("ldnp", SDQ, (Vt, Vu, PairOffset.load(count=2)),        4, "wide 101 1 000 1 imm7 u n t", "load",  copy),
+
+    # Prefetches
+    Row("prfm",      NONE, (PrefetchHint, Offset.prefetch()),   4, "11 111 0 01 10 imm12 n t",           "prefetch", nothing),
+    Row("prfm",      NONE, (PrefetchHint, Indexed.prefetch()),  4, "11 111 0 00 10 1 m option S 10 n t", "prefetch", nothing),
+    Row("prfm",      NONE, (PrefetchHint, Label.prefetch()),    4, "11 011 0 00 imm19 t",                "prefetch", nothing),
+    Row("prfum",     NONE, (PrefetchHint, Unscaled.prefetch()), 4, "11 111 0 00 10 0 imm9 00 n t",       "prefetch", nothing),
+    Spelling("prfm", NONE, (PrefetchHint, Unscaled),            4, "prfum"),
 ]

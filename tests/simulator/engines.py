@@ -26,6 +26,7 @@ _LITERALS = Random(0).randbytes(_REACH + PAGE)
 _DATA_PAGES = (DATA & -PAGE, 2 * PAGE)
 _SLOTS = slot(registers.COUNT)
 _NZCV, _FPSR, _MONITOR = map(slot, (registers.NZCV, registers.FPSR, registers.MONITOR))
+_AARCH32_MODES = 0x37_0000  # FPCR.Len and Stride, which a core may keep or not.
 _FETCH_ERRORS = (unicorn.UC_ERR_FETCH_UNMAPPED, unicorn.UC_ERR_FETCH_PROT, unicorn.UC_ERR_FETCH_UNALIGNED)
 _UNICORN_REGISTERS = {
     **{number: getattr(arm, f"UC_ARM64_REG_X{number}") for number in range(31)},
@@ -45,6 +46,7 @@ class Outcome(NamedTuple):
 
 def _outcome(ending, slots, data):
     slots[_FPSR] &= QC
+    slots[slot(registers.FPCR)] &= ~_AARCH32_MODES
     slots[_MONITOR] = 0  # Unicorn does not show its own.
     return Outcome(ending, State(slots, bytes(data)))
 
@@ -95,7 +97,8 @@ class Optab:
         self.traps.clear()
         try:
             processor.run(100_000)
-            ending = "a trap" if self.traps else f"pc {processor.pc:#x}"
+            raised = [trap for trap in self.traps if trap.kind not in ("mrs", "msr")]
+            ending = "a trap" if raised else f"pc {processor.pc:#x}"
         except Fault as fault:
             ending = fault.cause
         return _outcome(ending, array("Q", processor.slots[:_SLOTS].tobytes()), self.memory.read(DATA, DATA_SIZE))

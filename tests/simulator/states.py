@@ -154,7 +154,7 @@ def _aim(word, pc, slots, random):
     does = effects(word)
     bases = [register for register, role in does.reads if role == "address"]
     if not does.access or not bases:
-        return True
+        return not does.store  # A literal is in reach as it is, but dc zva of the zero register is not.
     base = bases[0]
     aligned = -64 if does.alignments and base != registers.STACK else -16 if does.alignments else -1
     target = DATA + random.randrange(128, DATA_SIZE - 192)

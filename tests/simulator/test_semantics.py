@@ -7,11 +7,14 @@ import pytest
 
 from isa import registers
 from isa.effects import effects
+from isa.operands.system import OtherRegister
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.states import State, draw_state, outcome_of
 from tests.strategies import BASE_ROWS, batched, draw_word, for_each, samples, unpredictable
 
 STATES_FOR_A_WORD = 8
+# Counters and a core's identity are no two machines' alike. test_system.py covers them.
+PORTABLE_ROWS = [row for row in BASE_ROWS if not any(isinstance(operand, OtherRegister) for operand in row.operands)]
 
 
 class Case(NamedTuple):
@@ -96,7 +99,7 @@ def jit_verdict(request):
     return batched(request, lambda rows: judge(rows, compiled=True))
 
 
-@for_each(BASE_ROWS)
+@for_each(PORTABLE_ROWS)
 def test_interpreter_agrees_with_unicorn(row, interpreter_verdict):
     interpreter_verdict(row).check()
 
@@ -106,7 +109,7 @@ def test_interpreter_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
     fpcr_verdict(row).check()
 
 
-@for_each(BASE_ROWS)
+@for_each(PORTABLE_ROWS)
 def test_jit_agrees_with_unicorn(row, jit_verdict):
     verdict = jit_verdict(row)
     verdict.check()

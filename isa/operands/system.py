@@ -1,0 +1,167 @@
+"""System registers, and the keywords of hints, barriers, prefetches and cache operations."""
+
+from isa import registers
+from isa.arguments import ZR, Imm, Name
+from isa.operands.base import Fields, Operand, Unfit, reserved_if, within
+from isa.operands.control import Implicit
+from isa.operands.general import General
+from isa.pattern import field_width
+from isa.recorder import Recorder, Trap
+from isa.shapes import Shape, log2
+from isa.system_registers import NUMBERS, ZERO_BLOCK, is_identification, is_user_level, name_of, number_of
+from isa.values import Value, constant
+
+
+class Keyword(Operand):
+    """One of `choices`, each of which stands for a value of the field. The semantics do not see it."""
+
+    def __init__(self, name: str, field: str, choices: dict[str, int], wanted: str = "") -> None:
+        super().__init__(name, field, use="")
+        self.choices = choices
+        self.names = {number: Name(text) for text, number in choices.items()}
+        self.wanted = wanted or " or ".join(choices)
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return ("name",)
+
+    def encode(self, argument: Name, shape: Shape, fields: Fields) -> None:
+        if argument.text not in self.choices:
+            raise Unfit(self.wanted)
+        fields[self.fields[0]] = self.choices[argument.text]
+
+    def decode(self, fields: Fields, shape: Shape) -> Name | Imm:
+        reserved_if(fields[self.fields[0]] not in self.names)
+        return self.names[fields[self.fields[0]]]
+
+
+class Option(Keyword):
+    """A keyword, or any value of the field as a number."""
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return "name", "#"
+
+    def encode(self, argument: Name | Imm, shape: Shape, fields: Fields) -> None:
+        if isinstance(argument, Name):
+            super().encode(argument, shape, fields)
+        else:
+            fields[self.fields[0]] = within(argument.value, 0, (1 << field_width(self.fields[0])) - 1)
+
+    def decode(self, fields: Fields, shape: Shape) -> Name | Imm:
+        return self.names.get(fields[self.fields[0]], Imm(fields[self.fields[0]]))
+
+
+class Block(General):
+    """The aligned block of memory that a register points into. A write fills it with a 64-bit value."""
+
+    def write(self, cpu: Recorder, value: Value) -> None:
+        cpu.store(self.read(cpu) & -ZERO_BLOCK, value.splat(ZERO_BLOCK // 8))
+
+
+class Monitor(Implicit):
+    def write(self, cpu: Recorder, value: Value) -> None:
+        cpu.write(registers.MONITOR, value)
+
+
+_IN_SCOPE = "an EL0 system register (privileged ones, and those of later extensions, are out of scope)"
+
+
+class OneRegister(Operand):
+    """The system register of this name, which has rows of its own."""
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return ("name",)
+
+    def encode(self, argument: Name, shape: Shape, fields: Fields) -> None:
+        if number_of(argument.text) != NUMBERS[self.name]:
+            raise Unfit(_IN_SCOPE)
+
+    def decode(self, fields: Fields, shape: Shape) -> Name:
+        return Name(self.name)
+
+
+class Held(OneRegister):
+    """A system register that is part of the processor's state. With `traps`, the simulator hears of each use."""
+
+    def __init__(self, register: int, use: str, bits: int = 64, traps: bool = False) -> None:
+        super().__init__(registers.name(register), use=use)
+        self.register = register
+        self.bits = bits
+        self.traps = traps
+
+    def read(self, cpu: Recorder) -> Value:
+        cpu.trap = Trap("mrs", NUMBERS[self.name]) if self.traps else None
+        return cpu.read(self.register, self.bits)
+
+    def write(self, cpu: Recorder, value: Value) -> None:
+        cpu.trap = Trap("msr", NUMBERS[self.name]) if self.traps else None
+        cpu.write(self.register, value.resize(self.bits))
+
+
+class BlockSize(OneRegister):
+    def read(self, cpu: Recorder) -> Value:
+        return constant(log2(ZERO_BLOCK // 4), 64)
+
+
+class OtherRegister(Operand):
+    """Any user-level system register but those `apart`. The simulator supplies its value, or refuses the access."""
+
+    def __init__(self, use: str, *apart: OneRegister) -> None:
+        super().__init__("sysreg", "sysreg15", use)
+        self.apart = {NUMBERS[register.name] for register in apart}
+
+    def _covers(self, number: int) -> bool:
+        return number not in self.apart and (is_user_level(number) or (self.reads and is_identification(number)))
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return ("name",)
+
+    def encode(self, argument: Name, shape: Shape, fields: Fields) -> None:
+        number = number_of(argument.text)
+        if number is None or not self._covers(number):
+            raise Unfit(_IN_SCOPE)
+        fields["sysreg15"] = number
+
+    def decode(self, fields: Fields, shape: Shape) -> Name:
+        reserved_if(not self._covers(fields["sysreg15"]))
+        return Name(name_of(fields["sysreg15"]))
+
+    def read(self, cpu: Recorder) -> Value:
+        cpu.trap = Trap("mrs", cpu.fields["sysreg15"], None if cpu.fields["t"] == ZR else cpu.fields["t"])
+        return constant(0, 64)  # Until the trap has been served.
+
+    def write(self, cpu: Recorder, value: Value) -> None:
+        cpu.trap = Trap("msr", cpu.fields["sysreg15"])
+
+
+_BARRIERS = {
+    domain + accesses or "sy": high << 2 | low
+    for high, domain in enumerate(("osh", "nsh", "ish", ""))
+    for low, accesses in enumerate(("ld", "st", ""), 1)
+}
+_PREFETCHES = {
+    f"p{use}l{level + 1}{policy}": high << 3 | level << 1 | low
+    for high, use in enumerate(("ld", "li", "st"))
+    for level in range(3)
+    for low, policy in enumerate(("keep", "strm"))
+}
+_DC = "zva, cvac, cvau or civac (privileged operations, and those of later extensions, are out of scope)"
+
+Barrier = Option("option", "imm4", _BARRIERS, f"a barrier option ({' '.join(_BARRIERS)})")
+FullSystem = Option("option", "imm4", {"sy": 15})
+PrefetchHint = Option("prfop", "t", _PREFETCHES, "a prefetch hint such as pldl1keep or pstl2strm")
+BranchKinds = Keyword("c|j|jc", "imm7", {"c": 34, "j": 36, "jc": 38})
+ProfileSync, TraceSync = (Keyword("csync", "imm7", {"csync": hint}) for hint in (17, 18))
+Zva = Keyword("zva", "crm4", {"zva": 4}, _DC)
+Clean = Keyword("cvac|cvau|civac", "crm4", {"cvac": 10, "cvau": 11, "civac": 14}, _DC)
+Ivau = Keyword("ivau", "crm4", {"ivau": 5}, "ivau (privileged operations are out of scope)")
+BlockAt = Block("Xt", "t", "w", bits=64, role="address")
+SetMonitor = Monitor("monitor", use="w")
+
+GetFlags, SetFlags = (Held(registers.NZCV, use, bits=4) for use in "rw")
+GetThread, SetThread = (Held(registers.TPIDR, use) for use in "rw")
+# Compiled code assumes FPCR's default modes, so a write has to leave it. A read of FPSR earns a warning.
+GetFPCR, SetFPCR = Held(registers.FPCR, "r"), Held(registers.FPCR, "w", traps=True)
+GetFPSR, SetFPSR = Held(registers.FPSR, "r", traps=True), Held(registers.FPSR, "w")
+GetBlockSize = BlockSize("dczid_el0")
+GetOther = OtherRegister("r", GetFlags, GetThread, GetFPCR, GetFPSR, GetBlockSize)
+SetOther = OtherRegister("w", SetFlags, SetThread, SetFPCR, SetFPSR)
