@@ -1,6 +1,7 @@
 """Operations that move data between lanes."""
 
 from collections.abc import Callable
+from operator import add
 
 from isa.semantics.integer import reversed_elements
 from isa.values import Value, where
@@ -28,7 +29,7 @@ def folded(operation: Callable[[Value, Value], Value]) -> Callable[[Value], Valu
 
 
 def long_total(n: Value) -> Value:
-    return folded(Value.__add__)(n.widen())
+    return folded(add)(n.widen())
 
 
 def reversed_within(container: int) -> Callable[[Value], Value]:

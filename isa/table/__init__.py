@@ -1,9 +1,24 @@
 """The table, in the Arm manual's groups. Where several rows of a mnemonic take a line, the first one encodes it."""
 
 from isa.row import Entry
-from isa.table import atomics
-from isa.table import simd_same, simd_different, simd_misc, simd_shift, simd_element, simd_permute
-from isa.table import branch, crypto, floating, integer, memory, simd_float, simd_memory, simd_move, system
+from isa.table import (
+    atomics,
+    branch,
+    crypto,
+    floating,
+    integer,
+    memory,
+    simd_different,
+    simd_element,
+    simd_float,
+    simd_memory,
+    simd_misc,
+    simd_move,
+    simd_permute,
+    simd_same,
+    simd_shift,
+    system,
+)
 
 ROWS: list[Entry] = [
     *integer.ROWS,
