@@ -127,7 +127,16 @@ class Unicorn:
         ending = self._step(pc)
         assert uclib.uc_reg_read_batch(*self.batch) == unicorn.UC_ERR_OK
         self.slots[_NZCV] >>= 28
+        self._correct(int.from_bytes(self.cpu.mem_read(pc, 4), "little"))
         return _outcome(ending, self.slots[:], self.cpu.mem_read(DATA, DATA_SIZE))
+
+    def _correct(self, word):
+        """Unicorn 2.1 and QEMU 7.2 sign-extend the result of `fcvtzs Hd, Hn, #fbits` to 32 bits.
+
+        In the manual, a write to Hd clears the rest of the register, as it does in their other conversions.
+        """
+        if word & 0xFFF0_FC00 == 0x5F10_FC00:
+            self.slots[slot(registers.V0 + word % 32)] &= 0xFFFF
 
     def _step(self, pc):
         try:
