@@ -33,14 +33,20 @@ def disassemble(code: bytes) -> list[str]:
     return lines
 
 
-def labelled_source(code: bytes, start: int, symbols: Mapping[str, int]) -> Iterator[str]:
-    """The same lines, with those of `symbols` that fall on a word as labels and as targets."""
-    words = words_of(code)
-    labels: dict[int, list[str]] = {}
+def names_by_offset(code: bytes, start: int, symbols: Mapping[str, int]) -> dict[int, list[str]]:
+    """Those of `symbols` that fall on a word."""
+    names: dict[int, list[str]] = {}
     for name, address in symbols.items():
-        offset = address - start
-        if offset in range(0, 4 * len(words), 4) and _LABEL.fullmatch(name) and name.lower() not in REGISTERS:
-            labels.setdefault(offset, []).append(name)
+        if address - start in range(0, len(code) - 3, 4):
+            names.setdefault(address - start, []).append(name)
+    return names
+
+
+def labelled_source(code: bytes, start: int, symbols: Mapping[str, int]) -> Iterator[str]:
+    """The same lines, with `symbols` as labels and as targets."""
+    words = words_of(code)
+    usable = {name: at for name, at in symbols.items() if _LABEL.fullmatch(name) and name.lower() not in REGISTERS}
+    labels = names_by_offset(code, start, usable)
     for index, text in enumerate(disassemble(code)):
         yield from (f"{name}:" for name in labels.get(4 * index, ()))
         target = _TARGET.search(text)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
+from types import MappingProxyType, ModuleType
 
 from assembler import disassembler
+from assembler.files import decode_source
 from assembler.limits import SOURCE_LIMIT
 from assembler.linker import link
 from assembler.objects import IMAGE_LIMIT, Object
-from assembler.source import assemble_source, decode_source
+from assembler.source import assemble_source
 from isa.errors import Error
 from isa.image import Image
 from optab.files import display_name, read_input
@@ -42,11 +43,22 @@ def load(path: str | os.PathLike[str], syntax: str | None = None) -> Program:
     return load_files([os.fspath(path)], syntax)
 
 
-def disassemble(code: bytes) -> list[str]:
-    """GNU text for each word of `code`, which `assemble` takes back to the same words."""
+def disassemble(code: bytes, syntax: str = "gnu") -> list[str]:
+    """Text for each word of `code`, which `assemble` takes back to the same words. `syntax` is "gnu" or "go"."""
     if not isinstance(code, bytes | bytearray | memoryview):
         raise Error(f"error: disassemble takes bytes, such as program.text, not {type(code).__name__}")
-    return disassembler.disassemble(bytes(code))
+    return list(disassembler_for(syntax).disassemble(bytes(code)))
+
+
+def disassembler_for(syntax: str) -> ModuleType:
+    """A module with `disassemble` and `labelled_source`."""
+    if syntax == "gnu":
+        return disassembler
+    if syntax != "go":
+        raise Error(f"error: the syntax must be 'gnu' or 'go', not {syntax!r}")
+    from assembler.go import disassembler as go_disassembler  # Only Go's syntax pays for Go's table.
+
+    return go_disassembler
 
 
 def load_files(

@@ -7,8 +7,8 @@ from assembler.diagnostics import SourceError
 from assembler.expressions import Grammar, Variable, parse_expression, signed, substitute
 from assembler.go.preprocessor import NAME
 from assembler.scanner import Scanner
-from isa.arguments import CONDITIONS, EXTENDS, Float, Imm, Mem, Name, Reg, Shifted
-from isa.go.arguments import REGISTERS, SHIFT_OPERATORS, Address, GoArgument
+from isa.arguments import CONDITIONS, EXTENDS, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
+from isa.go.arguments import ARRANGEMENTS, KEYWORDS, REGISTERS, SHIFT_OPERATORS, Address, GoArgument, Pair
 
 GO = Grammar(dict.fromkeys(("+", "-", "|", "^"), 1) | dict.fromkeys(("*", "/", "%", "<<", ">>", "&"), 2), NAME)
 _TIGHTEST = max(GO.ranks.values())
@@ -21,6 +21,8 @@ _SHIFT = re.compile("|".join(_SHIFTS))
 _EXTEND = re.compile(rf"\.({'|'.join(EXTENDS).upper()})\b")
 _REGISTER_LIKE = re.compile(r"[RFV][0-9]+|SP")
 _BASE = re.compile(r"\(\s*(?:[RF][0-9]+|R18_PLATFORM|RSP|ZR|LR|g)\s*\)")
+_PAIR = re.compile(r"\(\s*(?=\w+\s*,)")
+_ARRANGEMENT = re.compile(r"\.(\w+)")
 _UNIT_SCALE = re.compile(r"\*\s*1\b")
 _PC = re.compile(r"\(\s*PC\s*\)")
 _SYMBOL = re.compile(rf"({NAME.pattern})(<>|<ABI0>|<ABIInternal>)?(?=\s*(?:[-+][^,]*?)?\(\s*(SB|FP|SP)\s*\))")
@@ -53,6 +55,10 @@ Operand = GoArgument | Target
 def parse_operand(scanner: Scanner) -> Operand:
     if scanner.take("$"):
         return _immediate(scanner)
+    if scanner.take("["):
+        return _list(scanner)
+    if scanner.match(_PAIR):
+        return _pair(scanner)
     if scanner.peek(_SYMBOL):
         return parse_global(scanner)
     if name := scanner.peek(NAME):
@@ -99,18 +105,63 @@ def _immediate(scanner: Scanner) -> Imm | Float | Address:
 
 
 def _named(scanner: Scanner, name: str) -> Operand:
+    if name in REGISTERS and REGISTERS[name].bank == "v":
+        return _vector(scanner)
     if name in REGISTERS or _REGISTER_LIKE.fullmatch(name):
         return _modified_register(scanner)
     scanner.match(NAME)
-    return Name(_CONDITIONS[name]) if name in _CONDITIONS else Label(name)
+    if _is_keyword(name):
+        return Name(_CONDITIONS.get(name, name.lower()))
+    return Label(name)
+
+
+def _is_keyword(name: str) -> bool:
+    return name in _CONDITIONS or any(words.fullmatch(name) for words in KEYWORDS)
 
 
 def _register(scanner: Scanner) -> Reg:
     name = scanner.require(NAME, "a register")
     if name[0] not in REGISTERS:
         hint = f"Go spells it {_REGISTER_HINTS[name[0]]}" if name[0] in _REGISTER_HINTS else None
-        raise SourceError(f"'{name[0]}' is not an integer or floating-point register", name.start(), hint)
+        raise SourceError(f"'{name[0]}' is not a register", name.start(), hint)
     return REGISTERS[name[0]]
+
+
+def _pair(scanner: Scanner) -> Pair:
+    first = _register(scanner)
+    scanner.expect(",")
+    second = _register(scanner)
+    scanner.expect(")")
+    return Pair(first, second)
+
+
+def _vector(scanner: Scanner) -> Reg | Vec | Lane:
+    register = _register(scanner)
+    suffix = scanner.match(_ARRANGEMENT) if register.bank == "v" else None
+    if suffix is None:
+        return register
+    if suffix[1] in ARRANGEMENTS:
+        return Vec(register.number, ARRANGEMENTS[suffix[1]])
+    if suffix[1] not in ("B", "H", "S", "D") or not scanner.take("["):
+        hint = f"Go has {' '.join(ARRANGEMENTS)}, and elements like S[1]"
+        raise SourceError(f"'{suffix[1]}' is not an arrangement", suffix.start(), hint)
+    index = parse_constant(scanner)
+    scanner.expect("]")
+    return Lane(register.number, suffix[1].lower(), index)
+
+
+def _list(scanner: Scanner) -> VecList:
+    members: list[Vec] = []
+    while not members or scanner.take(","):
+        column = scanner.position
+        member = _vector(scanner)
+        if not isinstance(member, Vec):
+            raise SourceError("a list holds vectors with an arrangement, like V1.S4", column)
+        if members and member != Vec((members[-1].number + 1) % 32, members[-1].arrangement):
+            raise SourceError("the registers of a list must be consecutive and have one arrangement", column)
+        members.append(member)
+    scanner.expect("]")
+    return VecList(members[0].number, len(members), members[0].arrangement)
 
 
 def _modified_register(scanner: Scanner) -> Reg | Shifted:

@@ -1,17 +1,18 @@
-"""Encoding of Go's instructions: find the row, and hand its base instructions to the one encoder."""
+"""Go's instructions to words and back: find the row, and hand its base instructions to the one encoder."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from isa import codec
-from isa.arguments import Mem, Shifted
+from isa.arguments import Mem, Reg, Shifted
 from isa.errors import EncodingError
-from isa.go.arguments import TMP, Address, GoArgument, spell
+from isa.go.arguments import TMP, Address, GoArgument, Pair, render, spell
 from isa.go.classes import OperandClass
 from isa.go.pool import Literal
+from isa.go.reading import guesses, readable_mnemonic
 from isa.go.row import Form
 from isa.go.table import ROWS
-from isa.go.template import expand, overwrites_tmp
+from isa.go.template import expand, literals, overwrites_tmp
 
 
 @cache
@@ -42,25 +43,54 @@ def select(opcode: str, arguments: Sequence[GoArgument]) -> Form:
 
 def literal(form: Form, arguments: Sequence[GoArgument]) -> Literal | None:
     """The constant that this instruction loads from memory, if any. The caller places it."""
-    return None
+    return next(iter(literals(form, arguments)), None)
 
 
 def encode(form: Form, arguments: Sequence[GoArgument], pool: int = 0) -> tuple[int, ...]:
     """`pool` is the distance in bytes from the first word to the pooled `literal`.
 
-    A shared literal is left to the linker instead: the two words are an `adrp` and a load, with zero offsets.
+    A shared literal is left to the linker: the first two words are `adrp` and a load or `add`, with zero offsets.
     """
     if overwrites_tmp(form):
         _refuse_tmp_as_source(form, arguments)
-    _refuse_write_back_overlap(arguments)
+    _refuse_unpredictable(form, arguments)
     words: list[int] = []
-    for step, sources in expand(form, arguments):
+    for step, sources in expand(form, arguments, pool):
         try:
             words += codec.encode(*step)
         except EncodingError as error:
             source = None if error.operand is None else dict(enumerate(sources)).get(error.operand)
             raise _refusal(form.opcode, arguments, source, f"in '{codec.render(*step)}', {error.cause}") from None
     return tuple(words)
+
+
+@lru_cache(maxsize=1 << 16)
+def text(word: int) -> str | None:
+    """Go's spelling of exactly this word, or None if it has none. A target is `n(PC)`, counted in words."""
+    found = [
+        (form.opcode, arguments)
+        for mnemonic, base_arguments in codec.spellings(word)
+        for form in _forms_by_mnemonic().get(mnemonic, ())
+        for arguments in guesses(form, base_arguments)
+    ]
+    found.sort(key=lambda instruction: len(instruction[1]))  # SXTB reads better than the SBFM that it is.
+    return next((render(*instruction) for instruction in found if _encodes_to(word, *instruction)), None)
+
+
+@cache
+def _forms_by_mnemonic() -> dict[str, list[Form]]:
+    index: dict[str, list[Form]] = {}
+    for form in (form for row in ROWS for form in row.forms()):
+        if mnemonic := readable_mnemonic(form):
+            index.setdefault(mnemonic, []).append(form)
+    return index
+
+
+def _encodes_to(word: int, opcode: str, arguments: Sequence[GoArgument]) -> bool:
+    try:
+        return encode(select(opcode, arguments), arguments) == (word,)
+    except EncodingError:
+        return False
 
 
 def _refusal(opcode: str, arguments: Sequence[GoArgument], position: int | None, hint: str) -> EncodingError:
@@ -77,25 +107,36 @@ def _expected(classes: Sequence[OperandClass]) -> str:
 
 def _refuse_tmp_as_source(form: Form, arguments: Sequence[GoArgument]) -> None:
     for name, position in form.positions.items():
-        if name != "d" and _reads_tmp(arguments[position]):
+        if name != "d" and TMP in _registers(arguments[position]):
             cause = (
                 f"R27 cannot be a source here: this {form.opcode} is {form.size // 4} instructions and overwrites it"
             )
             raise EncodingError(cause, position, "keep the value in another register")
 
 
-def _refuse_write_back_overlap(arguments: Sequence[GoArgument]) -> None:
-    for position, address in enumerate(arguments):
-        if isinstance(address, Mem) and address.mode != "offset" and address.base in arguments:
-            cause = f"{spell(address.base)} is both the data and the base that is written back, which is unpredictable"
-            raise EncodingError(cause, position)
+def _refuse_unpredictable(form: Form, arguments: Sequence[GoArgument]) -> None:
+    """The manual leaves it open what happens when a register that an access writes has a second role in it."""
+    data = [register for a in arguments if not isinstance(a, Mem) for register in _registers(a)]
+    for name, position in form.positions.items():
+        match arguments[position]:
+            case Mem(register, _, "pre" | "post") if register in data:
+                roles = "the data and the base that is written back"
+            case Pair(register, second) if name == "d" and register == second:
+                roles = "destinations"
+            case Reg() as register if name == "status" and sum(_registers(a).count(register) for a in arguments) > 1:
+                roles = "the status and a source"
+            case _:
+                continue
+        raise EncodingError(f"{spell(register)} is both {roles}, which is unpredictable", position)
 
 
-def _reads_tmp(argument: GoArgument) -> bool:
+def _registers(argument: GoArgument) -> list[Reg]:
     match argument:
-        case Mem(register) | Address(register) | Shifted(register):
-            return register == TMP
-    return argument == TMP
+        case Mem(register) | Address(register) | Shifted(Reg() as register) | (Reg() as register):
+            return [register]
+        case Pair(first, second):
+            return [first, second]
+    return []
 
 
 def _unknown_opcode(opcode: str) -> EncodingError:

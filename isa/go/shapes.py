@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-_BANK_BYTES = {"w": 4, "x": 8, "s": 4, "d": 8, "q": 16}
+_BANK_BYTES = {"w": 4, "x": 8, "b": 1, "h": 2, "s": 4, "d": 8, "q": 16}
 
 
 class Shape(NamedTuple):
@@ -26,6 +26,11 @@ XW = X + W
 DW = (Shape("D", "x"), *W)
 SD = (Shape("S", "s"), Shape("D", "d"))
 SDQ = (*SD, Shape("Q", "q"))
+HB = (Shape("H", "w", "h", 2), Shape("B", "w", "b", 1))
+XWHB = XW + HB
+DWHB = DW + HB
+PAIR_LOADS = (*XW, Shape("SW", "x", "sw", 4))
+ELEMENTS = tuple(Shape("", bank) for bank in "bhsd")  # A vector's operands, not its opcode, say which.
 
 # fmt: off
 LOADS = (

@@ -2,27 +2,29 @@
 
 import click
 
-from assembler.disassembler import labelled_source
 from assembler.listing import from_hex, is_hex
+from assembler.source import SYNTAXES
 from isa.errors import Error
 from isa.image import Image
 from optab.files import display_name, read_input, write_output
-from optab.program import ELF_MAGIC
+from optab.program import ELF_MAGIC, disassembler_for
 
 
 @click.command("dis")
 @click.argument("file")
 @click.option("-f", "kind", type=click.Choice(["elf", "bin", "hex"]), help="What FILE holds; by default, as it starts.")
-def command(file: str, kind: str | None) -> None:
+@click.option("--syntax", type=click.Choice(SYNTAXES), default="gnu", show_default=True, help="Whose spelling.")
+def command(file: str, kind: str | None, syntax: str) -> None:
     """Print code as text that asm takes back.
 
     \b
     Examples:
       optab dis hello
+      optab dis hello --syntax go
       echo 9ac20c20 | optab dis - -f hex
     """
     image = _read(read_input(file), display_name(file), kind)
-    lines = labelled_source(image.text, image.text_address, image.symbols)
+    lines = disassembler_for(syntax).labelled_source(image.text, image.text_address, image.symbols)
     write_output("-", "".join(f"{line}\n" for line in lines).encode())
 
 

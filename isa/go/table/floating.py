@@ -1,6 +1,6 @@
 """Scalar floating point."""
 
-from isa.go.classes import CON, COND, FCON, FREG, FZERO, ZREG, ZREG0
+from isa.go.classes import CON, COND, FCON, FCON8, FREG, FZERO, ZREG, ZREG0
 from isa.go.row import Row
 from isa.go.shapes import SD, XW, X
 
@@ -23,7 +23,8 @@ ROWS = (
 
     Row("FMOVS",                         X,     (FZERO, FREG),            "c d",      4,   "fmov Sd, Wzr"),
     Row("FMOVD",                         X,     (FZERO, FREG),            "c d",      4,   "fmov Dd, Xzr"),
-    Row("FMOV",                          SD,    (FCON, FREG),             "c d",      4,   "fmov Rd, c"),
+    Row("FMOV",                          SD,    (FCON8, FREG),            "c d",      4,   "fmov Rd, c"),
+    Row("FMOV",                          SD,    (FCON, FREG),             "c d",      8,   "adrp X27, float(c); ldr Rd, [X27]"),
     Row("FMOVS",                         X,     (ZREG0, FREG),            "n d",      4,   "fmov Sd, Wn"),
     Row("FMOVD",                         X,     (ZREG0, FREG),            "n d",      4,   "fmov Dd, Xn"),
     Row("FMOVS",                         X,     (FREG, ZREG),             "n d",      4,   "fmov Wd, Sn"),
@@ -32,6 +33,10 @@ ROWS = (
     # A conversion's suffix is the type it reads, then the type it writes.
     Row("FCVTSD",                        X,     (FREG, FREG),             "n d",      4,   "fcvt Dd, Sn"),
     Row("FCVTDS",                        X,     (FREG, FREG),             "n d",      4,   "fcvt Sd, Dn"),
+    Row("FCVTHS",                        X,     (FREG, FREG),             "n d",      4,   "fcvt Sd, Hn"),
+    Row("FCVTHD",                        X,     (FREG, FREG),             "n d",      4,   "fcvt Dd, Hn"),
+    Row("FCVTSH",                        X,     (FREG, FREG),             "n d",      4,   "fcvt Hd, Sn"),
+    Row("FCVTDH",                        X,     (FREG, FREG),             "n d",      4,   "fcvt Hd, Dn"),
     Row("FCVTZSS=fcvtzs FCVTZUS=fcvtzu", XW,    (FREG, ZREG),             "n d",      4,   "op Rd, Sn"),
     Row("FCVTZSD=fcvtzs FCVTZUD=fcvtzu", XW,    (FREG, ZREG),             "n d",      4,   "op Rd, Dn"),
     Row("SCVTF UCVTF",                   SD,    (ZREG, FREG),             "n d",      4,   "op Rd, Xn"),

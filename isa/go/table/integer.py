@@ -10,6 +10,7 @@ from isa.go.classes import (
     COND,
     EXTREG,
     HALFCON,
+    LACON,
     MOVCON,
     MOVCON2,
     MOVCON3,
@@ -30,6 +31,7 @@ LOGIC = "AND ANDS ORR EOR BIC BICS ORN EON"
 SHIFTS = "LSL LSR ASR ROR"
 LONG_MULTIPLIES = "SMULL UMULL SMNEGL UMNEGL"
 LONG_ACCUMULATES = "SMADDL UMADDL SMSUBL UMSUBL"
+CHECKSUMS = "CRC32B CRC32H CRC32W CRC32CB CRC32CH CRC32CW"
 FIELD_MOVES = "BFM SBFM UBFM BFI BFXIL SBFIZ SBFX UBFIZ UBFX"
 
 # fmt: off
@@ -61,7 +63,8 @@ ROWS = (
     Row(ADD_SUB,                      X,     (VCON, RSP, RSP),         "c n? d",   20,  "build R27, c; op Rd, Rn, R27"),
     Row("ADC ADCS SBC SBCS",          XW,    (ZREG0, ZREG, ZREG),      "m n? d",   4,   "op Rd, Rn, Rm"),
     Row("NEG NEGS MVN",               XW,    (SHIFT, ZREG),            "m d",      4,   "op Rd, Rm"),
-    Row("NEG NEGS MVN NGC NGCS",      XW,    (ZREG, ZREG),             "m d",      4,   "op Rd, Rm"),
+    Row("NEG NEGS",                   XW,    (ZREG, ZREG),             "m? d",     4,   "op Rd, Rm"),
+    Row("MVN NGC NGCS",               XW,    (ZREG, ZREG),             "m d",      4,   "op Rd, Rm"),
 
     Row("CMP CMN TST",                XW,    (ZREG, ZREG),             "m n",      4,   "op Rn, Rm"),
     Row("CMP CMN TST",                XW,    (SHIFT, ZREG),            "m n",      4,   "op Rn, Rm"),
@@ -94,7 +97,10 @@ ROWS = (
     Row("EXTR",                       XW,    (CON, ZREG, ZREG, ZREG),  "c m n d",  4,   "op Rd, Rn, Rm, c"),
     Row("CLS CLZ RBIT REV REV16",     XW,    (ZREG, ZREG),             "n d",      4,   "op Rd, Rn"),
     Row("REV32",                      X,     (ZREG, ZREG),             "n d",      4,   "op Rd, Rn"),
+    Row(CHECKSUMS,                    X,     (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Wd, Wn, Wm"),
+    Row("CRC32X CRC32CX",             X,     (ZREG, ZREG, ZREG),       "m n? d",   4,   "op Wd, Wn, Xm"),
 
+    Row("MOVWU",                      X,     (ZREG0, ZREG),            "n d",      4,   "mov Wd, Wn"),
     # Zero is the same at any width, and Go writes it as a plain move.
     Row("MOVB MOVBU MOVH MOVHU MOVW", X,     (ZERO, ZREG),             "n d",      4,   "mov Wd, Wn"),
     Row("SXTB SXTH UXTB UXTH",        XW,    (ZEROREG, ZREG),          "n d",      4,   "mov Wd, Wn"),
@@ -105,7 +111,6 @@ ROWS = (
     Row("MOVB=sbfm MOVBU=ubfm",       X,     (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #7"),
     Row("MOVH=sbfm MOVHU=ubfm",       X,     (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #15"),
     Row("MOVW=sbfm",                  X,     (REG, ZREG),              "n d",      4,   "op Rd, Rn, #0, #31"),
-    Row("MOVWU",                      X,     (ZREG0, ZREG),            "n d",      4,   "mov Wd, Wn"),
     Row("MOVD",                       X,     (ZREG0, ZREG),            "n d",      4,   "mov Xd, Xn"),
     Row("MOVD",                       X,     (RSP, RSP),               "n d",      4,   "mov Xd, Xn"),
 
@@ -117,6 +122,7 @@ ROWS = (
     Row("MOVK MOVN MOVZ",             XW,    (HALFCON, ZREG),          "c d",      4,   "op Rd, half(c)"),
     Row("MOVD",                       X,     (AACON, RSP),             "a d",      4,   "add Xd, base(a), offset(a)"),
     Row("MOVD",                       X,     (AACON2, RSP),            "a d",      8,   "add Xd, base(a), page(a); add Xd, Xd, inpage(a)"),
+    Row("MOVD",                       X,     (LACON, RSP),             "a d",      8,   "fetch distance(a); add Xd, base(a), X27.uxtx"),
 
     Row("CSEL CSINC CSINV CSNEG",     XW,    (COND, ZREG, ZREG, ZREG), "cc n m d", 4,   "op Rd, Rn, Rm, cc"),
     Row("CINC CINV CNEG",             XW,    (COND, ZREG, ZREG),       "cc n d",   4,   "op Rd, Rn, cc"),

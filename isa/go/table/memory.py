@@ -1,6 +1,6 @@
 """Loads and stores of one register. Go spells both as moves."""
 
-from isa.go.classes import FREG, LOREG, OREG4K, POSTOREG, PREOREG, ROFF, SOREG, UOREG, ZREG, ZREG0
+from isa.go.classes import FREG, LOREG, OREG4K, POOLOREG, POSTOREG, PREOREG, ROFF, SOREG, UOREG, ZREG, ZREG0
 from isa.go.row import Row
 from isa.go.shapes import LOADS, SD, SDQ, STORES
 
@@ -14,6 +14,7 @@ ROWS = (
     Row("MOV",  LOADS,  (ROFF, ZREG),      "a d", 4,   "ldr* Rd, a"),
     Row("MOV",  LOADS,  (OREG4K, ZREG),    "a d", 8,   "add X27, base(a), offset(a); ldr* Rd, [X27]"),
     Row("MOV",  LOADS,  (LOREG, ZREG),     "a d", 8,   "add X27, base(a), far(a); ldr* Rd, near(a)"),
+    Row("MOV",  LOADS,  (POOLOREG, ZREG),  "a d", 8,   "fetch distance(a); ldr* Rd, indexed(a)"),
 
     Row("MOV",  STORES, (ZREG0, UOREG),    "t a", 4,   "str* Rt, a"),
     Row("MOV",  STORES, (ZREG0, SOREG),    "t a", 4,   "stur* Rt, a"),
@@ -22,6 +23,7 @@ ROWS = (
     Row("MOV",  STORES, (ZREG0, ROFF),     "t a", 4,   "str* Rt, a"),
     Row("MOV",  STORES, (ZREG0, OREG4K),   "t a", 8,   "add X27, base(a), offset(a); str* Rt, [X27]"),
     Row("MOV",  STORES, (ZREG0, LOREG),    "t a", 8,   "add X27, base(a), far(a); str* Rt, near(a)"),
+    Row("MOV",  STORES, (ZREG0, POOLOREG), "t a", 8,   "fetch distance(a); str* Rt, indexed(a)"),
 
     Row("FMOV", SDQ,    (UOREG, FREG),     "a d", 4,   "ldr* Rd, a"),
     Row("FMOV", SDQ,    (SOREG, FREG),     "a d", 4,   "ldur* Rd, a"),
@@ -30,6 +32,7 @@ ROWS = (
     Row("FMOV", SD,     (ROFF, FREG),      "a d", 4,   "ldr* Rd, a"),
     Row("FMOV", SDQ,    (OREG4K, FREG),    "a d", 8,   "add X27, base(a), offset(a); ldr* Rd, [X27]"),
     Row("FMOV", SDQ,    (LOREG, FREG),     "a d", 8,   "add X27, base(a), far(a); ldr* Rd, near(a)"),
+    Row("FMOV", SDQ,    (POOLOREG, FREG),  "a d", 8,   "fetch distance(a); ldr* Rd, indexed(a)"),
 
     Row("FMOV", SDQ,    (FREG, UOREG),     "t a", 4,   "str* Rt, a"),
     Row("FMOV", SDQ,    (FREG, SOREG),     "t a", 4,   "stur* Rt, a"),
@@ -38,5 +41,6 @@ ROWS = (
     Row("FMOV", SD,     (FREG, ROFF),      "t a", 4,   "str* Rt, a"),
     Row("FMOV", SDQ,    (FREG, OREG4K),    "t a", 8,   "add X27, base(a), offset(a); str* Rt, [X27]"),
     Row("FMOV", SDQ,    (FREG, LOREG),     "t a", 8,   "add X27, base(a), far(a); str* Rt, near(a)"),
+    Row("FMOV", SDQ,    (FREG, POOLOREG),  "t a", 8,   "fetch distance(a); str* Rt, indexed(a)"),
 )
 # fmt: on

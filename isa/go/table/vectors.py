@@ -1,0 +1,95 @@
+"""Advanced SIMD, as far as Go spells it, and the cryptographic instructions."""
+
+from isa.go.classes import (
+    ARNG,
+    BARNG,
+    CON,
+    ELEM,
+    FARNG,
+    HALFARNG,
+    LIST,
+    POSTOREG,
+    POSTROFF,
+    SIZEDARNG,
+    STEPOREG,
+    VREG,
+    WORDCON,
+    ZOREG,
+    ZREG,
+)
+from isa.go.row import Row
+from isa.go.shapes import ELEMENTS, X
+
+
+def prefixed(mnemonics: str) -> str:
+    """Go puts a V before the manual's name."""
+    return " ".join(f"V{mnemonic.upper()}={mnemonic}" for mnemonic in mnemonics.split())
+
+
+ARITHMETIC = prefixed("add sub addp cmeq cmtst umax umin uaddw uaddw2 pmull pmull2")
+LOGIC = prefixed("and orr eor bsl bit bif")
+PERMUTES = prefixed("zip1 zip2 uzp1 uzp2 trn1 trn2")
+UNARY = prefixed("cnt rbit rev16 rev32 rev64 uxtl uxtl2")
+SHIFTS = prefixed("shl ushr usra sli sri ushll ushll2")
+LOADS = prefixed("ld1 ld2 ld3 ld4")
+REPLICATES = prefixed("ld1r ld2r ld3r ld4r")
+STORES = prefixed("st1 st2 st3 st4")
+AES = "AESD AESE AESIMC AESMC"
+
+# fmt: off
+ROWS = (
+    #   opcodes                shapes         operand classes            names      size base rows
+    Row(ARITHMETIC,            X,             (ARNG, ARNG, ARNG),        "m n d",   4,   "op d, n, m"),
+    Row(PERMUTES,              X,             (ARNG, ARNG, ARNG),        "m n d",   4,   "op d, n, m"),
+    Row(LOGIC,                 X,             (BARNG, BARNG, BARNG),     "m n d",   4,   "op d, n, m"),
+    Row(prefixed("fmla fmls"), X,             (FARNG, FARNG, FARNG),     "m n d",   4,   "op d, n, m"),
+    Row(prefixed("add sub"),   X,             (VREG, VREG, VREG),        "m n? d",  4,   "op Dd, Dn, Dm"),
+    Row(UNARY,                 X,             (ARNG, ARNG),              "n d",     4,   "op d, n"),
+    Row(SHIFTS,                X,             (CON, ARNG, ARNG),         "c n d",   4,   "op d, n, c"),
+    Row("VADDV",               ELEMENTS[:3],  (SIZEDARNG, VREG),         "n d",     4,   "addv Rd, n"),
+    Row("VUADDLV",             ELEMENTS[1:],  (HALFARNG, VREG),          "n d",     4,   "uaddlv Rd, n"),
+    Row("VEXT",                X,             (CON, BARNG, BARNG, BARNG), "c m n d", 4,  "ext d, n, m, c"),
+    Row(prefixed("tbl tbx"),   X,             (BARNG, LIST, BARNG),      "m n d",   4,   "op d, n, m"),
+
+    Row("VMOV",                X,             (BARNG, BARNG),            "n d",     4,   "mov d, n"),
+    Row("VMOV",                ELEMENTS,      (ELEM, ELEM),              "n d",     4,   "ins d, n"),
+    Row("VMOV",                ELEMENTS,      (ZREG, ELEM),              "n d",     4,   "ins d, Gn"),
+    Row("VMOV",                ELEMENTS,      (ELEM, ZREG),              "n d",     4,   "umov Gd, n"),
+    Row("VDUP VMOV",           ELEMENTS,      (ELEM, VREG),              "n d",     4,   "dup Rd, n"),
+    Row("VDUP VMOV",           ELEMENTS,      (ZREG, SIZEDARNG),         "n d",     4,   "dup d, Gn"),
+    Row("VDUP",                ELEMENTS,      (ELEM, SIZEDARNG),         "n d",     4,   "dup d, n"),
+    Row("VMOVI",               X,             (CON, BARNG),              "c d",     4,   "movi d, c"),
+    Row("VMOVS",               ELEMENTS[2:3], (WORDCON, VREG),           "c d",     12,  "adrp X27, bits(c); add X27, X27, #0; ldr Sd, [X27]"),
+    Row("VMOVD",               X,             (CON, VREG),               "c d",     12,  "adrp X27, bits(c); add X27, X27, #0; ldr Dd, [X27]"),
+    Row("VMOVQ",               X,             (CON, CON, VREG),          "lo hi d", 12,  "adrp X27, quad(lo, hi); add X27, X27, #0; ldr Qd, [X27]"),
+
+    Row(LOADS,                 X,             (ZOREG, LIST),             "a d",     4,   "op d, at(a)"),
+    Row(LOADS,                 X,             (POSTOREG, LIST),          "a d",     4,   "op d, stepped(a, d)"),
+    Row(LOADS,                 X,             (POSTROFF, LIST),          "a d",     4,   "op d, a"),
+    Row(REPLICATES,            X,             (ZOREG, LIST),             "a d",     4,   "op d, at(a)"),
+    Row(REPLICATES,            X,             (POSTOREG, LIST),          "a d",     4,   "op d, nudged(a, d)"),
+    Row(REPLICATES,            X,             (POSTROFF, LIST),          "a d",     4,   "op d, a"),
+    Row("VLD1",                ELEMENTS,      (ZOREG, ELEM),             "a d",     4,   "ld1 lane(d), at(a)"),
+    Row("VLD1",                ELEMENTS,      (STEPOREG, ELEM),          "a d",     4,   "ld1 lane(d), a"),
+    Row("VLD1",                ELEMENTS,      (POSTROFF, ELEM),          "a d",     4,   "ld1 lane(d), a"),
+
+    Row(STORES,                X,             (LIST, ZOREG),             "t a",     4,   "op t, at(a)"),
+    Row(STORES,                X,             (LIST, POSTOREG),          "t a",     4,   "op t, stepped(a, t)"),
+    Row(STORES,                X,             (LIST, POSTROFF),          "t a",     4,   "op t, a"),
+    Row("VST1",                ELEMENTS,      (ELEM, ZOREG),             "t a",     4,   "st1 lane(t), at(a)"),
+    Row("VST1",                ELEMENTS,      (ELEM, STEPOREG),          "t a",     4,   "st1 lane(t), a"),
+    Row("VST1",                ELEMENTS,      (ELEM, POSTROFF),          "t a",     4,   "st1 lane(t), a"),
+
+    Row(AES,                   X,             (ARNG, ARNG),              "n d",     4,   "op d, n"),
+    Row("SHA1SU1 SHA256SU0",   X,             (ARNG, ARNG),              "n d",     4,   "op d, n"),
+    Row("SHA1SU0 SHA256SU1",   X,             (ARNG, ARNG, ARNG),        "m n d",   4,   "op d, n, m"),
+    Row("SHA1C SHA1M SHA1P",   X,             (ARNG, VREG, VREG),        "m n d",   4,   "op Qd, Sn, m"),
+    Row("SHA256H SHA256H2",    X,             (ARNG, VREG, VREG),        "m n d",   4,   "op Qd, Qn, m"),
+    Row("SHA1H",               X,             (VREG, VREG),              "n d",     4,   "op Sd, Sn"),
+    # Older code leaves out the arrangement, since there is only one.
+    Row(AES,                   X,             (VREG, VREG),              "n d",     4,   "op Vd.16b, Vn.16b"),
+    Row("SHA1SU1 SHA256SU0",   X,             (VREG, VREG),              "n d",     4,   "op Vd.4s, Vn.4s"),
+    Row("SHA1C SHA1M SHA1P",   X,             (VREG, VREG, VREG),        "m n d",   4,   "op Qd, Sn, Vm.4s"),
+    Row("SHA256H SHA256H2",    X,             (VREG, VREG, VREG),        "m n d",   4,   "op Qd, Qn, Vm.4s"),
+)
+# fmt: on
