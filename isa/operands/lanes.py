@@ -6,7 +6,7 @@ from isa.arguments import Imm, Lane, VecList
 from isa.operands.base import Fields, Operand, within
 from isa.operands.control import Implicit
 from isa.operands.immediates import Number
-from isa.operands.vectors import Arranged, Multiplier, Simd
+from isa.operands.vectors import Multiplier, Simd
 from isa.operands.widths import half_lanes
 from isa.recorder import Recorder
 from isa.registers import FPSR, V0
@@ -103,7 +103,7 @@ class Saturation(Implicit):
 
 
 VdPairs, VaccPairs = PairSums("Vd.pairs", "d", "w"), PairSums("Vd.pairs", "d", "rw", role="accumulator")
-VdTotal, VdWideTotal = Arranged("Vd.scalar", "d", "w"), WideScalar("Vd.wide_scalar", "d", "w")
+VdWideScalar = WideScalar("Vd.wide_scalar", "d", "w")
 VnQuads, VmQuads, VmQuadLane = Quads("Vn.b", "n"), Quads("Vm.b", "m"), QuadMultiplier("Vm.4b[i]", "m4 H L M")
 VmHalfLane = HalfMultiplier("Vm[i]", "m4 H L M")
 Table1, Table2, Table3, Table4 = map(Table, (1, 2, 3, 4))

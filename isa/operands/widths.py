@@ -18,11 +18,25 @@ def half_lanes(shape: Shape) -> int:
     return 64 // shape.bits if shape.vector else 1
 
 
+def _note_full_width(cpu: Recorder) -> None:
+    """A wide vector has 128 bits whichever half the narrow one is, so an instruction takes as long as its `2` form."""
+    if cpu.shape.vector:
+        cpu.traits.add("q")
+
+
 class Wide(Simd):
     """Elements of twice the shape's size: `v1.4s` for 4h and 8h, `s1` for h."""
 
     def layout(self, shape: Shape) -> tuple[int, int]:
         return 2 * shape.bits, half_lanes(shape) * shape.vector
+
+    def read(self, cpu: Recorder) -> Value:
+        _note_full_width(cpu)
+        return super().read(cpu)
+
+    def write(self, cpu: Recorder, value: Value) -> None:
+        _note_full_width(cpu)
+        super().write(cpu, value)
 
 
 class Half(Simd):

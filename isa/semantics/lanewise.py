@@ -9,7 +9,7 @@ Operation = Callable[..., Value]
 
 def mask_of(test: Operation) -> Operation:
     """All ones in the lanes where a comparison holds, and zero in the others."""
-    return lambda n, m: where(test(n, m), n.like(-1), 0)
+    return lambda n, m: test(n, m).signed.resize(n.bits)
 
 
 def shares_bits(n: Value, m: Value) -> Value:

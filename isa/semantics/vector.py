@@ -17,19 +17,19 @@ def pairwise(operation: Callable[[Value, Value], Value]) -> Callable[..., Value]
     return combine
 
 
-def folded(operation: Callable[[Value, Value], Value]) -> Callable[[Value], Value]:
-    """Combines all lanes into one, half against half. The operation must not care about their order."""
+def across(operation: Callable[[Value, Value], Value]) -> Callable[[Value], Value]:
+    """Combines all the lanes, as a tree of neighbours: the order in which the manual has a NaN come through."""
 
-    def fold(n: Value) -> Value:
+    def reduce(n: Value) -> Value:
         while n.lanes > 1:
-            n = operation(n.pick(range(n.lanes // 2)), n.pick(range(n.lanes // 2, n.lanes)))
+            n = pairwise(operation)(n)
         return n
 
-    return fold
+    return reduce
 
 
 def long_total(n: Value) -> Value:
-    return folded(add)(n.widen())
+    return across(add)(n.widen())
 
 
 def reversed_within(container: int) -> Callable[[Value], Value]:
@@ -61,14 +61,3 @@ def tbl(table: Value, indices: Value) -> Value:
 
 def tbx(d: Value, table: Value, indices: Value) -> Value:
     return where(indices < table.lanes, table.lookup(indices), d)
-
-
-def across(operation: Callable[[Value, Value], Value]) -> Callable[[Value], Value]:
-    """Combines all the lanes, as a tree of neighbours: the order in which the manual has a NaN come through."""
-
-    def reduce(n: Value) -> Value:
-        while n.lanes > 1:
-            n = pairwise(operation)(n)
-        return n
-
-    return reduce

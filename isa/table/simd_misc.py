@@ -3,15 +3,15 @@
 # fmt: off
 from operator import add, eq, ge, gt, invert, le, lt, neg
 
-from isa.operands.lanes import QC, ElementSize, VaccPairs, VdPairs, VdTotal, VdWideTotal, Zero
-from isa.operands.vectors import Vd, Vdn, Vn, VnPair
+from isa.operands.lanes import QC, ElementSize, VaccPairs, VdPairs, VdWideScalar, Zero
+from isa.operands.vectors import Vd, Vdn, VdScalar, Vn, VnPair
 from isa.operands.widths import VdHalf, VdWide, VnHalf, VnWide
 from isa.row import Alias, Entry, Row
 from isa.semantics.integer import cls, signed
 from isa.semantics.lanewise import absolute, added, mask_of, maximum, minimum, pair_sums, xtn
 from isa.semantics.saturating import qadd_mixed, qxtn, qxtun, sqabs, sqneg
 from isa.semantics.shifts import shll
-from isa.semantics.vector import folded, long_total, pairwise, reversed_within
+from isa.semantics.vector import across, long_total, pairwise, reversed_within
 from isa.shapes import IBHS, IBHSD, ID, V4S, VB, VBHS, VEC, VH
 from isa.values import Value
 
@@ -50,13 +50,13 @@ ROWS: list[Entry] = [
     Row("uqxtn*",  VBHS + IBHS, (VdHalf, VnWide, QC),          4, "0 Q 1 scalar 1110 size 10000 10100 10 n d", "vshift_sat", qxtn),
     Row("shll*",   VBHS,        (VdWide, VnHalf, ElementSize), 4, "0 Q 1 01110 size 10000 10011 10 n d",       "vshift",     shll),
 
-    Row("saddlv", VB + VH + V4S, (VdWideTotal, Vn), 4, "0 Q 0 01110 size 11000 00011 10 n d", "vreduce", signed(long_total)),
-    Row("uaddlv", VB + VH + V4S, (VdWideTotal, Vn), 4, "0 Q 1 01110 size 11000 00011 10 n d", "vreduce", long_total),
-    Row("smaxv",  VB + VH + V4S, (VdTotal, Vn),     4, "0 Q 0 01110 size 11000 01010 10 n d", "vreduce", signed(folded(maximum))),
-    Row("umaxv",  VB + VH + V4S, (VdTotal, Vn),     4, "0 Q 1 01110 size 11000 01010 10 n d", "vreduce", folded(maximum)),
-    Row("sminv",  VB + VH + V4S, (VdTotal, Vn),     4, "0 Q 0 01110 size 11000 11010 10 n d", "vreduce", signed(folded(minimum))),
-    Row("uminv",  VB + VH + V4S, (VdTotal, Vn),     4, "0 Q 1 01110 size 11000 11010 10 n d", "vreduce", folded(minimum)),
-    Row("addv",   VB + VH + V4S, (VdTotal, Vn),     4, "0 Q 0 01110 size 11000 11011 10 n d", "vreduce", folded(add)),
+    Row("saddlv", VB + VH + V4S, (VdWideScalar, Vn), 4, "0 Q 0 01110 size 11000 00011 10 n d", "vreduce", signed(long_total)),
+    Row("uaddlv", VB + VH + V4S, (VdWideScalar, Vn), 4, "0 Q 1 01110 size 11000 00011 10 n d", "vreduce", long_total),
+    Row("smaxv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 01010 10 n d", "vreduce", signed(across(maximum))),
+    Row("umaxv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 1 01110 size 11000 01010 10 n d", "vreduce", across(maximum)),
+    Row("sminv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 11010 10 n d", "vreduce", signed(across(minimum))),
+    Row("uminv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 1 01110 size 11000 11010 10 n d", "vreduce", across(minimum)),
+    Row("addv",   VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 11011 10 n d", "vreduce", across(add)),
 
     Row("addp", ID, (Vd, VnPair), 4, "01 0 11110 size 11000 11011 10 n d", "valu_long", pairwise(add)),
 ]
