@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
+from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from assembler.objects import IMAGE_LIMIT
 from isa.errors import Error
-from isa.image import Image, Segment
+from isa.image import BASE_ADDRESS, Image, ProgramHeaders, Segment
 
 
 class _UnusableError(Exception):
@@ -18,22 +19,19 @@ class _UnusableError(Exception):
 
 
 _TRUNCATED = "the ELF file is truncated or damaged; build or copy it again"
+_REBUILD = "build it with aarch64-linux-gnu-gcc -static"
+_DF_1_PIE = 1 << 27
 
 
 def read_elf(data: bytes, filename: str, to_run: bool = True) -> Image:
     """Without `to_run` only the text and symbols are read, so objects and shared libraries will do."""
     try:
         elf = ELFFile(io.BytesIO(data))
-        if elf["e_machine"] != "EM_AARCH64" or elf.elfclass != 64 or not elf.little_endian:
-            raise _UnusableError(
-                f"the ELF file is for {elf.get_machine_arch()}, not 64-bit little-endian AArch64; "
-                "build it with aarch64-linux-gnu-gcc -static"
-            )
-        image = _text_and_symbols(elf, data)
-        return replace(image, segments=_segments(elf, data), entry=elf["e_entry"]) if to_run else image
+        _check_machine(elf)
+        return _executable(elf, data) if to_run else _text_and_symbols(elf, data)
     except _UnusableError as error:
         raise Error(f"{filename}: error: {error}") from None
-    except (ELFError, ValueError, OverflowError, AssertionError) as error:
+    except (ELFError, ValueError, TypeError, LookupError, OverflowError, AssertionError) as error:
         raise Error(f"{filename}: error: {_TRUNCATED}") from error
 
 
@@ -43,11 +41,51 @@ def _slice(data: bytes, offset: int, size: int) -> bytes:
     return data[offset : offset + size]
 
 
-def _segments(elf: ELFFile, data: bytes) -> tuple[Segment, ...]:
+def _check_machine(elf: ELFFile) -> None:
+    if elf["e_machine"] != "EM_AARCH64" or elf.elfclass != 64 or not elf.little_endian:
+        machine = f"{elf.elfclass}-bit {'' if elf.little_endian else 'big-endian '}{elf.get_machine_arch()}"
+        raise _UnusableError(f"the ELF file is for {machine}, not 64-bit little-endian AArch64; {_REBUILD}")
+
+
+def _check_static(elf: ELFFile) -> None:
     if elf["e_type"] == "ET_REL":
         raise _UnusableError("this is an object file, not an executable; link it with -static, or give its source")
-    if elf["e_type"] != "ET_EXEC" or any(elf.iter_segments("PT_INTERP")):
-        raise _UnusableError("the ELF file is dynamically linked or position-independent; link it with -static")
+    if elf["e_type"] not in ("ET_EXEC", "ET_DYN"):
+        raise _UnusableError(f"the ELF file is a core dump or of an unknown type, not an executable; {_REBUILD}")
+    if elf["e_type"] == "ET_DYN" and not _is_position_independent_executable(elf):
+        raise _UnusableError("this is a shared library, not an executable; link its code into a program with -static")
+    if any(elf.iter_segments("PT_INTERP")):
+        raise _UnusableError("the executable is dynamically linked; link it with -static")
+
+
+def _is_position_independent_executable(elf: ELFFile) -> bool:
+    dynamic = (segment for segment in elf.iter_segments() if isinstance(segment, DynamicSegment))
+    return any(tag["d_val"] & _DF_1_PIE for segment in dynamic for tag in segment.iter_tags("DT_FLAGS_1"))
+
+
+def _executable(elf: ELFFile, data: bytes) -> Image:
+    """A position-independent one is only moved: as on Linux, its start-up code relocates it."""
+    _check_static(elf)
+    bias = BASE_ADDRESS if elf["e_type"] == "ET_DYN" else 0
+    image = _text_and_symbols(elf, data)
+    return replace(
+        image,
+        segments=tuple(replace(segment, address=segment.address + bias) for segment in _segments(elf, data)),
+        text_address=image.text_address + bias,
+        symbols={name: address + bias for name, address in image.symbols.items()},
+        entry=elf["e_entry"] + bias,
+        program_headers=_program_headers(elf, bias),
+    )
+
+
+def _program_headers(elf: ELFFile, bias: int) -> ProgramHeaders:
+    for header in elf.iter_segments("PT_LOAD"):
+        if 0 <= (offset := elf["e_phoff"] - header["p_offset"]) < header["p_filesz"]:
+            return ProgramHeaders(bias + header["p_vaddr"] + offset, elf.num_segments())
+    return ProgramHeaders()
+
+
+def _segments(elf: ELFFile, data: bytes) -> tuple[Segment, ...]:
     headers = [header for header in elf.iter_segments("PT_LOAD") if header["p_memsz"]]
     if sum(header["p_memsz"] for header in headers) > IMAGE_LIMIT:
         raise _UnusableError("the image is larger than the limit of 1 GiB")

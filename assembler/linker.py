@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from assembler.diagnostics import Diagnostics, SourceError
+from assembler.indirection import TABLE_SYMBOL, add_offset_table, allocate_commons
 from assembler.objects import IMAGE_LIMIT, Object, Reference, Section, Symbol
 from isa.errors import EncodingError, Error
-from isa.image import BASE_ADDRESS, Image, Segment
+from isa.image import BASE_ADDRESS, PAGE, Image, Segment
 from isa.relocations import relocation
 
 LARGEST_PAGE = 0x10000  # Segments share no page, whichever size the kernel uses.
 STUB_ROOM = 64  # Kept free after the text, for an executable's start-up code.
+THREAD_CONTROL_BLOCK = 16  # The ABI's room between the thread pointer and the thread's variables.
 SPELLING_HINTS = 20  # Each one searches all symbols.
 
 Placement = dict[Section, int]
@@ -20,10 +22,15 @@ def align(value: int, alignment: int) -> int:
     return value + -value % alignment
 
 
+def _rank(section: Section) -> int:
+    """The order is .data, .tdata, .tbss, .bss: zeros last, and the thread's variables together."""
+    return (2 if section.zeroed else 1) if section.thread_local else (3 if section.zeroed else 0)
+
+
 def _groups(objects: Sequence[Object]) -> tuple[list[Section], list[Section], list[Section]]:
     """The sections of the text, read-only and writable segments."""
     loaded = [section for unit in objects for section in unit.sections.values() if section.loaded]
-    data = sorted((section for section in loaded if not section.executable), key=lambda section: section.zeroed)
+    data = sorted((section for section in loaded if not section.executable), key=_rank)
     return (
         [section for section in loaded if section.executable],
         [section for section in data if not section.writable],
@@ -47,6 +54,9 @@ def place(objects: Sequence[Object]) -> Placement:
 
 def link(objects: Sequence[Object]) -> Image:
     """Patches the objects' sections in place. Raises their errors and its own together."""
+    allocate_commons(objects)
+    for unit in objects:
+        add_offset_table(unit)
     linker = _Linker(objects)
     for unit in objects:
         linker.export(unit)
@@ -60,6 +70,9 @@ class _Linker:
     def __init__(self, objects: Sequence[Object]) -> None:
         self.objects = objects
         self.addresses = place(objects)
+        # There is one thread, so it uses the variables where they are linked.
+        variables = [address for section, address in self.addresses.items() if section.thread_local]
+        self.thread_pointer = variables[0] - THREAD_CONTROL_BLOCK if variables else 0
         self.exported: dict[str, Symbol] = {}
         self.strong: set[str] = set()
         self.diagnostics = Diagnostics()
@@ -83,7 +96,7 @@ class _Linker:
         for section in unit.sections.values():
             for reference in section.references if section.loaded else ():
                 try:
-                    _patch(section, self.addresses[section], reference, self._target(unit, reference))
+                    patch(section, self.addresses[section], reference, self._target(unit, reference))
                 except (SourceError, EncodingError) as error:
                     self.diagnostics.add(reference.line, SourceError(error.cause, reference.column, error.hint))
 
@@ -93,10 +106,20 @@ class _Linker:
             return reference.addend
         symbol = (None if name in unit.weak else unit.symbols.get(name)) or self.exported.get(name)
         if symbol:
-            return self._address(symbol) + reference.addend
+            return self._address(symbol) + reference.addend - self._origin(unit, reference, symbol)
         if name in unit.weak:
             return reference.addend
         raise SourceError(f"undefined symbol '{name}'", hint=self._hint(unit, name))
+
+    def _origin(self, unit: Object, reference: Reference, symbol: Symbol) -> int:
+        """The address from which the reference's modifier measures."""
+        if reference.modifier == "gotpage_lo15":
+            return self._address(unit.symbols[TABLE_SYMBOL]) & -PAGE
+        if not reference.modifier.startswith("tprel"):
+            return 0
+        if not (symbol.section and symbol.section.thread_local):
+            raise SourceError(f"'{reference.symbol}' is not thread-local", hint="define it in .tdata or .tbss")
+        return self.thread_pointer
 
     def _address(self, symbol: Symbol) -> int:
         return symbol.value + (self.addresses.get(symbol.section, 0) if symbol.section else 0)
@@ -107,7 +130,7 @@ class _Linker:
                 return f"{other.symbols[name].line.file} defines it, but does not export it with .global"
         if len(self.diagnostics.found) >= SPELLING_HINTS:
             return None
-        close = get_close_matches(name, filter(_is_visible, unit.symbols | self.exported), 1, 0.75)
+        close = get_close_matches(name, filter(is_visible, unit.symbols | self.exported), 1, 0.75)
         return f"did you mean '{close[0]}'?" if close else None
 
     def _segment(self, sections: list[Section]) -> Segment:
@@ -133,17 +156,19 @@ class _Linker:
             name: self._address(symbol)
             for table in (*(unit.symbols for unit in reversed(self.objects)), self.exported)
             for name, symbol in table.items()
-            if symbol.section in self.addresses and _is_visible(name)
+            if symbol.section in self.addresses and is_visible(name)
         }
         end = max(lines) + 4 if lines else text.address + len(text.data)
-        return Image(tuple(s for s in segments if s.size), text.data, text.address, symbols, lines, end=end)
+        loaded = tuple(segment for segment in segments if segment.size)
+        return Image(loaded, text.data, text.address, symbols, lines, end=end, thread_pointer=self.thread_pointer)
 
 
-def _is_visible(name: str) -> bool:
+def is_visible(name: str) -> bool:
     return not name.startswith(".L")
 
 
-def _patch(section: Section, address: int, reference: Reference, target: int) -> None:
+def patch(section: Section, address: int, reference: Reference, target: int) -> None:
+    """Puts `target` into the section, which starts at `address`."""
     place = address + reference.offset
     size = reference.data_size or 4
     field = slice(reference.offset, reference.offset + size)

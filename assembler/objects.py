@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from assembler.diagnostics import Diagnostics, LimitError
-from isa.image import SourceLine
+from isa.image import GoABI, SourceLine
 
 IMAGE_LIMIT = 1 << 30
 
@@ -44,6 +44,10 @@ class Section:
     def size(self) -> int:
         return len(self.data) + self.reserved
 
+    @property
+    def thread_local(self) -> bool:
+        return self.name.split(".")[:2] in (["", "tdata"], ["", "tbss"])
+
     def add_instruction(self, code: bytes, line: SourceLine) -> None:
         for offset in range(len(self.data), len(self.data) + len(code), 4):
             self.lines[offset] = line
@@ -58,6 +62,14 @@ class Symbol(NamedTuple):
     line: SourceLine
 
 
+class Common(NamedTuple):
+    """Zeroed room that several files may ask for by one name, and that gives way to a definition."""
+
+    size: int
+    alignment: int
+    line: SourceLine
+
+
 @dataclass(eq=False)
 class Object:
     """An object with `diagnostics` is still linked, so that undefined symbols are reported along with them."""
@@ -66,6 +78,12 @@ class Object:
     symbols: dict[str, Symbol] = field(default_factory=dict)
     exported: set[str] = field(default_factory=set)  # The symbols that other objects see.
     weak: set[str] = field(default_factory=set)  # Those that give way to another definition, and are 0 with none.
+    go_functions: dict[str, GoABI] = field(default_factory=dict)
+    commons: dict[str, Common] = field(default_factory=dict)
+    # Only an ELF object records these three.
+    hidden: set[str] = field(default_factory=set)
+    functions: set[str] = field(default_factory=set)
+    sizes: dict[str, int] = field(default_factory=dict)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
 
     def section(self, name: str) -> Section:

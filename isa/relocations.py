@@ -80,9 +80,14 @@ def _page_offset(word: int, place: int, target: int) -> int:
     return _put(word, 10, 12, target)
 
 
-def _scaled_page_offset(word: int, place: int, target: int) -> int:
+def access_scale(word: int) -> int:
+    """The log of the size of a load or store with an unsigned offset."""
     quadword = word >> 26 & word >> 23 & 1  # V and opc<1>.
-    scale = 4 if quadword else word >> 30
+    return 4 if quadword else word >> 30
+
+
+def _scaled_page_offset(word: int, place: int, target: int) -> int:
+    scale = access_scale(word)
     _check_alignment(target, 1 << scale)
     return _put(word, 10, 12, target % PAGE >> scale)
 

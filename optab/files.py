@@ -1,10 +1,12 @@
 """Reading input files, and writing output so that a failure loses nothing."""
 
+import errno
 import os
+import stat
 import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from isa.errors import Error
@@ -41,7 +43,28 @@ def write_output(path: str, data: bytes, inputs: Sequence[str] = (), executable:
         refuse_overwrite(path, inputs)
         _replace(Path(os.path.realpath(target)), data, executable)
     except OSError as error:
-        raise Error(f"{path}: error: cannot write it: {error.strerror}") from error
+        raise _cannot_write(path, error) from error
+
+
+def check_output(path: str, inputs: Sequence[str]) -> None:
+    """Refuse now, before long work, a path that `write_output` would refuse after it."""
+    if path == "-":
+        return
+    refuse_overwrite(path, inputs)
+    target = os.path.realpath(path)
+    try:
+        if os.path.isdir(target):
+            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+        with suppress(FileNotFoundError):
+            if not stat.S_ISREG(os.stat(path).st_mode):
+                return
+        tempfile.TemporaryFile(dir=os.path.dirname(target)).close()
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def _cannot_write(path: str, error: OSError) -> Error:
+    return Error(f"{path}: error: cannot write it: {error.strerror}")
 
 
 def refuse_overwrite(path: str, inputs: Sequence[str]) -> None:

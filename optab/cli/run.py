@@ -5,7 +5,8 @@ import re
 
 import click
 
-from optab.files import write_output
+from optab.cli.sources import source_options
+from optab.files import check_output, write_output
 from optab.program import load_files
 from optab.result import Result, result_of
 from simulator.cores import DEFAULT_CORE, load_core
@@ -35,7 +36,7 @@ class GuestArguments(click.Command):
 @click.argument("files", metavar="FILE... [-- ARG...]", nargs=-1, required=True)
 @click.option("--core", metavar="CORE", default=DEFAULT_CORE, show_default=True, help="A name, a TOML file, or none.")
 @click.option("--entry", metavar="SYMBOL", help="Where to start. [default: _start, main, or the first instruction]")
-@click.option("--syntax", type=click.Choice(["gnu", "go"]), help="[default: go if the file has a TEXT directive]")
+@source_options
 @click.option("--json", "json_path", metavar="OUT", help="Write the counts and the final registers.")
 @click.option(
     "--max-instructions",
@@ -54,6 +55,8 @@ def command(
     core: str,
     entry: str | None,
     syntax: str | None,
+    include_dirs: tuple[str, ...],
+    defines: dict[str, str],
     json_path: str | None,
     max_instructions: int,
     max_memory: int,
@@ -66,8 +69,10 @@ def command(
     Example:
       optab run examples/hello.s --core cortex-a53
     """
+    if json_path is not None:
+        check_output(json_path, files)
     model = None if core == "none" else load_core(core)
-    process = Process(load_files(files, syntax).image, model, max_memory)
+    process = Process(load_files(files, syntax, include_dirs, defines).image, model, max_memory)
     process.start(entry, [files[0], *ctx.meta["guest_arguments"]])
     try:
         status = process.run_to_exit(max_instructions)
