@@ -22,6 +22,26 @@ class LimitError(SourceError):
     """Input past a limit: there is no point in reading on."""
 
 
+class ExpandedLine(SourceLine):
+    """A line of a macro's body, with its arguments in place."""
+
+    caller: SourceLine
+
+
+def expanded_line(line: SourceLine, text: str, caller: SourceLine) -> ExpandedLine:
+    expanded = ExpandedLine(line.file, line.line, text)
+    expanded.caller = caller
+    return expanded
+
+
+def _callers(line: SourceLine) -> list[str]:
+    notes = []
+    while isinstance(line, ExpandedLine):
+        line = line.caller
+        notes.append(f"{line.file}:{line.line}: note: expanded from here")
+    return list(dict.fromkeys(notes))
+
+
 class Diagnostic(NamedTuple):
     line: SourceLine
     column: int
@@ -35,7 +55,7 @@ class Diagnostic(NamedTuple):
         rows = [f"{self.line.file}:{self.line.line}:{self.column + 1}: error: {self.cause}", excerpt, f"{indent}^"]
         if self.hint:
             rows.append(f"hint: {self.hint}")
-        return "\n".join(map(printable, rows))
+        return "\n".join(map(printable, rows + _callers(self.line)))
 
 
 class AssemblyError(Error):

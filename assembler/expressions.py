@@ -38,7 +38,7 @@ GNU = Grammar(
     | dict.fromkeys(("+", "-"), 4)
     | dict.fromkeys(("|", "&", "^", "!"), 5)
     | dict.fromkeys(("*", "/", "%", "<<", ">>"), 6),
-    re.compile(r"(?:[^\W\d]|[.$])[\w.$]*|[0-9]+[bf](?![\w.$])"),
+    re.compile(r'(?:[^\W\d]|[.$])[\w.$]*|[0-9]+[bf](?![\w.$])|"[^"\\\d][^"\\]*"'),
 )
 
 _OPERATOR = re.compile(r"<<|>>|<=|>=|<>|==|!=|&&|\|\||[-+*/%&|^!<>]")
@@ -117,7 +117,7 @@ def _operand(scanner: Scanner, grammar: Grammar, depth: int) -> Expression:
     if depth > NESTING_LIMIT:
         raise SourceError(f"the expression nests deeper than the limit of {NESTING_LIMIT}", column)
     if name := scanner.match(grammar.name):
-        return Variable(name[0], column)
+        return Variable(name[0].strip('"'), column)
     if number := scanner.match(_NUMBER):
         return _integer(number[0], column)
     if character := scanner.match(_CHARACTER):

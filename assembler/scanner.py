@@ -42,6 +42,11 @@ class Scanner:
             self.move_to(self.position + len(token))
         return found
 
+    def rest(self) -> str:
+        """Take all that is left."""
+        start, self.position = self.position, len(self.text)
+        return self.text[start:].rstrip()
+
     def expect(self, token: str) -> None:
         if not self.take(token):
             raise self.expected(f"'{token}'")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from assembler.diagnostics import LimitError, SourceError
 from assembler.expressions import MASK, Variable, combine, signed
+from assembler.files import include_bytes
 from assembler.gnu.symbols import UndefinedError
 from assembler.gnu.unit import Unit
 from assembler.linker import data_bytes
@@ -38,11 +39,11 @@ def _has_argument(scanner: Scanner) -> bool:
     return scanner.take(",") and not scanner.peek(_OMITTED)
 
 
-def _fill_byte(unit: Unit, scanner: Scanner) -> bytes | None:
+def _padding(unit: Unit, scanner: Scanner, size: int = 1) -> bytes | None:
     if not _has_argument(scanner):
         return None
     column = scanner.position
-    return data_bytes(unit.number(scanner), 1, column)
+    return data_bytes(unit.number(scanner), size, column)
 
 
 def integers(unit: Unit, scanner: Scanner, size: int) -> None:
@@ -90,9 +91,19 @@ def strings(unit: Unit, scanner: Scanner, terminator: bytes) -> None:
         unit.emit(terminator)
 
 
+def binary_file(unit: Unit, scanner: Scanner) -> None:
+    name = scanner.string().decode(errors="surrogateescape")
+    _, contents = include_bytes(name, unit.line.file, unit.include_dirs)
+    start = count(unit, scanner) if scanner.take(",") else 0
+    size = count(unit, scanner) if scanner.take(",") else len(contents) - start
+    if not start <= start + size <= len(contents):
+        raise SourceError(f"'{name}' has only {len(contents)} bytes")
+    unit.emit(contents[start : start + size])
+
+
 def space(unit: Unit, scanner: Scanner) -> None:
     size = count(unit, scanner)
-    unit.emit(_fill_byte(unit, scanner) or b"\0", size)
+    unit.emit(_padding(unit, scanner) or b"\0", size)
 
 
 def fill(unit: Unit, scanner: Scanner) -> None:
@@ -114,7 +125,7 @@ def origin(unit: Unit, scanner: Scanner) -> None:
     gap = unit.settle(combine("-", target, here, column), column)
     if gap < 0:
         raise SourceError("the location cannot move backwards", column)
-    unit.emit(_fill_byte(unit, scanner) or b"\0", gap)
+    unit.emit(_padding(unit, scanner) or b"\0", gap)
 
 
 def alignment(unit: Unit, scanner: Scanner, power: bool) -> int:
@@ -127,7 +138,7 @@ def alignment(unit: Unit, scanner: Scanner, power: bool) -> int:
     return size
 
 
-def align(unit: Unit, scanner: Scanner, power: bool) -> None:
+def align(unit: Unit, scanner: Scanner, power: bool, fill_size: int = 1) -> None:
     size = 4 if scanner.at_end else alignment(unit, scanner, power)
-    padding = _fill_byte(unit, scanner)
+    padding = _padding(unit, scanner, fill_size)
     unit.align(size, padding, count(unit, scanner) if _has_argument(scanner) else 0)

@@ -5,19 +5,29 @@ from collections.abc import Callable
 from functools import partial
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import GNU
+from assembler.expressions import Variable
 from assembler.gnu import data
+from assembler.gnu.symbols import symbol_name
 from assembler.gnu.unit import Unit
+from assembler.objects import Reference, Section
 from assembler.scanner import Scanner
 
 Directive = Callable[[Unit, Scanner], None]
 
 _SECTION_NAME = re.compile(r'"([^"]+)"|([^\s,"]+)')
 _SECTION_TYPE = re.compile(r',\s*[@%"](\w+)"?')
+_SUBSECTION = re.compile(r",\s*(?=[0-9])")
+_VIEW = re.compile(r"\bview\s+(?:(-?0)|(\S+))")
 
 
 def _named_section(name: str, unit: Unit, scanner: Scanner) -> None:
     unit.switch(unit.object.section(name))
+    if not scanner.at_end:
+        unit.section = unit.subsection(unit.section, data.count(unit, scanner))
+
+
+def _subsection(unit: Unit, scanner: Scanner) -> None:
+    unit.switch(unit.subsection(unit.section, data.count(unit, scanner)))
 
 
 def _section(unit: Unit, scanner: Scanner) -> None:
@@ -26,10 +36,15 @@ def _section(unit: Unit, scanner: Scanner) -> None:
     new = name not in unit.object.sections
     section = unit.object.section(name)
     unit.switch(section)
-    if not scanner.take(","):
-        return
+    number = data.count(unit, scanner) if scanner.match(_SUBSECTION) else 0
+    if scanner.take(","):
+        _section_flags(section, new, scanner)
+    unit.section = unit.subsection(section, number)
+
+
+def _section_flags(section: Section, new: bool, scanner: Scanner) -> None:
     flags, kind = scanner.string(), scanner.match(_SECTION_TYPE)
-    _ignore(unit, scanner)  # Entry sizes and groups serve only to merge duplicates.
+    scanner.rest()  # Entry sizes and groups serve only to merge duplicates.
     section.loaded |= b"a" in flags or b"x" in flags
     section.writable |= b"w" in flags
     if new:
@@ -49,16 +64,8 @@ def _pop_section(unit: Unit, scanner: Scanner) -> None:
     unit.section, unit.previous = unit.section_stack.pop()
 
 
-def _name(scanner: Scanner) -> str:
-    name = scanner.peek(GNU.name)
-    if not name or name[0][0].isdigit():
-        raise scanner.expected("the name of a symbol")
-    scanner.move_to(name.end())
-    return name[0]
-
-
 def _names(scanner: Scanner) -> list[str]:
-    return [_name(scanner) for _ in data.items(scanner)]
+    return [symbol_name(scanner) for _ in data.items(scanner)]
 
 
 def assign(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
@@ -69,7 +76,7 @@ def assign(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
 
 
 def _set(unit: Unit, scanner: Scanner, once: bool = False) -> None:
-    column, name = scanner.position, _name(scanner)
+    column, name = scanner.position, symbol_name(scanner)
     scanner.expect(",")
     if once and name in unit.symbols.latest:
         raise SourceError(f"'{name}' already has a value", column)
@@ -77,40 +84,72 @@ def _set(unit: Unit, scanner: Scanner, once: bool = False) -> None:
 
 
 def _common(unit: Unit, scanner: Scanner, shared: bool) -> None:
-    column, name = scanner.position, _name(scanner)
+    column, name = scanner.position, symbol_name(scanner)
     scanner.expect(",")
     size = data.count(unit, scanner)
-    alignment = data.alignment(unit, scanner, power=False) if scanner.take(",") else 16
-    section, unit.section = unit.section, unit.object.section(".bss")
-    try:
+    natural = min(1 << max(size.bit_length() - 1, 0), 16 if shared else 8)
+    alignment = data.alignment(unit, scanner, power=False) if scanner.take(",") else natural
+
+    def allocate() -> None:
         unit.align(alignment)
         unit.symbols.define_label(name, unit.here, column)
         unit.emit(b"\0", size)
-    finally:
-        unit.section = section
+
+    unit.commons.append((unit.line, allocate))
     if shared and name not in unit.local:
         unit.object.weak.add(name)  # Like a common symbol, it may be defined in many files.
 
 
-def _end(unit: Unit, scanner: Scanner) -> None:
-    unit.ended = True
+def _weak_reference(unit: Unit, scanner: Scanner) -> None:
+    column, alias = scanner.position, symbol_name(scanner)
+    scanner.expect(",")
+    target = symbol_name(scanner)
+    unit.assign(alias, Variable(target, column), column)
+    unit.later(lambda: None if target in unit.symbols else unit.object.weak.add(target))
+
+
+def _descriptor_call(unit: Unit, scanner: Scanner) -> None:
+    """Marks the call that follows, which the linker may replace along with the rest of its TLS sequence."""
+    column, section, offset = scanner.position, unit.section, unit.section.size
+    bound = unit.expression(scanner)
+
+    def mark() -> None:
+        target = unit.symbols.evaluate(bound)
+        if isinstance(target, int) or offset + 4 > len(section.data):
+            raise SourceError(".tlsdesccall takes a thread-local symbol, and comes before a call", column)
+        section.references.append(Reference(offset, target.symbol, target.addend, unit.line, column, "tlsdesc_call"))
+
+    unit.later(mark)
+
+
+def _location(unit: Unit, scanner: Scanner) -> None:
+    """A view numbers the .loc directives at one address. Debug sections use the symbol that it sets."""
+    column, view = scanner.position, _VIEW.search(scanner.rest())
+    place = unit.section, unit.section.size
+    number = unit.view[2] + 1 if unit.view and unit.view[:2] == place and not (view and view[1]) else 0
+    unit.view = (*place, number)
+    if view and view[2]:
+        unit.assign(view[2], number, column)
 
 
 def _error(unit: Unit, scanner: Scanner) -> None:
-    raise SourceError(scanner.string().decode(errors="replace"))
+    raise SourceError(
+        "the source stops here with an error" if scanner.at_end else scanner.string().decode(errors="replace")
+    )
 
 
 def _ignore(unit: Unit, scanner: Scanner) -> None:
-    scanner.move_to(len(scanner.text))
+    scanner.rest()
 
 
 # These describe the code to other tools, and change no byte that is loaded.
 _IGNORED = """
-    addrsig addrsig_sym arch arch_extension cpu file hidden ident internal loc protected size type variant_pcs
+    addrsig addrsig_sym arch arch_extension cpu file hidden ident internal protected size type variant_pcs
     cfi_adjust_cfa_offset cfi_b_key_frame cfi_def_cfa cfi_def_cfa_offset cfi_def_cfa_register cfi_endproc cfi_escape
     cfi_lsda cfi_negate_ra_state cfi_offset cfi_personality cfi_register cfi_rel_offset cfi_remember_state cfi_restore
     cfi_restore_state cfi_return_column cfi_same_value cfi_sections cfi_signal_frame cfi_startproc cfi_undefined
-    cfi_val_offset cfi_window_save extern func endfunc
+    cfi_val_offset cfi_window_save extern func endfunc cfi_label cfi_mte_tagged_frame cfi_val_encoded_addr
+    cg_profile gnu_attribute loc_mark_labels symver list nolist title sbttl psize eject print warning
 """
 
 _BY_NAMES: dict[str, Directive] = {
@@ -120,18 +159,20 @@ _BY_NAMES: dict[str, Directive] = {
     "section": _section,
     "pushsection": _push_section,
     "popsection": _pop_section,
+    "subsection": _subsection,
     "previous": lambda unit, _: unit.switch(unit.previous),
     "global globl": lambda unit, scanner: unit.object.exported.update(_names(scanner)),
     "weak": lambda unit, scanner: unit.object.weak.update(_names(scanner)),
+    "weakref": _weak_reference,
     "local": lambda unit, scanner: unit.local.update(_names(scanner)),
     "set equ": _set,
     "equiv": partial(_set, once=True),
     "comm": partial(_common, shared=True),
     "lcomm": partial(_common, shared=False),
-    "byte": partial(data.integers, size=1),
-    "hword short 2byte": partial(data.integers, size=2),
-    "word long int 4byte": partial(data.integers, size=4),
-    "xword dword quad 8byte": partial(data.integers, size=8),
+    "byte dc.b": partial(data.integers, size=1),
+    "hword short 2byte dc.w": partial(data.integers, size=2),
+    "word long int 4byte dc.l": partial(data.integers, size=4),
+    "xword dword quad 8byte dc.a": partial(data.integers, size=8),
     "octa": partial(data.integers, size=16),
     "uleb128": partial(data.leb128, is_signed=False),
     "sleb128": partial(data.leb128, is_signed=True),
@@ -140,15 +181,22 @@ _BY_NAMES: dict[str, Directive] = {
     "double": partial(data.floats, layout="<d"),
     "ascii": partial(data.strings, terminator=b""),
     "asciz string": partial(data.strings, terminator=b"\0"),
+    "incbin": data.binary_file,
     "space skip zero": data.space,
     "fill": data.fill,
     "org": data.origin,
     "align p2align": partial(data.align, power=True),
     "balign": partial(data.align, power=False),
+    "p2alignw": partial(data.align, power=True, fill_size=2),
+    "p2alignl": partial(data.align, power=True, fill_size=4),
+    "balignw": partial(data.align, power=False, fill_size=2),
+    "balignl": partial(data.align, power=False, fill_size=4),
     "inst": data.instruction_words,
     "ltorg pool": lambda unit, _: unit.emit_pool(),
-    "end": _end,
-    "error": _error,
+    "unreq": lambda unit, scanner: unit.aliases.remove(scanner),
+    "tlsdesccall": _descriptor_call,
+    "loc": _location,
+    "error err": _error,
     _IGNORED: _ignore,
 }
 DIRECTIVES = {f".{name}": directive for names, directive in _BY_NAMES.items() for name in names.split()}

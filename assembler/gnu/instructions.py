@@ -6,12 +6,13 @@ from functools import lru_cache, partial
 
 from assembler.diagnostics import SourceError
 from assembler.expressions import Expression
-from assembler.gnu.operands import REGISTERS, SHIFT_NAMES, Hole, OperandParser, Operands, parse_operands
+from assembler.gnu.operands import SHIFT_NAMES, Hole, OperandParser, Operands, parse_operands
+from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable
 from assembler.gnu.symbols import Address
 from assembler.gnu.unit import Unit
 from assembler.objects import Reference, Section
 from assembler.scanner import Scanner
-from isa.arguments import ELEMENT_BITS, Argument, Reg, Rel
+from isa.arguments import Argument, Reg, Rel
 from isa.codec import encode, takes_name
 from isa.errors import EncodingError
 from isa.relocations import field_kind, relocation
@@ -19,7 +20,6 @@ from isa.relocations import field_kind, relocation
 _OPERAND = re.compile(rf"\s*(\[.*|\{{[^}}]*\}}[^,]*|[^,]*(?:,\s*(?:{SHIFT_NAMES})\b[^,]*)?)(?:,|$)")
 _RELATIVE = re.compile(r"\.([-+][1-9][0-9]{0,11}|\+0)")
 _REGISTER_LIKE = re.compile(r"[wxbhsdqvr][0-9]+(\.\w*)?", re.I)
-_LITERAL_BITS = ELEMENT_BITS | {"w": 32, "x": 64}
 
 
 def plain_code(statement: str) -> bytes | None:
@@ -48,7 +48,7 @@ def plain_code(statement: str) -> bytes | None:
 def _plain_argument(text: str, keyword: bool) -> Argument | None:
     if offset := _RELATIVE.fullmatch(text):
         return Rel(int(offset[1]))
-    parser = OperandParser(Scanner(text))
+    parser = OperandParser(Scanner(text), Aliases())
     try:
         argument = parser.argument(keyword)
     except (SourceError, RecursionError):
@@ -58,16 +58,17 @@ def _plain_argument(text: str, keyword: bool) -> Argument | None:
 
 def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
     start = scanner.position
-    operands = parse_operands(mnemonic, scanner)
+    operands = parse_operands(mnemonic, scanner, unit.aliases)
     if not operands.holes:
         unit.emit_instruction(_encode(mnemonic, operands))
         return
     offset = unit.emit_instruction(bytes(4))
-    holes = [_bind(unit, hole, operands, offset) for hole in operands.holes]
+    holes = [_bind(unit, mnemonic, hole, operands, offset) for hole in operands.holes]
+    aliases = unit.aliases.used_in(scanner.text)
 
     def fill(section: Section) -> None:
         values, references = _resolve(unit, holes, offset)
-        final = parse_operands(mnemonic, Scanner(scanner.text, start), values) if any(values) else operands
+        final = parse_operands(mnemonic, Scanner(scanner.text, start), aliases, values) if any(values) else operands
         try:
             code = _encode(mnemonic, final)
             _check_references(unit, code, references)
@@ -79,14 +80,21 @@ def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
     unit.later(partial(fill, unit.section))
 
 
-def _bind(unit: Unit, hole: Hole, operands: Operands, offset: int) -> Hole:
+def _bind(unit: Unit, mnemonic: str, hole: Hole, operands: Operands, offset: int) -> Hole:
     bound: Expression = unit.symbols.bind(hole.expression, unit.here._replace(value=offset))
     if hole.modifier != "=":
         return Hole(bound, hole.modifier, hole.column)
     destination = operands.arguments[0]
     if not isinstance(destination, Reg) or len(operands.arguments) != 2:
         raise SourceError("only a load into a register takes '=value'", hole.column)
-    return Hole(unit.literal(bound, _LITERAL_BITS[destination.bank] // 8, hole.column), "=", hole.column)
+    size = _literal_size(_encode(mnemonic, operands))
+    return Hole(unit.literal(bound, size, hole.column), "=", hole.column)
+
+
+def _literal_size(code: bytes) -> int:
+    """The bytes that a literal load reads, by its opc and V fields: ldrsw has opc 2, and reads four."""
+    opc, is_vector = code[3] >> 6, code[3] >> 2 & 1
+    return 4 << (opc if is_vector else opc & 1)
 
 
 def _resolve(unit: Unit, holes: list[Hole], offset: int) -> tuple[list[int], list[Reference]]:
@@ -119,7 +127,10 @@ def _blame_undefined(unit: Unit, references: list[Reference], error: SourceError
     """A word that is neither a register nor a symbol says more than the forms that it fails to fit."""
     for reference in references:
         name = reference.symbol
-        if name and name not in unit.object.symbols and not reference.modifier and error.column is not None:
+        if name and name not in unit.object.symbols and not reference.modifier:
+            refuse_scalable(name, reference.column)
+            if error.column is None:
+                continue
             if _REGISTER_LIKE.fullmatch(name):
                 hint = "registers are x0-x30, w0-w30, sp, xzr, wzr, b/h/s/d/q0-31, and v0-v31 with a shape like .4s"
                 return SourceError(f"'{name}' is not a register", reference.column, hint)

@@ -2,28 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
 from assembler.expressions import GNU, Expression, parse_expression
+from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable
 from assembler.scanner import Scanner
-from isa.arguments import EXTENDS, SHIFTS, SP, ZR, Argument, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
+from isa.arguments import EXTENDS, SHIFTS, Argument, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.codec import takes_name
+from isa.forms import forms_named
 from isa.relocations import MODIFIERS
 
-REGISTERS = {
-    **{f"{bank}{number}": Reg(bank, number) for bank in "wxbhsdq" for number in range(31 if bank in "wx" else 32)},
-    **{name: Reg("x", number) for name, number in (("ip0", 16), ("ip1", 17), ("fp", 29), ("lr", 30))},
-    "sp": Reg("x", SP),
-    "xzr": Reg("x", ZR),
-    "wsp": Reg("w", SP),
-    "wzr": Reg("w", ZR),
-}
 SHIFT_NAMES = "|".join((*SHIFTS, *EXTENDS, "msl"))
 
 _SHIFT = re.compile(rf",\s*({SHIFT_NAMES})(?![a-z_.$])", re.I)
-_VECTOR = re.compile(r"v([12]?[0-9]|3[01])\.([0-9]{0,2}[bhsdq])\b", re.I)
+_VECTOR = re.compile(r"([^\W\d]\w*)\.([0-9]{0,2}[bhsdq])\b", re.I)
 _FLOAT = re.compile(r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[0-9]+e[-+]?[0-9]+)(?![\w.])", re.I)
+_QUALIFIED = re.compile(r"[zp]\w+(?:\.[bhsdq]|/[mz])\b", re.I)
+_VECTOR_LENGTHS = re.compile(r",\s*mul\s+vl\b", re.I)
 _MODIFIER = re.compile(r":\s*(\w+)\s*:")
 _OPERAND_END = re.compile(r"[,\]]|$")
 _WHOLE_VECTORS = {"16b": "b", "8b": "b", "8h": "h", "4h": "h", "4s": "s", "2s": "s", "2d": "d", "1d": "d"}
@@ -43,20 +40,31 @@ class Operands(NamedTuple):
     holes: tuple[Hole, ...]
 
 
-def parse_operands(mnemonic: str, scanner: Scanner, values: Sequence[int] = ()) -> Operands:
+@cache
+def _takes_label(mnemonic: str, index: int) -> bool:
+    forms = forms_named(mnemonic)
+    return any(index < len(form.operands) and "label" in form.operands[index].kinds(form.shape) for form in forms)
+
+
+def parse_operands(mnemonic: str, scanner: Scanner, aliases: Aliases, values: Sequence[int] = ()) -> Operands:
     """The holes take `values` in order, or are zero."""
-    parser = OperandParser(scanner, values)
+    parser = OperandParser(scanner, aliases, values)
     arguments: list[Argument] = []
     columns = []
     while not scanner.at_end and (not arguments or scanner.take(",")):
         columns.append(scanner.position)
-        arguments.append(parser.argument(takes_name(mnemonic, len(arguments))))
+        index = len(arguments)
+        if _takes_label(mnemonic, index) and scanner.peek(GNU.name):  # A C function may be named s1 or fp.
+            arguments.append(parser.immediate())
+        else:
+            arguments.append(parser.argument(takes_name(mnemonic, index)))
     scanner.expect_end()
     return Operands(tuple(arguments), tuple(columns), tuple(parser.holes))
 
 
 class OperandParser:
-    def __init__(self, scanner: Scanner, values: Sequence[int] = ()) -> None:
+    def __init__(self, scanner: Scanner, aliases: Aliases, values: Sequence[int] = ()) -> None:
+        self.aliases = aliases
         self.scanner = scanner
         self.values = values
         self.holes: list[Hole] = []
@@ -72,25 +80,25 @@ class OperandParser:
             return self._list()
         if scanner.take("="):
             return Imm(self._integer("="))
-        if scanner.peek(_VECTOR):
-            return self._vector_or_lane()
+        if vector := self._optional_vector():
+            return self._vector_or_lane(vector)
+        if keyword and (name := scanner.match(GNU.name)):  # Before registers, since an alias may be named lo or hi.
+            return REGISTERS.get(name[0].lower()) or Name(name[0].lower())
         if register := self._register():
             return self._shifted(register)
-        if keyword and (name := scanner.match(GNU.name)):
-            return Name(name[0].lower())
         scanner.take("#")
         if number := scanner.match(_FLOAT):
             return Float(float(number[0]))
-        return self._shifted(self._immediate())
+        return self._shifted(self.immediate())
 
     def _register(self) -> Reg | None:
         name = self.scanner.peek(GNU.name)
-        if name and (register := REGISTERS.get(name[0].lower())):
+        if name and (register := self.aliases.register(name[0])) and register.bank != "v":
             self.scanner.move_to(name.end())
             return register
         return None
 
-    def _immediate(self) -> Imm:
+    def immediate(self) -> Imm:
         self.scanner.take("#")
         modifier = self.scanner.match(_MODIFIER)
         if modifier and modifier[1].lower() not in MODIFIERS:
@@ -117,18 +125,31 @@ class OperandParser:
         scanner = self.scanner
         base = self._register()
         if not base:
+            self._optional_vector()  # Names SVE, if that is the cause.
             raise scanner.expected("a base register")
-        offset = self._shifted(self._register() or self._immediate()) if scanner.take(",") else None
+        offset = self._shifted(self._register() or self.immediate()) if scanner.take(",") else None
+        if scanner.peek(_VECTOR_LENGTHS):
+            raise SourceError("'mul vl' belongs to SVE and SME, which are out of scope", scanner.position)
         scanner.expect("]")
         if offset is None and scanner.take(","):
-            return Mem(base, self._register() or self._immediate(), "post")
+            return Mem(base, self._register() or self.immediate(), "post")
         if offset is not None and scanner.take("!"):
             return Mem(base, offset, "pre")
         return Mem(base, offset)
 
+    def _optional_vector(self) -> Vec | None:
+        vector = self.scanner.peek(_VECTOR)
+        if vector and (register := self.aliases.register(vector[1])) and register.bank == "v":
+            self.scanner.move_to(vector.end())
+            return Vec(register.number, vector[2].lower())
+        if qualified := self.scanner.peek(_QUALIFIED):
+            refuse_scalable(qualified[0], qualified.start())
+        return None
+
     def _vector(self) -> Vec:
-        vector = self.scanner.require(_VECTOR, "a vector register such as v0.4s")
-        return Vec(int(vector[1]), vector[2].lower())
+        if vector := self._optional_vector():
+            return vector
+        raise self.scanner.expected("a vector register such as v0.4s")
 
     def _index(self) -> int | None:
         if not self.scanner.take("["):
@@ -137,8 +158,8 @@ class OperandParser:
         self.scanner.expect("]")
         return index
 
-    def _vector_or_lane(self) -> Vec | Lane:
-        vector, index = self._vector(), self._index()
+    def _vector_or_lane(self, vector: Vec) -> Vec | Lane:
+        index = self._index()
         if index is None:
             return vector
         return Lane(vector.number, _WHOLE_VECTORS.get(vector.arrangement, vector.arrangement), index)

@@ -1,40 +1,40 @@
-"""Lines to statements, and each statement to a label, an assignment, a directive or an instruction."""
+"""Each statement to a label, an assignment, a directive, a macro call or an instruction."""
 
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache, partial
+from pathlib import PurePath
 
 from assembler.diagnostics import LimitError, SourceError
 from assembler.expressions import GNU
-from assembler.gnu.comments import SEPARATOR, strip_comments
+from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.directives import DIRECTIVES, assign
+from assembler.gnu.expansion import EXPANDERS, Expansion, Frame
 from assembler.gnu.instructions import assemble_instruction, plain_code
+from assembler.gnu.statements import Statement, count_statements, first_word, statements_in
 from assembler.gnu.unit import Unit
+from assembler.limits import STATEMENT_LIMIT
 from assembler.objects import Object
 from assembler.scanner import Scanner
 from isa.errors import Error
 from isa.image import SourceLine
 
-STATEMENT_LIMIT = 2_000_000
 PASS_LIMIT = 16
+REPEATED_ERRORS = 1000  # Past this many, reading stops at an error inside a macro or a repeat.
 
-_LABEL = re.compile(r"((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++)\s*:")
-_ASSIGNMENT = re.compile(r"((?:[^\W\d]|[.$])[\w.$]*+)\s*=(?!=)")
+_LABEL = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++|"[^"\\\d][^"\\]*")\s*:')
+_ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*=(?!=)')
+_REQ = re.compile(r"\.req\b", re.I)
+_C_DIRECTIVE = re.compile(r"^[ \t]*#(?:include|define|if|ifdef|ifndef)\b", re.MULTILINE)
 
 
-def assemble_object(text: str, filename: str, defines: Mapping[str, str]) -> Object:
-    """Each of `defines` is a symbol, set before the first line."""
-    if sum(map(text.count, "\n;")) > STATEMENT_LIMIT and _count_statements(text) > STATEMENT_LIMIT:
-        raise Error(f"{filename}: error: longer than the limit of 2 million statements")
-    lines, code = text.split("\n"), strip_comments(text)
+def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> Object:
+    statements = _statements(text, filename, include_dirs, defines)
     guesses: Sequence[int] = ()
     for _ in range(PASS_LIMIT):
-        unit = Unit(SourceLine(filename, 1, ""), guesses)
-        for name, value in defines.items():
-            unit.line = SourceLine("<command line>", 1, f"{name}={value}")
-            _read_line(unit, unit.line.text)
-        _read_lines(unit, filename, lines, code)
+        unit = Unit(SourceLine(filename, 1, ""), guesses, include_dirs)
+        _Reader(unit, statements).read()
         unit.finish()
         guesses = unit.answers
         unsettled = [line for (line, guess), answer in zip(unit.guessed, guesses, strict=True) if guess != answer]
@@ -44,71 +44,112 @@ def assemble_object(text: str, filename: str, defines: Mapping[str, str]) -> Obj
     return unit.object
 
 
-def _count_statements(text: str) -> int:
-    return sum(1 + line.count(SEPARATOR) for line in strip_comments(text) if line and not line.isspace())
+def _statements(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> list[Statement]:
+    """Each of `defines` is a macro of the C preprocessor, or without that a symbol set before the first line."""
+    if sum(map(text.count, "\n;")) > STATEMENT_LIMIT and count_statements(text) > STATEMENT_LIMIT:
+        raise Error(f"{filename}: error: longer than the limit of 2 million statements")
+    suffix = PurePath(filename).suffix
+    if suffix in (".S", ".sx") or (suffix != ".s" and "#" in text and _C_DIRECTIVE.search(text)):
+        from assembler.gnu.cpp import preprocess  # Slow to import, and most sources do not need it.
+
+        return preprocess(text, filename, include_dirs, defines)
+    settings = [f"{name}={value}" for name, value in defines.items()]
+    return [
+        *(Statement(SourceLine("<command line>", 1, code), code) for code in settings),
+        *statements_in(text, filename),
+    ]
 
 
-def _read_lines(unit: Unit, filename: str, lines: list[str], code: list[str]) -> None:
-    known: dict[str, bytes | None] = {}
-    for number, (text, statements) in enumerate(zip(lines, code, strict=True), 1):
-        if not statements:
-            continue
-        if statements not in known:
-            known[statements] = plain_code(statements)
-        words, section, line = known[statements], unit.section, SourceLine(filename, number, text)
-        if words and len(words) == 4 and section.executable and not (offset := len(section.data)) % 4:
-            section.lines[offset] = line
-            section.data += words
-            continue
-        unit.line = line
-        _read_line(unit, statements)
-        if unit.ended:
+class _Reader:
+    def __init__(self, unit: Unit, statements: Sequence[Statement]) -> None:
+        self.unit = unit
+        self.expansion = Expansion(unit, statements)
+        self.conditionals = self.expansion.conditionals
+        self.plain: dict[str, bytes | None] = {}
+
+    def read(self) -> None:
+        while self.expansion.frames:
+            self._read_frame(self.expansion.frames[-1])
+        self.conditionals.finish()
+
+    def _read_frame(self, frame: Frame) -> None:
+        """Read until `frame` ends, or another takes its place."""
+        unit, frames, skipping = self.unit, self.expansion.frames, self.conditionals.skipping
+        for line, code in frame.statements:
+            start = 0
+            if skipping:
+                word, start = first_word(code)
+                if word not in CONDITIONALS:
+                    continue
+            elif self._emit_plain(line, code):
+                continue
+            unit.line = line
+            unit.attempt(partial(self._read_statement, Scanner(code, start)))
+            if len(frames) > 1 and len(unit.object.diagnostics.found) > REPEATED_ERRORS:
+                unit.object.diagnostics.check()
+            if not frames or frames[-1] is not frame:
+                return
+            skipping = self.conditionals.skipping
+        frames.pop()
+
+    def _emit_plain(self, line: SourceLine, code: str) -> bool:
+        """The fast path, for an instruction of one word that needs no symbol."""
+        macros, section = self.expansion.macros, self.unit.section
+        if macros and first_word(code)[0] in macros:
+            return False
+        if code not in self.plain:
+            self.plain[code] = plain_code(code)
+        word = self.plain[code]
+        if not word or len(word) != 4 or not section.executable or (offset := len(section.data)) % 4:
+            return False
+        section.lines[offset] = line
+        section.data += word
+        return True
+
+    def _read_statement(self, scanner: Scanner) -> None:
+        unit = self.unit
+        while label := scanner.match(_LABEL):
+            unit.attempt(partial(unit.symbols.define_label, label[1].strip('"'), unit.here, label.start()))
+        if scanner.at_end or scanner.take("#"):
             return
+        column = scanner.position
+        if scanner.take("/*"):
+            raise SourceError("the comment has no closing '*/'", column - 1)
+        try:
+            self._dispatch(scanner)
+            scanner.expect_end()
+        except SourceError as error:
+            if error.column is None:
+                error.column = column
+            if isinstance(error, LimitError):
+                unit.object.diagnostics.add(unit.line, error)
+                unit.object.diagnostics.check()
+            raise
 
-
-def _read_line(unit: Unit, statements: str) -> None:
-    start = 0
-    for statement in statements.split(SEPARATOR):
-        # Padding keeps the columns true; a very long line is not worth the copying.
-        padding = " " * start if start < 4096 else ""
-        unit.attempt(partial(_read_statement, unit, Scanner(padding + statement)))
-        start += len(statement) + 1
-
-
-def _read_statement(unit: Unit, scanner: Scanner) -> None:
-    while label := scanner.match(_LABEL):
-        unit.attempt(partial(unit.symbols.define_label, label[1], unit.here, label.start()))
-    if scanner.at_end or scanner.take("#"):
-        return
-    column = scanner.position
-    if scanner.take("/*"):
-        raise SourceError("the comment has no closing '*/'", column - 1)
-    try:
-        _dispatch(unit, scanner)
-    except SourceError as error:
-        if error.column is None:
-            error.column = column
-        if isinstance(error, LimitError):
-            unit.object.diagnostics.add(unit.line, error)
-            unit.object.diagnostics.check()
-        raise
-
-
-def _dispatch(unit: Unit, scanner: Scanner) -> None:
-    target = scanner.peek(_ASSIGNMENT)
-    if target:
-        scanner.move_to(target.end())
-        assign(unit, target[1], scanner, target.start())
-    elif (word := scanner.require(GNU.name, "an instruction, a directive or a label")[0].lower())[0] != ".":
-        assemble_instruction(unit, word, scanner)
-    elif word in DIRECTIVES:
-        DIRECTIVES[word](unit, scanner)
-    else:
-        raise SourceError(f"unknown directive '{word}'", hint=_spelling_hint(word))
-    scanner.expect_end()
+    def _dispatch(self, scanner: Scanner) -> None:
+        unit = self.unit
+        if target := scanner.match(_ASSIGNMENT):
+            assign(unit, target[1].strip('"'), scanner, target.start())
+            return
+        name = scanner.require(GNU.name, "an instruction, a directive or a label")[0]
+        word = name.lower()
+        if word in DIRECTIVES:
+            DIRECTIVES[word](unit, scanner)
+        elif word in CONDITIONALS:
+            self.conditionals.read(word, scanner)
+        elif word in EXPANDERS:
+            EXPANDERS[word](self.expansion, scanner)
+        elif scanner.match(_REQ):
+            unit.aliases.define(name, scanner)
+        elif macro := self.expansion.macros.get(word):
+            self.expansion.call(macro, scanner)
+        elif word[0] == ".":
+            raise SourceError(f"unknown directive '{word}'", hint=_spelling_hint(word))
+        else:
+            assemble_instruction(unit, word, scanner)
 
 
 @lru_cache(maxsize=256)
 def _spelling_hint(directive: str) -> str | None:
-    close = get_close_matches(directive, DIRECTIVES, 1, 0.75)
+    close = get_close_matches(directive, [*DIRECTIVES, *CONDITIONALS, *EXPANDERS], 1, 0.75)
     return f"did you mean '{close[0]}'?" if close else None

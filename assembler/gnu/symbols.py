@@ -1,11 +1,13 @@
 """What the names in an expression mean: labels, numeric labels, `.`, and symbols given a value by `.set`."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import NESTING_LIMIT, Expression, Variable, combine, substitute
+from assembler.expressions import GNU, NESTING_LIMIT, Expression, Variable, combine, substitute
 from assembler.objects import Symbol
+from assembler.scanner import Scanner
 
 # In the names that we make up. They start with .L too, which keeps them out of the image.
 _MARK = "\1"
@@ -26,6 +28,14 @@ class UndefinedError(SourceError):
     """A symbol has no value, or none yet."""
 
 
+def symbol_name(scanner: Scanner) -> str:
+    name = scanner.peek(GNU.name)
+    if not name or name[0][0].isdigit():
+        raise scanner.expected("the name of a symbol")
+    scanner.move_to(name.end())
+    return name[0].strip('"')
+
+
 class Symbols:
     """An expression is first bound, where it is written, and may then be evaluated at any later time."""
 
@@ -36,6 +46,14 @@ class Symbols:
         self._definitions: dict[str, Expression] = {}
         self._values: dict[str, Value] = {}
         self._numeric: Counter[str] = Counter()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.labels or name in self.latest
+
+    def close(self) -> None:
+        """Every label is now in its final place."""
+        self.complete = True
+        self._values.clear()
 
     def define_label(self, name: str, symbol: Symbol, column: int) -> None:
         if name[0] in "0123456789":
@@ -57,6 +75,10 @@ class Symbols:
         variable = f"{name}{_MARK}{len(self._definitions)}" if name in self.latest else name
         self.latest[name] = variable
         self._definitions[variable] = bound
+        if self.latest[name] != name:
+            # A counter that a repeat steps must not become a chain as long as the repeat.
+            with suppress(SourceError):
+                self._value(Variable(variable, column), 0)
 
     def _refuse_label(self, name: str, column: int) -> None:
         if first := self.labels.get(name):

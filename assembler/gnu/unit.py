@@ -5,7 +5,9 @@ from contextlib import suppress
 from functools import partial
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import Expression, Variable, parse_expression
+from assembler.expressions import Expression, Variable, parse_expression, signed
+from assembler.gnu.registers import Aliases
+from assembler.gnu.subsections import Subsection
 from assembler.gnu.symbols import Address, Symbols, UndefinedError
 from assembler.linker import data_bytes
 from assembler.objects import Object, Reference, Section, Symbol
@@ -18,13 +20,16 @@ class Unit:
     """A size may depend on a later label. The pass then goes on with one of `guesses`, which are the `answers` of
     the pass before, and is repeated until the two agree."""
 
-    def __init__(self, line: SourceLine, guesses: Sequence[int]) -> None:
+    def __init__(self, line: SourceLine, guesses: Sequence[int], include_dirs: Sequence[str]) -> None:
+        self.include_dirs = include_dirs
+        self.aliases = Aliases()
         self.object = Object()
         self.symbols = Symbols(self.object.symbols)
         self.section = self.previous = self.object.section(".text")
         self.section_stack: list[tuple[Section, Section]] = []
         self.line = line
-        self.ended = False
+        self.view: tuple[Section, int, int] | None = None  # The section, offset and view number of the last .loc.
+        self.commons: list[tuple[SourceLine, Callable[[], None]]] = []  # They follow all else in .bss.
         self.local: set[str] = set()
         self.guesses = guesses
         self.answers: list[int] = []
@@ -32,6 +37,7 @@ class Unit:
         self._later: list[tuple[SourceLine, Callable[[], None]]] = []
         self._pools: dict[Section, dict[tuple[int, object], tuple[Variable, Expression, SourceLine]]] = {}
         self._literals = 0
+        self._subsections: dict[Section, Subsection] = {}  # By their contents.
 
     @property
     def here(self) -> Symbol:
@@ -39,6 +45,19 @@ class Unit:
 
     def switch(self, section: Section) -> None:
         self.previous, self.section = self.section, section
+
+    def subsection(self, section: Section, number: int) -> Section:
+        """Another part of the section that `section` is, or is a part of."""
+        parent = self._subsections[section].parent if section in self._subsections else section
+        if not number:
+            return parent
+        for part in self._subsections.values():
+            if part.parent is parent and part.number == number:
+                return part.contents
+        new = Subsection.of(parent, number)
+        new.start = self._guess(lambda: new.start)  # Its alignments depend on it.
+        self._subsections[new.contents] = new
+        return new.contents
 
     def later(self, work: Callable[[], None]) -> None:
         """Do `work` when every symbol is known, with `line` as it is now."""
@@ -52,16 +71,27 @@ class Unit:
         column = scanner.position
         return self.settle(self.expression(scanner), column)
 
+    def known_number(self, scanner: Scanner) -> int:
+        """A value that decides what is read next, and so cannot wait for a later line."""
+        column = scanner.position
+        try:
+            return signed(self.symbols.constant(self.expression(scanner), column))
+        except UndefinedError as error:
+            raise SourceError(error.cause, error.column, "define it before this line") from None
+
     def settle(self, bound: Expression, column: int) -> int:
-        with suppress(UndefinedError):
+        with suppress(SourceError):  # If the error lasts, the answer raises it.
             return self.symbols.constant(bound, column)
+        return self._guess(partial(self.symbols.constant, bound, column))
+
+    def _guess(self, truth: Callable[[], int]) -> int:
         index = len(self.answers)
         guess = self.guesses[index] if index < len(self.guesses) else 0
         self.answers.append(guess)
         self.guessed.append((self.line, guess))
 
         def answer() -> None:
-            self.answers[index] = self.symbols.constant(bound, column)
+            self.answers[index] = truth()
 
         self.later(answer)
         return guess
@@ -82,7 +112,7 @@ class Unit:
         if not size:
             return
         if size > 256:
-            self.object.check_room(size)
+            self.object.check_room(size + sum(contents.size for contents in self._subsections))
         if section.zeroed and any(data):
             raise SourceError(f"section {section.name} can hold only zeros", hint="put initialised data in .data")
         section.data_lines[section.size] = self.line
@@ -108,11 +138,12 @@ class Unit:
         addend = value.addend
         if value.origin:
             origin = self.object.symbols[value.origin]
-            if origin.section is not section:
+            place = self._placed(Symbol(section, offset, self.line))
+            if origin.section is not place.section:
                 raise SourceError(
                     "the label that is subtracted must be in this section or in the other label's", column
                 )
-            addend += offset - origin.value
+            addend += place.value - origin.value
         section.references.append(
             Reference(offset, value.symbol, addend, self.line, column, "", size, bool(value.origin))
         )
@@ -130,7 +161,7 @@ class Unit:
     def align(self, alignment: int, fill: bytes | None = None, most: int = 0) -> None:
         """Pad with `fill`, or else with nops in code, unless that takes over `most` bytes."""
         self.section.alignment = max(self.section.alignment, alignment)
-        gap = -self.section.size % alignment
+        gap = -self._placed(self.here).value % alignment
         if not gap or 0 < most < gap:
             return
         if fill is None:
@@ -160,10 +191,33 @@ class Unit:
         for section in list(self._pools):
             self.section = section
             self.emit_pool()
-        self.symbols.complete = True
-        for line, work in self._later:
+        self.section = self.object.section(".bss") if self.commons else self.section
+        self._do(self.commons)
+        parts = self._place_subsections()
+        self.symbols.close()
+        self._do(self._later)
+        for part in parts:
+            part.merge()
+
+    def _do(self, jobs: list[tuple[SourceLine, Callable[[], None]]]) -> None:
+        for line, work in jobs:
             self.line = line
             self.attempt(work)
+
+    def _place_subsections(self) -> list[Subsection]:
+        parts = sorted(self._subsections.values(), key=lambda part: part.number)
+        ends = {part.parent: part.parent.size for part in parts}
+        for part in parts:
+            part.start = ends[part.parent]
+            ends[part.parent] += part.contents.size
+        if parts:
+            self.object.symbols.update({name: self._placed(symbol) for name, symbol in self.object.symbols.items()})
+        return parts
+
+    def _placed(self, symbol: Symbol) -> Symbol:
+        """`symbol` in its section, if it is in a subsection."""
+        part = self._subsections.get(symbol.section) if symbol.section else None
+        return part.moved(symbol) if part else symbol
 
     def attempt(self, work: Callable[[], None]) -> None:
         try:

@@ -1,0 +1,42 @@
+"""Source files as editors save them, and finding those that a source includes."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from assembler.diagnostics import LimitError, SourceError
+from assembler.limits import SOURCE_LIMIT
+
+
+def decode_source(data: bytes) -> str:
+    # Bytes that are not UTF-8 survive, so a string in the source keeps them.
+    return data.decode(errors="surrogateescape")
+
+
+def clean_text(text: str) -> str:
+    """`text` with no byte order mark, and one kind of line ending."""
+    if "\0" in text:
+        raise SourceError("it has NUL bytes, so it is binary or UTF-16; a source must be UTF-8 text")
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+def include_bytes(name: str, includer: str, include_dirs: Sequence[str]) -> tuple[str, bytes]:
+    """The path and contents of `name`: beside the file `includer`, else in `include_dirs` or the current folder."""
+    try:
+        paths = (Path(folder, name) for folder in (Path(includer).parent, *include_dirs, "."))
+        path = next(filter(Path.is_file, paths), None)
+        if path is None:
+            raise SourceError(f"cannot find '{name}'", hint="name its folder with -I")
+        if path.stat().st_size > SOURCE_LIMIT:
+            raise LimitError(f"'{name}' is larger than the limit of {SOURCE_LIMIT >> 20} MiB")
+        return str(path), path.read_bytes()
+    except OSError as error:
+        raise SourceError(f"cannot read '{name}': {error.strerror}") from None
+
+
+def include_text(name: str, includer: str, include_dirs: Sequence[str]) -> tuple[str, str]:
+    path, data = include_bytes(name, includer, include_dirs)
+    try:
+        return path, clean_text(decode_source(data))
+    except SourceError as error:
+        raise SourceError(f"cannot include '{name}': {error.cause}") from None

@@ -1,0 +1,167 @@
+"""The C preprocessor, for .S files: pcpp, fitted to assembly text and to our errors and limits."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os.path import normpath
+from typing import Any
+
+from pcpp import Preprocessor
+
+from assembler.diagnostics import Diagnostics, LimitError, SourceError
+from assembler.expressions import NESTING_LIMIT
+from assembler.files import include_text
+from assembler.gnu.comments import strip_comments
+from assembler.gnu.statements import Statement, split
+from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
+from isa.image import SourceLine
+
+Token = Any  # pcpp has no types.
+
+LINE_TOKEN_LIMIT = 1_000_000
+
+# What gcc defines for Armv8-A Linux, as far as assembly sources ask.
+_PREDEFINED = {
+    **dict.fromkeys(("__ASSEMBLER__", "__ELF__", "__linux__", "__unix__", "__LP64__", "_LP64"), "1"),
+    **dict.fromkeys(("__aarch64__", "__AARCH64EL__", "__ARM_64BIT_STATE", "__ARM_ARCH_ISA_A64", "__ARM_NEON"), "1"),
+    **dict.fromkeys(("__ARM_ARCH", "__SIZEOF_POINTER__", "__SIZEOF_LONG__"), "8"),
+    **dict.fromkeys(("__BYTE_ORDER__", "__ORDER_LITTLE_ENDIAN__"), "1234"),
+    **dict.fromkeys(("__USER_LABEL_PREFIX__", "__REGISTER_PREFIX__"), ""),
+    "__ORDER_BIG_ENDIAN__": "4321",
+    "__GNUC__": "12",
+}
+_HEADER = re.compile(r'"([^"]+)"|<([^>]+)>')
+_NOT_LINE_ENDS = re.compile("[\f\v\x1c-\x1e]")  # pcpp would count them as such.
+
+
+def preprocess(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> list[Statement]:
+    """Raises its errors, since what follows a missing header would only add false ones."""
+    preprocessor = _Preprocessor(include_dirs)
+    statements: list[Statement] = []
+    size = 0
+    try:
+        for name, value in {**_PREDEFINED, **defines}.items():
+            preprocessor.define(f"{name} {value}")
+        for tokens in _lines(preprocessor.read(text, filename)):
+            code = "".join(token.value for token in tokens).rstrip()
+            line = preprocessor.line_at(tokens[0].source, tokens[0].lineno)
+            statements += split(
+                line if line.text.startswith(code) else line._replace(text=code), strip_comments(code)[0]
+            )
+            size += len(code)
+            if size > SOURCE_LIMIT or len(statements) > STATEMENT_LIMIT:
+                raise LimitError("the source expands to more than the limit of 64 MiB or 2 million statements")
+    except SourceError as error:
+        preprocessor.report(error)
+    except RecursionError:
+        preprocessor.report(LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}"))
+    except (IndexError, AttributeError):  # How pcpp meets a directive that stops short.
+        preprocessor.report(SourceError("the preprocessor cannot read this line"))
+    preprocessor.diagnostics.check()
+    return statements
+
+
+def _lines(tokens: Iterable[Token], whole_calls: bool = False) -> Iterator[list[Token]]:
+    """With `whole_calls`, a line goes on while a parenthesis is open."""
+    line, depth = [], 0
+    for token in tokens:
+        line.append(token)
+        depth += whole_calls * ((token.value == "(") - (token.value == ")"))
+        if token.value == "\n" and depth <= 0:
+            yield line
+            line, depth = [], 0
+    if line:
+        yield line
+
+
+def _whole_numbers(tokens: list[Token]) -> list[Token]:
+    """In C, `16b` and `1f` are single tokens, so a macro or parameter named b or f leaves them alone."""
+    joined: list[Token] = []
+    for token in tokens:
+        if joined and joined[-1].value[:1].isdigit() and token.type in ("CPP_ID", "CPP_INTEGER"):
+            joined[-1].value += token.value
+        else:
+            joined.append(token)
+    return joined
+
+
+class _Preprocessor(Preprocessor):  # type: ignore[misc]
+    def __init__(self, include_dirs: Sequence[str]) -> None:
+        super().__init__()
+        self.rewrite_paths: list[object] = []
+        self.auto_pragma_once_enabled = False
+        self.include_dirs = include_dirs
+        self.diagnostics = Diagnostics()
+        self.texts: dict[str, list[str]] = {}
+        self.place = ("<command line>", 1)
+        self.characters = 0
+        self.line_tokens: int | None = None  # Made so far from the line that is being expanded, if one is.
+
+    def read(self, text: str, filename: str) -> Iterator[Token]:
+        self.characters += len(text)
+        if self.characters > SOURCE_LIMIT:
+            raise LimitError(f"the source and its includes are larger than the limit of {SOURCE_LIMIT >> 20} MiB")
+        self.texts[filename] = text.split("\n")
+        yield from self.parsegen(_NOT_LINE_ENDS.sub(" ", text), filename, filename)
+
+    def line_at(self, filename: str, number: int) -> SourceLine:
+        return SourceLine(filename, number, "".join(self.texts.get(filename, [])[number - 1 : number]))
+
+    def report(self, error: SourceError) -> None:
+        self.diagnostics.add(self.line_at(*self.place), error)
+
+    # The rest overrides pcpp.
+
+    def group_lines(self, text: str, filename: str) -> Iterator[list[Token]]:
+        for tokens in super().group_lines(text, filename):
+            self.place = (filename, tokens[0].lineno)
+            yield _whole_numbers(tokens)
+
+    def expand_macros(self, tokens: list[Token], expanding_from: Sequence[str] = ()) -> list[Token]:
+        if self.line_tokens is None:
+            # A line at a time: pcpp copies all that follows each call.
+            return [token for line in _lines(tokens, whole_calls=True) for token in self._expand_line(line)]
+        if len(expanding_from) > NESTING_LIMIT:
+            raise LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}")
+        expanded: list[Token] = super().expand_macros(tokens, list(expanding_from))
+        self.line_tokens += len(expanded) if expanding_from else 0
+        if self.line_tokens > LINE_TOKEN_LIMIT:
+            raise LimitError("the line expands to more than the limit of a million tokens")
+        return expanded
+
+    def _expand_line(self, tokens: list[Token]) -> list[Token]:
+        place, self.place = self.place, (tokens[0].source, tokens[0].lineno)
+        self.line_tokens = 0
+        expanded = self.expand_macros(tokens)
+        self.place, self.line_tokens = place, None
+        return expanded
+
+    def macro_expand_args(self, macro: object, arguments: list[list[Token]]) -> list[Token]:
+        tokens: list[Token] = super().macro_expand_args(macro, arguments)
+        for token in tokens:
+            if token.value == "\n":  # A call over several lines still makes one.
+                token.value = " "
+        return tokens
+
+    def include(self, tokens: list[Token], line: list[Token]) -> Iterator[Token]:
+        header = _HEADER.match("".join(token.value for token in tokens))
+        if not header:
+            raise SourceError('expected "file" or <file> after #include')
+        if self.include_depth > NESTING_LIMIT:
+            raise LimitError(f"includes nest deeper than the limit of {NESTING_LIMIT}")
+        path, text = include_text(header[1] or header[2], self.place[0] if header[1] else "", self.include_dirs)
+        if normpath(path) not in self.include_once:
+            yield from self.read(text, normpath(path))
+
+    def on_error(self, filename: str, number: int, cause: str) -> None:
+        line = self.line_at(filename, number) if filename in self.texts else self.line_at(*self.place)
+        unreadable = cause.startswith("Could not evaluate")  # The rest of that message is Python's.
+        cause = (
+            "this condition is not a valid integer expression" if unreadable else cause[0].lower() + cause[1:].rstrip()
+        )
+        self.diagnostics.add(line, SourceError(cause))
+
+    def on_directive_unknown(self, directive: Token, tokens: list[Token], *_: object) -> bool:
+        """Any but #error is a comment to the assembler."""
+        if directive.value == "error":
+            self.report(SourceError("#error " + "".join(token.value for token in tokens)))
+        return True

@@ -1,0 +1,56 @@
+"""The names of registers: those built in, and those that a source gives with .req."""
+
+import re
+
+from assembler.diagnostics import SourceError
+from assembler.scanner import Scanner
+from isa.arguments import SP, ZR, Reg
+
+REGISTERS = {
+    **{f"{bank}{number}": Reg(bank, number) for bank in "wxbhsdq" for number in range(31 if bank in "wx" else 32)},
+    **{name: Reg("x", number) for name, number in (("ip0", 16), ("ip1", 17), ("fp", 29), ("lr", 30))},
+    "sp": Reg("x", SP),
+    "xzr": Reg("x", ZR),
+    "wsp": Reg("w", SP),
+    "wzr": Reg("w", ZR),
+}
+_BUILT_IN = REGISTERS | {f"v{number}": Reg("v", number) for number in range(32)}
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_SCALABLE = re.compile(r"(?:z|pn?)[0-9]{1,2}(?:\.[bhsdq]|/[mz])?|za(?:[0-9]{1,2}[hv]?)?\.[bhsdq]|zt0", re.I)
+
+
+def refuse_scalable(name: str, column: int) -> None:
+    if _SCALABLE.fullmatch(name):
+        raise SourceError(f"'{name}' is a register of SVE or SME, which are out of scope", column)
+
+
+class Aliases(dict[str, Reg]):
+    """A vector register has the bank v here, until its arrangement is read."""
+
+    def register(self, name: str) -> Reg | None:
+        return _BUILT_IN.get(name.lower()) or self.get(name)
+
+    def define(self, name: str, scanner: Scanner) -> None:
+        target = scanner.require(_WORD, "a register")
+        register = self.register(target[0])
+        if not register:
+            refuse_scalable(target[0], target.start())
+            raise SourceError(f"'{target[0]}' is not a register", target.start())
+        if (old := self.register(name)) and old != register:
+            raise SourceError(f"'{name}' already names {old}", hint="free it with .unreq" if name in self else None)
+        # As in GNU as, the name also works all in lower case and all in upper case.
+        self.setdefault(name.lower(), register)
+        self.setdefault(name.upper(), register)
+        self[name] = register
+
+    def remove(self, scanner: Scanner) -> None:
+        name = scanner.require(_WORD, "the name of a register alias")
+        if not self.register(name[0]):
+            raise SourceError(f"'{name[0]}' is not a register alias", name.start())
+        for spelling in (name[0], name[0].lower(), name[0].upper()):
+            self.pop(spelling, None)
+
+    def used_in(self, text: str) -> "Aliases":
+        """Those that `text` needs, as they are now."""
+        return Aliases({name: self[name] for name in _WORD.findall(text) if name in self} if self else {})

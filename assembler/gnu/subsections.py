@@ -1,0 +1,31 @@
+"""Subsections: each is filled as a section of its own, and at the end follows those with lower numbers."""
+
+from dataclasses import dataclass, replace
+
+from assembler.objects import Section, Symbol
+
+
+@dataclass
+class Subsection:
+    parent: Section
+    number: int
+    contents: Section
+    start: int = 0  # Its offset in the parent.
+
+    @classmethod
+    def of(cls, parent: Section, number: int) -> "Subsection":
+        return cls(
+            parent, number, replace(parent, data=bytearray(), reserved=0, references=[], lines={}, data_lines={})
+        )
+
+    def moved(self, symbol: Symbol) -> Symbol:
+        return symbol._replace(section=self.parent, value=self.start + symbol.value)
+
+    def merge(self) -> None:
+        parent, contents, start = self.parent, self.contents, self.start
+        parent.alignment = max(parent.alignment, contents.alignment)
+        parent.data += contents.data
+        parent.reserved += contents.reserved
+        parent.references += [entry._replace(offset=start + entry.offset) for entry in contents.references]
+        parent.lines |= {start + offset: line for offset, line in contents.lines.items()}
+        parent.data_lines |= {start + offset: line for offset, line in contents.data_lines.items()}
