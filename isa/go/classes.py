@@ -36,6 +36,9 @@ from isa.go.arguments import (
 from isa.go.constants import build, halves_unlike, is_addcon, is_bitcon, is_movcon, unsigned
 from isa.go.shapes import Shape
 
+# Go refuses to read a write-only register and to write a read-only one. It has no name for ID_AA64ISAR2_EL1.
+_READABLE = re.compile(rf"(?!PMSWINC_|ID_AA64ISAR2_)(?:{SYSTEM_REGISTER.pattern})")
+_WRITABLE = re.compile(rf"(?!(?:CNT[PV]CT|CTR|DCZID|PMCEID[01])_)(?:{SYSTEM_REGISTER.pattern})")
 _LARGEST_SINGLE = float.fromhex("0x1.fffffep127")
 
 
@@ -186,9 +189,10 @@ HALFARNG  = _vector("a vector of B, H or S",   lambda t, shape: 2 * ELEMENT_BITS
 ELEM      = OperandClass("ELEM", "an element of the same size, like V1.S[2]", _is_element)
 LIST      = OperandClass("LIST", "a list, like [V1.S4, V2.S4]", lambda a, _: isinstance(a, VecList) and a.index is None)
 
-SPR      = _keyword("SPR",  "a system register",                    SYSTEM_REGISTER)
+READSPR  = _keyword("SPR",  "a system register that can be read",   _READABLE)
+WRITESPR = _keyword("SPR",  "a writable system register",           _WRITABLE)
 PRFOP    = _keyword("SPOP", "a prefetch operation, like PLDL1KEEP", PREFETCH)
-CACHEOP  = _keyword("SPOP", "ZVA, CVAC, CVAU, CVAP or CIVAC",       CACHE_OPERATION)
+CACHEOP  = _keyword("SPOP", "ZVA, CVAC, CVAU or CIVAC",             CACHE_OPERATION)
 TARGETS  = _keyword("SPOP", "C, J or JC",                           BRANCH_TARGETS)
 
 COND     = OperandClass("COND", "a condition",         lambda a, _: isinstance(a, Name) and a.text in CONDITIONS)

@@ -9,6 +9,7 @@ from typing import Any
 
 from isa.arguments import Argument, Imm, Lane, Mem, Name, Reg, Shifted
 from isa.go.arguments import GoArgument, Pair
+from isa.go.classes import SBRA
 from isa.go.row import Form
 from isa.go.template import Term, steps
 
@@ -71,8 +72,11 @@ def readable_mnemonic(form: Form) -> str | None:
     """The base mnemonic that this form spells, if it is one word and leaves no operand out."""
     if form.size != 4 or len(form.positions) != len(form.classes):
         return None
+    if SBRA in form.classes[:-1]:  # Go resolves n(PC) only as the last operand.
+        return None
     [(mnemonic, terms)] = steps(form)
-    if any(term.operands and term.view not in _INVERSES for term in terms):
+    recovered = {term.operands[0] for term in terms if term.view in _INVERSES}
+    if recovered != form.positions.keys():
         return None
     return "mov" if mnemonic == "build" else mnemonic
 

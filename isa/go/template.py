@@ -92,7 +92,7 @@ VIEWS: dict[str, Callable[..., Argument | Literal]] = {
 
 def steps(form: Form) -> list[tuple[str, list[Term]]]:
     """The mnemonic and terms of each step of the form's template."""
-    return [(_with_mnemonics(head, form), terms) for head, terms in _parse(form.base)]
+    return _parse(_with_mnemonics(form.base, form.mnemonic, form.shape.tail))
 
 
 def expand(form: Form, arguments: Sequence[GoArgument], pool: int) -> Iterator[tuple[Step, list[int | None]]]:
@@ -110,7 +110,7 @@ def expand(form: Form, arguments: Sequence[GoArgument], pool: int) -> Iterator[t
 
 
 def literals(form: Form, arguments: Sequence[GoArgument]) -> list[Literal]:
-    made = (_make(term, form, arguments) for _, terms in _parse(form.base) for term in terms)
+    made = (_make(term, form, arguments) for _, terms in steps(form) for term in terms)
     return [part for part in made if isinstance(part, Literal)]
 
 
@@ -120,11 +120,13 @@ def _make(term: Term, form: Form, arguments: Sequence[GoArgument]) -> Argument |
 
 def describe(form: Form) -> str:
     """The template with this form's mnemonics and register widths."""
-    return _with_mnemonics(form.base, form).replace(" R", f" {form.shape.bank.upper()}")
+    text = _with_mnemonics(form.base, form.mnemonic, form.shape.tail)
+    return text.replace(" R", f" {form.shape.bank.upper()}")
 
 
-def _with_mnemonics(text: str, form: Form) -> str:
-    return re.sub(r"\bop\b", form.mnemonic, text).replace("*", form.shape.tail)
+@cache
+def _with_mnemonics(template: str, mnemonic: str, tail: str) -> str:
+    return re.sub(r"\bop\b", mnemonic, template).replace("*", tail)
 
 
 def overwrites_tmp(form: Form) -> bool:

@@ -3,18 +3,36 @@
 import os
 import random
 import re
+from dataclasses import replace
 from functools import cache
 
 import pytest
 
 from assembler.go import assemble_object
-from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, ZR, Float, Imm, Mem, Name, Reg, Rel, Shifted
+from isa.arguments import (
+    CONDITIONS,
+    EXTENDS,
+    SHIFTS,
+    SP,
+    ZR,
+    Float,
+    Imm,
+    Lane,
+    Mem,
+    Name,
+    Reg,
+    Rel,
+    Shifted,
+    Vec,
+    VecList,
+)
 from isa.errors import EncodingError
 from isa.go import codec
-from isa.go.arguments import TMP, Address, spell
+from isa.go.arguments import ARRANGEMENTS, TMP, Address, Pair, render
 from isa.go.classes import ZREG
 from isa.go.constants import is_movcon
-from tests.go_oracle import go_words
+from isa.system_registers import NUMBERS
+from tests.go_oracle import go_listing, go_words
 
 FORMS = [form for forms in codec.forms_by_opcode().values() for form in forms]
 SAMPLES = int(os.environ.get("OPTAB_GO_SAMPLES", "4"))
@@ -29,6 +47,14 @@ def constants(rng):
         yield rng.choice([1, -1]) * (rng.getrandbits(rng.choice([8, 12, 16, 24])) << rng.choice([0, 0, 12, 16]))
 
 
+def vectors():
+    for number in range(32):
+        yield Reg("v", number)
+        yield from (Lane(number, element, number % lanes) for element, lanes in zip("bhsd", (16, 8, 4, 2), strict=True))
+        for arrangement in ARRANGEMENTS.values():
+            yield from (Vec(number, arrangement), VecList(number, 1 + number % 4, arrangement))
+
+
 @cache
 def universe():
     """Arguments of every kind, rich in the edges of classes."""
@@ -36,20 +62,26 @@ def universe():
     integers = [Reg("x", number) for number in (*range(ZR), *[ZR, SP] * 3)]
     edges = [0, 1, 255, 256, 257, -1, -256, -257, 4095, 4096, -4095, 32760, 32768, 0xFFF000, 0xFFFFFF, 0x1000FF0]
     offsets = edges + [rng.getrandbits(rng.choice([4, 8, 12, 20])) * rng.choice([1, 4, 16, -1]) for _ in range(300)]
+    offsets += [0, 1, 2, 4, 8, 16, -8, 504, 512, -512, 1008, -1024, -4096, 1 << 24, 2**31 - 1, -(2**31), 0x1234567] * 4
+    floats = [Reg("d", number) for number in range(32)]
     shifted = [Shifted(rng.choice(integers), rng.choice(SHIFTS), rng.choice([0, 1, 2, 3, 31, 63])) for _ in range(200)]
     extended = [Shifted(rng.choice(integers), how, amount) for how in EXTENDS for amount in (None, 1, 2, 3, 4)]
     indexes = integers + [index for index in shifted + extended if index.amount != 0]
     return [
         *integers,
-        *(Reg("d", number) for number in range(32)),
+        *floats,
+        *(Pair(*rng.choices(bank, k=2)) for bank in (integers, floats) for _ in range(50)),
+        *(Pair(*integers[even : even + 2]) for even in range(0, 32, 2)),
+        *vectors(),
+        *map(Name, [*NUMBERS, "pldl1keep", "plil3strm", "pstl2keep", "zva", "cvac", "cvau", "civac", "c", "j", "jc"]),
         *map(Imm, [*edges, *constants(rng)]),
-        *map(Float, [0.0, 1.0, -2.0, 0.125, 31.0, -1.9375, 0.1]),
+        *map(Float, [0.0, 1.0, -2.0, 0.125, 31.0, -1.9375, 0.1, 2.0, -0.0, 1e300]),
         *map(Name, CONDITIONS),
         Rel(0),
         *shifted,
         *extended,
         *(Mem(rng.choice(integers), Imm(offset), mode) for offset in offsets for mode in ("offset", "pre", "post")),
-        *(Mem(rng.choice(integers), index) for index in indexes),
+        *(Mem(rng.choice(integers), index, mode) for index in indexes for mode in ("offset", "post")),
         *(Address(rng.choice(integers), Imm(offset)) for offset in offsets),
     ]
 
@@ -60,8 +92,24 @@ def members(operand_class, shape):
 
 
 def source(form, arguments):
-    modes = [{"pre": ".W", "post": ".P"}.get(a.mode, "") for a in arguments if isinstance(a, Mem)]
-    return f"{form.opcode}{''.join(modes)} {', '.join(map(spell, arguments))}"
+    return render(form.opcode, arguments)
+
+
+def is_pooled(form, arguments):
+    literal = codec.literal(form, arguments)
+    return literal is not None and not literal.shared
+
+
+def go_cannot_pool(form, arguments):
+    """Go has no pool for these pairs' offsets, and none for a load into R27. Our code for both is sound."""
+    return form.opcode in ("LDPSW", "FLDPS", "FLDPD", "FSTPS", "FSTPD") or TMP in arguments
+
+
+def draw(form, rng):
+    """Most vector instructions want two or three operands arranged alike, which chance alone seldom gives."""
+    arguments = [rng.choice(members(operand_class, form.shape)) for operand_class in form.classes]
+    shared = rng.choice([a.arrangement for a in arguments if isinstance(a, Vec)] or [None])
+    return [replace(a, arrangement=shared) if isinstance(a, Vec) and rng.random() < 0.7 else a for a in arguments]
 
 
 def beyond_go(form, arguments):
@@ -78,7 +126,7 @@ def examples(form, rng):
     """Instructions for which the table picks this form and finds words."""
     found = 0
     for _ in range(3000):
-        arguments = [rng.choice(members(operand_class, form.shape)) for operand_class in form.classes]
+        arguments = draw(form, rng)
         if codec.select(form.opcode, arguments) is not form or beyond_go(form, arguments):
             continue
         try:
@@ -102,12 +150,28 @@ def test_every_form_can_be_reached_and_has_its_size(cases):
 
 
 def test_go_gives_the_same_words(cases):
+    cases = [case for case in cases if not is_pooled(*case[:2])]
     lines = [source(form, arguments) for form, arguments, _ in cases]
     theirs = go_words(lines)
     assert [line for line, case, words in zip(lines, cases, theirs, strict=True) if case[2] != words] == []
 
 
+def test_go_gives_the_same_pools(cases):
+    lines = [source(*case[:2]) for case in cases if is_pooled(*case[:2]) and not go_cannot_pool(*case[:2])]
+    text = "\n".join(["TEXT ·f(SB), 516, $0", *lines, "RET", ""])
+    result = assemble_object(text, "pools.s")
+    result.diagnostics.check()
+    assert len(lines) > 20
+    assert result.sections[".text"].data.rstrip(b"\0") == go_listing(text)[1].rstrip(b"\0")
+
+
+def test_every_word_that_a_row_makes_alone_has_a_text(cases):
+    single = [(source(form, arguments), words[0]) for form, arguments, words in cases if len(words) == 1]
+    assert [line for line, word in single if codec.text(word) is None and not line.startswith("ADR")] == []
+
+
 def test_the_parser_reads_what_is_spelled(cases):
+    cases = [case for case in cases if codec.literal(*case[:2]) is None]
     result = assemble_object("\n".join(source(form, arguments) for form, arguments, _ in cases), "all.s")
     result.diagnostics.check()
     assert result.sections[".text"].data == b"".join(w.to_bytes(4, "little") for *_, words in cases for w in words)

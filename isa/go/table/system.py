@@ -1,6 +1,6 @@
 """Hints, barriers, caches and system registers."""
 
-from isa.go.classes import CACHEOP, CON, PRFOP, SPR, TARGETS, UOREG, ZREG, ZREG0
+from isa.go.classes import CACHEOP, CON, PRFOP, READSPR, TARGETS, UOREG, WRITESPR, ZREG, ZREG0
 from isa.go.row import Row
 from isa.go.shapes import X
 
@@ -20,7 +20,7 @@ ROWS = (
     Row("PRFM",              X,     (UOREG, CON),    "a c", 4,   "op c, a"),
     Row("DC",                X,     (CACHEOP, ZREG), "k t", 4,   "op k, Xt"),
 
-    Row("MRS MOVD=mrs",      X,     (SPR, ZREG),     "k d", 4,   "op Xd, k"),
-    Row("MSR MOVD=msr",      X,     (ZREG0, SPR),    "t k", 4,   "op k, Xt"),
+    Row("MRS MOVD=mrs",      X,     (READSPR, ZREG),     "k d", 4,   "op Xd, k"),
+    Row("MSR MOVD=msr",      X,     (ZREG0, WRITESPR),    "t k", 4,   "op k, Xt"),
 )
 # fmt: on
