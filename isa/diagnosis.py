@@ -7,6 +7,7 @@ from isa.arguments import SP, Argument, Reg, Vec
 from isa.errors import EncodingError
 from isa.forms import Form, forms_named, rows_by_mnemonic
 from isa.operands.base import Unfit
+from isa.scope import omitted_mnemonic, omitted_statement
 
 _KIND_WORDS = {
     "#": "an immediate",
@@ -34,6 +35,8 @@ def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingEr
     forms = forms_named(mnemonic)
     if not forms:
         return _unknown(mnemonic)
+    if reason := omitted_statement(f"{mnemonic} {', '.join(map(str, arguments))}"):
+        return EncodingError(f"this {mnemonic} {reason}")
     wrong = {form: _wrong_positions(form, arguments) for form in forms if len(form.operands) == len(arguments)}
     if not wrong:
         counts = " or ".join(map(str, sorted({len(form.operands) for form in forms})))
@@ -49,6 +52,8 @@ def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingEr
 def _unknown(mnemonic: str) -> EncodingError:
     from difflib import get_close_matches
 
+    if reason := omitted_mnemonic(mnemonic):
+        return EncodingError(f"{mnemonic} {reason}")
     close = get_close_matches(mnemonic, rows_by_mnemonic(), n=1, cutoff=0.7)
     return EncodingError(f"unknown instruction '{mnemonic}'", hint=f"did you mean {close[0]}?" if close else None)
 

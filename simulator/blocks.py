@@ -4,6 +4,7 @@ from collections.abc import Callable, Container
 
 from isa.effects import Effects, effects
 from isa.image import PAGE
+from isa.scope import omitted_word
 from simulator.cores import cores_with
 from simulator.faults import BAD_ADDRESS, ILLEGAL, MISALIGNED, Fault
 from simulator.interpreter import step_for
@@ -59,6 +60,7 @@ def discover(memory: Memory, address: int, stops: Container[int], has_feature: C
 
 def _illegal(word: int, does: Effects | None) -> Fault:
     if does is None:
-        return Fault(ILLEGAL, f"illegal instruction: {word:08x} is undefined")
+        reason = omitted_word(word) or "is undefined, or belongs to an extension that is out of scope"
+        return Fault(ILLEGAL, f"illegal instruction: {word:08x} {reason}")
     choices = " or ".join([*cores_with(does.feature), "none"])
     return Fault(ILLEGAL, f"illegal instruction: this core lacks the {does.feature} feature; use --core {choices}")

@@ -91,9 +91,19 @@ def capstone_line(word):
     return line
 
 
+def beyond_capstone(line, word):
+    instruction = codec.decode(word)
+    if instruction.mnemonic in ("mrs", "msr"):
+        return "s3_" in codec.text(word) and "s3_" not in line  # It knows later extensions' registers by name.
+    if instruction.mnemonic.startswith(("ldtr", "sttr")):
+        return instruction.fields["n"] == instruction.fields["t"]  # It takes these for write-back forms.
+    return bool(re.match(r"prfu?m ,", line))  # It drops a hint that has no name.
+
+
 def capstone_lines(row):
     words = [word for _, word in samples(row, draw_word, 4)]
-    return [(capstone_line(word), word) for word in words if codec.canonical(word) and not unpredictable(word)]
+    claims = [(capstone_line(word), word) for word in words if codec.canonical(word) and not unpredictable(word)]
+    return [(line, word) for line, word in claims if not beyond_capstone(line, word)]
 
 
 @pytest.fixture(scope="module")

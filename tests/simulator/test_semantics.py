@@ -7,14 +7,17 @@ import pytest
 
 from isa import registers
 from isa.effects import effects
-from isa.operands.system import OtherRegister
+from isa.operands.system import GetOther, SetOther
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.states import State, draw_state, outcome_of
 from tests.strategies import BASE_ROWS, batched, draw_word, for_each, samples, unpredictable
 
 STATES_FOR_A_WORD = 8
-# Counters and a core's identity are no two machines' alike. test_system.py covers them.
-PORTABLE_ROWS = [row for row in BASE_ROWS if not any(isinstance(operand, OtherRegister) for operand in row.operands)]
+# test_system.py covers the rest. No two machines have the same counters and identity, and Unicorn compares the
+# operands of ldsmax and ldsmin as unsigned.
+UNICORN_ROWS = [
+    row for row in BASE_ROWS if row.opcode not in ("ldsmax*", "ldsmin*") and not {GetOther, SetOther} & {*row.operands}
+]
 
 
 class Case(NamedTuple):
@@ -99,7 +102,7 @@ def jit_verdict(request):
     return batched(request, lambda rows: judge(rows, compiled=True))
 
 
-@for_each(PORTABLE_ROWS)
+@for_each(UNICORN_ROWS)
 def test_interpreter_agrees_with_unicorn(row, interpreter_verdict):
     interpreter_verdict(row).check()
 
@@ -109,7 +112,7 @@ def test_interpreter_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
     fpcr_verdict(row).check()
 
 
-@for_each(PORTABLE_ROWS)
+@for_each(UNICORN_ROWS)
 def test_jit_agrees_with_unicorn(row, jit_verdict):
     verdict = jit_verdict(row)
     verdict.check()

@@ -1,0 +1,171 @@
+"""What one instruction against Unicorn cannot show: the monitor, alignment, counters, identity and refusals."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+import optab
+from tests.oracles import gnu_link, tool
+
+_DATA = "\n.data\n.balign 64\ncell: .quad 5, 6, 7, 8\n"
+
+
+def program(body):
+    """`f` starts with x9 at four doublewords."""
+    return optab.assemble(f".global f\nf: adrp x9, cell; add x9, x9, :lo12:cell\n{body}\nret{_DATA}")
+
+
+def result(body, core=None):
+    return optab.Machine(program(body), core).call("f").registers["x0"]
+
+
+def qemu_status(body, folder):
+    source = f".global _start\n_start: adrp x9, cell; add x9, x9, :lo12:cell\n{body}\nmov x8, #93; svc #0{_DATA}"
+    return subprocess.run([tool("qemu-aarch64"), gnu_link(source, folder)]).returncode
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(f"ldxr{s} w1, [x9]; stxr{s} w0, w2, [x9]" for s in ("b", "h", "")),
+        "ldaxr x1, [x9]; stlxr w0, x2, [x9]",
+        "ldxp w1, w3, [x9]; stxp w0, w2, w1, [x9]",
+        "ldaxp x1, x3, [x9]; stlxp w0, x3, x2, [x9]",
+        "stxr w0, x2, [x9]",
+        "ldxr x1, [x9]; clrex; stxr w0, x2, [x9]",
+        "ldxr x1, [x9]; stxr w0, x2, [x9]; stxr w0, x1, [x9]",
+        "add x3, x9, #16; ldxr x1, [x3]; stxr w0, x2, [x9]",
+        "mov x0, #5; mov x1, #6; mov x3, #1; casp x0, x1, x2, x3, [x9]",
+        "mov x0, #5; mov x1, #7; mov x3, #1; casp x0, x1, x2, x3, [x9]",
+    ],
+)
+def test_conditional_stores_succeed_when_they_do_under_qemu(body, tmp_path):
+    digest = f"mov x2, #9; {body}; ldp x4, x5, [x9]; add x0, x0, x4, lsl #1; add x0, x0, x5, lsl #4; and x0, x0, #255"
+    assert result(digest) == qemu_status(digest, tmp_path)
+
+
+def test_a_hot_exclusive_loop_counts_every_trip():
+    loop = "1: ldaxr x1, [x9]; add x1, x1, #1; stlxr w2, x1, [x9]; cbnz w2, 1b; subs x3, x3, #1; b.ne 1b"
+    assert result(f"mov x3, #50000; {loop}; ldr x0, [x9]") == 50005
+
+
+@pytest.mark.parametrize(("name", "operation"), [("ldsmax", np.maximum), ("ldsmin", np.minimum)])
+@pytest.mark.parametrize(("suffix", "bank", "size"), [("b", "w", 1), ("h", "w", 2), ("", "w", 4), ("", "x", 8)])
+def test_signed_atomics_agree_with_numpy(name, operation, suffix, bank, size):
+    loop = f"1: ldr x3, [x1]; {name}{suffix} {bank}3, {bank}4, [x0]; str x4, [x1], #8; add x0, x0, #{size}"
+    machine = optab.Machine(program(f"{loop}; subs x2, x2, #1; b.ne 1b"), None)
+    random, count = np.random.default_rng(0), 10_000  # Enough for the JIT to take over.
+    before, operands = (random.integers(-(1 << 63), 1 << 63, count) for _ in range(2))
+    before = before.astype(f"i{size}")
+    memory, returned = before.copy(), operands.copy()
+    machine.call("f", memory, returned, count)
+    assert np.array_equal(memory, operation(before, operands.astype(before.dtype)))
+    assert np.array_equal(returned.view("u8"), before.view(f"u{size}"))
+
+
+@pytest.mark.parametrize(
+    ("offset", "access"),
+    [
+        (1, "ldxrh w0, [x9]"),
+        (4, "stxr w0, x1, [x9]"),
+        (8, "ldxp x0, x1, [x9]"),
+        (2, "ldar w0, [x9]"),
+        (4, "stlr x0, [x9]"),
+        (2, "stadd w0, [x9]"),
+        (8, "casp x0, x1, x2, x3, [x9]"),
+    ],
+)
+def test_an_atomic_access_must_be_aligned(offset, access):
+    with pytest.raises(optab.Error, match="alignment"):
+        result(f"add x9, x9, #{offset}; {access}")
+
+
+def test_a_prefetch_never_faults():
+    assert result("sub sp, sp, #1; prfm pldl1keep, [sp]; add sp, sp, #1; prfm pstl2strm, [x0]; mov x0, #3") == 3
+
+
+@pytest.mark.parametrize("counter", ["cntvct_el0", "pmccntr_el0", "s3_3_c14_c0_2"])
+@pytest.mark.parametrize("trips", [10, 60_000])
+def test_a_counter_gives_instructions_with_no_core(counter, trips):
+    body = f"mov x2, #{trips}; mrs x1, {counter}; 1: subs x2, x2, #1; b.ne 1b; mrs x0, {counter}; sub x0, x0, x1"
+    assert result(body) == 2 * trips + 1
+
+
+def test_a_counter_gives_cycles_on_a_core():
+    body = "mov x2, #100; 1: mul x3, x3, x3; mul x3, x3, x3; subs x2, x2, #1; b.ne 1b; mrs x0, pmccntr_el0"
+    done = optab.Machine(program(body), "cortex-a53").call("f")
+    assert done.instructions < done.registers["x0"] <= done.cycles < done.registers["x0"] + 20
+
+
+# The Cortex-A53's values are those of its Technical Reference Manual, less the fields that Linux hides.
+@pytest.mark.parametrize(
+    ("register", "core", "value"),
+    [
+        ("midr_el1", "cortex-a53", 0x410F_D034),
+        ("ctr_el0", "cortex-a53", 0x8444_8004),
+        ("id_aa64isar0_el1", "cortex-a53", 0x1_1120),
+        ("id_aa64pfr0_el1", "cortex-a53", 0x11),
+        ("id_aa64isar1_el1", "cortex-a53", 0),
+        ("id_aa64isar0_el1", None, 0x1000_1021_1120),
+        ("id_aa64isar1_el1", None, 0x10_0000),
+        ("id_aa64pfr0_el1", None, 0x11_0011),
+        ("s3_0_c0_c4_7", None, 0),
+        ("cntfrq_el0", None, 10**9),
+    ],
+)
+def test_identity_follows_the_core(register, core, value):
+    assert result(f"mov x0, #-1; mrs xzr, {register}; mrs x0, {register}", core) == value
+
+
+@pytest.mark.parametrize(
+    ("register", "core", "bits"),
+    [("fpcr", None, 0x7C8_0000), ("fpcr", "cortex-a53", 0x7C0_0000), ("fpsr", None, 0x800_009F)],
+)
+def test_only_implemented_bits_are_kept(register, core, bits):
+    assert result(f"mov x0, #-1; msr {register}, x0; mrs x0, {register}", core) == bits
+
+
+def test_a_hot_loop_heeds_the_rounding_mode_that_it_sets():
+    divide = "fdiv s2, s0, s1; fmov w4, s2"
+    loop = f"1: msr fpcr, xzr; {divide}; add x0, x0, x4; msr fpcr, x3; {divide}; sub x0, x0, x4; msr fpcr, xzr"
+    # A third rounds up to nearest, so it is one place less toward zero.
+    start = "mov x2, #4000; mov x3, #3 << 22; fmov s0, #1.0; fmov s1, #3.0"
+    assert result(f"{start}; {loop}; subs x2, x2, #1; b.ne 1b") == 4000
+
+
+def test_reading_fpsr_warns_once(capsys):
+    result("mrs x0, fpcr; msr fpsr, x0")
+    assert not capsys.readouterr().err
+    result("mrs x0, fpsr; mrs x1, fpsr")
+    assert capsys.readouterr().err.count("exception flags are not modelled") == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "word", "why"),
+    [
+        ("rdvl x0, #1", 0x04BF5020, "SVE"),
+        ("smstart", 0xD503477F, "SME"),
+        ("eret", 0xD69F03E0, "privileged"),
+        ("hvc #0", 0xD4000002, "privileged"),
+        ("tlbi vmalle1", 0xD508871F, "privileged"),
+        ("ic iallu", 0xD508751F, "privileged"),
+        ("dc ivac, x0", 0xD5087620, "privileged"),
+        ("mrs x0, sctlr_el1", 0xD5381000, "privileged"),
+        ("msr midr_el1, x0", 0xD5180000, "privileged"),
+        ("msr daifset, #2", 0xD50342DF, "privileged"),
+        ("retaa", 0xD65F0BFF, "pointer authentication"),
+        ("irg x0, x1", 0x9ADF1020, "memory tagging"),
+        ("fjcvtzs w0, d0", 0x1E7E0000, "extension"),
+    ],
+)
+def test_what_is_out_of_scope_says_so(line, word, why):
+    for body in (line, f".inst {word:#x}"):
+        with pytest.raises(optab.Error, match=f"{why}.* out of scope"):
+            result(body)
+
+
+@pytest.mark.parametrize("line", ["mrs x0, daif", "msr cntfrq_el0, x0", "mrs x0, s3_3_c15_c0_0"])
+def test_a_register_that_linux_withholds_faults(line):
+    with pytest.raises(optab.Error, match="illegal instruction: a program may not"):
+        result(line)
