@@ -23,7 +23,7 @@ def clean_text(text: str) -> str:
 def include_bytes(name: str, includer: str, include_dirs: Sequence[str]) -> tuple[str, bytes]:
     """The path and contents of `name`: beside the file `includer`, else in `include_dirs` or the current folder."""
     try:
-        paths = (Path(folder, name) for folder in (Path(includer).parent, *include_dirs, "."))
+        paths = (Path(folder, name) for folder in (str(Path(includer).parent), *include_dirs, "."))
         path = next(filter(Path.is_file, paths), None)
         if path is None:
             raise SourceError(f"cannot find '{name}'", hint="name its folder with -I")

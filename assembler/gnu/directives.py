@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import Variable
+from assembler.expressions import MASK, Variable
 from assembler.gnu import data
 from assembler.gnu.symbols import symbol_name
 from assembler.gnu.unit import Unit
-from assembler.objects import Reference, Section
+from assembler.objects import Common, Reference, Section
 from assembler.scanner import Scanner
 
 Directive = Callable[[Unit, Scanner], None]
@@ -95,9 +95,25 @@ def _common(unit: Unit, scanner: Scanner, shared: bool) -> None:
         unit.symbols.define_label(name, unit.here, column)
         unit.emit(b"\0", size)
 
-    unit.commons.append((unit.line, allocate))
     if shared and name not in unit.local:
-        unit.object.weak.add(name)  # Like a common symbol, it may be defined in many files.
+        unit.object.commons[name] = Common(size, alignment, unit.line)
+    else:
+        unit.local_commons.append((unit.line, allocate))
+
+
+def _type(unit: Unit, scanner: Scanner) -> None:
+    name, kind = symbol_name(scanner), scanner.rest().strip(', \t@%#"')
+    if kind in ("gnu_indirect_function", "STT_GNU_IFUNC"):
+        raise SourceError("indirect functions (ifunc) are not supported")
+    if kind in ("function", "STT_FUNC"):
+        unit.object.functions.add(name)
+
+
+def _size(unit: Unit, scanner: Scanner) -> None:
+    name = symbol_name(scanner)
+    scanner.expect(",")
+    column, bound = scanner.position, unit.expression(scanner)
+    unit.later(lambda: unit.object.sizes.update({name: unit.symbols.constant(bound, column) & MASK}))
 
 
 def _weak_reference(unit: Unit, scanner: Scanner) -> None:
@@ -144,7 +160,7 @@ def _ignore(unit: Unit, scanner: Scanner) -> None:
 
 # These describe the code to other tools, and change no byte that is loaded.
 _IGNORED = """
-    addrsig addrsig_sym arch arch_extension cpu file hidden ident internal protected size type variant_pcs
+    addrsig addrsig_sym arch arch_extension cpu file ident protected variant_pcs
     cfi_adjust_cfa_offset cfi_b_key_frame cfi_def_cfa cfi_def_cfa_offset cfi_def_cfa_register cfi_endproc cfi_escape
     cfi_lsda cfi_negate_ra_state cfi_offset cfi_personality cfi_register cfi_rel_offset cfi_remember_state cfi_restore
     cfi_restore_state cfi_return_column cfi_same_value cfi_sections cfi_signal_frame cfi_startproc cfi_undefined
@@ -163,6 +179,9 @@ _BY_NAMES: dict[str, Directive] = {
     "previous": lambda unit, _: unit.switch(unit.previous),
     "global globl": lambda unit, scanner: unit.object.exported.update(_names(scanner)),
     "weak": lambda unit, scanner: unit.object.weak.update(_names(scanner)),
+    "hidden internal": lambda unit, scanner: unit.object.hidden.update(_names(scanner)),
+    "type": _type,
+    "size": _size,
     "weakref": _weak_reference,
     "local": lambda unit, scanner: unit.local.update(_names(scanner)),
     "set equ": _set,

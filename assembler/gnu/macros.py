@@ -7,17 +7,18 @@ from typing import NamedTuple
 from assembler.diagnostics import SourceError, expanded_line
 from assembler.gnu.comments import strip_comments
 from assembler.gnu.statements import Statement, split
-from assembler.scanner import Scanner
+from assembler.scanner import Scanner, unescape
 from isa.image import SourceLine
 
 NAME = re.compile(r"(?:[^\W\d]|[.$])[\w.$]*+")
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_SPACING = re.compile(rf"""({_STRING}|'(?:\\.|.)'?)|(?<=[\w.$])(\s)\s*+(?=[\w.$"'\\])|\s+""")
+_SPACING = re.compile(rf"""({_STRING})|(?<=[\w.$])(\s)\s*+(?=[\w.$"'\\])|'(\\.|.)'?|\s+""")
+_SQUEEZABLE = re.compile(r"[\s']")
 _PARAMETER = re.compile(rf"({NAME.pattern})(?::(\w*))?")
 _KEYWORD = re.compile(rf"({NAME.pattern})=(?!=)")
 _QUOTED = re.compile(_STRING)
-_BARE = re.compile(rf"""(?:{_STRING}|'(?:\\.|.)'?|\([^(),]*\)|\[[^\[\],]*\]|[^\s,])*+""")
+_BARE = re.compile(rf"""(?:[^\s,"(\[]++|{_STRING}|\([^(),]*\)|\[[^\[\],]*\]|[^\s,])*+""")
 _BRACKETED = re.compile(r"<((?:!.|[^>!])*+)>")
 _REFERENCE = re.compile(rf"\\(?:\((?P<literal>[^)]*)\)|(?P<name>@|{NAME.pattern}))")
 _ALTERNATE_REFERENCE = re.compile(rf"\\\((?P<literal>[^)]*)\)|(?:\\|&|(?<![\w.$]))(?P<name>@|{NAME.pattern})&?")
@@ -39,8 +40,13 @@ class Macro(NamedTuple):
 
 
 def squeeze(text: str) -> str:
-    """GNU as keeps a space only between two words, so `a + 1 b` is two arguments."""
-    return _SPACING.sub(lambda found: found[1] or (" " if found[2] else ""), text)
+    """GNU as keeps a space only between two words, so `a + 1 b` is two arguments. `'a'` becomes 97."""
+    return _SPACING.sub(_squeezed, text) if _SQUEEZABLE.search(text) else text
+
+
+def _squeezed(found: re.Match[str]) -> str:
+    string, space, character = found.groups()
+    return str(unescape(character)[0]) if character else string or (" " if space else "")
 
 
 class Arguments:

@@ -47,7 +47,8 @@ def first_word(code: str) -> tuple[str, int]:
 
 def read_block(statements: Iterator[Statement], openers: tuple[str, ...], closer: str) -> list[Statement]:
     """Take statements up to the `closer` of a block that has just been opened."""
-    body, depth = [], 1
+    body: list[Statement] = []
+    depth = 1
     for statement in statements:
         word, column = first_word(statement.code)
         depth += (word in openers) - (word == closer)

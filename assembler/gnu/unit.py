@@ -29,7 +29,7 @@ class Unit:
         self.section_stack: list[tuple[Section, Section]] = []
         self.line = line
         self.view: tuple[Section, int, int] | None = None  # The section, offset and view number of the last .loc.
-        self.commons: list[tuple[SourceLine, Callable[[], None]]] = []  # They follow all else in .bss.
+        self.local_commons: list[tuple[SourceLine, Callable[[], None]]] = []  # They follow all else in .bss.
         self.local: set[str] = set()
         self.guesses = guesses
         self.answers: list[int] = []
@@ -191,8 +191,8 @@ class Unit:
         for section in list(self._pools):
             self.section = section
             self.emit_pool()
-        self.section = self.object.section(".bss") if self.commons else self.section
-        self._do(self.commons)
+        self.section = self.object.section(".bss") if self.local_commons else self.section
+        self._do(self.local_commons)
         parts = self._place_subsections()
         self.symbols.close()
         self._do(self._later)

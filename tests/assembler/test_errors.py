@@ -39,6 +39,32 @@ def message(source):
         (".float 1e50", "1:8", "too large"),
         (".space 1 << 31", "1:1", "limit of 1 GiB"),
         (".word " + "(" * 200 + "1" + ")" * 200, "1:108", "limit of 100"),
+        ("add z0.s, z1.s, z2.s", "1:5", "out of scope"),
+        ("ld1w {z0.s}, p0/z, [x0]", "1:7", "out of scope"),
+        ("mov x0, p0/m", "1:9", "out of scope"),
+        ("ldr z0, [x0]", "1:5", "out of scope"),
+        ("ldr x0, [x0, #1, mul vl]", "1:16", "out of scope"),
+        (".macro m\nnop", "1:1", "no .endm"),
+        ("nop\n.if 1\nnop", "2:1", "no .endif"),
+        (".endr", "1:1", "no .rept"),
+        (".if 1\n.else\n.else\n.endif", "3:1", "cannot follow .else"),
+        (".if n\n.endif\nn = 1", "1:5", "define it before"),
+        (".macro m a:req\n.endm\nm", "3:1", "needs a value for 'a'"),
+        (".macro m a\n.endm\nm 1, 2", "3:1", "too many arguments"),
+        (".macro m a\n.endm\nm b=1", "3:1", "no parameter 'b'"),
+        ("a .req x0\na .req x1", "2:1", "already names x0"),
+        ('.error "too wide"', "1:1", "too wide"),
+        ('.include "absent.inc"', "1:1", "cannot find 'absent.inc'"),
+        ("#define A x0\n/* a\nb */\nmov A, #1/0", "4:11", "division by zero"),
+        ("nop\n#include <absent.h>", "2:1", "cannot find 'absent.h'"),
+        ("#if 1\n#error wrong target\n#endif", "2:1", "wrong target"),
+        ("#if 1 +\n#endif", "1:1", "not a valid integer expression"),
+        ("#ifdef A\nnop", "1:1", "unterminated"),
+        ("nop\n#define", "2:1", "cannot read this line"),
+        (".macro m\nm\n.endm\nm", "2:1", "limit of 100"),
+        (".rept 1 << 40\nnop\n.endr", "1:1", "limit of 2 million"),
+        (".rept 999\n.rept 999\n.rept 999\nnop\n.endr\n.endr\n.endr", "1:1", "limit of 2 million"),
+        (".macro m a\nm " + "\\a" * 1000 + "\n.endm\nm x", "2:1", "limit of 64 MiB"),
     ],
 )
 def test_an_error_gives_its_place_and_cause(source, place, cause):
@@ -58,12 +84,37 @@ def test_all_errors_come_at_once_in_order():
     assert [line.split(": ")[0] for line in lines if ": error: " in line][1:] == ["<source>:3:1", "<source>:4:13"]
 
 
+def test_an_error_in_a_macro_shows_its_arguments_and_its_callers():
+    lines = message(".macro inner r\n b \\r\n.endm\n.macro outer\ninner lost\n.endm\nouter").split("\n")
+    assert lines == [
+        "<source>:2:4: error: undefined symbol 'lost'",
+        " b lost",
+        "   ^",
+        "<source>:5: note: expanded from here",
+        "<source>:7: note: expanded from here",
+    ]
+
+
+def test_macros_that_double_are_refused_at_the_first_call():
+    macros = "".join(f".macro m{n + 1}; m{n}; m{n}; .endm\n" for n in range(40))
+    text = message(f".macro m0; nop; .endm\n{macros}m40")
+    assert text.startswith("<source>:42:1: error: the source expands to more than the limit of 2 million")
+
+
+@pytest.mark.parametrize(("name", "directive"), [("self.s", ".include"), ("self.S", "#include")])
+def test_a_file_that_includes_itself(tmp_path, name, directive):
+    (tmp_path / name).write_text(f'{directive} "{name}"\n')
+    with pytest.raises(optab.Error, match="limit of 100"):
+        optab.load(tmp_path / name)
+
+
 def test_terminal_commands_in_a_line_are_not_echoed():
     assert "\x1b" not in message("frob \x1b[2J")
 
 
 WORDS = "ldr add b mov .word .set .space .align .section .org .comm .float .fill x0 w1 sp v0.4s a 1 1f . lsl :lo12:"
-TOKENS = [*WORDS.split(), *"[]{},,,#=!:;+-*/()'\"\n\n\\", "1.5", "/*"]
+BLOCKS = ".macro .endm .rept .irp .irpc .endr .if .ifc .else .endif .req .exitm .altmacro .subsection #define #if"
+TOKENS = [*WORDS.split(), *BLOCKS.split(), *"[]{},,,#=!:;+-*/()'\"\n\n\\", "1.5", "/*"]
 
 
 @settings(max_examples=500, deadline=None, derandomize=True)
