@@ -24,6 +24,12 @@ _SET_THREAD_POINTER = """
         movk x30, #{0:d} >> 16, lsl #16
         msr tpidr_el0, x30
 """
+# Go's stack check reads a guard at 16(g), and a guard of zero never trips.
+_SET_GOROUTINE = """
+        adr x28, guard - 16
+        b guard + 8
+guard:  .quad 0
+"""
 _CALL_MAIN = """
         ldr x0, [sp]
         add x1, sp, #8
@@ -45,6 +51,7 @@ def _with_runtime(image: Image) -> tuple[list[Segment], int]:
     is_main = "main" in image.symbols and "_start" not in image.symbols
     first = image.symbols.get("main" if is_main else "_start", image.text_address)
     source = _RUNTIME + (_SET_THREAD_POINTER.format(image.thread_pointer) if image.thread_pointer else "")
+    source += _SET_GOROUTINE if image.go_functions else ""
     source += (_CALL_MAIN if is_main else _CALL_FIRST).format(first - address)
     runtime = assemble_source(source, "<runtime>", "gnu", (), {})
     stub = link([runtime])

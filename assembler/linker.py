@@ -1,6 +1,7 @@
 """Objects to an image: place the sections, then fill in every reference."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from assembler.diagnostics import Diagnostics, SourceError
@@ -160,7 +161,8 @@ class _Linker:
         }
         end = max(lines) + 4 if lines else text.address + len(text.data)
         loaded = tuple(segment for segment in segments if segment.size)
-        return Image(loaded, text.data, text.address, symbols, lines, end=end, thread_pointer=self.thread_pointer)
+        image = Image(loaded, text.data, text.address, symbols, lines, end=end, thread_pointer=self.thread_pointer)
+        return replace(image, go_functions={n: abi for unit in self.objects for n, abi in unit.go_functions.items()})
 
 
 def is_visible(name: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from codegen import gnu
+from codegen import gnu, go
 from codegen.allocation import allocate
 from codegen.builder import Builder
 from codegen.elementwise import lower_elementwise
@@ -15,6 +15,8 @@ from codegen.matmul import lower_matmul
 from codegen.pointers import Pointer
 from codegen.tensors import TensorType
 from isa.errors import Error
+
+_RENDERERS = {"gnu": gnu.render, "go": go.render}
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,12 @@ def require_level(opt: int) -> None:
         raise Error(f"the optimisation level is 0 or 2, not {opt!r}")
 
 
-def compile_expression(expression: str, inputs: Mapping[str, TensorType], opt: int, name: str = "kernel") -> Function:
+def compile_expression(
+    expression: str, inputs: Mapping[str, TensorType], opt: int, name: str = "kernel", syntax: str = "gnu"
+) -> Function:
     require_level(opt)
+    if syntax not in _RENDERERS:
+        raise Error(f"unknown syntax {syntax!r}; choose 'gnu' or 'go'")
     _require_names(name, inputs)
     text = " ".join(expression.split())
     root = parse(text, inputs)
@@ -49,8 +55,8 @@ def compile_expression(expression: str, inputs: Mapping[str, TensorType], opt: i
 
     allocation = allocate(code.block, [pointer.register for pointer in (*pointers.values(), output)])
     parameters = [*inputs.items(), (output.name, root.type)]
-    header = [f"{output.name} = {text}", *(f"x{i}: {key}, {type_}" for i, (key, type_) in enumerate(parameters))]
-    return Function(name, inputs, root.type, gnu.render(name, header, code.block, allocation))
+    source = _RENDERERS[syntax](name, f"{output.name} = {text}", parameters, code.block, allocation)
+    return Function(name, inputs, root.type, source)
 
 
 def _require_names(symbol: str, inputs: Mapping[str, TensorType]) -> None:

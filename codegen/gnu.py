@@ -4,27 +4,31 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from codegen.allocation import Allocation
-from codegen.instructions import Bank, Block, Loop, Operand
+from codegen.instructions import Bank, Block, Instruction, Loop, Operand
+from codegen.tensors import TensorType
 
 COMMENT_COLUMN = 44
 # AAPCS64 keeps only the low 64 bits of a callee-saved vector register.
 SAVED_AS = {Bank.GENERAL: "x", Bank.VECTOR: "d"}
 
 
-def render(name: str, header: Sequence[str], block: Block, allocation: Allocation) -> str:
+def render(
+    name: str, title: str, parameters: Sequence[tuple[str, TensorType]], block: Block, allocation: Allocation
+) -> str:
     saved = list(_saved_groups(allocation))
     lines = [
-        *(f"// {line}" for line in header),
-        _statement(".text"),
-        _statement(".globl", name),
-        _statement(".type", name, "%function"),
-        _statement(".p2align", "2"),
+        f"// {title}",
+        *(f"// x{number}: {key}, {type_}" for number, (key, type_) in enumerate(parameters)),
+        statement(".text"),
+        statement(".globl", name),
+        statement(".type", name, "%function"),
+        statement(".p2align", "2"),
         f"{name}:",
-        *(_statement("stp" if len(group) == 2 else "str", *group, "[sp, #-16]!") for group in saved),
+        *(statement("stp" if len(group) == 2 else "str", *group, "[sp, #-16]!") for group in saved),
         *_body(block, allocation, (f".L{name}_{number}" for number in count(1))),
-        *(_statement("ldp" if len(group) == 2 else "ldr", *group, "[sp], #16") for group in reversed(saved)),
-        _statement("ret"),
-        _statement(".size", name, f".-{name}"),
+        *(statement("ldp" if len(group) == 2 else "ldr", *group, "[sp], #16") for group in reversed(saved)),
+        statement("ret"),
+        statement(".size", name, f".-{name}"),
     ]
     return "\n".join(lines) + "\n"
 
@@ -39,14 +43,19 @@ def _body(block: Block, allocation: Allocation, labels: Iterator[str]) -> Iterat
     for item in block:
         if isinstance(item, Loop):
             label = next(labels)
-            yield _commented(f"{label}:", item.comment)
+            yield commented(f"{label}:", item.comment)
             yield from _body(item.body, allocation, labels)
-            yield _statement("b.ne", label)
-        else:
-            operands = [_operand(operand, allocation) for operand in item.operands]
-            if item.mnemonic == "mov" and operands[0] == operands[1] and operands[0].startswith("x"):
-                continue  # The copy was given its source's register.
-            yield _commented(_statement(item.mnemonic, *operands), item.comment)
+            yield statement("b.ne", label)
+        elif text := instruction_text(item, allocation):
+            yield commented(text, item.comment)
+
+
+def instruction_text(instruction: Instruction, allocation: Allocation) -> str | None:
+    """None for a copy that was given its source's register."""
+    operands = [_operand(operand, allocation) for operand in instruction.operands]
+    if instruction.mnemonic == "mov" and operands[0] == operands[1] and operands[0].startswith("x"):
+        return None
+    return statement(instruction.mnemonic, *operands)
 
 
 def _operand(operand: Operand | str, allocation: Allocation) -> str:
@@ -55,9 +64,9 @@ def _operand(operand: Operand | str, allocation: Allocation) -> str:
     return operand.spelling.replace("#", str(allocation.numbers[operand.register]), 1)
 
 
-def _statement(mnemonic: str, *operands: str) -> str:
+def statement(mnemonic: str, *operands: str) -> str:
     return f"    {mnemonic:<7} {', '.join(operands)}".rstrip()
 
 
-def _commented(line: str, comment: str) -> str:
+def commented(line: str, comment: str) -> str:
     return f"{line:<{COMMENT_COLUMN - 1}} // {comment}" if comment else line

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 PAGE = 4096
 BASE_ADDRESS = 0x400000  # Where GNU ld starts a static executable.
+
+GoABI = Literal["ABI0", "ABIInternal"]  # Arguments on the stack, or in registers.
 PROGRAM_HEADER_SIZE = 56
 
 
@@ -44,3 +46,4 @@ class Image:
     end: int | None = None  # The address after a source's last instruction, where a run ends.
     program_headers: ProgramHeaders = field(default_factory=ProgramHeaders)
     thread_pointer: int = 0  # For a source with thread-local data; an executable sets its own.
+    go_functions: Mapping[str, GoABI] = field(default_factory=dict)  # Any other function follows AAPCS64.

@@ -40,13 +40,17 @@ def lower(
     core: str | Path | None = DEFAULT_CORE,
     opt: int = 2,
     name: str = "kernel",
+    syntax: str = "gnu",
 ) -> Kernel:
-    """Compiles `expression`. `inputs` gives each name a type such as "3x4xf32", or an array of that type."""
+    """Compiles `expression`. `inputs` gives each name a type such as "3x4xf32", or an array of that type.
+
+    With `syntax="go"` the source is a Go TEXT that takes its pointers by ABI0.
+    """
     if not (isinstance(expression, str) and isinstance(inputs, Mapping)):
         raise Error('lower takes an expression and its inputs, as in lower("a / b", {"a": "4xf32", "b": "4xf32"})')
     require_core(core)
     types = {key: parse_type(value) if isinstance(value, str) else type_of(key, value) for key, value in inputs.items()}
-    return Kernel(compile_expression(expression, types, opt, name), core)
+    return Kernel(compile_expression(expression, types, opt, name, syntax), core)
 
 
 def require_core(core: str | Path | None) -> None:

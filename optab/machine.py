@@ -41,6 +41,9 @@ class Machine:
 
         A Python float is a double: pass `numpy.float32(x)` for a float. `returns` names the type of `result.value`,
         such as `int` or `numpy.float32`, or is a tuple of types.
+
+        A Go `TEXT ·f` is "f", and is called by ABI0, or in registers if it is marked `<ABIInternal>`. A slice is three
+        arguments: the array, its length and its capacity.
         """
         if not isinstance(symbol, str):
             raise Error(f"error: call takes the function's symbol first, as a str, not {type(symbol).__name__}")

@@ -1,4 +1,4 @@
-"""Calls a guest function with Python values, by AAPCS64."""
+"""Calls a guest function with Python values."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,35 +8,39 @@ import numpy as np
 from isa import registers
 from isa.errors import Error
 from simulator.arrays import Arrays
+from simulator.conventions import AAPCS64, GO, Convention, Layout, Place
 from simulator.faults import Fault
 from simulator.memory import round_up
 from simulator.process import STACK_GUARD, Process
 
-_ARGUMENT_REGISTERS = 8
+_MOST_RESULTS = 8
 
 
-class Scalar(NamedTuple):
-    """A value that is passed in a register: a complex number is two of these."""
-
-    bits: int
-    size: int
-    floating: bool
+class Number(NamedTuple):
+    layout: Layout
+    parts: list[int]  # The bits of each. An integer's are extended to 64.
 
 
 def _is_floating(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "fc" or dtype.name == "bfloat16"
 
 
-def _scalars(name: str, value: object) -> list[Scalar]:
+def _layout(dtype: np.dtype[Any]) -> Layout:
+    parts = 2 if dtype.kind == "c" else 1
+    return Layout(_is_floating(dtype), dtype.itemsize // parts, parts)
+
+
+def _number(name: str, value: object) -> Number:
     if isinstance(value, int | np.integer | np.bool_):
         if not -(1 << 63) <= int(value) < 1 << 64:
             raise Error(f"error: {name} does not fit in 64 bits")
-        return [Scalar(int(value) % (1 << 64), getattr(value, "itemsize", 1 if isinstance(value, bool) else 8), False)]
+        size = getattr(value, "itemsize", 1 if isinstance(value, bool) else 8)
+        return Number(Layout(False, size), [int(value) % (1 << 64)])
     number = np.asarray(value) if isinstance(value, float | complex | np.generic) else None
     if number is None or not _is_floating(number.dtype) or number.real.itemsize > 8:
         raise Error(f"error: {name} is a {type(value).__name__}; pass an int, a float or a numpy array")
     parts = [number.real, number.imag] if number.dtype.kind == "c" else [number]
-    return [Scalar(int.from_bytes(part.tobytes(), "little"), part.itemsize, True) for part in parts]
+    return Number(_layout(number.dtype), [int.from_bytes(part.tobytes(), "little") for part in parts])
 
 
 def _result_types(returns: Any) -> list[np.dtype[Any]]:
@@ -45,7 +49,7 @@ def _result_types(returns: Any) -> list[np.dtype[Any]]:
         dtypes = [np.dtype(each) for each in named]
     except TypeError:
         dtypes = [np.dtype(object)]
-    if len(dtypes) > _ARGUMENT_REGISTERS or not all(dtype.kind in "iub" or _is_floating(dtype) for dtype in dtypes):
+    if len(dtypes) > _MOST_RESULTS or not all(dtype.kind in "iub" or _is_floating(dtype) for dtype in dtypes):
         raise Error(f"error: returns={returns!r} must be int, float, bool or a numpy number type, or up to 8 of those")
     return dtypes
 
@@ -59,18 +63,21 @@ class Caller:
         """The function's result, as the type or types in `returns`."""
         process, dtypes = self.process, _result_types(returns)
         entry = process.address_of(symbol)
+        abi = process.image.go_functions.get(symbol)
+        convention = GO[abi] if abi else AAPCS64
         named = {f"argument {index}": value for index, value in enumerate(arguments, 1)}
         try:
             arrays = [(name, value) for name, value in named.items() if isinstance(value, np.ndarray)]
             named.update(zip(dict(arrays), self.arrays.lend(arrays), strict=True))
             process.restart()
-            self._pass([_scalars(name, value) for name, value in named.items()])
+            stack, end = self._pass(convention, [_number(name, value) for name, value in named.items()])
             process.cpu[registers.LINK], process.cpu.pc = process.return_address, entry
             self._run(max_instructions)
             self.arrays.take_back()
         finally:
             self.arrays.release()
-        values = self._results(dtypes)
+        placed, _ = convention.place([*map(_layout, dtypes)], end)
+        values = [self._result(dtype, places, stack) for dtype, places in zip(dtypes, placed, strict=True)]
         if isinstance(returns, tuple | list):
             return tuple(map(_as_asked, returns, values))
         return None if returns is None else _as_asked(returns, values[0])
@@ -82,30 +89,31 @@ class Caller:
             fault.cause += "" if fault.address is None else self.arrays.describe(fault.address)
             raise
 
-    def _pass(self, arguments: Sequence[list[Scalar]]) -> None:
-        cpu, stacked = self.process.cpu, bytearray()
-        used = {False: 0, True: 0}
-        for parts in arguments:
-            floating = parts[0].floating
-            if used[floating] + len(parts) <= _ARGUMENT_REGISTERS:
-                for index, part in enumerate(parts, used[floating]):
-                    cpu[registers.V0 * floating + index] = part.bits
-            else:
-                data = b"".join(part.bits.to_bytes(part.size if floating else 8, "little") for part in parts)
-                stacked += data.ljust(round_up(len(data), 8), b"\0")
-            used[floating] += len(parts)
-        cpu[registers.STACK] = stack = self.process.stack_top - round_up(len(stacked), 16)
+    def _pass(self, convention: Convention, arguments: Sequence[Number]) -> tuple[int, int]:
+        """Returns sp, and the offset from it at which the arguments end."""
+        cpu = self.process.cpu
+        placed, end = convention.place([number.layout for number in arguments], convention.first_offset)
+        stacked = bytearray(round_up(end + convention.spare, 16))
+        for (layout, parts), places in zip(arguments, placed, strict=True):
+            size = layout.part_size if layout.floating else max(layout.part_size, convention.slot)
+            for bits, (register, offset) in zip(parts, places, strict=True):
+                if register is None:
+                    stacked[offset : offset + size] = bits.to_bytes(8, "little")[:size]
+                else:
+                    cpu[register] = bits
+        cpu[registers.STACK] = stack = self.process.stack_top - len(stacked)
         self.process.memory.write(stack, bytes(stacked))
+        return stack, end
 
-    def _results(self, dtypes: Sequence[np.dtype[Any]]) -> list[Any]:
-        """Integers come from x0 up, and floating-point numbers from v0 up."""
-        following, values = {False: 0, True: registers.V0}, []
-        for dtype in dtypes:
-            floating, count = _is_floating(dtype), 2 if dtype.kind == "c" else 1
-            held = [self.process.cpu[following[floating] + i].to_bytes(16, "little") for i in range(count)]
-            values.append(np.frombuffer(b"".join(part[: dtype.itemsize // count] for part in held), dtype)[0])
-            following[floating] += count
-        return values
+    def _result(self, dtype: np.dtype[Any], places: Sequence[Place], stack: int) -> Any:
+        size = _layout(dtype).part_size
+        parts = [
+            self.process.memory.read(stack + offset, size)
+            if register is None
+            else self.process.cpu[register].to_bytes(16, "little")[:size]
+            for register, offset in places
+        ]
+        return np.frombuffer(b"".join(parts), dtype)[0]
 
 
 def _as_asked(asked: Any, value: Any) -> Any:

@@ -1,6 +1,7 @@
 """A loaded program: its memory, stack and processor, and how it starts and ends."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from isa import codec, registers
 from isa.effects import effects
@@ -15,8 +16,10 @@ from simulator.linux.abi import STACK_SIZE, Exit
 from simulator.linux.startup import auxiliary_vector, build_stack
 from simulator.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory, round_up
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
+from simulator.system_registers import SystemRegisters
 
 STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame cannot step over the end.
+_G_REGISTER = 28  # Where Go keeps the address of the running goroutine.
 
 
 class Process:
@@ -26,11 +29,13 @@ class Process:
         self.return_address = self.memory.span - PAGE  # Never mapped: a function that comes back here is done.
         self.stack_top = self.return_address - 15 * PAGE
         self.stack_bottom = self.stack_top - STACK_SIZE
+        self.goroutine = self.stack_top + 8 * PAGE  # All zeros, so that its stack guard never trips.
         self._load()
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
         self.cpu = Processor(self.memory, core, stops, self._on_trap)
         heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
-        self.linux = Linux(self.cpu, heap + PAGE, self.stack_bottom - STACK_GUARD)
+        self.system_registers = SystemRegisters(self.cpu)
+        self.linux = Linux(self.cpu, self.system_registers.ticks, heap + PAGE, self.stack_bottom - STACK_GUARD)
 
     def _load(self) -> None:
         memory = self.memory
@@ -40,6 +45,8 @@ class Process:
                 memory.map(segment.address, segment.size, rights)
                 memory.bytes[segment.address : segment.address + len(segment.data)] = segment.data
         memory.map(self.stack_bottom, STACK_SIZE, READ | WRITE)
+        if self.image.go_functions:
+            memory.map(self.goroutine, PAGE, READ)
 
     def address_of(self, symbol: str) -> int:
         if symbol not in self.image.symbols:
@@ -52,9 +59,11 @@ class Process:
         return self.image.symbols[symbol]
 
     def restart(self) -> None:
-        """Zeroes the counts and every register but the thread pointer. Memory stays as it is."""
+        """Zeroes the counts and every register but the thread pointer and Go's g. Memory stays as it is."""
         self.cpu.restart()
         self.cpu[registers.TPIDR] = self.image.thread_pointer
+        if self.image.go_functions:
+            self.cpu[_G_REGISTER] = self.goroutine
 
     def start(self, entry: str | None = None, arguments: Sequence[str] = ()) -> None:
         """Sets up the stack and the registers as Linux does, and for `main` as the C runtime would."""
@@ -100,7 +109,18 @@ class Process:
             raise Fault(BREAKPOINT, "breakpoint")
         if trap.kind == "undefined":
             raise Fault(ILLEGAL, "illegal instruction: the word is permanently undefined; did the run reach data?")
-        self.linux.serve()
+        if trap.kind == "call":
+            self.linux.serve()
+        elif self.cpu.pc - 4 not in self._discards_flags:
+            self.system_registers.serve(trap)
+
+    @cached_property
+    def _discards_flags(self) -> range:
+        """libgcc's `long double` code reads FPSR here only to wait for an exception, which is worth no warning."""
+        start = self.image.symbols.get("__sfp_handle_exceptions")
+        if start is None:
+            return range(0)
+        return range(start, min((address for address in self.image.symbols.values() if address > start), default=start))
 
     def _explain(self, fault: Fault) -> None:
         """Adds the source line or symbol, the instruction and its address. A bad jump is the jump's fault."""

@@ -16,6 +16,7 @@ ARGUMENTS = ["one", "", "two wörds"]
 OUTCOMES = {
     "basel_arm64.s": (31, ""),
     "echo.s": (0, "one\n\ntwo wörds\n"),
+    "factorial_arm64.s": (120, ""),
     "fibonacci.s": (233, ""),
     "gcd_arm64.s": (21, ""),
     "hello.s": (0, "Hello from AArch64\n"),

@@ -2,34 +2,51 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Literal
+from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
-from assembler.go.function import Function, Statement
-from assembler.go.operands import Operand, parse_constant, parse_global, parse_operand
+from assembler.go import flags
+from assembler.go.body import Body
+from assembler.go.data import Variables, align, define, parse_flags
+from assembler.go.frame import Frame
+from assembler.go.layout import Layout
+from assembler.go.operands import parse_constant
 from assembler.go.preprocessor import NAME, Line
+from assembler.go.statements import END, OPCODE, Statement, parse_statement
+from assembler.go.symbols import Symbolic, parse_symbol
 from assembler.objects import Object, Symbol
 from assembler.scanner import Scanner
-from isa.arguments import Mem
 from isa.image import SourceLine
 
 FUNCTION_ALIGNMENT = 16
-NOFRAME = 512  # As in textflag.h.
 
 _LABEL = re.compile(rf"({NAME.pattern})\s*:")
-_OPCODE = re.compile(r"([A-Za-z]\w*)(\.\w+)?")
-_FRAME_SIZE = re.compile(r"-?[0-9]{1,10}")
-_END = re.compile(r";|$")
-_MODES: dict[str, Literal["pre", "post"]] = {".W": "pre", ".P": "post"}
+_FRAME_SIZE = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|[0-9]+)")
+_LARGEST_FRAME = 1 << 30
+_FOR_THE_RUNTIME = ("PCDATA", "FUNCDATA")  # Tables for the garbage collector. Like NOP, they make no code.
+
+
+class Function(NamedTuple):
+    body: Body
+    text: Statement
+    symbol: Symbolic
+    flags: int
+    local_size: int
 
 
 class Assembly:
     def __init__(self, result: Object) -> None:
         self.result = result
-        self.text = result.section(".text")
-        self.function = Function()  # Bare instructions, before any TEXT.
-        self.directives: dict[str, Callable[[Scanner, SourceLine], None]] = {"TEXT": self._text}
+        self.section = result.section(".text")
+        self.variables = Variables(result)
+        self.body = self.bare = Body()  # Of the instructions before any TEXT.
+        self.functions: list[Function] = []
+        self.directives: dict[str, Callable[[Scanner, SourceLine], None]] = {
+            "TEXT": self._text,
+            "DATA": self.variables.data,
+            "GLOBL": self.variables.globl,
+            "END": lambda *_: None,
+        }
 
     def read(self, lines: Iterable[Line]) -> None:
         for source, code in lines:
@@ -39,70 +56,69 @@ class Assembly:
                     self._statement(scanner, source)
             except SourceError as error:
                 self.result.diagnostics.add(source, error)
-        self.function.emit(self.text, self.result.diagnostics)
+        # Only now is code made: an access to a variable depends on its size, which may be given last.
+        if self.bare.statements:
+            self._lay_out(self.bare, self.bare.statements[0], 0, flags.NOFRAME).emit(self.section)
+        for function in self.functions:
+            self._emit(function)
+        self.variables.emit()
 
     def _statement(self, scanner: Scanner, line: SourceLine) -> None:
         while label := scanner.match(_LABEL):
-            self.function.add_label(label[1], label.start())
-        if scanner.match(_END):
+            self.body.add_label(label[1], label.start())
+        if scanner.match(END):
             return
-        opcode = scanner.require(_OPCODE, "an instruction")
+        opcode = scanner.require(OPCODE, "an instruction")
         if opcode[0] in self.directives:
             self.directives[opcode[0]](scanner, line)
         else:
-            self.function.add(_instruction(scanner, line, opcode))
-        scanner.require(_END, "the end of the statement")
+            statement = parse_statement(scanner, line, opcode)
+            self.body.statements.append(statement.implied("NOP") if opcode[0] in _FOR_THE_RUNTIME else statement)
+        scanner.require(END, "the end of the statement")
 
     def _text(self, scanner: Scanner, line: SourceLine) -> None:
         """`TEXT name(SB), [flags,] $frame[-arguments]`."""
-        self.function.emit(self.text, self.result.diagnostics)
-        self.function = Function()
-        self.text.alignment = FUNCTION_ALIGNMENT
-        if padding := -self.text.size % FUNCTION_ALIGNMENT:
-            self.text.data_lines[self.text.size] = line
-            self.text.data += bytes(padding)
-        self._define_function(scanner, line)
-        scanner.expect(",")
-        flags = 0
-        if not scanner.take("$"):
-            flags = parse_constant(scanner)
-            scanner.expect(",")
-            scanner.expect("$")
-        frame = scanner.require(_FRAME_SIZE, "the size of the frame")
+        self.body = Body()
+        text = Statement(line, scanner.position, "TEXT", [], [])
+        symbol, text_flags = parse_symbol(scanner), parse_flags(scanner)
+        column = scanner.position
+        size = _frame_size(scanner)
         if scanner.take("-"):
             parse_constant(scanner)  # The size of the arguments, which only Go's runtime needs.
-        if int(frame[0]) not in (0, -8):  # -8 is the old way to say NOFRAME.
-            raise SourceError("a function with a frame is not supported: the size must be $0", frame.start())
-        self.function.may_call = bool(flags & NOFRAME or int(frame[0]))
+        if size == -8:  # The old way to say NOFRAME.
+            size, text_flags = 0, text_flags | flags.NOFRAME
+        if size not in range(0, _LARGEST_FRAME + 1, 8):
+            raise SourceError("the size of a frame must be a multiple of 8, from 0 to 1 GiB", column)
+        if size and text_flags & flags.NOFRAME:
+            raise SourceError("a NOFRAME function must have a frame size of 0", column)
+        self.functions.append(Function(self.body, text, symbol, text_flags, size))
 
-    def _define_function(self, scanner: Scanner, line: SourceLine) -> None:
-        column = scanner.position
-        name, addend, private = parse_global(scanner)
-        if addend:
-            raise SourceError("a function's name cannot have an offset", column)
-        if earlier := self.result.symbols.get(name):
-            raise SourceError(f"'{name}' is already defined, on line {earlier.line.line}", column)
-        self.result.symbols[name] = Symbol(self.text, self.text.size, line)
-        if not private:
-            self.result.exported.add(name)
+    def _lay_out(self, body: Body, text: Statement, local_size: int, text_flags: int) -> Layout:
+        code = body.code(self.result.diagnostics)
+        frame = Frame.of(code, local_size, text_flags)
+        if frame.morestack:
+            self.result.weak.add(frame.morestack)  # Nothing need define it, as the guard never trips.
+        return Layout(frame.around(code, text), self.variables, self.result.diagnostics)
+
+    def _emit(self, function: Function) -> None:
+        body, text, symbol, text_flags, local_size = function
+        layout = self._lay_out(body, text, local_size, text_flags)
+        end, start = self.section.size, align(self.section, max(FUNCTION_ALIGNMENT, layout.alignment))
+        if start > end:
+            self.section.data_lines[end] = text.line
+        try:
+            define(self.result, symbol.name, Symbol(self.section, start, text.line), text_flags)
+        except SourceError as error:
+            self.result.diagnostics.add(text.line, error, text.column)
+        self.result.go_functions[symbol.name] = symbol.abi
+        layout.emit(self.section)
 
 
-def _instruction(scanner: Scanner, line: SourceLine, opcode: re.Match[str]) -> Statement:
-    operands: list[Operand] = []
-    columns: list[int] = []
-    while not scanner.peek(_END):
-        if operands and not scanner.take(","):
-            raise scanner.expected("',' or the end of the statement")
-        columns.append(scanner.position)
-        operands.append(parse_operand(scanner))
-    if opcode[2]:
-        operands = _with_write_back(operands, opcode[2], opcode.start(2))
-    return Statement(line, opcode.start(), opcode[1], operands, columns)
-
-
-def _with_write_back(operands: list[Operand], suffix: str, column: int) -> list[Operand]:
-    if suffix not in _MODES:
-        raise SourceError(f"unknown suffix '{suffix}'", column, ".W is pre-index and .P is post-index")
-    if not any(isinstance(operand, Mem) for operand in operands):
-        raise SourceError(f"{suffix} needs an operand in memory", column)
-    return [replace(operand, mode=_MODES[suffix]) if isinstance(operand, Mem) else operand for operand in operands]
+def _frame_size(scanner: Scanner) -> int:
+    """One number, or an expression in parentheses: a `-` after it starts the size of the arguments."""
+    if scanner.take("("):
+        size = parse_constant(scanner)
+        scanner.expect(")")
+        return size
+    number = scanner.require(_FRAME_SIZE, "the size of the frame")
+    return parse_constant(Scanner(scanner.text[: number.end()], number.start()))

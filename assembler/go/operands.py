@@ -25,7 +25,6 @@ _PAIR = re.compile(r"\(\s*(?=\w+\s*,)")
 _ARRANGEMENT = re.compile(r"\.(\w+)")
 _UNIT_SCALE = re.compile(r"\*\s*1\b")
 _PC = re.compile(r"\(\s*PC\s*\)")
-_SYMBOL = re.compile(rf"({NAME.pattern})(<>|<ABI0>|<ABIInternal>)?(?=\s*(?:[-+][^,]*?)?\(\s*(SB|FP|SP)\s*\))")
 _DECIMAL = r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"
 _FLOAT = re.compile(rf"({_DECIMAL})|\(\s*({_DECIMAL})\s*\)")
 
@@ -40,16 +39,7 @@ class Skip(NamedTuple):
     statements: int
 
 
-class Global(NamedTuple):
-    """`·name+8(SB)`. `name<>` is private to its file."""
-
-    name: str
-    addend: int
-    private: bool
-
-
-Target = Label | Skip | Global
-Operand = GoArgument | Target
+Operand = GoArgument | Label | Skip
 
 
 def parse_operand(scanner: Scanner) -> Operand:
@@ -59,8 +49,6 @@ def parse_operand(scanner: Scanner) -> Operand:
         return _list(scanner)
     if scanner.match(_PAIR):
         return _pair(scanner)
-    if scanner.peek(_SYMBOL):
-        return parse_global(scanner)
     if name := scanner.peek(NAME):
         return _named(scanner, name[0])
     offset = 0 if scanner.peek(_BASE) else parse_constant(scanner)
@@ -79,17 +67,6 @@ def parse_constant(scanner: Scanner, rank: int = 0) -> int:
     return signed(value)
 
 
-def parse_global(scanner: Scanner) -> Global:
-    symbol = scanner.require(_SYMBOL, "a symbol, like ·name(SB)")
-    if symbol[3] != "SB":
-        raise SourceError(f"operands relative to {symbol[3]} are not supported", symbol.start())
-    addend = 0 if scanner.text.startswith("(", scanner.position) else parse_constant(scanner)
-    for token in ("(", "SB", ")"):
-        scanner.expect(token)
-    name = symbol[1].removeprefix("·").replace("·", ".").replace("\N{DIVISION SLASH}", "/")
-    return Global(name, addend, private=symbol[2] == "<>")
-
-
 def _undefined(variable: Variable) -> int:
     hint = 'flags such as NOSPLIT need #include "textflag.h"' if variable.name.startswith("NO") else None
     raise SourceError(f"'{variable.name}' is not a defined constant", variable.column, hint)
@@ -98,8 +75,6 @@ def _undefined(variable: Variable) -> int:
 def _immediate(scanner: Scanner) -> Imm | Float | Address:
     if number := scanner.match(_FLOAT):
         return Float(float(number[1] or number[2]))
-    if symbol := scanner.peek(_SYMBOL):
-        raise SourceError("the address of a symbol is not supported in Go syntax", symbol.start())
     value = Imm(0 if scanner.peek(_BASE) else parse_constant(scanner))
     return Address(_base(scanner), value) if scanner.peek(_BASE) else value
 

@@ -1,4 +1,4 @@
-"""Comments, `#include` and `#define`. Go's assembler has a preprocessor of its own, which is not C's."""
+"""Comments, includes and conditions. Go's assembler has a preprocessor of its own, which is not C's."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,16 +7,19 @@ from typing import NamedTuple
 
 from assembler.diagnostics import Diagnostics, LimitError, SourceError
 from assembler.expressions import NESTING_LIMIT
+from assembler.files import include_text
+from assembler.go.macros import QUOTED, Macro, Macros
+from assembler.limits import STATEMENT_LIMIT
 from assembler.scanner import Scanner
 from isa.image import SourceLine
 
 NAME = re.compile(r"(?:[^\W\d]|[·∕])[\w·∕]*")  # noqa: RUF001 (Go's stand-ins for . and / in a symbol)
-STATEMENT_LIMIT = 2_000_000
-SOURCE_LIMIT = 64 << 20
 
-_WORD = re.compile(r"[\w·]+")
-_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)'|(//[^\n]*|/\*.*?\*/)|/\*.*""", re.DOTALL)
-_BUILT_IN_HEADERS = Path(__file__).parent
+_COMMENT = re.compile(rf"{QUOTED}|(//[^\n]*|/\*.*?\*/)|(/\*.*)", re.DOTALL)
+_IN_COMMENT = "\v"  # White space that marks a line break inside a comment, which does not end a #define.
+_DEFINE = re.compile(r"\s*#\s*define\b")
+_BUILT_IN_HEADERS = str(Path(__file__).parent)
+_PREDEFINED = {"GOOS_linux": "1", "GOARCH_arm64": "1"}  # As by `go build`.
 
 
 class Line(NamedTuple):
@@ -26,79 +29,114 @@ class Line(NamedTuple):
     code: str
 
 
+class Condition(NamedTuple):
+    source: SourceLine
+    holds: bool
+    enclosing_holds: bool
+
+
 def blank_comments(text: str) -> str:
     """`text` with spaces for its comments, so that lines and columns stay put."""
-    return _COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[1]) if found[1] else found[0], text)
+    return _COMMENT.sub(lambda found: _blank(found[1]) if found[1] else found[0], text)
+
+
+def _blank(comment: str) -> str:
+    return f"{_IN_COMMENT}\n".join(" " * len(line) for line in comment.split("\n"))
+
+
+def _logical_lines(text: str, filename: str) -> Iterator[Line]:
+    """The lines that are not empty. A #define takes in its continuation lines, each as a statement."""
+    rows = enumerate(zip(text.split("\n"), blank_comments(text).split("\n"), strict=True), 1)
+    for number, (original, code) in rows:
+        pieces, is_define = [], _DEFINE.match(code)
+        while is_define and (code.endswith(_IN_COMMENT) or code.rstrip().endswith("\\")):
+            pieces.append(code.rstrip()[:-1].rstrip() + "; " if code.rstrip().endswith("\\") else code)
+            _, (_, code) = next(rows, (0, ("", "")))
+        if whole := ("".join(pieces) + code).rstrip():
+            yield Line(SourceLine(filename, number, original.rstrip()), whole)
 
 
 class Preprocessor:
     def __init__(self, diagnostics: Diagnostics, include_dirs: Sequence[str | Path], defines: Mapping[str, str]):
         self.diagnostics = diagnostics
-        self.include_dirs = [*map(Path, include_dirs), _BUILT_IN_HEADERS]
-        self.macros = dict(defines)
-        self.expansions: dict[str, str] = {}
+        self.include_dirs = [*map(str, include_dirs), _BUILT_IN_HEADERS]
+        self.macros = Macros({**_PREDEFINED, **defines})
+        self.conditions: list[Condition] = []
         self.depth = 0
         self.statements = 0
-        self.growth = 0
+        self.conditionals: dict[str, Callable[[Scanner, SourceLine], None]] = {
+            "ifdef": lambda scanner, source: self._open(source, _name(scanner) in self.macros.defined),
+            "ifndef": lambda scanner, source: self._open(source, _name(scanner) not in self.macros.defined),
+            "else": lambda *_: self._else(),
+            "endif": lambda *_: self._endif(),
+        }
         self.directives: dict[str, Callable[[Scanner, SourceLine], Iterator[Line] | None]] = {
             "include": self._include,
             "define": self._define,
+            "undef": lambda scanner, _: self.macros.undefine(_name(scanner)),
+            "line": lambda *_: None,  # Errors name the line that is really there.
+            "pragma": lambda *_: None,
         }
 
+    @property
+    def active(self) -> bool:
+        return not self.conditions or (self.conditions[-1].holds and self.conditions[-1].enclosing_holds)
+
     def lines(self, text: str, filename: str) -> Iterator[Line]:
-        pairs = zip(text.split("\n"), blank_comments(text).split("\n"), strict=True)
-        for number, (original, code) in enumerate(pairs, 1):
-            if not code.strip():
-                continue
-            source = SourceLine(filename, number, original.rstrip())
+        for source, code in _logical_lines(text, filename):
             try:
-                yield from self._line(source, code.rstrip())
+                yield from self._line(source, code)
             except SourceError as error:
                 self.diagnostics.add(source, error)
                 if isinstance(error, LimitError):
                     self.diagnostics.check()
+        for condition in () if self.depth else self.conditions:
+            self.diagnostics.add(condition.source, SourceError("this condition has no #endif"))
 
     def _line(self, source: SourceLine, code: str) -> Iterator[Line]:
+        if "/*" in code and (unclosed := next((found for found in _COMMENT.finditer(code) if found[2]), None)):
+            raise SourceError("the comment has no closing */", unclosed.start())
         scanner = Scanner(code)
-        if "/*" in code:
-            raise SourceError("the comment has no closing */", code.index("/*"))
         if scanner.take("#"):
-            self._count(code)
-            name = scanner.require(NAME, "a directive")[0]
-            if name not in self.directives:
-                raise SourceError(f"#{name} is not supported in Go syntax")
-            yield from self.directives[name](scanner, source) or ()
-        else:
-            expanded = self._expand(code, 0)
-            self._count(expanded)
+            self._count(1)
+            yield from self._directive(scanner, source) or ()
+        elif self.active:
+            expanded = self.macros.expand(code)
+            self._count(1 + expanded.count(";"))
             yield Line(source if expanded == code else source._replace(text=expanded), expanded)
 
-    def _count(self, code: str) -> None:
-        self.statements += 1 + code.count(";")
+    def _directive(self, scanner: Scanner, source: SourceLine) -> Iterator[Line] | None:
+        name = scanner.require(NAME, "a directive")[0]
+        if name in self.conditionals:
+            self.conditionals[name](scanner, source)
+        elif self.active and name in self.directives:
+            return self.directives[name](scanner, source)
+        elif self.active:
+            raise SourceError(f"Go's assembler has no #{name}")
+        return None
+
+    def _count(self, statements: int) -> None:
+        self.statements += statements
         if self.statements > STATEMENT_LIMIT:
             raise LimitError("the source has more than the limit of 2 million statements")
 
+    def _open(self, source: SourceLine, holds: bool) -> None:
+        self.conditions.append(Condition(source, holds, self.active))
+
+    def _else(self) -> None:
+        if not self.conditions:
+            raise SourceError("#else has no #ifdef or #ifndef")
+        self.conditions[-1] = self.conditions[-1]._replace(holds=not self.conditions[-1].holds)
+
+    def _endif(self) -> None:
+        if not self.conditions:
+            raise SourceError("#endif has no #ifdef or #ifndef")
+        self.conditions.pop()
+
     def _define(self, scanner: Scanner, _source: SourceLine) -> None:
         name = scanner.require(NAME, "the macro's name")
-        if scanner.text.startswith("(", name.end()):
-            raise SourceError("a macro with parameters is not supported in Go syntax", name.end())
-        self.macros[name[0]] = scanner.text[scanner.position :]
-        self.expansions.clear()
-
-    def _expand(self, code: str, depth: int) -> str:
-        if depth > NESTING_LIMIT:
-            raise LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}")
-        return _WORD.sub(lambda word: self._expansion(word[0], depth), code) if self.macros else code
-
-    def _expansion(self, word: str, depth: int) -> str:
-        if word not in self.macros:
-            return word
-        if word not in self.expansions:
-            self.expansions[word] = self._expand(self.macros[word], depth + 1)
-        self.growth += len(self.expansions[word])
-        if self.growth > SOURCE_LIMIT:
-            raise LimitError("macros expand to more than the limit of 64 MiB")
-        return self.expansions[word]
+        parameters = _parameters(scanner) if scanner.text.startswith("(", name.end()) else None
+        self.macros.define(name[0], Macro(scanner.text[scanner.position :], parameters))
 
     def _include(self, scanner: Scanner, source: SourceLine) -> Iterator[Line]:
         column = scanner.position
@@ -106,19 +144,25 @@ class Preprocessor:
         scanner.expect_end()
         if self.depth >= NESTING_LIMIT:
             raise LimitError(f"includes nest deeper than the limit of {NESTING_LIMIT}", column)
-        path, text = _read_header(name, [Path(source.file).parent, *self.include_dirs], column)
+        try:
+            path, text = include_text(name, source.file, self.include_dirs)
+        except SourceError as error:
+            error.column = column
+            raise
         self.depth += 1
-        yield from self.lines(text, str(path))
+        yield from self.lines(text, path)
         self.depth -= 1
 
 
-def _read_header(name: str, folders: list[Path], column: int) -> tuple[Path, str]:
-    try:
-        path = next((folder / name for folder in folders if (folder / name).is_file()), None)
-        if path is None:
-            raise SourceError(f"cannot find '{name}'", column, "name its folder with -I")
-        if path.stat().st_size > SOURCE_LIMIT:
-            raise LimitError(f"'{name}' is larger than the limit of 64 MiB", column)
-        return path, path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise SourceError(f"cannot read '{name}': {error}", column) from None
+def _name(scanner: Scanner) -> str:
+    return scanner.require(NAME, "a name")[0]
+
+
+def _parameters(scanner: Scanner) -> tuple[str, ...]:
+    scanner.expect("(")
+    names: list[str] = []
+    while not scanner.take(")"):
+        if names:
+            scanner.expect(",")
+        names.append(_name(scanner))
+    return tuple(names)

@@ -33,9 +33,14 @@ def target_options(function: Command) -> Command:
 @click.argument("expression", metavar="EXPR")
 @click.argument("declarations", metavar="NAME=TYPE...", nargs=-1)
 @target_options
+@click.option(
+    "--syntax", type=click.Choice(["gnu", "go"]), default="gnu", show_default=True, help="go writes an ABI0 TEXT."
+)
 @click.option("--name", default="kernel", show_default=True, metavar="SYMBOL", help="The function's name.")
 @click.option("-o", "output", default="-", metavar="OUT", help="Write to this file.")
-def command(expression: str, declarations: tuple[str, ...], core: str | None, opt: int, name: str, output: str) -> None:
+def command(
+    expression: str, declarations: tuple[str, ...], core: str | None, opt: int, syntax: str, name: str, output: str
+) -> None:
     """Compile a tensor expression to assembly.
 
     EXPR is a @ b, or any mix of * and /, on f32 tensors that broadcast as in numpy. The function takes a pointer
@@ -45,7 +50,7 @@ def command(expression: str, declarations: tuple[str, ...], core: str | None, op
     Example:
       optab lower 'a @ b' a=3x4xf32 b=4x5xf32
     """
-    kernel = lower(expression, _types(declarations), core=core, opt=opt, name=name)
+    kernel = lower(expression, _types(declarations), core=core, opt=opt, name=name, syntax=syntax)
     write_output(output, kernel.source.encode(), [core] if core else [])
 
 

@@ -3,17 +3,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import optab
 from assembler.diagnostics import AssemblyError
 from assembler.go import assemble_object, is_go
-from optab.cli import main
-from tests.go_oracle import go_listing
+from tests.go_files import assert_as_go
 from tests.oracles import gnu_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-STATUSES = {"gcd_arm64.s": 21, "basel_arm64.s": 31}
 
 SYNTAX = """\
 #include "textflag.h"
@@ -72,17 +69,14 @@ def test_known_words(line, words):
     assert code(line) == b"".join(bytes.fromhex(word)[::-1] for word in words.split())
 
 
-@pytest.mark.parametrize(
-    ("line", "gnu"), [("MOVD $0xff000000, RSP", "orr sp, xzr, #0xff000000"), ("FMOVD $2.0, F1", "fmov d1, #2.0")]
-)
-def test_where_we_differ_from_go(line, gnu):
-    assert code(line) == gnu_text(gnu + "\n")
+def test_where_we_differ_from_go():
+    assert code("MOVD $0xff000000, RSP") == gnu_text("orr sp, xzr, #0xff000000\n")
 
 
-@pytest.mark.parametrize("text", [SYNTAX, *((EXAMPLES / name).read_text("utf-8") for name in STATUSES)])
-def test_a_whole_function_is_what_go_makes(text):
+@pytest.mark.parametrize("text", [SYNTAX, *(path.read_text("utf-8") for path in sorted(EXAMPLES.glob("*_arm64.s")))])
+def test_a_whole_file_is_what_go_makes(text):
     ours = code(text)
-    assert ours + bytes(-len(ours) % 16) == go_listing(text)[1]
+    assert_as_go(text)
     assert code(text.replace("\n", "\r\n")) == ours
 
 
@@ -98,7 +92,7 @@ def test_a_whole_function_is_what_go_makes(text):
         ("LSL $64, R1", 4, "LSL cannot take $64 as operand 1"),
         ("ADD F1, R2", 4, "cannot take F1"),
         ("ADD r1, R2", 4, "cannot take the name 'r1'"),
-        ("ADDW $0x100000000, R2", 5, "cannot take $4294967296"),
+        ("ADDW $0x100000000, R2", 5, "cannot take $0x100000000"),
         ("MOVD $0x10000000000000000, R2", 6, "64 bits"),
         ("MOVD $1/0, R2", 7, "division by zero"),
         ("MOVD 5, R2", 6, "base register"),
@@ -109,8 +103,33 @@ def test_a_whole_function_is_what_go_makes(text):
         ("B nowhere", 2, "'nowhere' is not defined"),
         ("B 9(PC)", 2, "outside this function"),
         ("a: a: RET", 3, "already defined"),
-        ("TEXT ·f(SB), $16-0", 14, "frame"),
-        ("TEXT ·f(SB), $0; BL ·g(SB)", 17, "needs a frame"),
+        ("TEXT ·f(SB), $12-0", 14, "multiple of 8"),
+        ("TEXT ·f(SB), 512, $16", 19, "NOFRAME"),
+        ("TEXT ·f(SB), $0; TEXT ·f(SB), $0", 22, "already defined"),
+        ("TEXT f, $0", 5, "expected a symbol"),
+        ("MOVD R27, ·v(SB)", 5, "R27 cannot be a source"),
+        ("MOVW $·v(SB), R1", 5, "only MOVD"),
+        ("ADD ·v(SB), R1", 4, "cannot take the name 'v'"),
+        ("MOVD ·v(SB), ·w(SB)", 13, "cannot take the name 'w'"),
+        ("MOVD.P x+0(FP), R1", 4, "with a base register"),
+        ("WORD $0x100000000", 5, "32 bits"),
+        ("WORD R1", 0, "takes one constant"),
+        ("PCALIGN $24", 0, "power of two"),
+        ("DATA v(SB)/8, $1", 0, "no size"),
+        ("DATA v(SB)/8, $1; GLOBL v(SB), $4", 32, "at least 8"),
+        ("GLOBL v(SB), $16; DATA v(SB)/8, $1; DATA v+4(SB)/4, $1", 41, "filled to 8"),
+        ("GLOBL v(SB), $8; DATA v(SB)/3, $1", 31, "DATA takes"),
+        ("GLOBL v(SB), $8; DATA v(SB)/1, $256", 31, "8 bits"),
+        ('GLOBL v(SB), $8; DATA v(SB)/2, $"abc"', 31, "3 bytes"),
+        ('GLOBL v(SB), $8; DATA v(SB)/2, $"\\q"', 31, "unknown escape"),
+        ("GLOBL v(SB), $8; DATA v(SB)/4, $v(SB)", 31, "size 8"),
+        ("GLOBL v(SB), $0x7fffffffffff", 0, "limit of 1 GiB"),
+        ("#ifdef A", 0, "no #endif"),
+        ("#endif", 0, "no #ifdef"),
+        ("#if 1", 0, "has no #if"),
+        ("#define F(a, b) a\nF(1)", 0, "takes 2 arguments, not 1"),
+        ("#define F(a) a\nF(1", 0, "no closing ')'"),
+        ("#define F(a) F(a a)\nF(1)", 0, "limit of 64 MiB"),
         ("TEXT ·f(SB), NOSPLIT, $0", 13, "'NOSPLIT' is not a defined constant"),
         ('#include "absent.h"', 9, "cannot find"),
         ("RET /* open", 4, "no closing"),
@@ -146,8 +165,3 @@ def test_only_a_text_directive_means_go():
 def test_telling_the_syntax_does_not_load_the_table():
     probe = "import sys, assembler.go; sys.exit('isa.go.table' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
-
-
-@pytest.mark.parametrize(("name", "status"), STATUSES.items())
-def test_the_examples_run(name, status):
-    assert CliRunner().invoke(main, ["run", str(EXAMPLES / name)]).exit_code == status
