@@ -41,3 +41,10 @@ def gnu_text(source):
         run("aarch64-linux-gnu-as", f"-march={ARCH}", "-o", "gnu.o", input=source.encode(), cwd=folder)
         run("aarch64-linux-gnu-objcopy", "-O", "binary", "-j", ".text", "gnu.o", "text", cwd=folder)
         return Path(folder, "text").read_bytes()
+
+
+def qemu(executable, *arguments, stdin=b""):
+    """The program's standard output, and its status as a shell gives it."""
+    command = ["sh", "-c", 'ulimit -c 0; exec "$@"', "sh", tool("qemu-aarch64"), executable, *arguments]
+    done = subprocess.run(command, input=stdin, capture_output=True)
+    return done.stdout, done.returncode if done.returncode >= 0 else 128 - done.returncode

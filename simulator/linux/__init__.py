@@ -1,6 +1,7 @@
 """The Linux that a guest sees: standard streams, memory, a clock, random bytes and its own signals."""
 
 import sys
+from collections.abc import Callable
 
 from simulator.faults import Fault
 from simulator.linux.abi import EFAULT, ENOMEM, ENOSYS, c_int
@@ -18,12 +19,12 @@ _NUMBER_REGISTER, _ARGUMENT_REGISTERS = 8, range(6)
 class Linux:
     """The guest may map memory from `heap` up to `ceiling`."""
 
-    def __init__(self, cpu: Processor, heap: int, ceiling: int) -> None:
+    def __init__(self, cpu: Processor, ticks: Callable[[], int], heap: int, ceiling: int) -> None:
         self._cpu = cpu
         self.system = System(cpu.memory)
         mappings = Mappings(cpu.memory, heap, ceiling)
         self._signals = Signals(cpu, mappings)
-        groups = (self.system, Streams(cpu.memory), mappings, Clock(cpu), self._signals)
+        groups = (self.system, Streams(cpu.memory), mappings, Clock(cpu.memory, ticks), self._signals)
         self._calls = {number: call for group in groups for number, call in group.calls().items()}
         self._warned: set[int] = set()
 

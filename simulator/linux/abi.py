@@ -7,7 +7,7 @@ EINVAL, ENOTTY, ENOSPC, ESPIPE, ENOSYS, ETIMEDOUT = 22, 25, 28, 29, 38, 110
 
 PROCESS_ID = USER_ID = 1000
 STACK_SIZE = 8 << 20
-TICKS_A_SECOND = 100
+USER_HZ = 100
 
 # By number. Each takes x0 to x5, and returns its result or a negated error number.
 Calls = dict[int, Callable[..., int]]

@@ -1,7 +1,10 @@
-"""Simulated time. A cycle is a nanosecond, and sleeping moves the clock without waiting."""
+"""Simulated time. It follows the counter that `mrs` reads, and sleeping moves the clock without waiting."""
 
-from simulator.linux.abi import EINVAL, TICKS_A_SECOND, Calls, c_int, words
-from simulator.processor import Processor
+from collections.abc import Callable
+
+from simulator.linux.abi import EINVAL, USER_HZ, Calls, c_int, words
+from simulator.memory import Memory
+from simulator.system_registers import TICKS_PER_SECOND
 
 SECOND = 10**9
 _BOOT = 946_684_800 * SECOND  # The start of the year 2000.
@@ -13,9 +16,9 @@ _RUSAGE_SIZE = 144
 
 
 class Clock:
-    def __init__(self, cpu: Processor) -> None:
-        self._cpu = cpu
-        self._memory = cpu.memory
+    def __init__(self, memory: Memory, ticks: Callable[[], int]) -> None:
+        self._memory = memory
+        self._ticks = ticks
         self._slept = 0
 
     def calls(self) -> Calls:
@@ -30,9 +33,7 @@ class Clock:
         }
 
     def _now(self, clock: int) -> int:
-        cpu = self._cpu
-        cpu.drain()
-        busy = cpu.timing.cycles if cpu.timing else cpu.instructions
+        busy = self._ticks() * SECOND // TICKS_PER_SECOND
         return busy if clock in _CPU_CLOCKS else busy + self._slept + _BOOT * (clock in _CALENDAR_CLOCKS)
 
     def _timeval(self, clock: int) -> bytes:
@@ -67,7 +68,7 @@ class Clock:
         return 0
 
     def _times(self, address: int, *_: int) -> int:
-        tick = SECOND // TICKS_A_SECOND
+        tick = SECOND // USER_HZ
         if address:
             self._memory.write(address, words(self._now(_PROCESS_CPUTIME) // tick, 0, 0, 0))
         return self._now(_MONOTONIC) // tick

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from isa.errors import Error
 from isa.image import PAGE, PROGRAM_HEADER_SIZE, Image
-from simulator.linux.abi import STACK_SIZE, TICKS_A_SECOND, USER_ID, words
+from simulator.linux.abi import STACK_SIZE, USER_HZ, USER_ID, words
 from simulator.memory import Memory
 
 # The HWCAP_ bits of the kernel's asm/hwcap.h. Every core has FP, ASIMD and CPUID.
@@ -37,7 +37,7 @@ def auxiliary_vector(image: Image, entry: int, features: Iterable[str]) -> dict[
         _AT_PAGESZ: PAGE,
         _AT_ENTRY: entry,
         _AT_HWCAP: sum(1 << bit for feature in features for bit in _CAPABILITIES[feature]),
-        _AT_CLKTCK: TICKS_A_SECOND,
+        _AT_CLKTCK: USER_HZ,
         **dict.fromkeys(_AT_IDS, USER_ID),
         **dict.fromkeys((_AT_BASE, _AT_FLAGS, _AT_SECURE, _AT_HWCAP2), 0),
     }

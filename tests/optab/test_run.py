@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from optab.cli import main
 from simulator.jit.engine import Jit
 from simulator.processor import Thresholds
-from tests.oracles import gnu_link, tool
+from tests.oracles import gnu_link, qemu
 
 START = ".global _start; _start: "
 EXIT = "mov x8, #93; svc #0"
@@ -35,9 +35,7 @@ def report(source, *options):
 
 
 def qemu_status(source):
-    command = [tool("qemu-aarch64"), gnu_link(source + "\n", ".")]
-    status = subprocess.run(["sh", "-c", 'ulimit -c 0; exec "$@"', "sh", *command], capture_output=True).returncode
-    return status if status >= 0 else 128 - status
+    return qemu(gnu_link(source + "\n", "."))[1]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,93 @@
+"""C programs, from both compilers at each level, must print what they print under QEMU."""
+
+import functools
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from optab.cli import main
+from tests.oracles import qemu, run
+
+FOLDER = Path(__file__).parent / "programs"
+PROGRAMS = sorted(path.stem for path in FOLDER.glob("*.c") if path.stem != "support")
+COMPILERS = {"gcc": ["aarch64-linux-gnu-gcc"], "clang": ["clang-19", "--target=aarch64-linux-gnu"]}
+# These keep square roots and atomics from being calls into a library.
+INLINE = ["-fno-math-errno", "-mno-outline-atomics"]
+SUPPORT = ["-O1", "-ffreestanding", "-DFREESTANDING"]
+
+
+@pytest.fixture(scope="session")
+def assembly(tmp_path_factory):
+    @functools.cache
+    def compiled(compiler, program, *flags):
+        path = tmp_path_factory.mktemp("assembly") / f"{program}.s"
+        run(*COMPILERS[compiler], "-S", *INLINE, *flags, FOLDER / f"{program}.c", "-o", path)
+        return path
+
+    return compiled
+
+
+def link(compiler, path, *inputs):
+    run(*COMPILERS[compiler], *inputs, "-o", path)
+    return path
+
+
+def optab(*arguments, stdin=b""):
+    return CliRunner().invoke(main, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+
+
+def simulate(*arguments, stdin=b""):
+    done = optab("run", "--core", "none", *arguments, stdin=stdin)
+    assert "warning" not in done.stderr
+    assert done.stdout, done.stderr
+    return done.stdout_bytes, done.exit_code
+
+
+def build(*arguments):
+    done = optab("asm", *arguments)
+    assert done.exit_code == 0, done.stderr
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_a_program_runs_as_source_and_as_a_glibc_binary(program, compiler, level, assembly, tmp_path):
+    source = assembly(compiler, program, level)
+    binary = link(compiler, tmp_path / "binary", "-static", source, assembly(compiler, "support", "-O1"))
+    expected = qemu(binary)
+    assert simulate(source, assembly(compiler, "support", *SUPPORT)) == expected
+    assert simulate(binary) == expected
+
+
+@pytest.mark.parametrize("model", ["-fno-pie", "-fPIE", "-fpic", "-fPIC", "-mcmodel=tiny"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_both_linkers_take_every_way_to_reach_a_symbol(compiler, model, assembly, tmp_path):
+    sources = [assembly(compiler, "linkage", "-O2", "-g", model), assembly(compiler, "support", *SUPPORT)]
+    expected = qemu(link(compiler, tmp_path / "theirs", "-static", *sources))
+    assert simulate(*sources) == expected
+    build(*sources, "-o", tmp_path / "ours")
+    assert qemu(tmp_path / "ours") == expected
+    build(sources[0], "-f", "obj", "-o", tmp_path / "ours.o")
+    assert qemu(link(compiler, tmp_path / "mixed", "-static", tmp_path / "ours.o", sources[1])) == expected
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_gnu_ld_links_our_object_with_c(program, compiler, assembly, tmp_path):
+    source, support = assembly(compiler, program, "-O2"), assembly(compiler, "support", "-O1")
+    build(source, "-f", "obj", "-o", tmp_path / "ours.o")
+    ours = link(compiler, tmp_path / "ours", "-static", "-Wl,--fatal-warnings", tmp_path / "ours.o", support)
+    assert qemu(ours) == qemu(link(compiler, tmp_path / "theirs", "-static", source, support))
+
+
+@pytest.mark.parametrize(
+    ("program", "linking", "core", "status"),
+    [("library", "-static", "cortex-a53", 7), ("library", "-static-pie", "none", 7), ("calls", "-static", "none", 134)],
+)
+def test_the_c_library_works_as_on_linux(program, linking, core, status, tmp_path):
+    binary = link("gcc", tmp_path / "binary", "-O2", linking, FOLDER / "glibc" / f"{program}.c", "-lm")
+    arguments, stdin = ["one", "", "twö"], b"300 2.75 syllable\n"
+    expected = qemu(binary, *arguments, stdin=stdin)
+    assert expected[1] == status
+    assert simulate(binary, "--core", core, "--", *arguments, stdin=stdin) == expected
