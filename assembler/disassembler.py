@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from assembler.gnu.operands import REGISTERS
+from assembler.gnu.registers import REGISTERS
 from isa import codec
 from isa.relocations import field_kind
 

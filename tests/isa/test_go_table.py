@@ -156,12 +156,14 @@ def test_go_gives_the_same_words(cases):
     assert [line for line, case, words in zip(lines, cases, theirs, strict=True) if case[2] != words] == []
 
 
-def test_go_gives_the_same_pools(cases):
+@pytest.mark.parametrize("kind", [Mem, Address])  # Apart, since Go lets the two share an entry and we do not.
+def test_go_gives_the_same_pools(cases, kind):
+    cases = [case for case in cases if any(isinstance(argument, kind) for argument in case[1])]
     lines = [source(*case[:2]) for case in cases if is_pooled(*case[:2]) and not go_cannot_pool(*case[:2])]
     text = "\n".join(["TEXT ·f(SB), 516, $0", *lines, "RET", ""])
     result = assemble_object(text, "pools.s")
     result.diagnostics.check()
-    assert len(lines) > 20
+    assert len(lines) >= SAMPLES // 2
     assert result.sections[".text"].data.rstrip(b"\0") == go_listing(text)[1].rstrip(b"\0")
 
 

@@ -63,8 +63,7 @@ ROWS = (
     Row(ADD_SUB,                      X,     (VCON, RSP, RSP),         "c n? d",   20,  "build R27, c; op Rd, Rn, R27"),
     Row("ADC ADCS SBC SBCS",          XW,    (ZREG0, ZREG, ZREG),      "m n? d",   4,   "op Rd, Rn, Rm"),
     Row("NEG NEGS MVN",               XW,    (SHIFT, ZREG),            "m d",      4,   "op Rd, Rm"),
-    Row("NEG NEGS",                   XW,    (ZREG, ZREG),             "m? d",     4,   "op Rd, Rm"),
-    Row("MVN NGC NGCS",               XW,    (ZREG, ZREG),             "m d",      4,   "op Rd, Rm"),
+    Row("NEG NEGS MVN NGC NGCS",      XW,    (ZREG, ZREG),             "m d",      4,   "op Rd, Rm"),
 
     Row("CMP CMN TST",                XW,    (ZREG, ZREG),             "m n",      4,   "op Rn, Rm"),
     Row("CMP CMN TST",                XW,    (SHIFT, ZREG),            "m n",      4,   "op Rn, Rm"),
