@@ -34,8 +34,7 @@ _OMISSIONS = (
              ""),
 )
 # fmt: on
-_SCALABLE_REGISTER = re.compile(r"(?<![\w.$])(?:(za\w*[.\[]|za\b)|z\d+\.[bhsdq]\b|p\d+(?:/[zm]|\.[bhsd])\b)", re.I)
-_PRIVILEGED_FORM = re.compile(r"\s*(msr\s+(daifset|daifclr|spsel|pan|uao)|ic\s+iallu(is)?)\b", re.I)
+_PRIVILEGED_FORM = re.compile(r"(msr (daifset|daifclr|spsel|pan|uao)|ic iallu(is)?)\b")
 
 
 def _sentence(what: str) -> str:
@@ -48,11 +47,8 @@ def omitted_mnemonic(mnemonic: str) -> str | None:
 
 
 def omitted_statement(text: str) -> str | None:
-    """The same for a statement in GNU syntax whose operands give it away, as its mnemonic may be in the table."""
-    if _PRIVILEGED_FORM.match(text):
-        return _sentence("privileged code")
-    found = _SCALABLE_REGISTER.search(text)
-    return _sentence("SME" if found[1] else "SVE") if found else None
+    """The same for a statement whose mnemonic is in the table, and whose first operand gives it away."""
+    return _sentence("privileged code") if _PRIVILEGED_FORM.match(text) else None
 
 
 def omitted_word(word: int) -> str | None:

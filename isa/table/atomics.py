@@ -16,7 +16,7 @@ def _ordered(sizes: str, *orderings: str) -> Shapes:
     """The suffix is the ordering (a for acquire, l for release), then b or h for a narrow access."""
     return tuple(
         Shape(
-            f"{size} {ordering}".strip(), _SIZES[size], 0, ordering + size.strip("wx"), "",
+            f"{size}-{ordering}".strip("-"), _SIZES[size], 0, ordering + size.strip("wx"), "",
             size=log2(_SIZES[size] // 8), sf=int(size == "x"), A=int("a" in ordering), R=int("l" in ordering),
         )
         for ordering in orderings

@@ -95,14 +95,12 @@ def test_we_decode_no_other_random_word(random_words):
         pytest.fail(summary(extra, listed), pytrace=False)
 
 
-def test_scalable_words_and_their_text_are_called_out_of_scope(random_words):
-    listed, wanted, _ = random_words
+def test_scalable_words_are_called_out_of_scope(random_words):
+    listed, _, _ = random_words
     scalable = {word: text for word, text in listed.items() if re.search(r"\bz\d+\.", text)}
     assert scalable
     for word, text in scalable.items():
         assert re.search("S[VM]E", scope.omitted_word(word)), text
-        assert scope.omitted_statement(text), text
-    assert not [listed[word] for word in wanted if scope.omitted_statement(listed[word])]
 
 
 def assembles_to(word, text):
