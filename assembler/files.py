@@ -15,6 +15,7 @@ def decode_source(data: bytes) -> str:
 
 def clean_text(text: str) -> str:
     """`text` with no byte order mark, and one kind of line ending."""
+    text = text.replace("// \0", "//")  # With -g, clang annotates a byte with the character itself.
     if "\0" in text:
         raise SourceError("it has NUL bytes, so it is binary or UTF-16; a source must be UTF-8 text")
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))

@@ -17,7 +17,7 @@ from isa.image import SourceLine
 
 Token = Any  # pcpp has no types.
 
-LINE_TOKEN_LIMIT = 1_000_000
+LINE_LIMIT = 2 << 20  # Characters that macros make from one line. Each costs pcpp a microsecond or so.
 
 # What gcc defines for Armv8-A Linux, as far as assembly sources ask.
 _PREDEFINED = {
@@ -30,6 +30,8 @@ _PREDEFINED = {
     "__GNUC__": "12",
 }
 _HEADER = re.compile(r'"([^"]+)"|<([^>]+)>')
+_PLAIN_MACRO = re.compile(r"\w+\s")
+_PASTE = re.compile(r'("(?:[^"\\]|\\.)*")|\s*##\s*')
 _NOT_LINE_ENDS = re.compile("[\f\v\x1c-\x1e]")  # pcpp would count them as such.
 
 
@@ -94,14 +96,14 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
         self.texts: dict[str, list[str]] = {}
         self.place = ("<command line>", 1)
         self.characters = 0
-        self.line_tokens: int | None = None  # Made so far from the line that is being expanded, if one is.
+        self.line_size: int | None = None  # Made so far from the line that is being expanded, if one is.
 
     def read(self, text: str, filename: str) -> Iterator[Token]:
         self.characters += len(text)
         if self.characters > SOURCE_LIMIT:
             raise LimitError(f"the source and its includes are larger than the limit of {SOURCE_LIMIT >> 20} MiB")
         self.texts[filename] = text.split("\n")
-        yield from self.parsegen(_NOT_LINE_ENDS.sub(" ", text), filename, filename)
+        yield from self.parsegen(text, filename, filename)
 
     def line_at(self, filename: str, number: int) -> SourceLine:
         return SourceLine(filename, number, "".join(self.texts.get(filename, [])[number - 1 : number]))
@@ -111,28 +113,36 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
 
     # The rest overrides pcpp.
 
-    def group_lines(self, text: str, filename: str) -> Iterator[list[Token]]:
+    def define(self, definition: str | list[Token]) -> None:
+        text = definition if isinstance(definition, str) else "".join(token.value for token in definition)
+        if "##" in text and _PLAIN_MACRO.match(text):  # pcpp pastes only in a macro with parameters.
+            definition = _whole_numbers(self.tokenize(_PASTE.sub(r"\1", text)))
+        super().define(definition)
+
+    def group_lines(self, _: str, filename: str) -> Iterator[list[Token]]:
+        # From our own copy, since pcpp has replaced trigraphs, which gcc leaves alone.
+        text = _NOT_LINE_ENDS.sub(" ", "\n".join(self.texts[filename]))
         for tokens in super().group_lines(text, filename):
             self.place = (filename, tokens[0].lineno)
             yield _whole_numbers(tokens)
 
     def expand_macros(self, tokens: list[Token], expanding_from: Sequence[str] = ()) -> list[Token]:
-        if self.line_tokens is None:
+        if self.line_size is None:
             # A line at a time: pcpp copies all that follows each call.
             return [token for line in _lines(tokens, whole_calls=True) for token in self._expand_line(line)]
         if len(expanding_from) > NESTING_LIMIT:
             raise LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}")
         expanded: list[Token] = super().expand_macros(tokens, list(expanding_from))
-        self.line_tokens += len(expanded) if expanding_from else 0
-        if self.line_tokens > LINE_TOKEN_LIMIT:
-            raise LimitError("the line expands to more than the limit of a million tokens")
+        self.line_size += sum(len(token.value) for token in expanded) if expanding_from else 0
+        if self.line_size > LINE_LIMIT:
+            raise LimitError(f"the line expands to more than the limit of {LINE_LIMIT >> 20} MiB")
         return expanded
 
     def _expand_line(self, tokens: list[Token]) -> list[Token]:
         place, self.place = self.place, (tokens[0].source, tokens[0].lineno)
-        self.line_tokens = 0
+        self.line_size = 0
         expanded = self.expand_macros(tokens)
-        self.place, self.line_tokens = place, None
+        self.place, self.line_size = place, None
         return expanded
 
     def macro_expand_args(self, macro: object, arguments: list[list[Token]]) -> list[Token]:

@@ -1,5 +1,6 @@
 """Where statements come from: a stack of files, macro calls and repeats, kept within the limits."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
@@ -13,6 +14,10 @@ from assembler.gnu.statements import REPEATS, Statement, count_statements, first
 from assembler.gnu.unit import Unit
 from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.scanner import Scanner
+
+_PLAIN_COUNT = re.compile(r"\.rept\s+([1-9][0-9]{0,19})\s*")
+_PLAIN_CHARACTERS = re.compile(r"\.irpc\s+\w+\s*,\s*(\w+)\s*")
+_PLAIN_LIST = re.compile(r"\.irp\s[\w\s,]*")
 
 
 class Frame(NamedTuple):
@@ -130,18 +135,24 @@ class Expansion:
                 break
             size += times[-1] * (1 + (self.macros[word].least_size if word in self.macros else 0))
             if word in TESTS or word in (*REPEATS, ".macro"):
-                count = code[column + len(word) :].strip()
-                is_plain = word == ".rept" and count.isdecimal() and len(count) < 20 and count[0] != "0"
-                times.append(min(times[-1] * int(count), STATEMENT_LIMIT) if is_plain else 0)
+                times.append(min(times[-1] * _least_count(code[column:]), STATEMENT_LIMIT))
             elif word in (".endif", ".endr", ".endm") and len(times) > 1:
                 times.pop()
         return size
 
 
+def _least_count(opening: str) -> int:
+    """How often a block is sure to be read, judging by the text of its first statement alone."""
+    if count := _PLAIN_COUNT.fullmatch(opening):
+        return int(count[1])
+    if characters := _PLAIN_CHARACTERS.fullmatch(opening):
+        return len(characters[1])
+    return opening.count(",") if _PLAIN_LIST.fullmatch(opening) else 0
+
+
 def _characters(arguments: Arguments) -> str:
-    return "".join(
-        part if index % 2 else part.replace(" ", "") for index, part in enumerate(arguments.scanner.rest().split('"'))
-    )
+    parts = arguments.scanner.rest().split('"')  # A space counts only between quotes.
+    return "".join(part if index % 2 else part.replace(" ", "") for index, part in enumerate(parts))
 
 
 def _unopened(closer: str, opener: str) -> Callable[[Expansion, Scanner], None]:
@@ -159,6 +170,7 @@ EXPANDERS: dict[str, Callable[[Expansion, Scanner], None]] = {
     ".altmacro": lambda expansion, _: expansion.set_alternate(True),
     ".noaltmacro": lambda expansion, _: expansion.set_alternate(False),
     ".rept": Expansion.repeat,
+    ".rep": Expansion.repeat,
     ".irp": lambda expansion, scanner: expansion.iterate(scanner, Arguments.texts),
     ".irpc": lambda expansion, scanner: expansion.iterate(scanner, _characters),
     ".endr": _unopened(".endr", ".rept or .irp"),

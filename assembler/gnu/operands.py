@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import GNU, Expression, parse_expression
+from assembler.expressions import GNU, MASK, Expression, parse_expression, signed
 from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable
 from assembler.scanner import Scanner
 from isa.arguments import EXTENDS, SHIFTS, Argument, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
@@ -110,7 +110,7 @@ class OperandParser:
         column = self.scanner.position
         expression = parse_expression(self.scanner)
         if isinstance(expression, int) and not modifier:
-            return expression
+            return signed(expression) if expression <= MASK else expression  # gcc writes -2 as 0xfffffffffffffffe.
         self.holes.append(Hole(expression, modifier, column))
         return self.values[len(self.holes) - 1] if self.values else 0
 

@@ -8,7 +8,7 @@ from assembler.diagnostics import SourceError
 from assembler.gnu.comments import SEPARATOR, strip_comments
 from isa.image import SourceLine
 
-REPEATS = (".rept", ".irp", ".irpc")
+REPEATS = (".rept", ".rep", ".irp", ".irpc")
 
 # In a macro's body a label may still hold parameters, so anything before a colon counts as one.
 _FIRST_WORD = re.compile(r'\s*+(?:[^\s:",]++\s*+:\s*+)*+([\w.$]*)')

@@ -64,6 +64,9 @@ def message(source):
         (".macro m\nm\n.endm\nm", "2:1", "limit of 100"),
         (".rept 1 << 40\nnop\n.endr", "1:1", "limit of 2 million"),
         (".rept 999\n.rept 999\n.rept 999\nnop\n.endr\n.endr\n.endr", "1:1", "limit of 2 million"),
+        (f".irpc a, {'1' * 200}\n" * 3 + "nop" + "\n.endr" * 3, "1:1", "limit of 2 million"),
+        ("#define D(x) x##x\n#define E(x) D(x)\n" + "E(" * 40 + "n" + ")" * 40, "3:1", "limit of 2 MiB"),
+        (".type f, %gnu_indirect_function", "1:1", "not supported"),
         (".macro m a\nm " + "\\a" * 1000 + "\n.endm\nm x", "2:1", "limit of 64 MiB"),
     ],
 )

@@ -25,6 +25,8 @@ SOURCES = {
     "sections": "nop\n.data\n.word 1\n.previous\nret\n.pushsection .rodata\n.byte 1\n.popsection\nnop\n.end\njunk",
     "addresses": "ldr x0, [x1], 8\nldr x0, [x1, w2, sxtw 3]\nstp x0, x1, [sp, -16]!\nadd x0, sp, w1, uxtw",
     "vectors": "ld1 {v0.4s-v1.4s}, [x0], #32\nfmla v0.4s, v1.4s, v2.s[1+1]\nst1 {v31.4s, v0.4s}, [x0], x2",
+    "unsigned negatives": "movi v1.16b, 0xffffffffffffff96\nldur x0, [x1, 0xfffffffffffffff8]",
+    "clang's annotations": '.byte 0 // \0\n.byte 34 // "\n.byte 13 // \r\n.hword 1',
     "groups": "movz x0, #:abs_g1:0x12345678\nmovk x0, #:abs_g0_nc:0x12345678\nmovz x1, :abs_g0_s:-5",
 }
 

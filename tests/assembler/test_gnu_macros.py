@@ -101,7 +101,7 @@ SOURCES = {
         .endr
         .set    i, i + 1
         .endr
-        .rept 0; junk; .endr
+        .rep 0; junk; .endr
         .irp    none
         .word   1\none
         .endr
@@ -189,6 +189,7 @@ PREPROCESSED = r"""
 #include <macros.h>
 #define SIZE (4 * STEP)
 #define f 3
+#define NAME "a ## b"; mov x ## 1, x2
 # A comment that isn't a directive.
 #if defined(__aarch64__) && __ASSEMBLER__ && defined __ELF__ && STEP > 1
 ENTRY(start)
@@ -204,7 +205,7 @@ ENTRY(start)
     mov \r, #f; mov \r, #__LINE__
     .endm
 1:  twice X(5)
-    .ascii "SIZE // f"
+    .ascii "SIZE // f??!", NAME
 """
 
 
