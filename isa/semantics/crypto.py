@@ -6,6 +6,7 @@ Sums over the bits of a value give each bit a lane, so that the host adds them i
 from collections.abc import Callable
 from functools import cache
 
+from isa.semantics.lanewise import blend
 from isa.values import Value, concatenate, constant_lanes, where
 
 IEEE, CASTAGNOLI = 0xEDB88320, 0x82F63B78  # The CRC polynomials, with x^0 in the top bit.
@@ -104,10 +105,6 @@ def _rotate_left(word: Value, amount: int) -> Value:
     return word.rotate_right(32 - amount)
 
 
-def choose(x: Value, y: Value, z: Value) -> Value:
-    return (y ^ z) & x ^ z
-
-
 def parity(x: Value, y: Value, z: Value) -> Value:
     return x ^ y ^ z
 
@@ -142,7 +139,7 @@ def sha1su1(d: Value, n: Value) -> Value:
 def _sha256_rounds(abcd: Value, efgh: Value, schedule: Value) -> tuple[Value, Value]:
     a, b, c, d, e, f, g, h = *_words(abcd), *_words(efgh)
     for word in _words(schedule):
-        first = h + parity(*map(e.rotate_right, (6, 11, 25))) + choose(e, f, g) + word
+        first = h + parity(*map(e.rotate_right, (6, 11, 25))) + blend(e, f, g) + word
         second = parity(*map(a.rotate_right, (2, 13, 22))) + majority(a, b, c)
         a, b, c, d, e, f, g, h = first + second, a, b, c, d + first, e, f, g
     return concatenate(a, b, c, d), concatenate(e, f, g, h)

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Callable
 
 from isa.semantics.flags import pack_flags
+from isa.semantics.lanewise import mask_of
 from isa.values import Value, where
 
 Binary = Callable[[Value, Value], Value]
@@ -67,11 +68,7 @@ def fmulx(n: Value, m: Value) -> Value:
     return where(zero_times_infinity(n, m), signed_two, fmul(n, m))
 
 
-def _mask(comparison: Binary) -> Binary:
-    return lambda n, m: comparison(n, m).signed.resize(n.bits)
-
-
-fcmeq, fcmlt, fcmle = map(_mask, (feq, flt, fle))
+fcmeq, fcmlt, fcmle = map(mask_of, (feq, flt, fle))
 
 
 def fcmgt(n: Value, m: Value) -> Value:

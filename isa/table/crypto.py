@@ -4,7 +4,8 @@
 from isa.operands.general import Rm, Wd, Wn
 from isa.operands.vectors import Arranged, Vd, Vdn, Vm, Vn
 from isa.row import Entry, Row
-from isa.semantics.crypto import CASTAGNOLI, IEEE, aesd, aese, aesimc, aesmc, choose, crc, majority, parity, pmull64, sha1, sha1h, sha1su0, sha1su1, sha256h, sha256h2, sha256su0, sha256su1
+from isa.semantics.crypto import CASTAGNOLI, IEEE, aesd, aese, aesimc, aesmc, crc, majority, parity, pmull64, sha1, sha1h, sha1su0, sha1su1, sha256h, sha256h2, sha256su0, sha256su1
+from isa.semantics.lanewise import blend
 from isa.shapes import IS, V1D, V2D, V4S, V16B, W, X
 
 Qdn, Qn = Arranged("Qd", "d", "rw", bits=128), Arranged("Qn", "n", bits=128)
@@ -28,7 +29,7 @@ ROWS: list[Entry] = [
     Row("aesmc",  V16B, (Vd, Vn),  4, "01001110 00 10100 00110 10 n d", "aes", aesmc, "aes"),
     Row("aesimc", V16B, (Vd, Vn),  4, "01001110 00 10100 00111 10 n d", "aes", aesimc, "aes"),
 
-    Row("sha1c",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 000 00 n d",   "sha_hash",     sha1(choose), "sha1"),
+    Row("sha1c",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 000 00 n d",   "sha_hash",     sha1(blend), "sha1"),
     Row("sha1p",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 001 00 n d",   "sha_hash",     sha1(parity), "sha1"),
     Row("sha1m",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 010 00 n d",   "sha_hash",     sha1(majority), "sha1"),
     Row("sha1su0",   V4S, (Vdn, Vn, Vm), 4, "01011110 00 0 m 0 011 00 n d",   "sha_schedule", sha1su0, "sha1"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from textwrap import wrap
 
 import click
 
@@ -42,9 +43,14 @@ def _named(rows: Sequence[Listed], mnemonic: str, syntax: str) -> list[Listed]:
 
 
 def _aligned(rows: Sequence[Listed]) -> Iterator[str]:
-    """A row's detail goes on a line of its own if any would pass the width."""
+    """A row's detail goes on lines of its own if any would pass the width."""
     widths = [max(map(len, column)) + 2 for column in zip(*(row.cells for row in rows), strict=True)]
     fits = sum(widths) + max(len(row.detail) for row in rows) <= WIDTH
+    indent = " " * widths[0]
     for cells, detail in rows:
         line = "".join(map(str.ljust, cells, widths))
-        yield line + detail if fits else f"{line.rstrip()}\n{' ' * widths[0]}{detail}"
+        if fits:
+            yield line + detail
+        else:
+            yield from wrap(line, WIDTH, subsequent_indent=indent)
+            yield from wrap(detail, WIDTH, initial_indent=indent, subsequent_indent=indent)

@@ -1,0 +1,34 @@
+"""Prints docs/instructions.md from the table."""
+
+import sys
+from collections import defaultdict
+from importlib import import_module
+from pkgutil import iter_modules
+from textwrap import fill
+
+from isa import table
+from isa.forms import forms_of
+from isa.row import FEATURES, Spelling
+
+INTRODUCTION = """# Instructions
+
+Generated from the table. Each section is a file of `isa/table/`, with its mnemonics and aliases by feature; `base` is
+Armv8.0-A. `optab isa MNEMONIC` shows the rows, and `optab isa --syntax go` lists Go's spellings."""
+
+
+def section(name):
+    module = import_module(f"{table.__name__}.{name}")
+    by_feature = defaultdict(set)
+    for form in (form for row in module.ROWS if not isinstance(row, Spelling) for form in forms_of(row)):
+        by_feature[form.feature].add(form.mnemonic)
+    lists = [f"- **{feature}**: {' '.join(sorted(by_feature[feature]))}" for feature in FEATURES if by_feature[feature]]
+    return [f"## {name}", module.__doc__.split("\n")[0], "\n".join(fill(x, 120, subsequent_indent="  ") for x in lists)]
+
+
+def page():
+    sections = (part for module in iter_modules(table.__path__) for part in section(module.name))
+    return "\n\n".join([INTRODUCTION, *sections]) + "\n"
+
+
+if __name__ == "__main__":
+    sys.stdout.write(page())
