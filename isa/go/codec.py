@@ -13,6 +13,7 @@ from isa.go.reading import guesses, readable_mnemonic
 from isa.go.row import Form
 from isa.go.table import ROWS
 from isa.go.template import expand, literals, overwrites_tmp
+from isa.scope import omitted_mnemonic
 
 
 @cache
@@ -120,14 +121,14 @@ def _refuse_unpredictable(form: Form, arguments: Sequence[GoArgument]) -> None:
     for name, position in form.positions.items():
         match arguments[position]:
             case Mem(register, _, "pre" | "post") if register in data:
-                roles = "the data and the base that is written back"
+                roles = "both the data and the base that is written back"
             case Pair(register, second) if name == "d" and register == second:
-                roles = "destinations"
+                roles = "loaded twice"
             case Reg() as register if name == "status" and sum(_registers(a).count(register) for a in arguments) > 1:
-                roles = "the status and a source"
+                roles = "both the status and a source"
             case _:
                 continue
-        raise EncodingError(f"{spell(register)} is both {roles}, which is unpredictable", position)
+        raise EncodingError(f"{spell(register)} is {roles}, which is unpredictable", position)
 
 
 def _registers(argument: GoArgument) -> list[Reg]:
@@ -142,5 +143,7 @@ def _registers(argument: GoArgument) -> list[Reg]:
 def _unknown_opcode(opcode: str) -> EncodingError:
     from difflib import get_close_matches
 
+    if reason := omitted_mnemonic(opcode.lower().removeprefix("v")):
+        return EncodingError(f"{opcode} {reason}")
     close = get_close_matches(opcode.upper(), forms_by_opcode(), n=1)
     return EncodingError(f"unknown instruction '{opcode}'", hint=f"did you mean {close[0]}?" if close else None)

@@ -26,7 +26,7 @@ from isa.arguments import (
     Vec,
     VecList,
 )
-from isa.errors import EncodingError
+from isa.errors import EncodingError, Error
 from isa.go import codec
 from isa.go.arguments import ARRANGEMENTS, TMP, Address, Pair, render
 from isa.go.classes import ZREG
@@ -177,6 +177,23 @@ def test_the_parser_reads_what_is_spelled(cases):
     result = assemble_object("\n".join(source(form, arguments) for form, arguments, _ in cases), "all.s")
     result.diagnostics.check()
     assert result.sections[".text"].data == b"".join(w.to_bytes(4, "little") for *_, words in cases for w in words)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("TLBI VAE1IS, R1", "privileged code, which is out of scope"),
+        ("VRAX1 V1.D2, V2.D2, V3.D2", "SHA-3"),
+        ("VLD1 (R1), [V1.B16, V3.B16]", "must be consecutive"),
+        ("VMOV V1.X, R1", "not an arrangement"),
+        ("FMOVS $1e39, F1", "cannot take"),
+        ("FMOVD $1e999, F1", "cannot take"),
+        ("LDP (R1), (R2, R2)", "R2 is loaded twice"),
+    ],
+)
+def test_a_refusal_names_its_cause(line, cause):
+    with pytest.raises(Error, match=cause):
+        assemble_object(line, "bad.s").diagnostics.check()
 
 
 def test_no_expansion_reads_a_source_that_it_overwrites(cases):
