@@ -122,7 +122,8 @@ class ShiftedByte(Operand):
         if shifted.how != self.how or shifted.amount not in modes:
             raise Unfit(f"shifted by {self.how} {'/'.join(map(str, modes))}")
         fields[self.fields[2]] = modes[shifted.amount or 0]
-        _set_byte(fields, within(bit_pattern(shifted.operand.value + 128, 64) - 128, -128, 255, "a byte") & 255)
+        value = (bit_pattern(shifted.operand.value, 64) + 128) % (1 << 64) - 128  # gcc sign-extends a byte to 64 bits.
+        _set_byte(fields, within(value, -128, 255, "a byte") & 255)
 
     def _amount(self, fields: Fields, shape: Shape) -> int:
         amounts = [amount for amount, mode in self._modes(shape).items() if mode == fields[self.fields[2]]]
