@@ -40,7 +40,7 @@ def go_symbols(source):
             {(int(offset), _plain(to), int(addend)) for offset, to, addend in _RELOCATION.findall(body)},
         )
         for name, kind, size, body in _SYMBOL.findall(listing)
-        if "DWARF" not in kind and not name.startswith("$")
+        if "DWARF" not in kind and not name.startswith(("$", "gclocals"))
     }
 
 

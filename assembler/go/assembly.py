@@ -105,7 +105,7 @@ class Assembly:
         layout = self._lay_out(body, text, local_size, text_flags)
         end, start = self.section.size, align(self.section, max(FUNCTION_ALIGNMENT, layout.alignment))
         if start > end:
-            self.section.data_lines[end] = text.line
+            self.section.data_lines[end] = text.line._replace(text="")  # Listed apart from the prologue.
         try:
             define(self.result, symbol.name, Symbol(self.section, start, text.line), text_flags)
         except SourceError as error:

@@ -55,8 +55,8 @@ class Frame(NamedTuple):
                 yield item
             elif item.opcode == "RET":
                 yield from map(item.implied, self._epilogue())
-                is_tail_call = any(isinstance(operand, Symbolic) for operand in item.operands)
-                yield item._replace(opcode="B") if is_tail_call else item
+                is_tail_call = any(isinstance(operand, Symbolic) and operand.base == "SB" for operand in item.operands)
+                yield item._replace(opcode="B") if is_tail_call else self._placed(item)
             else:
                 yield self._placed(item)
         if self.morestack:

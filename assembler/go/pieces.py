@@ -92,7 +92,8 @@ def _select(statement: Statement) -> Form:
     except EncodingError as error:
         # The table sees a name only as a distance, so say here which name it refused.
         if error.operand is not None and isinstance(operand := statement.operands[error.operand], Label | Symbolic):
-            error.cause = f"{statement.opcode} cannot take the name '{operand.name}' as operand {error.operand + 1}"
+            what = "a label" if operand.name.isdigit() else f"the name '{operand.name}'"
+            error.cause = f"{statement.opcode} cannot take {what} as operand {error.operand + 1}"
         raise statement.blame(error) from None
 
 

@@ -18,6 +18,7 @@ NAME = re.compile(r"(?:[^\W\d]|[·∕])[\w·∕]*")  # noqa: RUF001 (Go's stand-
 _COMMENT = re.compile(rf"{QUOTED}|(//[^\n]*|/\*.*?\*/)|(/\*.*)", re.DOTALL)
 _IN_COMMENT = "\v"  # White space that marks a line break inside a comment, which does not end a #define.
 _DEFINE = re.compile(r"\s*#\s*define\b")
+_EMPTY_FIRST_STATEMENT = re.compile(r"^(\s*);\s*")  # From a macro whose body starts on its second line.
 _BUILT_IN_HEADERS = str(Path(__file__).parent)
 _PREDEFINED = {"GOOS_linux": "1", "GOARCH_arm64": "1"}  # As by `go build`.
 
@@ -101,7 +102,7 @@ class Preprocessor:
             self._count(1)
             yield from self._directive(scanner, source) or ()
         elif self.active:
-            expanded = self.macros.expand(code)
+            expanded = _EMPTY_FIRST_STATEMENT.sub(r"\1", self.macros.expand(code))
             self._count(1 + expanded.count(";"))
             yield Line(source if expanded == code else source._replace(text=expanded), expanded)
 

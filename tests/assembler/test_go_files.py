@@ -89,10 +89,8 @@ TEXT ·h(SB), NOSPLIT, $0
 #ifdef SUM
 	nor this
 #endif
-#define BUMP wrong
 #endif
 #undef SUM
-
 #ifndef SUM
 	BEQ 4(PC)
 #endif
