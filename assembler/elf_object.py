@@ -14,7 +14,7 @@ from isa.errors import EncodingError, Error
 from isa.relocations import field_kind
 
 _RELA = struct.Struct("<QIIQ")  # The offset, type, symbol and addend.
-_ARRAY_TYPES = {"init_array": 14, "fini_array": 15, "preinit_array": 16}
+_SECTION_TYPES = {"note": 7, "init_array": 14, "fini_array": 15, "preinit_array": 16}
 _DISTANCES = ("branch26", "branch19", "branch14", "literal19", "adr")
 
 
@@ -40,7 +40,7 @@ def relocatable(unit: Object) -> bytes:
 
 def _header(section: Section) -> SectionHeader:
     family = section.name.removeprefix(".").partition(".")[0]
-    kind = elf.SHT_NOBITS if section.zeroed else _ARRAY_TYPES.get(family, elf.SHT_PROGBITS)
+    kind = elf.SHT_NOBITS if section.zeroed else _SECTION_TYPES.get(family, elf.SHT_PROGBITS)
     flags = elf.SHF_WRITE * section.writable | elf.SHF_EXECINSTR * section.executable
     flags |= elf.SHF_ALLOC | elf.SHF_TLS * section.thread_local
     return SectionHeader(section.name, kind, flags, size=section.size, alignment=section.alignment)

@@ -136,3 +136,12 @@ def test_a_file_cut_anywhere_is_called_truncated(linking):
         Path("cut").write_bytes(whole[:size])
         done = optab("run", "cut")
         assert (done.exit_code, "truncated" in done.stderr) == (2, True), size
+
+
+def test_ld_reads_the_note_of_an_object_with_branch_protection():
+    """If it could not, it would pass the note on, and the C library's code would fault for lack of `bti`."""
+    flags = ["-S", "-mbranch-protection=standard", "-xc", "-", "-o", "main.s"]
+    run("aarch64-linux-gnu-gcc", *flags, input=b"int main(void) { return 5; }")
+    optab("asm", "main.s", "-f", "obj", "-o", "main.o")
+    run("aarch64-linux-gnu-gcc", "-static", "main.o", "-o", "program")
+    assert qemu("./program") == (b"", 5)
