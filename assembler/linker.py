@@ -1,5 +1,6 @@
 """Objects to an image: place the sections, then fill in every reference."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -15,6 +16,8 @@ LARGEST_PAGE = 0x10000  # Segments share no page, whichever size the kernel uses
 STUB_ROOM = 64  # Kept free after the text, for an executable's start-up code.
 THREAD_CONTROL_BLOCK = 16  # The ABI's room between the thread pointer and the thread's variables.
 SPELLING_HINTS = 20  # Each one searches all symbols.
+# Such as __udivti3, __addtf3, __muldc3 and __aarch64_ldadd8_relax.
+_LIBGCC = re.compile(r"__(aarch64_\w+|[a-z]+(ti|tf|[sdt]c)([sdt][fi])?[234]?)")
 
 Placement = dict[Section, int]
 
@@ -129,6 +132,8 @@ class _Linker:
         for other in self.objects:
             if name in other.symbols:
                 return f"{other.symbols[name].line.file} defines it, but does not export it with .global"
+        if _LIBGCC.fullmatch(name):
+            return "libgcc has it; link the program with gcc -static, and run that"
         if len(self.diagnostics.found) >= SPELLING_HINTS:
             return None
         close = get_close_matches(name, filter(is_visible, unit.symbols | self.exported), 1, 0.75)

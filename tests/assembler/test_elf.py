@@ -145,3 +145,8 @@ def test_ld_reads_the_note_of_an_object_with_branch_protection():
     optab("asm", "main.s", "-f", "obj", "-o", "main.o")
     run("aarch64-linux-gnu-gcc", "-static", "main.o", "-o", "program")
     assert qemu("./program") == (b"", 5)
+
+
+@pytest.mark.parametrize("name", ["__udivti3", "__trunctfdf2", "__muldc3", "__aarch64_cas8_acq"])
+def test_a_missing_helper_of_the_compiler_is_explained(name):
+    assert "libgcc has it" in optab("asm", "-", stdin=f"bl {name}").stderr
