@@ -11,6 +11,9 @@ from assembler.scanner import Scanner, unescape
 NESTING_LIMIT = 100
 MASK = (1 << 64) - 1
 
+# GNU as knows five escapes in a character, and drops any other backslash: '\0' is the digit.
+CHARACTER = re.compile(r"'(?:\\(?=[^bfnrt\\]))?(\\.|[ -~])'?")
+
 
 class Variable(NamedTuple):
     name: str
@@ -30,6 +33,7 @@ Expression = int | Variable | Operation
 class Grammar(NamedTuple):
     ranks: Mapping[str, int]  # Of the binary operators. A higher rank binds tighter.
     name: re.Pattern[str]
+    character: re.Pattern[str] = re.compile(r"'(\\[0-7]{1,3}|\\.|[ -~])'?")
 
 
 GNU = Grammar(
@@ -39,13 +43,14 @@ GNU = Grammar(
     | dict.fromkeys(("|", "&", "^", "!"), 5)
     | dict.fromkeys(("*", "/", "%", "<<", ">>"), 6),
     re.compile(r'(?:[^\W\d]|[.$])[\w.$]*|[0-9]+[bf](?![\w.$])|"[^"\\\d][^"\\]*"'),
+    CHARACTER,
 )
 
-_OPERATOR = re.compile(r"<<|>>|<=|>=|<>|==|!=|&&|\|\||[-+*/%&|^!<>]")
+# GNU as takes `a ! !b` for an exclusive or. Having no rank, that pair is refused.
+_OPERATOR = re.compile(r"!\s*!|<<|>>|<=|>=|<>|==|!=|&&|\|\||[-+*/%&|^!<>]")
 _PREFIX = re.compile(r"[-+~!(]")
 _NUMBER = re.compile(r"[0-9][\w.]*")
 _INTEGER = re.compile(r"(?:0x([0-9a-f]{1,64})|0b([01]{1,256})|(0[0-7]{0,64})|([1-9][0-9]{0,63}))u?l{0,2}", re.I)
-_CHARACTER = re.compile(r"'(\\[0-7]{1,3}|\\.|[ -~])'?")
 
 
 def signed(value: int) -> int:
@@ -120,7 +125,7 @@ def _operand(scanner: Scanner, grammar: Grammar, depth: int) -> Expression:
         return Variable(name[0].strip('"'), column)
     if number := scanner.match(_NUMBER):
         return _integer(number[0], column)
-    if character := scanner.match(_CHARACTER):
+    if character := scanner.match(grammar.character):
         return unescape(character[1])[0]
     prefix = scanner.require(_PREFIX, "a number or a symbol")[0]
     if prefix == "(":

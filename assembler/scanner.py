@@ -5,7 +5,7 @@ import re
 from assembler.diagnostics import SourceError
 
 _SPACE = re.compile(r"\s*")
-_ESCAPE = re.compile(rb"\\([0-7]{1,3}|[xX][0-9a-fA-F]+|.)", re.DOTALL)
+_ESCAPE = re.compile(rb"\\([0-9]{1,3}|[xX][0-9a-fA-F]+|.)", re.DOTALL)
 _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 
@@ -81,6 +81,6 @@ def unescape(text: str) -> bytes:
 
 def _escaped_byte(escape: re.Match[bytes]) -> bytes:
     code = escape[1]
-    if code[0] in b"01234567":
-        return bytes([int(code, 8) & 0xFF])
+    if code.isdigit():  # Octal, in which GNU as lets 8 and 9 be digits.
+        return bytes([sum(int(digit) << 3 * place for place, digit in enumerate(code.decode()[::-1])) & 0xFF])
     return bytes([int(code[1:], 16) & 0xFF]) if len(code) > 1 else _CONTROLS.get(code, code)

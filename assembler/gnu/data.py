@@ -12,6 +12,7 @@ from assembler.gnu.unit import Unit
 from assembler.linker import data_bytes
 from assembler.objects import IMAGE_LIMIT
 from assembler.scanner import Scanner
+from isa.codec import encode
 
 _FLOAT = re.compile(
     r"(?:0[fdr]|0e(?![-+]?\d+(?![\d.])))?([-+]?)((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?|nan)", re.I
@@ -101,9 +102,15 @@ def binary_file(unit: Unit, scanner: Scanner) -> None:
     unit.emit(contents[start : start + size])
 
 
-def space(unit: Unit, scanner: Scanner) -> None:
-    size = count(unit, scanner)
-    unit.emit(_padding(unit, scanner) or b"\0", size)
+def space(unit: Unit, scanner: Scanner, size: int = 1) -> None:
+    repeats = count(unit, scanner)
+    unit.emit(_padding(unit, scanner, size) or bytes(size), repeats)
+
+
+def nop(unit: Unit, scanner: Scanner) -> None:
+    if not scanner.at_end:  # What GNU as makes of a size depends on the code before it.
+        raise SourceError(".nop with a size is not supported", scanner.position, "put nop inside .rept")
+    unit.emit_instruction(encode("nop", ())[0].to_bytes(4, "little"))
 
 
 def fill(unit: Unit, scanner: Scanner) -> None:

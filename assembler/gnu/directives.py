@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import MASK, Variable
+from assembler.expressions import MASK, Variable, parse_expression
 from assembler.gnu import data
 from assembler.gnu.symbols import symbol_name
-from assembler.gnu.unit import Unit
+from assembler.gnu.unit import ABSOLUTE, Unit
 from assembler.objects import Common, Reference, Section
 from assembler.scanner import Scanner
 
@@ -64,6 +64,11 @@ def _pop_section(unit: Unit, scanner: Scanner) -> None:
     unit.section, unit.previous = unit.section_stack.pop()
 
 
+def _structure(unit: Unit, scanner: Scanner) -> None:
+    start = 0 if scanner.at_end else unit.known_number(scanner)
+    unit.switch(Section(ABSOLUTE, loaded=False, zeroed=True, reserved=start))
+
+
 def _names(scanner: Scanner) -> list[str]:
     return [symbol_name(scanner) for _ in data.items(scanner)]
 
@@ -75,12 +80,23 @@ def assign(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
         unit.assign(name, unit.expression(scanner), column)
 
 
-def _set(unit: Unit, scanner: Scanner, once: bool = False) -> None:
-    column, name = scanner.position, symbol_name(scanner)
-    scanner.expect(",")
-    if once and name in unit.symbols.latest:
+def _assign_once(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
+    if name in unit.symbols.latest:
         raise SourceError(f"'{name}' already has a value", column)
     assign(unit, name, scanner, column)
+
+
+def equate(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
+    """`name` stands for the expression, which is worked out at each use."""
+    expression = parse_expression(Scanner(scanner.text, scanner.position))
+    _assign_once(unit, name, scanner, column)
+    unit.symbols.add_formula(name, expression)
+
+
+def _set(unit: Unit, scanner: Scanner, define: Callable[[Unit, str, Scanner, int], None] = assign) -> None:
+    column, name = scanner.position, symbol_name(scanner)
+    scanner.expect(",")
+    define(unit, name, scanner, column)
 
 
 def _common(unit: Unit, scanner: Scanner, shared: bool) -> None:
@@ -149,9 +165,16 @@ def _location(unit: Unit, scanner: Scanner) -> None:
 
 
 def _error(unit: Unit, scanner: Scanner) -> None:
-    raise SourceError(
-        "the source stops here with an error" if scanner.at_end else scanner.string().decode(errors="replace")
-    )
+    raise SourceError("the source stops here with an error" if scanner.at_end else _message(scanner))
+
+
+def _notice(unit: Unit, scanner: Scanner, kind: str) -> None:
+    text = "the source has a .warning here" if scanner.at_end and kind == "warning" else _message(scanner)
+    unit.notices.append(f"{unit.line.file}:{unit.line.line}: {kind}: {text}")
+
+
+def _message(scanner: Scanner) -> str:
+    return scanner.string().decode(errors="replace")
 
 
 def _ignore(unit: Unit, scanner: Scanner) -> None:
@@ -165,7 +188,7 @@ _IGNORED = """
     cfi_lsda cfi_negate_ra_state cfi_offset cfi_personality cfi_register cfi_rel_offset cfi_remember_state cfi_restore
     cfi_restore_state cfi_return_column cfi_same_value cfi_sections cfi_signal_frame cfi_startproc cfi_undefined
     cfi_val_offset cfi_window_save extern func endfunc cfi_label cfi_mte_tagged_frame cfi_val_encoded_addr
-    cg_profile gnu_attribute loc_mark_labels symver list nolist title sbttl psize eject print warning
+    cg_profile gnu_attribute loc_mark_labels symver list nolist title sbttl psize eject line stabs stabn stabd version
 """
 
 _BY_NAMES: dict[str, Directive] = {
@@ -176,6 +199,7 @@ _BY_NAMES: dict[str, Directive] = {
     "pushsection": _push_section,
     "popsection": _pop_section,
     "subsection": _subsection,
+    "struct offset": _structure,
     "previous": lambda unit, _: unit.switch(unit.previous),
     "global globl": lambda unit, scanner: unit.object.exported.update(_names(scanner)),
     "weak": lambda unit, scanner: unit.object.weak.update(_names(scanner)),
@@ -185,23 +209,29 @@ _BY_NAMES: dict[str, Directive] = {
     "weakref": _weak_reference,
     "local": lambda unit, scanner: unit.local.update(_names(scanner)),
     "set equ": _set,
-    "equiv": partial(_set, once=True),
+    "equiv": partial(_set, define=_assign_once),
+    "eqv": partial(_set, define=equate),
     "comm": partial(_common, shared=True),
     "lcomm": partial(_common, shared=False),
     "byte dc.b": partial(data.integers, size=1),
-    "hword short 2byte dc.w": partial(data.integers, size=2),
+    "hword short 2byte dc dc.w": partial(data.integers, size=2),
     "word long int 4byte dc.l": partial(data.integers, size=4),
     "xword dword quad 8byte dc.a": partial(data.integers, size=8),
     "octa": partial(data.integers, size=16),
     "uleb128": partial(data.leb128, is_signed=False),
     "sleb128": partial(data.leb128, is_signed=True),
     "float16": partial(data.floats, layout="<e"),
-    "float single": partial(data.floats, layout="<f"),
-    "double": partial(data.floats, layout="<d"),
+    "float single dc.s": partial(data.floats, layout="<f"),
+    "double dc.d": partial(data.floats, layout="<d"),
     "ascii": partial(data.strings, terminator=b""),
-    "asciz string": partial(data.strings, terminator=b"\0"),
+    "asciz string string8": partial(data.strings, terminator=b"\0"),
     "incbin": data.binary_file,
-    "space skip zero": data.space,
+    "space skip zero ds.b dcb.b": data.space,
+    "ds ds.w dcb dcb.w": partial(data.space, size=2),
+    "ds.l ds.s dcb.l": partial(data.space, size=4),
+    "ds.d": partial(data.space, size=8),
+    "even": lambda unit, _: unit.align(2),
+    "nop": data.nop,
     "fill": data.fill,
     "org": data.origin,
     "align p2align": partial(data.align, power=True),
@@ -216,6 +246,8 @@ _BY_NAMES: dict[str, Directive] = {
     "tlsdesccall": _descriptor_call,
     "loc": _location,
     "error err": _error,
+    "warning": partial(_notice, kind="warning"),
+    "print": partial(_notice, kind="note"),
     _IGNORED: _ignore,
 }
 DIRECTIVES = {f".{name}": directive for names, directive in _BY_NAMES.items() for name in names.split()}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError, expanded_line
+from assembler.expressions import CHARACTER
 from assembler.gnu.comments import strip_comments
 from assembler.gnu.statements import Statement, split
 from assembler.scanner import Scanner, unescape
@@ -13,7 +14,7 @@ from isa.image import SourceLine
 NAME = re.compile(r"(?:[^\W\d]|[.$])[\w.$]*+")
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_SPACING = re.compile(rf"""({_STRING})|(?<=[\w.$])(\s)\s*+(?=[\w.$"'\\])|'(\\.|.)'?|\s+""")
+_SPACING = re.compile(rf"""({_STRING})|(?<=[\w.$])(\s)\s*+(?=[\w.$"'\\])|{CHARACTER.pattern}|\s+""")
 _SQUEEZABLE = re.compile(r"[\s']")
 _PARAMETER = re.compile(rf"({NAME.pattern})(?::(\w*))?")
 _KEYWORD = re.compile(rf"({NAME.pattern})=(?!=)")

@@ -22,6 +22,7 @@ _FLOAT = re.compile(r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[0-9]
 _QUALIFIED = re.compile(r"[zp]\w+(?:\.[bhsdq]|/[mz])\b", re.I)
 _VECTOR_LENGTHS = re.compile(r",\s*mul\s+vl\b", re.I)
 _MODIFIER = re.compile(r":\s*(\w+)\s*:")
+_APPLE_MODIFIER = re.compile(r"@(?:GOT)?PAGE(?:OFF)?\b", re.I)
 _OPERAND_END = re.compile(r"[,\]]|$")
 _WHOLE_VECTORS = {"16b": "b", "8b": "b", "8h": "h", "4h": "h", "4s": "s", "2s": "s", "2d": "d", "1d": "d"}
 
@@ -58,6 +59,9 @@ def parse_operands(mnemonic: str, scanner: Scanner, aliases: Aliases, values: Se
             arguments.append(parser.immediate())
         else:
             arguments.append(parser.argument(takes_name(mnemonic, index)))
+    if apple := scanner.peek(_APPLE_MODIFIER):
+        hint = "write 'adrp x0, name', then 'add x0, x0, :lo12:name'"
+        raise SourceError(f"{apple[0]} is Apple's syntax, not that of GNU as", apple.start(), hint)
     scanner.expect_end()
     return Operands(tuple(arguments), tuple(columns), tuple(parser.holes))
 

@@ -1,15 +1,16 @@
 """Each statement to a label, an assignment, a directive, a macro call or an instruction."""
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache, partial
 from pathlib import PurePath
 
-from assembler.diagnostics import LimitError, SourceError
+from assembler.diagnostics import LimitError, SourceError, printable
 from assembler.expressions import GNU
 from assembler.gnu.conditionals import CONDITIONALS
-from assembler.gnu.directives import DIRECTIVES, assign
+from assembler.gnu.directives import DIRECTIVES, assign, equate
 from assembler.gnu.expansion import EXPANDERS, Expansion, Frame
 from assembler.gnu.instructions import assemble_instruction, plain_code
 from assembler.gnu.statements import Statement, count_statements, first_word, statements_in
@@ -24,7 +25,7 @@ PASS_LIMIT = 16
 REPEATED_ERRORS = 1000  # Past this many, reading stops at an error inside a macro or a repeat.
 
 _LABEL = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++|"[^"\\\d][^"\\]*")\s*:')
-_ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*=(?!=)')
+_ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*(==?)')
 _REQ = re.compile(r"\.req\b", re.I)
 _C_DIRECTIVE = re.compile(r"^[ \t]*#(?:include|define|if|ifdef|ifndef)\b", re.MULTILINE)
 
@@ -39,6 +40,7 @@ def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defin
         guesses = unit.answers
         unsettled = [line for (line, guess), answer in zip(unit.guessed, guesses, strict=True) if guess != answer]
         if not unsettled:
+            sys.stderr.writelines(printable(notice) + "\n" for notice in dict.fromkeys(unit.notices))
             return unit.object
     unit.object.diagnostics.add(unsettled[0], SourceError("this size depends on itself, and never settles"))
     return unit.object
@@ -129,7 +131,7 @@ class _Reader:
     def _dispatch(self, scanner: Scanner) -> None:
         unit = self.unit
         if target := scanner.match(_ASSIGNMENT):
-            assign(unit, target[1].strip('"'), scanner, target.start())
+            (assign if target[2] == "=" else equate)(unit, target[1].strip('"'), scanner, target.start())
             return
         name = scanner.require(GNU.name, "an instruction, a directive or a label")[0]
         word = name.lower()

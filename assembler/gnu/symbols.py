@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import GNU, NESTING_LIMIT, Expression, Variable, combine, substitute
+from assembler.expressions import GNU, NESTING_LIMIT, Expression, Operation, Variable, combine, substitute
 from assembler.objects import Symbol
 from assembler.scanner import Scanner
 
@@ -45,6 +45,7 @@ class Symbols:
         self.latest: dict[str, str] = {}  # Each assignment makes a new variable; the first has the symbol's own name.
         self._definitions: dict[str, Expression] = {}
         self._values: dict[str, Value] = {}
+        self._formulas: dict[str, Expression] = {}  # From .eqv: unbound, so that each use binds them anew.
         self._numeric: Counter[str] = Counter()
 
     def __contains__(self, name: str) -> bool:
@@ -70,8 +71,13 @@ class Symbols:
         self.labels[name] = symbol
         return name
 
+    def add_formula(self, name: str, expression: Expression) -> None:
+        self._formulas[name] = expression
+
     def assign(self, name: str, bound: Expression, column: int) -> None:
         self._refuse_label(name, column)
+        if name in self._formulas:
+            raise SourceError(f"'{name}' already has a value", column)
         variable = f"{name}{_MARK}{len(self._definitions)}" if name in self.latest else name
         self.latest[name] = variable
         self._definitions[variable] = bound
@@ -86,6 +92,7 @@ class Symbols:
 
     def bind(self, expression: Expression, here: Symbol) -> Expression:
         """Fix the meaning of every name whose meaning changes along the source."""
+        formulas: dict[str, str] = {}  # Each is bound once, or a chain of them could double at every link.
 
         def meaning(variable: Variable) -> Expression:
             name, column = variable
@@ -97,6 +104,12 @@ class Symbols:
                 if not count:
                     raise SourceError(f"no label '{name[:-1]}:' comes before this", column)
                 return Variable(_numeric_name(number, count), column)
+            if name in self._formulas:
+                if name not in formulas:
+                    definition = substitute(self._formulas[name], meaning)
+                    formulas[name] = f"{name}{_MARK}{len(self._definitions)}"
+                    self._definitions[formulas[name]] = definition
+                return Variable(formulas[name], column)
             if name not in self.latest:
                 return variable
             definition = self._definitions[self.latest[name]]
@@ -119,6 +132,23 @@ class Symbols:
             raise self._not_a_number("expected a number, not an address", column, value)
         return value
 
+    def decide_comparisons(self, bound: Expression) -> Expression:
+        """To == and !=, a name with no value equals itself and nothing else: macros compare registers that way."""
+        if not isinstance(bound, Operation):
+            return bound
+        sign, column = bound.sign, bound.column
+        left, right = self.decide_comparisons(bound.left), self.decide_comparisons(bound.right)
+        if sign in ("==", "!=", "<>"):
+            names = self._undefined_name(left), self._undefined_name(right)
+            if any(names):
+                return combine(sign, int(names[0] == names[1]), 1, column)
+        return combine(sign, left, right, column)
+
+    def _undefined_name(self, bound: Expression) -> str | None:
+        if isinstance(bound, Variable) and bound.name not in self and bound.name not in self._definitions:
+            return bound.name
+        return None
+
     def _value(self, variable: Variable, depth: int) -> Value:
         name, column = variable
         if name in self._definitions:
@@ -130,6 +160,8 @@ class Symbols:
                 raise UndefinedError(f"undefined symbol '{name}'", column)
             if _MARK in name:
                 raise SourceError(f"no label '{name[2:].partition(_MARK)[0] or 0}:' comes after this", column)
+        elif self.labels[name].section is None:
+            return self.labels[name].value
         return Address(name)
 
     def _expand(self, variable: Variable, depth: int) -> Value:

@@ -15,6 +15,8 @@ from assembler.scanner import Scanner
 from isa.codec import encode
 from isa.image import SourceLine
 
+ABSOLUTE = "*ABS*"  # The section that .struct opens. It is in no object, and its labels are plain numbers.
+
 
 class Unit:
     """A size may depend on a later label. The pass then goes on with one of `guesses`, which are the `answers` of
@@ -31,6 +33,7 @@ class Unit:
         self.view: tuple[Section, int, int] | None = None  # The section, offset and view number of the last .loc.
         self.local_commons: list[tuple[SourceLine, Callable[[], None]]] = []  # They follow all else in .bss.
         self.local: set[str] = set()
+        self.notices: list[str] = []  # From .warning and .print.
         self.guesses = guesses
         self.answers: list[int] = []
         self.guessed: list[tuple[SourceLine, int]] = []
@@ -41,7 +44,7 @@ class Unit:
 
     @property
     def here(self) -> Symbol:
-        return Symbol(self.section, self.section.size, self.line)
+        return Symbol(None if self.section.name == ABSOLUTE else self.section, self.section.size, self.line)
 
     def switch(self, section: Section) -> None:
         self.previous, self.section = self.section, section
@@ -75,7 +78,7 @@ class Unit:
         """A value that decides what is read next, and so cannot wait for a later line."""
         column = scanner.position
         try:
-            return signed(self.symbols.constant(self.expression(scanner), column))
+            return signed(self.symbols.constant(self.symbols.decide_comparisons(self.expression(scanner)), column))
         except UndefinedError as error:
             raise SourceError(error.cause, error.column, "define it before this line") from None
 

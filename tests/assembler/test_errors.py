@@ -17,6 +17,12 @@ def message(source):
         ("mov x0, #1/0", "1:11", "division by zero"),
         ("nop\n  b nowhere", "2:5", "undefined symbol 'nowhere'"),
         ("a: nop\na: nop", "2:1", "already defined at <source>:1"),
+        (".eqv a, 1\na = 2", "2:1", "already has a value"),
+        (".eqv a, b\n.eqv b, a", "1:6", "defined by itself"),
+        (".struct 0\nnop", "2:1", "cannot hold instructions"),
+        (".word 1 ! !2", "1:9", "expected ','"),
+        (".nop 8", "1:6", "with a size is not supported"),
+        ("adrp x0, a@PAGE", "1:11", "Apple's syntax"),
         ("b 1f", "1:3", "no label '1:' comes after"),
         ("b 1b", "1:3", "no label '1:' comes before"),
         ("add x0, x1, x32", "1:13", "'x32' is not a register"),
@@ -109,6 +115,16 @@ def test_a_file_that_includes_itself(tmp_path, name, directive):
     (tmp_path / name).write_text(f'{directive} "{name}"\n')
     with pytest.raises(optab.Error, match="limit of 100"):
         optab.load(tmp_path / name)
+
+
+def test_warnings_are_shown_once_however_many_passes_there_are(capsys):
+    optab.assemble('.space n\n.warning "old"\n.print "hi"\nn = 4')
+    assert capsys.readouterr() == ("", "<source>:2: warning: old\n<source>:3: note: hi\n")
+
+
+def test_formulas_that_double_take_no_longer():
+    chain = "".join(f".eqv a{n + 1}, a{n} + a{n}\n" for n in range(40))
+    assert optab.assemble(f".eqv a0, one\n{chain}.quad a40\none = 1").text == (1 << 40).to_bytes(8, "little")
 
 
 def test_terminal_commands_in_a_line_are_not_echoed():

@@ -27,6 +27,16 @@ SOURCES = {
     "vectors": "ld1 {v0.4s-v1.4s}, [x0], #32\nfmla v0.4s, v1.4s, v2.s[1+1]\nst1 {v31.4s, v0.4s}, [x0], x2",
     "unsigned negatives": "movi v1.16b, 0xffffffffffffff96\nldur x0, [x1, 0xfffffffffffffff8]",
     "clang's annotations": '.byte 0 // \0\n.byte 34 // "\n.byte 13 // \r\n.hword 1',
+    "escapes in characters": r""".byte '\0', '\1', '\v', '\'', '\\', '\t'; .ascii "\8\19"
+        .macro m c; .byte \c; .endm; m '\0'; m '\n'""",
+    "formulas": "i = 1\n.eqv a, i + 1\nb == a * a\n.word a, b\ni = 5\nmov x0, b\n.eqv h, .\ns: nop\n.word h - s",
+    "structures": ".struct 0\na: .struct a + 4\nb: .word 0, 0\nc: .offset 9\n.align 3\nd: e = . + 1\n"
+    ".text\n.word a, b, c, d, e\nldr x0, [x1, #d]",
+    "nop": ".nop\nret\n.nop",
+    "blocks": ".dcb 2, 1\n.dcb.b 3, 2\n.even\n.dcb.l 2, 7\n.ds 1\n.ds.l 1\n.ds.d 1\n.dc 3\n.dc.s 1.5\n.dc.d 2",
+    "compared names": ".irp c, x0==x0, x0==x1, x0!=x1, v0.4s!=v0.4s, put==1, (a==a)&&(b!=c), N==2, N==M\n"
+    "N = 2\nM = N\n.if \\c\nnop\n.else\nret\n.endif\n.endr",
+    "shifted move": "mov x0, x1, lsl #2\nmov w0, w1, ror 3\nmov x0, x1\nmov x0, sp",
     "groups": "movz x0, #:abs_g1:0x12345678\nmovk x0, #:abs_g0_nc:0x12345678\nmovz x1, :abs_g0_s:-5",
 }
 
