@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os.path import isfile
 from pathlib import Path
 
 from assembler.diagnostics import LimitError, SourceError
@@ -21,11 +22,16 @@ def clean_text(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
+def find_include(name: str, includer: str, include_dirs: Sequence[str]) -> Path | None:
+    """Looks beside the file `includer`, then in `include_dirs`, then in the current folder."""
+    paths = (Path(folder, name) for folder in (str(Path(includer).parent), *include_dirs, "."))
+    return next(filter(isfile, paths), None)
+
+
 def include_bytes(name: str, includer: str, include_dirs: Sequence[str]) -> tuple[str, bytes]:
-    """The path and contents of `name`: beside the file `includer`, else in `include_dirs` or the current folder."""
+    """The path and contents of `name`."""
     try:
-        paths = (Path(folder, name) for folder in (str(Path(includer).parent), *include_dirs, "."))
-        path = next(filter(Path.is_file, paths), None)
+        path = find_include(name, includer, include_dirs)
         if path is None:
             raise SourceError(f"cannot find '{name}'", hint="name its folder with -I")
         if path.stat().st_size > SOURCE_LIMIT:

@@ -9,7 +9,7 @@ from pcpp import Preprocessor
 
 from assembler.diagnostics import Diagnostics, LimitError, SourceError
 from assembler.expressions import NESTING_LIMIT
-from assembler.files import include_text
+from assembler.files import find_include, include_text
 from assembler.gnu.comments import strip_comments
 from assembler.gnu.statements import Statement, split
 from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
@@ -28,8 +28,10 @@ _PREDEFINED = {
     **dict.fromkeys(("__USER_LABEL_PREFIX__", "__REGISTER_PREFIX__"), ""),
     "__ORDER_BIG_ENDIAN__": "4321",
     "__GNUC__": "12",
+    "__has_include": "__has_include",  # For #ifdef. A call is answered before macros are expanded.
 }
 _HEADER = re.compile(r'"([^"]+)"|<([^>]+)>')
+_HAS_INCLUDE = re.compile(rf"\b__has_include\s*\(\s*(?:{_HEADER.pattern})\s*\)")
 _PLAIN_MACRO = re.compile(r"\w+\s")
 _PASTE = re.compile(r'("(?:[^"\\]|\\.)*")|\s*##\s*')
 _NOT_LINE_ENDS = re.compile("[\f\v\x1c-\x1e]")  # pcpp would count them as such.
@@ -111,7 +113,22 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
     def report(self, error: SourceError) -> None:
         self.diagnostics.add(self.line_at(*self.place), error)
 
+    def _has_include(self, call: re.Match[str]) -> str:
+        return "1" if find_include(call[1] or call[2], self.place[0] if call[1] else "", self.include_dirs) else "0"
+
     # The rest overrides pcpp.
+
+    def evalexpr(self, tokens: list[Token]) -> object:
+        text, calls = _HAS_INCLUDE.subn(self._has_include, "".join(token.value for token in tokens))
+        if calls:
+            source, number = tokens[0].source, tokens[0].lineno
+            tokens = self.tokenize(text)
+            for token in tokens:
+                token.source, token.lineno = source, number
+        return super().evalexpr(tokens)
+
+    def on_unknown_macro_function_in_expr(self, name: str) -> None:
+        raise SourceError(f"'{name}' is not a macro")  # pcpp would take the call for 0.
 
     def define(self, definition: str | list[Token]) -> None:
         text = definition if isinstance(definition, str) else "".join(token.value for token in definition)

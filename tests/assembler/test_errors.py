@@ -21,6 +21,7 @@ def message(source):
         (".eqv a, b\n.eqv b, a", "1:6", "defined by itself"),
         (".struct 0\nnop", "2:1", "cannot hold instructions"),
         (".word 1 ! !2", "1:9", "expected ','"),
+        ("#if VERSION(2)\n#endif", "1:1", "not a valid integer expression"),
         (".nop 8", "1:6", "with a size is not supported"),
         ("adrp x0, a@PAGE", "1:11", "Apple's syntax"),
         ("b 1f", "1:3", "no label '1:' comes after"),

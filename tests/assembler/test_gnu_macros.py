@@ -188,6 +188,9 @@ PREPROCESSED = r"""
 #include "macros.h"
 #include <macros.h>
 #define SIZE (4 * STEP)
+#if defined(__has_include) && __has_include("macros.h") && !__has_include(<absent.h>)
+    .word 8
+#endif
 #define f 3
 #define NAME "a ## b"; mov x ## 1, x2
 # A comment that isn't a directive.
