@@ -11,10 +11,10 @@ import numpy as np
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
-from simulator.timing import caches, in_order, predictor, records
-from simulator.timing.in_order import Model
+from simulator.timing import caches, in_order, model, predictor, records
+from simulator.timing.model import Model
 
-_MODULES = (caches, in_order, predictor, records)
+_MODULES = (caches, in_order, model, predictor, records)
 # The model allocates nothing, so it needs none of numba's reference counting.
 _OPTIONS = {"_nrt": False}
 
@@ -53,8 +53,8 @@ def _compile() -> Callable[..., tuple[int, int, int]]:
 
     def entry(at: tuple[int, ...], trace: Any, position: int, pc: int, left: int) -> tuple[int, int, int]:
         _ = sources  # numba's cache watches this file alone, but its key includes the closure
-        model = Model(_cells_at(at[0]), _cells_at(at[1]), _cells_at(at[2]), _cells_at(at[3]), _cells_at(at[4]))
-        return in_order.run(model, trace, position, pc, left)
+        cells = Model(_cells_at(at[0]), _cells_at(at[1]), _cells_at(at[2]), _cells_at(at[3]), _cells_at(at[4]))
+        return in_order.run(cells, trace, position, pc, left)
 
     trace = numba.int64[::1].copy(readonly=True)
     signature = (numba.types.UniTuple(numba.int64, len(Model._fields)), trace, *[numba.int64] * 3)

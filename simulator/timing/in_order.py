@@ -1,103 +1,73 @@
 """The in-order pipeline. Everything from `run` down is both plain Python and numba's input.
 
-The clock counts the cycles that are accounted for. It moves only in `_charge`, which gives each cycle to one cause
-and one instruction, so the accounts always sum to it. The last of those cycles stays open to further
-instructions while it has free slots.
+The last cycle on the clock stays open to further instructions while it has free slots.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from simulator.cores import Core
 from simulator.timing import records as field
 from simulator.timing.caches import INSTRUCTION_SIDE, LINE_SHIFT, fetch_data, fetch_line
 from simulator.timing.cells import Cells, filled
+from simulator.timing.model import (
+    BRANCH_ACCOUNT,
+    BRANCH_KIND,
+    BRANCH_PC,
+    CACHE,
+    CLOCK,
+    FINISH,
+    FINISH_ACCOUNT,
+    FRONTEND,
+    ISSUE,
+    LONG_AGO,
+    MISPREDICT,
+    OPERAND,
+    OWN_CELLS,
+    UNIT,
+    Model,
+    Place,
+    charge,
+    replay,
+)
 from simulator.timing.predictor import predicts
-from simulator.timing.records import NO_ACCESS, NO_RECORD, REGISTERS, WAITS_FOR_DATA, find_record
+from simulator.timing.records import NO_ACCESS, REGISTERS, WAITS_FOR_DATA
 
-CAUSES = ("issue", "operand", "unit", "cache", "mispredict", "frontend")
-
-# The pipeline's cells. The first six, like an instruction's account, are cycles by cause; the next is its count.
-_ISSUE, OPERAND, _UNIT, _CACHE, _MISPREDICT, _FRONTEND, EXECUTED, ACCOUNT_SIZE = range(8)
 (
     _WIDTH,
     _MISPREDICT_PENALTY,
     _TAKEN_INTERVAL,
-    CLOCK,
     _FREE_SLOTS,
-    FINISH,  # when the last result is ready
-    FINISH_ACCOUNT,  # whose result that is
     _FETCHED_LINE,
-    _BRANCH_KIND,  # of the branch whose outcome the next run will show, or 0
-    _BRANCH_PC,
-    _BRANCH_ACCOUNT,
     _TAKEN_PC,  # the last taken branch
     _TAKEN_CYCLE,
     _READY,  # for each register, the cycle in which its value is ready
-) = range(ACCOUNT_SIZE, ACCOUNT_SIZE + 14)
+) = range(OWN_CELLS, OWN_CELLS + 8)
 _PIPE_FREE = _READY + REGISTERS  # for each pipe, the cycle in which it is free
-
-_LONG_AGO = -(1 << 32)
-_ADDRESS_BITS = 48
-_ADDRESS_MASK = (1 << _ADDRESS_BITS) - 1
-_COUNT_MASK = 0xFFFF
-
-
-class Model(NamedTuple):
-    pipeline: Cells
-    records: Cells
-    accounts: Cells
-    caches: Cells
-    predictor: Cells
 
 
 def new_pipeline(core: Core) -> Cells:
     pipes = 1 + max((max(group) for group in core.pipes.values()), default=0)
-    pipeline = filled(_READY) + filled(REGISTERS + pipes, _LONG_AGO)
+    pipeline = filled(_READY) + filled(REGISTERS + pipes, LONG_AGO)
     pipeline[_WIDTH] = core.width
     pipeline[_MISPREDICT_PENALTY] = core.branches.mispredict
     pipeline[_TAKEN_INTERVAL] = core.branches.taken_interval
     pipeline[_FETCHED_LINE] = pipeline[_TAKEN_PC] = -1
-    pipeline[_TAKEN_CYCLE] = _LONG_AGO
+    pipeline[_TAKEN_CYCLE] = LONG_AGO
     return pipeline
 
 
-def run(model: Model, trace: Sequence[int], position: int, pc: int, left: int) -> tuple[int, int, int]:
-    """Time `left` instructions from `pc`, and then the runs from `trace[position]` on.
-
-    Returns the same three numbers: with none left at the trace's end, or else at an instruction that has no record.
-    """
-    records = model.records
-    while left or position < len(trace):
-        if not left:
-            pc = trace[position] & _ADDRESS_MASK
-            left = trace[position] >> _ADDRESS_BITS & _COUNT_MASK
-            position += 1
-            _resolve_branch(model, pc)
-        record = find_record(records, pc)
-        if record == NO_RECORD:
-            break
-        address = 0
-        if records[record + field.ACCESS] != NO_ACCESS:
-            if position == len(trace):
-                raise ValueError("the trace lacks a data address")  # compiled code would read past its end
-            address = trace[position] & _ADDRESS_MASK
-            position += 1
-        _execute(model, record, pc, address)
-        pc += 4
-        left -= 1
-    return position, pc, left
+def run(model: Model, trace: Sequence[int], position: int, pc: int, left: int) -> Place:
+    return replay(model, trace, (position, pc, left), _execute, _resolve_branch)
 
 
 def _execute(model: Model, record: int, pc: int, address: int) -> None:
-    pipeline, records = model.pipeline, model.records
+    records = model.records
     account = records[record + field.ACCOUNT]
-    model.accounts[account + EXECUTED] += 1
 
     _fetch(model, pc, account)
     operands_ready = _operands_ready(model, record)
     _wait(model, operands_ready, OPERAND, account)
-    _wait(model, _pipes_free(model, record), _UNIT, account)
+    _wait(model, _pipes_free(model, record), UNIT, account)
     cycle = _take_slot(model, record, account)
     _occupy_pipes(model, record, cycle)
 
@@ -107,23 +77,12 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
         cycle -= 1
     _write_results(model, record, cycle, account)
 
-    if records[record + field.BRANCH]:
-        pipeline[_BRANCH_KIND] = records[record + field.BRANCH]
-        pipeline[_BRANCH_PC] = pc
-        pipeline[_BRANCH_ACCOUNT] = account
-
-
-def _charge(model: Model, cycles: int, cause: int, account: int) -> None:
-    model.pipeline[CLOCK] += cycles
-    model.pipeline[cause] += cycles
-    model.accounts[account + cause] += cycles
-
 
 def _wait(model: Model, cycle: int, cause: int, account: int) -> None:
     """Let nothing issue before this cycle."""
     if cycle >= model.pipeline[CLOCK]:
         model.pipeline[_FREE_SLOTS] = 0
-        _charge(model, cycle - model.pipeline[CLOCK], cause, account)
+        charge(model, cycle - model.pipeline[CLOCK], cause, account)
 
 
 def _stall(model: Model, cycles: int, cause: int, account: int) -> None:
@@ -135,13 +94,13 @@ def _fetch(model: Model, pc: int, account: int) -> None:
     line = pc >> model.caches[LINE_SHIFT]
     if line != model.pipeline[_FETCHED_LINE]:
         model.pipeline[_FETCHED_LINE] = line
-        _stall(model, fetch_line(model.caches, INSTRUCTION_SIDE, line), _CACHE, account)
+        _stall(model, fetch_line(model.caches, INSTRUCTION_SIDE, line), CACHE, account)
 
 
 def _operands_ready(model: Model, record: int) -> int:
     """The first cycle of issue for which every operand comes in time."""
     records = model.records
-    cycle = _LONG_AGO
+    cycle = LONG_AGO
     read = record + field.READS
     while read < records[record + field.WRITES]:
         cycle = max(cycle, model.pipeline[_READY + records[read]] - records[read + 1])
@@ -150,7 +109,7 @@ def _operands_ready(model: Model, record: int) -> int:
 
 
 def _pipes_free(model: Model, record: int) -> int:
-    cycle = _LONG_AGO
+    cycle = LONG_AGO
     use = model.records[record + field.USES]
     while use < model.records[record + field.END]:
         cycle = max(cycle, model.pipeline[_soonest_pipe(model, use)])
@@ -181,12 +140,12 @@ def _take_slot(model: Model, record: int, account: int) -> int:
     """Issue, in the open cycle if the pairing rules allow, and return the cycle."""
     pipeline = model.pipeline
     if pipeline[_FREE_SLOTS] == 0 or model.records[record + field.LEADS]:
-        _charge(model, 1, _ISSUE, account)
+        charge(model, 1, ISSUE, account)
         pipeline[_FREE_SLOTS] = pipeline[_WIDTH]
     pipeline[_FREE_SLOTS] -= 1
     cycle = pipeline[CLOCK] - 1
     if model.records[record + field.HOLD]:
-        _wait(model, cycle + model.records[record + field.HOLD], _ISSUE, account)
+        _wait(model, cycle + model.records[record + field.HOLD], ISSUE, account)
     return cycle
 
 
@@ -195,7 +154,7 @@ def _access_memory(model: Model, record: int, address: int, account: int) -> int
     delay = fetch_data(model.caches, address, model.records[record + field.ACCESS_SIZE])
     if model.records[record + field.ACCESS] != WAITS_FOR_DATA:
         return 0
-    _stall(model, delay, _CACHE, account)
+    _stall(model, delay, CACHE, account)
     return delay
 
 
@@ -212,19 +171,16 @@ def _write_results(model: Model, record: int, cycle: int, account: int) -> None:
 
 
 def _resolve_branch(model: Model, target: int) -> None:
-    """If the last instruction was a branch, charge it for going on at `target`."""
+    """Charge the last instruction, a branch, for going on at `target`."""
     pipeline = model.pipeline
-    kind, pc, account = pipeline[_BRANCH_KIND], pipeline[_BRANCH_PC], pipeline[_BRANCH_ACCOUNT]
-    if not kind:
-        return
-    pipeline[_BRANCH_KIND] = 0
+    kind, pc, account = pipeline[BRANCH_KIND], pipeline[BRANCH_PC], pipeline[BRANCH_ACCOUNT]
     if not predicts(model.predictor, kind, pc, target):
-        _stall(model, pipeline[_MISPREDICT_PENALTY], _MISPREDICT, account)
+        _stall(model, pipeline[_MISPREDICT_PENALTY], MISPREDICT, account)
     if target != pc + 4:
         # The front end keeps the last target at hand, so a loop's own branch is not held to the interval.
         cycle = pipeline[CLOCK] - 1
         if pc != pipeline[_TAKEN_PC]:
             cycle = max(cycle, pipeline[_TAKEN_CYCLE] + pipeline[_TAKEN_INTERVAL])
-            _wait(model, cycle, _FRONTEND, account)
+            _wait(model, cycle, FRONTEND, account)
         pipeline[_TAKEN_PC] = pc
         pipeline[_TAKEN_CYCLE] = cycle

@@ -8,7 +8,7 @@ from simulator.cores import Core
 from simulator.timing import in_order
 from simulator.timing.caches import new_caches
 from simulator.timing.cells import filled
-from simulator.timing.in_order import ACCOUNT_SIZE, CAUSES, CLOCK, EXECUTED, FINISH, FINISH_ACCOUNT, OPERAND
+from simulator.timing.model import ACCOUNT_SIZE, CAUSES, CLOCK, EXECUTED, FINISH, FINISH_ACCOUNT, OPERAND, Model, Run
 from simulator.timing.predictor import forget_path, new_predictor
 from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
 
@@ -40,9 +40,7 @@ class Timing:
         self._compiled = compiled
         self._empty_pipeline = in_order.new_pipeline(core)
         self._account_at: dict[int, int] = {}
-        self._model = in_order.Model(
-            self._empty_pipeline[:], new_records(), filled(0), new_caches(core), new_predictor(core)
-        )
+        self._model = Model(self._empty_pipeline[:], new_records(), filled(0), new_caches(core), new_predictor(core))
 
     def consume(self, trace: memoryview) -> None:
         """Time some whole runs."""
@@ -89,7 +87,7 @@ class Timing:
         """The cycles for which results are still under way after the last issue."""
         return max(0, self._model.pipeline[FINISH] - self._model.pipeline[CLOCK])
 
-    def _engine(self, entries: int) -> Callable[[in_order.Model, memoryview, int, int, int], tuple[int, int, int]]:
+    def _engine(self, entries: int) -> Run:
         Timing._entries_seen += entries
         worthwhile = Timing._entries_seen > _ENTRIES_WORTH_COMPILING
         if worthwhile if self._compiled is None else self._compiled:

@@ -1,0 +1,91 @@
+"""What both pipelines share: the model's arrays, the account of cycles, and the walk along a trace.
+
+The clock counts the cycles that are accounted for. It moves only in `charge`, which gives each cycle to one cause
+and one instruction, so the accounts always sum to it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from simulator.timing import records as field
+from simulator.timing.cells import Cells
+from simulator.timing.records import NO_ACCESS, NO_RECORD, find_record
+
+CAUSES = ("issue", "operand", "unit", "cache", "mispredict", "frontend")
+
+# An instruction's account: its cycles by cause, and its count. A pipeline's cells start with the cycles by cause too.
+ISSUE, OPERAND, UNIT, CACHE, MISPREDICT, FRONTEND, EXECUTED, ACCOUNT_SIZE = range(8)
+(
+    CLOCK,
+    FINISH,  # when the last result is ready, if that is after the clock
+    FINISH_ACCOUNT,  # whose result that is
+    BRANCH_KIND,  # of the branch whose outcome the next run will show, or 0
+    BRANCH_PC,
+    BRANCH_ACCOUNT,
+    OWN_CELLS,  # where each pipeline's own cells start
+) = range(ACCOUNT_SIZE, ACCOUNT_SIZE + 7)
+
+LONG_AGO = -(1 << 32)
+_ADDRESS_BITS = 48
+_ADDRESS_MASK = (1 << _ADDRESS_BITS) - 1
+_COUNT_MASK = 0xFFFF
+
+
+class Model(NamedTuple):
+    pipeline: Cells
+    records: Cells
+    accounts: Cells
+    caches: Cells
+    predictor: Cells
+
+
+Place = tuple[int, int, int]  # a position in the trace, an address, and the instructions left in that run
+Run = Callable[[Model, Sequence[int], int, int, int], Place]
+
+
+def replay(
+    model: Model,
+    trace: Sequence[int],
+    place: Place,
+    execute: Callable[[Model, int, int, int], None],
+    resolve_branch: Callable[[Model, int], None],
+) -> Place:
+    """Time the rest of the run that `place` is in, and then the runs that follow it.
+
+    `execute` gets each instruction's record, address and data address; `resolve_branch` gets where a branch went on.
+    Returns a place with none left at the trace's end, or else the place of an instruction that has no record.
+    """
+    pipeline, records = model.pipeline, model.records
+    position, pc, left = place
+    while left or position < len(trace):
+        if not left:
+            pc = trace[position] & _ADDRESS_MASK
+            left = trace[position] >> _ADDRESS_BITS & _COUNT_MASK
+            position += 1
+            if pipeline[BRANCH_KIND]:
+                resolve_branch(model, pc)
+                pipeline[BRANCH_KIND] = 0
+        record = find_record(records, pc)
+        if record == NO_RECORD:
+            break
+        address = 0
+        if records[record + field.ACCESS] != NO_ACCESS:
+            if position == len(trace):
+                raise ValueError("the trace lacks a data address")  # compiled code would read past its end
+            address = trace[position] & _ADDRESS_MASK
+            position += 1
+        model.accounts[records[record + field.ACCOUNT] + EXECUTED] += 1
+        execute(model, record, pc, address)
+        if records[record + field.BRANCH]:
+            pipeline[BRANCH_KIND] = records[record + field.BRANCH]
+            pipeline[BRANCH_PC] = pc
+            pipeline[BRANCH_ACCOUNT] = records[record + field.ACCOUNT]
+        pc += 4
+        left -= 1
+    return position, pc, left
+
+
+def charge(model: Model, cycles: int, cause: int, account: int) -> None:
+    model.pipeline[CLOCK] += cycles
+    model.pipeline[cause] += cycles
+    model.accounts[account + cause] += cycles
