@@ -8,7 +8,7 @@ from isa.recorder import Trap
 from isa.row import FEATURES
 from isa.shapes import log2
 from isa.system_registers import is_identification, name_of
-from simulator.cores import Core
+from simulator.cores.core import UNNAMED_PRODUCT, Core
 from simulator.faults import ILLEGAL, Fault
 from simulator.processor import Processor
 
@@ -16,8 +16,6 @@ TICKS_PER_SECOND = 10**9  # A tick is a cycle. Cores have no clock rate, so this
 
 _FZ16 = 1 << 19
 _USUAL_LINE = 64
-_PRODUCTS = {"cortex-a53": 0x410F_D034}
-_UNNAMED_PRODUCT = 0x000F_0000  # Implementer 0 is kept for software.
 # For each ID register, the bit at which a feature adds one.
 _FEATURE_FIELDS = {
     "id_aa64isar0_el1": (
@@ -76,7 +74,7 @@ class SystemRegisters:
 
     def _identify(self, name: str) -> int:
         if name == "midr_el1":
-            return _PRODUCTS.get(self.cpu.core.name if self.cpu.core else "", _UNNAMED_PRODUCT)
+            return self.cpu.core.midr if self.cpu.core else UNNAMED_PRODUCT
         present = (1 << bit for bit, feature in _FEATURE_FIELDS.get(name, ()) if feature in self._features)
         return _FIXED_FIELDS.get(name, 0) + sum(present)
 

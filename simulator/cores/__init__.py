@@ -4,16 +4,19 @@ import os
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from isa.errors import Error
 from simulator.cores.core import Core
 from simulator.cores.reader import read_core
 from simulator.cores.section import Section, suggestion
 
-__all__ = ["DEFAULT_CORE", "Core", "core_names", "cores_with", "load_core"]
+__all__ = ["DEFAULT_CORE", "Core", "core_file", "core_names", "cores_with", "load_core"]
 
 DEFAULT_CORE = "cortex-a53"
 _FOLDER = Path(__file__).parent
+_MAX_BASES = 100
+_REPLACED_WHOLE = ("uses", "reads")  # as under `like`; merging could never take a pipe away
 
 
 @cache
@@ -30,25 +33,74 @@ def cores_with(feature: str) -> list[str]:
 def load_core(name_or_path: str | os.PathLike[str]) -> Core:
     """A built-in core by its name, or the core in a TOML file."""
     name = os.fspath(name_or_path)
+    return _built_in(name) if name in core_names() else _read(core_file(name))
+
+
+def core_file(name: str) -> Path:
+    """The file that a name or a path stands for."""
+    if path := _find(name, Path()):
+        return path
+    raise Error(f"error: {_unknown(name)}")
+
+
+def _find(name: str, folder: Path) -> Path | None:
     if name in core_names():
-        return _built_in(name)
-    if name.endswith(".toml") or os.path.exists(name):
-        return _read(Path(name))
-    raise Error(f"error: '{name}' is neither a core nor a TOML file; {suggestion(name, core_names())}")
+        return _FOLDER / f"{name}.toml"
+    return folder / name if name.endswith(".toml") or os.path.isfile(folder / name) else None
+
+
+def _unknown(name: str) -> str:
+    return f"'{name}' is neither a core nor a TOML file; {suggestion(name, core_names())}"
 
 
 @cache
 def _built_in(name: str) -> Core:
-    return _read(_FOLDER / f"{name}.toml")
+    return _read(core_file(name))
 
 
 def _read(path: Path) -> Core:
+    """Each base is checked as a core of its own, so that an error names the file that is at fault."""
+    values: dict[str, Any] = {}
+    for link, own in reversed(_lineage(path)):
+        values = _merged(values, own)
+        core = read_core(link.stem, Section(values, str(link)))
+    return core
+
+
+def _lineage(path: Path) -> list[tuple[Path, dict[str, Any]]]:
+    """A file and its values, then the file that it extends, and so on."""
+    lineage = [(path, _parse(path))]
+    while "extends" in lineage[-1][1]:
+        path, values = lineage[-1]
+        file = Section(values, str(path))
+        name = file.get("extends", str)
+        base = _find(name, path.parent)
+        if base is None:
+            raise file.error("extends", _unknown(name))
+        if not os.path.isfile(base):
+            raise file.error("extends", f"there is no file {base}")
+        if any(base.samefile(link) for link, _ in lineage):
+            raise file.error("extends", f"'{name}' makes a cycle: a core cannot derive from itself")
+        if len(lineage) > _MAX_BASES:
+            raise file.error("extends", f"a core derives from at most {_MAX_BASES} others")
+        lineage.append((base, _parse(base)))
+    return lineage
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    merged = base | own
+    for key, value in own.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict) and key not in _REPLACED_WHOLE:
+            merged[key] = _merged(base[key], value)
+    return merged
+
+
+def _parse(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise Error(f"{path}: error: cannot read the core file: {error.strerror}") from None
     except UnicodeDecodeError:
         raise Error(f"{path}: error: a core file must be UTF-8 text") from None
     except (ValueError, RecursionError) as error:
         raise Error(f"{path}: error: not valid TOML: {error}") from None
-    return read_core(path.stem, Section(values, str(path)))

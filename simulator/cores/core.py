@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+UNNAMED_PRODUCT = 0x000F_0000  # a MIDR_EL1 with implementer 0, which is kept for software
+
 
 class Cost(NamedTuple):
     """What one instruction costs."""
@@ -41,6 +43,7 @@ class Core(NamedTuple):
     name: str
     description: str
     source: str
+    midr: int
     features: frozenset[str]
     width: int
     pipes: Mapping[str, tuple[int, ...]]  # pipe or group of pipes -> their numbers

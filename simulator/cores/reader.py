@@ -5,10 +5,10 @@ from typing import Any
 
 from isa.row import FEATURES
 from isa.timing_classes import TIMING_CLASSES, TRAITS
-from simulator.cores.core import Branches, Cache, Core, Cost, TimingClass
+from simulator.cores.core import UNNAMED_PRODUCT, Branches, Cache, Core, Cost, TimingClass
 from simulator.cores.section import MAX_CYCLES, Section
 
-_TOP_KEYS = ("description", "source", "features", "width", "pipes", "branches", "caches", "classes")
+_TOP_KEYS = ("extends", "description", "source", "midr", "features", "width", "pipes", "branches", "caches", "classes")
 _ROLES = ("value", "shifted", "address", "stored")
 _CACHE_LEVELS = ("l1i", "l1d", "l2", "l3")
 _MAX_PIPES = 60  # a choice of pipes is a mask in one 64-bit word
@@ -25,6 +25,7 @@ def read_core(name: str, file: Section) -> Core:
         name=name,
         description=file.get("description", str),
         source=file.get("source", str),
+        midr=file.number("midr", 0, 0xFFFF_FFFF) if "midr" in file.values else UNNAMED_PRODUCT,
         features=frozenset(["base", *features]),
         width=file.number("width", 1, 16),
         pipes=pipes,
