@@ -39,6 +39,17 @@ class Branches(NamedTuple):
     returns: int
 
 
+class Memory(NamedTuple):
+    misses: int = 1  # lines that can be on their way at once
+    streams: int = 0
+    distance: int = 0  # lines that the prefetcher keeps ahead of a stream
+    stride: int = 1  # the longest that it detects, in lines
+    forward: int = 0  # cycles from a store's issue until a load of its bytes can issue
+    load_boundary: int = 4096
+    store_boundary: int = 4096
+    unaligned: int = 0  # latency that a load gains by crossing a boundary
+
+
 class Core(NamedTuple):
     name: str
     description: str
@@ -51,6 +62,7 @@ class Core(NamedTuple):
     branches: Branches
     line: int
     caches: Mapping[str, Cache]  # a subset of l1i, l1d, l2, l3
+    memory: Memory
 
     def cost(self, timing: str, traits: frozenset[str]) -> Cost:
         """The cost of an instruction of this timing class that has these traits."""

@@ -5,10 +5,22 @@ from typing import Any
 
 from isa.row import FEATURES
 from isa.timing_classes import TIMING_CLASSES, TRAITS
-from simulator.cores.core import UNNAMED_PRODUCT, Branches, Cache, Core, Cost, TimingClass
+from simulator.cores.core import UNNAMED_PRODUCT, Branches, Cache, Core, Cost, Memory, TimingClass
 from simulator.cores.section import MAX_CYCLES, Section
 
-_TOP_KEYS = ("extends", "description", "source", "midr", "features", "width", "pipes", "branches", "caches", "classes")
+_TOP_KEYS = (
+    "extends",
+    "description",
+    "source",
+    "midr",
+    "features",
+    "width",
+    "pipes",
+    "branches",
+    "caches",
+    "memory",
+    "classes",
+)
 _ROLES = ("value", "shifted", "address", "stored")
 _CACHE_LEVELS = ("l1i", "l1d", "l2", "l3")
 _MAX_PIPES = 60  # a choice of pipes is a mask in one 64-bit word
@@ -33,6 +45,7 @@ def read_core(name: str, file: Section) -> Core:
         branches=_branches(file.section("branches", Branches._fields)),
         line=line,
         caches={level: _cache(caches.section(level), line) for level in _CACHE_LEVELS if level in caches.values},
+        memory=_memory(file.section("memory", Memory._fields)) if "memory" in file.values else Memory(),
     )
 
 
@@ -67,6 +80,22 @@ def _cache(section: Section, line: int) -> Cache:
     if left_over or sets.bit_count() != 1:
         raise section.error("kib", f"must make a power of two of sets, each of {ways} lines of {line} bytes")
     return Cache(sets, ways, section.number("miss"))
+
+
+def _memory(section: Section) -> Memory:
+    return Memory(**{key: _memory_field(section, key) for key in section.values})
+
+
+def _memory_field(section: Section, key: str) -> int:
+    match key:
+        case "misses" | "stride":
+            return section.number(key, 1, 64)
+        case "streams" | "distance":
+            return section.number(key, 0, 64)
+        case "load_boundary" | "store_boundary":
+            return section.power_of_two(key, 1, 4096)
+        case _:
+            return section.number(key)
 
 
 def _classes(section: Section, pipes: Collection[str]) -> dict[str, TimingClass]:

@@ -11,10 +11,10 @@ import numpy as np
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
-from simulator.timing import caches, in_order, model, predictor, records
+from simulator.timing import caches, in_order, memory, model, predictor, prefetcher, records, store_queue
 from simulator.timing.model import Model
 
-_MODULES = (caches, in_order, model, predictor, records)
+_MODULES = (caches, in_order, model, predictor, records, memory, prefetcher, store_queue)
 # The model allocates nothing, so it needs none of numba's reference counting.
 _OPTIONS = {"_nrt": False}
 

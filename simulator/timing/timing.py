@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 from isa.effects import effects
 from simulator.cores import Core
 from simulator.timing import in_order
-from simulator.timing.caches import new_caches
 from simulator.timing.cells import filled
+from simulator.timing.memory import new_memory, settle
 from simulator.timing.model import ACCOUNT_SIZE, CAUSES, CLOCK, EXECUTED, FINISH, FINISH_ACCOUNT, OPERAND, Model, Run
 from simulator.timing.predictor import forget_path, new_predictor
 from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
@@ -40,7 +40,7 @@ class Timing:
         self._compiled = compiled
         self._empty_pipeline = in_order.new_pipeline(core)
         self._account_at: dict[int, int] = {}
-        self._model = Model(self._empty_pipeline[:], new_records(), filled(0), new_caches(core), new_predictor(core))
+        self._model = Model(self._empty_pipeline[:], new_records(), filled(0), new_memory(core), new_predictor(core))
 
     def consume(self, trace: memoryview) -> None:
         """Time some whole runs."""
@@ -77,6 +77,7 @@ class Timing:
         """Empty the pipeline and zero the counts. The caches and the predictor stay warm."""
         self._model.pipeline[:] = self._empty_pipeline
         self._model.accounts[:] = filled(len(self._model.accounts))
+        settle(self._model.caches)
         forget_path(self._model.predictor)
 
     def forget_code(self) -> None:
