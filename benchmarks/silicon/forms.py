@@ -4,7 +4,7 @@ import csv
 import re
 import subprocess
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,10 +88,7 @@ def simulate(cases: Sequence[Case], core: str) -> list[float]:
     """The slope between a short and a long run of straight-line code, with warm caches."""
     text = optab.assemble("\n".join(line for case in cases for line in case.body)).text
     bounds = list(accumulate((4 * len(case.body) for case in cases), initial=0))
-    code = b"".join(
-        text[start:end] * (4 * _LONG // (end - start)) + bytes(4)
-        for start, end in zip(bounds, bounds[1:], strict=False)
-    )
+    code = b"".join(text[start:end] * (4 * _LONG // (end - start)) + bytes(4) for start, end in pairwise(bounds))
     data = ".data\n.balign 64\nzeros: .space 64\nitself: .quad itself, itself\n.space 48"
     image = optab.assemble(f".space {len(code)}\n{data}").image
     process = Process(image, load_core(core))

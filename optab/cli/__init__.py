@@ -7,7 +7,7 @@ import click
 
 from isa.errors import Error
 
-COMMANDS = ("asm", "dis", "run", "lower", "check", "isa", "demo")
+COMMANDS = ("asm", "dis", "run", "lower", "check", "isa", "cores", "demo")
 
 
 class Commands(click.Group):

@@ -7,9 +7,13 @@ from textwrap import wrap
 import click
 
 from isa.errors import Error
+from isa.forms import Form, forms_named
 from isa.listing import GNU_COLUMNS, GO_COLUMNS, Listed, gnu_rows, go_rows
+from simulator.cores import Core, core_names, load_core
+from simulator.timing.figures import example, figures
 
 WIDTH = 80
+_CELL = 8
 
 
 @click.command("isa")
@@ -20,7 +24,8 @@ def command(mnemonic: str | None, syntax: str) -> None:
 
     Each row has an opcode, operand classes and a size in bytes. A GNU row
     also has its shapes, timing class and bits; an alias or a Go row names
-    the base instructions that it stands for.
+    the base instructions that it stands for. A GNU MNEMONIC also gets its
+    latency and throughput on each core.
 
     \b
     Examples:
@@ -31,6 +36,33 @@ def command(mnemonic: str | None, syntax: str) -> None:
     if mnemonic is not None:
         rows = _named(rows, mnemonic, syntax)
     click.echo("\n".join(_aligned([heading, *rows])))
+    if mnemonic is not None and syntax == "gnu":
+        for line in _timings(mnemonic.lower()):
+            click.echo(line)
+
+
+def _timings(mnemonic: str) -> Iterator[str]:
+    examples = {text: form for form in forms_named(mnemonic) if (text := example(form))}
+    if not examples:
+        return
+    cores = [load_core(name) for name in core_names()]
+    width = WIDTH - _CELL * len(cores)
+    yield f"\n{'latency/instructions a cycle':{width}}" + "".join(
+        core.name.rpartition("-")[2].rjust(_CELL) for core in cores
+    )
+    for text, form in examples.items():
+        if len(text) > width:
+            yield text
+        yield f"{text if len(text) <= width else '':{width}}" + "".join(
+            _cell(form, core).rjust(_CELL) for core in cores
+        )
+
+
+def _cell(form: Form, core: Core) -> str:
+    if form.feature not in core.features:
+        return "absent"
+    latency, per_cycle = figures(form, core)
+    return f"{'-' if latency is None else f'{latency:.0f}'}/{round(per_cycle, 2):g}"
 
 
 def _named(rows: Sequence[Listed], mnemonic: str, syntax: str) -> list[Listed]:

@@ -1,0 +1,83 @@
+"""`optab cores`: the built-in cores, or the figures of one."""
+
+from collections.abc import Iterator, Mapping
+from textwrap import wrap
+from typing import Any
+
+import click
+
+from simulator.cores import DEFAULT_CORE, Core, core_file, core_names, load_core
+from simulator.cores.core import Cost
+
+WIDTH = 80
+_LABEL = 16
+
+
+@click.command("cores")
+@click.argument("core", required=False)
+def command(core: str | None) -> None:
+    """List the cores, or show the figures of one CORE: a name or a TOML file.
+
+    The figures are those in force, after `extends` and `like`. The core's
+    file marks the ones that are guesses.
+
+    \b
+    Examples:
+      optab cores
+      optab cores neoverse-n1
+    """
+    click.echo("\n".join(_listing() if core in (None, "none") else _details(str(core))))
+
+
+def _listing() -> Iterator[str]:
+    for name in core_names():
+        yield from _entry(name, load_core(name).description + " (the default)" * (name == DEFAULT_CORE))
+    yield from _entry("none", "No timing: results only, at full speed")
+
+
+def _details(name: str) -> Iterator[str]:
+    core = load_core(name)
+    yield from _entry(core.name, core.description)
+    yield f"{'file':{_LABEL}}{core_file(name)}"
+    for key, value in _settings(core).items():
+        yield from _entry(key, _text(value))
+    yield "\nClasses"
+    for label, (cost, overrides) in core.classes.items():
+        stated = {key: value for key, value in cost._asdict().items() if value != Cost._field_defaults.get(key, {})}
+        yield from _entry(label, _text(stated))
+        for traits, fields in overrides:
+            yield from _entry("", f"when {'+'.join(sorted(traits))}: {_text(fields)}")
+    yield "\nSources"
+    for line in core.source.splitlines():
+        yield from wrap(line, WIDTH, subsequent_indent=" " * 6)
+
+
+def _settings(core: Core) -> dict[str, Any]:
+    """The core's other fields, in the terms of its file."""
+    settings = {key: value for key, value in core._asdict().items() if value is not None}
+    for key in ("name", "description", "source", "classes", "caches"):
+        del settings[key]
+    settings["midr"] = f"{core.midr:#010x}"
+    settings["features"] = " ".join(sorted(core.features))
+    settings["pipes"] = ", ".join(
+        f"{group} x{len(pipes)}" if pipes[1:] else group for group, pipes in core.pipes.items()
+    )
+    for level, cache in core.caches.items():
+        settings[level] = {"kib": cache.sets * cache.ways * core.line // 1024, "ways": cache.ways, "miss": cache.miss}
+    return settings
+
+
+def _text(value: Any) -> str:
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if not isinstance(value, Mapping):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    return ", ".join(
+        f"{key}={{{_text(part)}}}" if isinstance(part, Mapping) else f"{key}={_text(part)}"
+        for key, part in value.items()
+    )
+
+
+def _entry(label: str, text: str) -> list[str]:
+    first = f"{label:{_LABEL - 1}} "
+    return wrap(text, WIDTH, initial_indent=first, subsequent_indent=" " * (_LABEL + 2)) or [label]

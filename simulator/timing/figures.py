@@ -1,0 +1,94 @@
+"""One form's latency and throughput, found by timing copies of it, so that they are what a program would see."""
+
+from array import array
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from isa import codec
+from isa.arguments import Argument
+from isa.effects import effects
+from isa.forms import Form
+from isa.operands.base import Reserved, Unfit
+from simulator.cores import Core
+from simulator.timing.records import REGISTERS
+from simulator.timing.timing import Timing
+
+# Register fields. The numbers are even, as a pair needs, and leave room for a list of four at `t`.
+_EXAMPLE = {"d": 0, "t": 0, "u": 2, "s": 4, "n": 1, "m": 2, "m4": 2, "a": 3}
+_PLAIN_VALUES = (0, 1, 2, 3, 4, 8, 16, 32, 64)  # for the other fields: the first that the form can hold
+_COPIES = 8
+_SHORT, _LONG = 24, 72  # instructions; the difference is a multiple of _COPIES and of the usual widths
+
+
+class Figures(NamedTuple):
+    latency: float | None  # None if it has no result
+    per_cycle: float
+
+
+def example(form: Form) -> str | None:
+    """The instruction that `figures` times. A macro has none, nor a branch, whose cost is the predictor's."""
+    if form.base is None or form.base.timing == "branch":
+        return None
+    return codec.render(form.mnemonic, _arguments(form, _EXAMPLE))
+
+
+def figures(form: Form, core: Core) -> Figures:
+    """With perfect caches."""
+    core = core._replace(caches={})
+    return Figures(_latency(form, core), 1 / _slope(core, [_word(form, _apart(copy)) for copy in range(_COPIES)]))
+
+
+def _apart(copy: int) -> dict[str, int]:
+    """Registers for copies that do not wait for each other, even through a written-back base."""
+    return {"d": 2 * copy, "t": 2 * copy, "u": 2 * copy + 1, "s": 2 * copy, "n": 16 + copy, "m": 24, "m4": 15, "a": 25}
+
+
+def _latency(form: Form, core: Core) -> float | None:
+    """Through the slowest input, if the result can be one; otherwise until the result is ready."""
+    alone = _word(form, _EXAMPLE)
+    does = effects(alone)
+    assert does is not None
+    if not any(write.role == "result" and write.register < REGISTERS for write in does.writes):
+        return None
+    if does.access is None:
+        chained = _word(form, dict.fromkeys(_EXAMPLE, 0))
+        if _feeds_itself(chained):
+            return _slope(core, [chained])
+    return _cycles(core, [alone])
+
+
+def _feeds_itself(word: int) -> bool:
+    does = effects(word)
+    assert does is not None
+    written = {write.register for write in does.writes if write.register < REGISTERS}
+    return any(register in written for register, _ in does.reads)
+
+
+def _arguments(form: Form, registers: dict[str, int]) -> tuple[Argument, ...]:
+    others = [field for field in form.pattern.fields if field.name not in registers]
+    for values in product(_PLAIN_VALUES, repeat=len(others)):
+        fields = registers | {field.name: value & field.mask for field, value in zip(others, values, strict=True)}
+        try:
+            arguments = form.arguments(fields)
+            form.fields(arguments)
+        except (Reserved, Unfit):
+            continue
+        return arguments
+    raise AssertionError(f"{form} takes no plain operands")
+
+
+def _word(form: Form, registers: dict[str, int]) -> int:
+    return codec.encode(form.mnemonic, _arguments(form, registers))[0]
+
+
+def _slope(core: Core, words: list[int]) -> float:
+    short, long = (_cycles(core, words * (length // len(words))) for length in (_SHORT, _LONG))
+    return (long - short) / (_LONG - _SHORT)
+
+
+def _cycles(core: Core, words: Sequence[int]) -> int:
+    timing = Timing(core, lambda pc: words[pc // 4], compiled=False)
+    lines = [core.line * index for index, word in enumerate(words) if (does := effects(word)) and does.access]
+    timing.consume(memoryview(array("Q", [len(words) << 48, *lines])))
+    return timing.cycles
