@@ -1,6 +1,6 @@
 """What a run or a call gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from simulator.process import Process
@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Result:
-    """`cycles` is None without a core. `breakdown` gives the cycles by cause, and sums to `cycles`."""
+    """`breakdown` gives the cycles by cause, and sums to `cycles`. `caches` gives each level's "hits" and "misses".
+
+    Without a core, `cycles`, `ipc` and `mispredicts` are None, and `breakdown` and `caches` are empty.
+    """
 
     instructions: int
     cycles: int | None
@@ -19,6 +22,13 @@ class Result:
     registers: dict[str, int]
     value: Any = None  # A call's result, if `returns` named its type.
     output: "NDArray[Any] | None" = None  # A kernel's output.
+    caches: dict[str, dict[str, int]] = field(default_factory=dict)
+    mispredicts: int | None = None
+
+    @property
+    def ipc(self) -> float | None:
+        """Instructions a cycle."""
+        return self.instructions / self.cycles if self.cycles else None
 
 
 def result_of(process: Process, value: Any = None) -> Result:
@@ -29,4 +39,6 @@ def result_of(process: Process, value: Any = None) -> Result:
         breakdown=dict(timing.breakdown) if timing else {},
         registers=process.registers(),
         value=value,
+        caches=timing.caches if timing else {},
+        mispredicts=timing.mispredicts if timing else None,
     )

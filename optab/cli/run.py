@@ -90,8 +90,22 @@ def summary(core: str, result: Result) -> str:
     counted = f"{result.instructions:,} instruction{'s' * (result.instructions != 1)}"
     if not result.cycles:
         return counted
-    causes = ", ".join(f"{cause} {cycles:,}" for cause, cycles in result.breakdown.items() if cycles)
-    return f"{counted}, {result.cycles:,} cycles on {core} (IPC {result.instructions / result.cycles:.2f})\n  {causes}"
+    causes = [f"{cause} {cycles:,}" for cause, cycles in result.breakdown.items() if cycles]
+    caches = [f"{level} {counts['hits']:,}/{counts['misses']:,}" for level, counts in result.caches.items()]
+    lines = [f"{counted}, {result.cycles:,} cycles on {core} (IPC {result.ipc:.2f})"]
+    lines += _listed("cycles", causes) + _listed("hits/misses", caches)
+    return "\n".join(lines + _listed("mispredicts", [f"{result.mispredicts:,}"]))
+
+
+def _listed(label: str, items: list[str]) -> list[str]:
+    """Lines of at most 80 columns, broken only between items."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) + 2 <= 80:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(f"  {'' if lines else label:13}{item}")
+    return lines
 
 
 def report(core: str, status: int, result: Result) -> dict[str, object]:
@@ -100,6 +114,9 @@ def report(core: str, status: int, result: Result) -> dict[str, object]:
         "exit_status": status,
         "instructions": result.instructions,
         "cycles": result.cycles,
+        "ipc": result.ipc,
         "breakdown": result.breakdown,
+        "caches": result.caches,
+        "mispredicts": result.mispredicts,
         "registers": {name: hex(value) for name, value in result.registers.items()},
     }

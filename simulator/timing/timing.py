@@ -6,10 +6,11 @@ from typing import ClassVar, NamedTuple
 from isa.effects import effects
 from simulator.cores import Core
 from simulator.timing import in_order
+from simulator.timing.caches import cache_counts
 from simulator.timing.cells import filled
 from simulator.timing.memory import new_memory, settle
 from simulator.timing.model import ACCOUNT_SIZE, CAUSES, CLOCK, EXECUTED, FINISH, FINISH_ACCOUNT, OPERAND, Model, Run
-from simulator.timing.predictor import forget_path, new_predictor
+from simulator.timing.predictor import MISPREDICTS, forget_path, new_predictor
 from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
 
 # Plain Python times about this many trace entries while numba would be loading.
@@ -61,6 +62,15 @@ class Timing:
         breakdown = dict(zip(CAUSES, self._model.pipeline, strict=False))
         breakdown["operand"] += self._drain()
         return breakdown
+
+    @property
+    def caches(self) -> dict[str, dict[str, int]]:
+        """Each level's hits and misses."""
+        return cache_counts(self._model.caches)
+
+    @property
+    def mispredicts(self) -> int:
+        return self._model.predictor[MISPREDICTS]
 
     def accounts(self) -> dict[int, Account]:
         """The instructions that ran, by address. Their cycles sum to `cycles`."""

@@ -177,6 +177,12 @@ def test_json_has_the_counts_and_registers_that_started_at_zero():
     assert registers == zeros | {"x3": "0xffffffffffffffff", "nzcv": "0x6", "v31": "0x3ff0000000000000"}
 
 
+def test_json_counts_misses_and_mispredicts():
+    result = report("ldr x0, [sp]; ldr x0, [sp]; mov x1, #3; 1: subs x1, x1, #1; b.ne 1b; nop")
+    assert result["caches"]["l1d"] == {"hits": 1, "misses": 1}
+    assert (result["mispredicts"], result["ipc"]) == (1, 10 / result["cycles"])
+
+
 def test_dashes_are_standard_input_and_output_and_no_core_gives_no_cycles():
     done = CliRunner().invoke(main, ["run", "-", "--core", "none", "--json", "-"], input="nop\n")
     result = json.loads(done.stdout)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import optab
+from simulator.cores import core_names
 from tests.oracles import gnu_link, tool
 
 _DATA = "\n.data\n.balign 64\ncell: .quad 5, 6, 7, 8\n"
@@ -92,9 +93,10 @@ def test_a_counter_gives_instructions_with_no_core(counter, trips):
     assert result(body) == 2 * trips + 1
 
 
-def test_a_counter_gives_cycles_on_a_core():
+@pytest.mark.parametrize("core", core_names())
+def test_a_counter_gives_cycles_on_a_core(core):
     body = "mov x2, #100; 1: mul x3, x3, x3; mul x3, x3, x3; subs x2, x2, #1; b.ne 1b; mrs x0, pmccntr_el0"
-    done = optab.Machine(program(body), "cortex-a53").call("f")
+    done = optab.Machine(program(body), core).call("f")
     assert done.instructions < done.registers["x0"] <= done.cycles < done.registers["x0"] + 20
 
 
