@@ -6,7 +6,8 @@ size or addressing inside a class are traits (`isa.effects`), not classes.
 
 TIMING_CLASSES: dict[str, str] = {
     # Integer
-    "alu": "add, subtract, compare, logic, adr, clz, cls, ccmp",
+    "alu": "add, subtract, compare, ands, bics, adr, clz, cls, ccmp",
+    "logic": "and, bic, orr, orn, eor, eon",
     "move": "movz, movn, movk",
     "select": "csel, csinc, csinv, csneg",
     "shift": "shift or rotate by a register",
@@ -47,6 +48,7 @@ TIMING_CLASSES: dict[str, str] = {
     "fcmp": "fcmp, fcmpe, fccmp, fccmpe",
     "fselect": "fcsel",
     "fcvt": "conversions within the FP registers, frint, reciprocal estimates",
+    "fcvt_width": "fcvtl, fcvtn, fcvtxn",
     "fmov": "fmov between FP registers or of a constant",
     "to_gpr": "fmov, umov, smov to a general register",
     "from_gpr": "fmov, ins, dup from a general register",
@@ -93,9 +95,9 @@ TRAITS: dict[str, str] = {
     "q": "a 128-bit vector operation",
     "element": "an operand is one lane of a vector",
     "fp": "a load or store of FP/SIMD registers",
-    "pair": "a load or store of two registers",
-    "3_registers": "a load or store of three registers",
-    "4_registers": "a load or store of four registers",
+    "pair": "a load, store or table of two registers",
+    "3_registers": "a load, store or table of three registers",
+    "4_registers": "a load, store or table of four registers",
     "writeback": "pre- or post-indexed",
     "indexed": "a register offset",
     "scaled": "a register offset that is shifted",

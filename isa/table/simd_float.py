@@ -83,11 +83,11 @@ ROWS: list[Entry] = [
     Row("ucvtf",  FALL, (Vd, Vn, VdBits, RightShift), 4, "0 Q 1 scalar 11110 imm7 11100 1 n d", "fcvt", from_integer),
 
     # Converting to and from half precision does not need the fp16 feature, so these take the integer shapes.
-    Row("fcvtl*",  VH,      (VdWide, VnHalf), 4, "0 Q 0 01110 0 0 10000 10111 10 n d",       "fcvt", fcvt(32)),
-    Row("fcvtl*",  VS,      (VdWide, VnHalf), 4, "0 Q 0 01110 0 1 10000 10111 10 n d",       "fcvt", fcvt(64)),
-    Row("fcvtn*",  VH,      (VdHalf, VnWide), 4, "0 Q 0 01110 0 0 10000 10110 10 n d",       "fcvt", fcvt(16)),
-    Row("fcvtn*",  VS,      (VdHalf, VnWide), 4, "0 Q 0 01110 0 1 10000 10110 10 n d",       "fcvt", fcvt(32)),
-    Row("fcvtxn*", VS + IS, (VdHalf, VnWide), 4, "0 Q 1 scalar 1110 0 1 10000 10110 10 n d", "fcvt", fcvt(32, "odd")),
+    Row("fcvtl*",  VH,      (VdWide, VnHalf), 4, "0 Q 0 01110 0 0 10000 10111 10 n d",       "fcvt_width", fcvt(32)),
+    Row("fcvtl*",  VS,      (VdWide, VnHalf), 4, "0 Q 0 01110 0 1 10000 10111 10 n d",       "fcvt_width", fcvt(64)),
+    Row("fcvtn*",  VH,      (VdHalf, VnWide), 4, "0 Q 0 01110 0 0 10000 10110 10 n d",       "fcvt_width", fcvt(16)),
+    Row("fcvtn*",  VS,      (VdHalf, VnWide), 4, "0 Q 0 01110 0 1 10000 10110 10 n d",       "fcvt_width", fcvt(32)),
+    Row("fcvtxn*", VS + IS, (VdHalf, VnWide), 4, "0 Q 1 scalar 1110 0 1 10000 10110 10 n d", "fcvt_width", fcvt(32, "odd")),
 
     Row("faddp",   HSD,             (Vd, VnPair),   4, "01 not_half 11110 0 sz 11000 01101 10 n d",  "faddp",    pairwise(fadd)),
     Row("fmaxnmp", HSD,             (Vd, VnPair),   4, "01 not_half 11110 0 sz 11000 01100 10 n d",  "fminmaxp", pairwise(fmaxnm)),

@@ -17,6 +17,7 @@ class Cost(NamedTuple):
     bytes_per_cycle: int | None = None
     slot: str = "any"
     early: bool = False
+    dispatch: int = 1
 
 
 class TimingClass(NamedTuple):
@@ -50,6 +51,13 @@ class Memory(NamedTuple):
     unaligned: int = 0  # latency that a load gains by crossing a boundary
 
 
+class OutOfOrder(NamedTuple):
+    window: int
+    micro_ops: int  # that share a dispatch slot
+    writeback: str  # the pipes that update a base register
+    queues: Mapping[str, int]  # pipe or group of pipes -> micro-ops that can wait for it
+
+
 class Core(NamedTuple):
     name: str
     description: str
@@ -63,6 +71,7 @@ class Core(NamedTuple):
     line: int
     caches: Mapping[str, Cache]  # a subset of l1i, l1d, l2, l3
     memory: Memory
+    out_of_order: OutOfOrder | None
 
     def cost(self, timing: str, traits: frozenset[str]) -> Cost:
         """The cost of an instruction of this timing class that has these traits."""

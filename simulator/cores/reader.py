@@ -5,7 +5,7 @@ from typing import Any
 
 from isa.row import FEATURES
 from isa.timing_classes import TIMING_CLASSES, TRAITS
-from simulator.cores.core import UNNAMED_PRODUCT, Branches, Cache, Core, Cost, Memory, TimingClass
+from simulator.cores.core import UNNAMED_PRODUCT, Branches, Cache, Core, Cost, Memory, OutOfOrder, TimingClass
 from simulator.cores.section import MAX_CYCLES, Section
 
 _TOP_KEYS = (
@@ -16,6 +16,7 @@ _TOP_KEYS = (
     "features",
     "width",
     "pipes",
+    "out_of_order",
     "branches",
     "caches",
     "memory",
@@ -24,6 +25,7 @@ _TOP_KEYS = (
 _ROLES = ("value", "shifted", "address", "stored")
 _CACHE_LEVELS = ("l1i", "l1d", "l2", "l3")
 _MAX_PIPES = 60  # a choice of pipes is a mask in one 64-bit word
+_MAX_QUEUES, _MAX_QUEUED = 7, 127  # their counts are the bytes of one signed word
 _MAX_TABLE = 1 << 20
 
 
@@ -46,6 +48,7 @@ def read_core(name: str, file: Section) -> Core:
         line=line,
         caches={level: _cache(caches.section(level), line) for level in _CACHE_LEVELS if level in caches.values},
         memory=_memory(file.section("memory", Memory._fields)) if "memory" in file.values else Memory(),
+        out_of_order=_out_of_order(file.section("out_of_order"), pipes) if "out_of_order" in file.values else None,
     )
 
 
@@ -60,6 +63,19 @@ def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
         if len(numbers) > _MAX_PIPES:
             raise section.error(group, f"a core has at most {_MAX_PIPES} pipes")
     return {pipe: (number,) for pipe, number in numbers.items()} | groups
+
+
+def _out_of_order(section: Section, pipes: Collection[str]) -> OutOfOrder:
+    section.allow(OutOfOrder._fields)
+    queues = section.section("queues", pipes)
+    if len(queues.values) > _MAX_QUEUES:
+        raise section.error("queues", f"a core has at most {_MAX_QUEUES} queues")
+    return OutOfOrder(
+        window=section.number("window", 1, 4096),
+        micro_ops=section.number("micro_ops", 1, 16),
+        writeback=section.choice("writeback", pipes),
+        queues={group: queues.number(group, 1, _MAX_QUEUED) for group in queues.values},
+    )
 
 
 def _branches(section: Section) -> Branches:
@@ -140,6 +156,8 @@ def _cost_field(section: Section, key: str, pipes: Collection[str]) -> object:
             return section.choice(key, ("any", "first", "alone"))
         case "early":
             return section.get(key, bool)
+        case "dispatch":
+            return section.number(key, 1, 64)
         case "bytes_per_cycle":
             return section.number(key, 1)
         case _:

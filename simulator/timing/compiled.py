@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
@@ -11,10 +12,21 @@ import numpy as np
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
-from simulator.timing import caches, in_order, memory, model, predictor, prefetcher, records, store_queue
-from simulator.timing.model import Model
+from simulator.timing import (
+    caches,
+    in_order,
+    memory,
+    model,
+    out_of_order,
+    predictor,
+    prefetcher,
+    records,
+    schedule,
+    store_queue,
+)
+from simulator.timing.model import Model, Place, Run
 
-_MODULES = (caches, in_order, model, predictor, records, memory, prefetcher, store_queue)
+_MODULES = (caches, in_order, out_of_order, schedule, model, predictor, records, memory, prefetcher, store_queue)
 # The model allocates nothing, so it needs none of numba's reference counting.
 _OPTIONS = {"_nrt": False}
 
@@ -44,29 +56,33 @@ def _cells_at(_: object, address: Any) -> tuple[Any, Callable[..., Any]]:
     return pointer(address), generate
 
 
-def _compile() -> Callable[..., tuple[int, int, int]]:
+@cache
+def _register_functions() -> None:
     for module in _MODULES:
         for _, function in inspect.getmembers(module, inspect.isfunction):
             if function.__module__ == module.__name__:
                 register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+@cache
+def compile_run(run: Run) -> Run:
+    """A pipeline's `run`, at native speed."""
+    _register_functions()
     sources = hashlib.sha256("".join(map(inspect.getsource, _MODULES)).encode()).hexdigest()
 
-    def entry(at: tuple[int, ...], trace: Any, position: int, pc: int, left: int) -> tuple[int, int, int]:
+    def entry(at: tuple[int, ...], trace: Any, position: int, pc: int, left: int) -> Place:
         _ = sources  # numba's cache watches this file alone, but its key includes the closure
         cells = Model(_cells_at(at[0]), _cells_at(at[1]), _cells_at(at[2]), _cells_at(at[3]), _cells_at(at[4]))
-        return in_order.run(cells, trace, position, pc, left)
+        return run(cells, trace, position, pc, left)
 
-    trace = numba.int64[::1].copy(readonly=True)
-    signature = (numba.types.UniTuple(numba.int64, len(Model._fields)), trace, *[numba.int64] * 3)
+    entry.__qualname__ = run.__module__  # a cache file for each pipeline, as two processes may write them at once
+    entries = numba.int64[::1].copy(readonly=True)
+    signature = (numba.types.UniTuple(numba.int64, len(Model._fields)), entries, *[numba.int64] * 3)
     with event.install_listener("numba:compile", _Announcer()):
-        compiled: Callable[..., tuple[int, int, int]] = numba.njit([signature], cache=True, **_OPTIONS)(entry)
-    return compiled
+        native: Callable[..., Place] = numba.njit([signature], cache=True, **_OPTIONS)(entry)
 
+    def run_natively(arrays: Model, trace: memoryview, position: int, pc: int, left: int) -> Place:
+        addresses = tuple(cells.buffer_info()[0] for cells in arrays)  # an array moves when it grows
+        return native(addresses, np.frombuffer(trace.toreadonly(), np.int64), position, pc, left)
 
-_entry = _compile()
-
-
-def run(model: Model, trace: memoryview, position: int, pc: int, left: int) -> tuple[int, int, int]:
-    """`in_order.run`, at native speed."""
-    addresses = tuple(cells.buffer_info()[0] for cells in model)  # an array moves when it grows
-    return _entry(addresses, np.frombuffer(trace.toreadonly(), np.int64), position, pc, left)
+    return run_natively

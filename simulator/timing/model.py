@@ -40,7 +40,7 @@ class Model(NamedTuple):
 
 
 Place = tuple[int, int, int]  # a position in the trace, an address, and the instructions left in that run
-Run = Callable[[Model, Sequence[int], int, int, int], Place]
+Run = Callable[[Model, memoryview, int, int, int], Place]
 
 
 def replay(

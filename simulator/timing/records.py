@@ -3,12 +3,14 @@
 The array starts with the buckets of a hash table on the address. A record is the fields below and three lists:
 reads (register, cycle it is needed in), writes (register, latency) and uses (first pipe, mask of the pipes
 from that one on that would do, busy cycles). Cycles are counted from the instruction's issue.
+On an out-of-order core the uses are micro-ops, as `micro_ops.py` gives them.
 """
 
 from isa.effects import Effects
 from isa.registers import NZCV, is_vector
 from simulator.cores.core import Core, Cost
 from simulator.timing.cells import Cells, filled
+from simulator.timing.micro_ops import dispatch_slots, micro_ops
 from simulator.timing.predictor import branch_kind
 
 (
@@ -21,12 +23,16 @@ from simulator.timing.predictor import branch_kind
     ACCESS,
     ACCESS_SIZE,
     BRANCH,  # the predictor's kind, or 0
+    LATENCY,  # this and the next two are for out-of-order cores
+    SLOTS,  # of the dispatch width
+    WRITES_BACK,  # whether the last write is of a base register
+    DATA_READS,  # where the reads start that are not for the address
     WRITES,  # where that list starts
     USES,
     END,
     READS,  # the first list starts here
-) = range(13)
-NO_ACCESS, WAITS_FOR_DATA, FILLS_ONLY = range(3)
+) = range(17)
+NO_ACCESS, WAITS_FOR_DATA, STORES, FILLS_ONLY = range(4)
 NO_RECORD = 0
 REGISTERS = NZCV + 1  # what follows the flags is system state, which delays nothing
 
@@ -59,17 +65,32 @@ def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: i
     records[record + HOLD] = beats if cost.slot == "alone" else 0
     records[record + EARLY] = cost.early and cost.latency > 0
     if effects.access:
-        records[record + ACCESS] = WAITS_FOR_DATA if effects.access.loads else FILLS_ONLY
+        records[record + ACCESS] = (
+            WAITS_FOR_DATA if effects.access.loads else STORES if effects.access.stores else FILLS_ONLY
+        )
         records[record + ACCESS_SIZE] = effects.access.size
     if effects.branch:
         records[record + BRANCH] = branch_kind(effects.branch)
     records.extend(_reads(effects, cost))
+    records[record + DATA_READS] = record + READS + 2 * sum(role == "address" for _, role in effects.reads)
     records[record + WRITES] = len(records)
     records.extend(_writes(effects, cost, beats))
     records[record + USES] = len(records)
-    records.extend(_uses(core, cost, beats))
+    if core.out_of_order:
+        _add_micro_ops(records, record, core, cost, effects)
+    else:
+        records.extend(_uses(core, cost, beats))
     records[record + END] = len(records)
     records[record + _NEXT_IN_BUCKET], records[_bucket(pc)] = records[_bucket(pc)], record
+
+
+def _add_micro_ops(records: Cells, record: int, core: Core, cost: Cost, effects: Effects) -> None:
+    writes_back = any(write.role == "base" for write in effects.writes)
+    operations = micro_ops(core, cost, _beats(effects, cost), writes_back)
+    records[record + LATENCY] = cost.latency
+    records[record + SLOTS] = dispatch_slots(core, cost, len(operations))
+    records[record + WRITES_BACK] = writes_back
+    records.extend(cell for operation in operations for cell in operation)
 
 
 def _beats(effects: Effects, cost: Cost) -> int:
@@ -85,8 +106,9 @@ def _beats(effects: Effects, cost: Cost) -> int:
 def _reads(effects: Effects, cost: Cost) -> list[int]:
     needed = dict(cost.reads)
     needed["accumulator"] = needed.get("value", 0) if cost.accumulate is None else cost.latency - cost.accumulate
+    address_first = sorted(effects.reads, key=lambda read: read[1] != "address")
     return [
-        cell for register, role in effects.reads if register < REGISTERS for cell in (register, needed.get(role, 0))
+        cell for register, role in address_first if register < REGISTERS for cell in (register, needed.get(role, 0))
     ]
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from isa.effects import effects
 from simulator.cores import Core
-from simulator.timing import in_order
+from simulator.timing import in_order, out_of_order
 from simulator.timing.caches import cache_counts
 from simulator.timing.cells import filled
 from simulator.timing.memory import new_memory, settle
@@ -39,7 +39,9 @@ class Timing:
         self._core = core
         self._word_at = word_at
         self._compiled = compiled
-        self._empty_pipeline = in_order.new_pipeline(core)
+        kind = out_of_order if core.out_of_order else in_order
+        self._run: Run = kind.run
+        self._empty_pipeline = kind.new_pipeline(core)
         self._account_at: dict[int, int] = {}
         self._model = Model(self._empty_pipeline[:], new_records(), filled(0), new_memory(core), new_predictor(core))
 
@@ -102,10 +104,10 @@ class Timing:
         Timing._entries_seen += entries
         worthwhile = Timing._entries_seen > _ENTRIES_WORTH_COMPILING
         if worthwhile if self._compiled is None else self._compiled:
-            from simulator.timing import compiled
+            from simulator.timing.compiled import compile_run
 
-            return compiled.run
-        return in_order.run
+            return compile_run(self._run)
+        return self._run
 
     def _describe(self, addresses: range) -> None:
         records, accounts = self._model.records, self._model.accounts
