@@ -16,6 +16,7 @@ __all__ = ["DEFAULT_CORE", "Core", "core_file", "core_names", "cores_with", "loa
 DEFAULT_CORE = "cortex-a53"
 _FOLDER = Path(__file__).parent
 _MAX_BASES = 100
+_MAX_CHARACTERS = 1 << 20
 _REPLACED_WHOLE = ("uses", "reads")  # as under `like`; merging could never take a pipe away
 
 
@@ -46,7 +47,7 @@ def core_file(name: str) -> Path:
 def _find(name: str, folder: Path) -> Path | None:
     if name in core_names():
         return _FOLDER / f"{name}.toml"
-    return folder / name if name.endswith(".toml") or os.path.isfile(folder / name) else None
+    return folder / name if name.endswith(".toml") or os.path.exists(folder / name) else None
 
 
 def _unknown(name: str) -> str:
@@ -97,7 +98,11 @@ def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 
 def _parse(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_MAX_CHARACTERS + 1)
+        if len(text) > _MAX_CHARACTERS:
+            raise Error(f"{path}: error: a core file has at most {_MAX_CHARACTERS:,} characters")
+        return tomllib.loads(text)
     except OSError as error:
         raise Error(f"{path}: error: cannot read the core file: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -5,9 +5,12 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from isa.forms import rows_by_mnemonic
+from isa.forms import forms_of, rows_by_mnemonic
 from isa.go.codec import forms_by_opcode
+from isa.table import ROWS
 from optab.cli import main
+from simulator.cores import core_names, load_core
+from simulator.timing.figures import example, figures
 
 
 def isa(*arguments):
@@ -33,3 +36,29 @@ def test_every_opcode_is_listed_within_80_columns(syntax, index):
 def test_an_unknown_mnemonic_gets_a_hint():
     result = isa("sdivv")
     assert (result.exit_code, "did you mean sdiv?" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("fmla v0.4s, v1.4s, v2.4s", {"a53": "8/1", "a72": "7/1", "n1": "4/2"}),
+        ("umulh x0, x1, x2", {"a53": "6/0.25", "a72": "6/0.25"}),
+        ("ldr x0, [x1]", {"a72": "4/1", "n1": "4/2"}),
+        ("str x0, [x1]", {"a53": "-/1"}),
+        ("fadd h0, h1, h2", {"a53": "absent", "n1": "2/2"}),
+    ],
+)
+def test_a_mnemonic_shows_the_measured_latency_and_throughput(text, expected):
+    lines = isa(text.split()[0]).output.splitlines()
+    heading = next(line for line in lines if line.startswith("latency")).split()[-len(core_names()) :]
+    cells = next(line for line in lines if line.startswith(text + "  ")).removeprefix(text).split()
+    assert expected.items() <= dict(zip(heading, cells, strict=True)).items()
+    assert [line for line in lines if len(line) > 80] == []
+
+
+def test_every_row_has_figures():
+    core = load_core("simple")
+    for row in ROWS:
+        form = forms_of(row)[-1]
+        if example(form):
+            assert 0 < figures(form, core).per_cycle <= 1, form

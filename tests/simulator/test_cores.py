@@ -64,11 +64,58 @@ def test_a_wrong_file_is_refused_by_key(tmp_path, old, new, message):
 
 def test_what_is_no_core_file_is_refused(tmp_path):
     (tmp_path / "wide.toml").write_text(A53, encoding="utf-16")
+    (tmp_path / "huge.toml").write_text("#" * (2 << 20))
     for name, message in [
         ("cortex-a35", "did you mean 'cortex-a53'"),
         (tmp_path / "absent.toml", "No such file"),
         (tmp_path, "cannot read"),
         (tmp_path / "wide.toml", "must be UTF-8"),
+        (tmp_path / "huge.toml", "at most 1,048,576 characters"),
     ]:
         with pytest.raises(Error, match=message):
             load_core(name)
+
+
+def derived(folder, text, name="mine.toml"):
+    (folder / name).write_text(text)
+    return load_core(folder / name)
+
+
+def test_a_derived_core_keeps_what_it_does_not_state(tmp_path):
+    base, core = load_core(DEFAULT_CORE), derived(tmp_path, 'extends = "cortex-a53"\ncaches.l2.kib = 512')
+    halved = base.caches["l2"]._replace(sets=base.caches["l2"].sets // 2)
+    assert core == base._replace(name="mine", caches={**base.caches, "l2": halved})
+
+
+def test_a_changed_class_reaches_those_like_it_and_its_pipes_are_replaced(tmp_path):
+    core = derived(tmp_path, 'extends = "cortex-a53"\nclasses.mull.uses = { alu = 2 }')
+    assert core.cost("mul", frozenset({"32"})).uses == {"alu": 2}
+
+
+def test_a_base_is_found_beside_the_file_that_names_it(tmp_path):
+    (tmp_path / "bases").mkdir()
+    derived(tmp_path, 'extends = "cortex-a53"\nwidth = 1\nmidr = 7', "bases/narrow.toml")
+    derived(tmp_path, 'extends = "narrow.toml"\nmidr = 8', "bases/renamed.toml")
+    core = derived(tmp_path, 'extends = "bases/renamed.toml"')
+    assert (core.width, core.midr) == (1, 8)
+
+
+@pytest.mark.parametrize(
+    ("mine", "other", "message"),
+    [
+        ('extends = "mine.toml"', "", "mine.toml: error: extends: 'mine.toml' makes a cycle"),
+        ('extends = "other.toml"', 'extends = "./mine.toml"', "other.toml: error: extends: .* makes a cycle"),
+        ('extends = "other.toml"\nwidth = 1', 'extends = "simple"\nwidth = 0', "other.toml: error: width: must be"),
+        ('extends = "absent.toml"', "", "mine.toml: error: extends: there is no file .*absent.toml"),
+        ('extends = "cortex-a35"', "", "mine.toml: error: extends: .* did you mean 'cortex-a53'"),
+        ('extends = "\\u0000.toml"', "", "mine.toml: error: extends: there is no file"),
+        ("extends = 53", "", "mine.toml: error: extends: must be a string"),
+        ('extend = "simple"', "", "mine.toml: error: extend: unknown key; did you mean 'extends'"),
+        ('extends = "simple"\nclasses.dvi.latency = 3', "", "classes.dvi: unknown key; did you mean 'div'"),
+        ('extends = "simple"\nmidr = -1', "", "mine.toml: error: midr: must be from 0"),
+    ],
+)
+def test_a_wrong_derivation_names_the_file_at_fault(tmp_path, mine, other, message):
+    (tmp_path / "other.toml").write_text(other)
+    with pytest.raises(Error, match=message):
+        derived(tmp_path, mine)

@@ -10,6 +10,7 @@ import optab
 from isa.effects import effects
 from isa.registers import NZCV
 from simulator.cores import core_names, load_core
+from simulator.cores.core import Branches, Cost, Memory, OutOfOrder
 from simulator.process import Process
 from simulator.timing import Timing
 from tests.simulator.random_programs import DATA, access, computation, program
@@ -79,3 +80,43 @@ def test_warm_code_is_no_faster_than_its_width_or_its_longest_chain(core, random
         cpu = timed(assembled.image, core, runs=2)
         assert cpu.timing.cycles >= cpu.instructions / core.width
         assert cpu.timing.cycles >= longest_chain(memoryview(assembled.text).cast("I"), core)
+
+
+KEYS = [
+    "width",
+    "caches.line",
+    *(f"caches.l1d.{key}" for key in ("kib", "ways", "miss")),
+    *(f"branches.{key}" for key in Branches._fields),
+    *(f"memory.{key}" for key in Memory._fields),
+    *(f"out_of_order.{key}" for key in OutOfOrder._fields),
+    *(f"classes.load.{key}" for key in (*Cost._fields, "reads.address")),
+]
+WALK = """
+        mov x2, #6
+1:      ldp q0, q1, [sp, #-80]!
+        ldur x1, [sp, #31]
+        stur x1, [sp, #63]
+        bl 2f
+        subs x2, x2, #1
+        b.ne 1b
+        b 3f
+2:      ret
+3:      nop
+"""
+
+
+@pytest.mark.parametrize("base", ["cortex-a53", "neoverse-n1"])
+@pytest.mark.parametrize("key", KEYS)
+def test_an_extreme_figure_is_refused_by_name_or_runs(tmp_path, base, key):
+    """In plain Python, where an index past an array's end raises. Compiled code would not notice."""
+    image, path = optab.assemble(WALK).image, tmp_path / "mine.toml"
+    for value in (-4096, -1, 0, 1, 3, 64, 4096, 1 << 62, 1 << 64, 1.5):
+        path.write_text(f'extends = "{base}"\n{key} = {value}')
+        try:
+            core = load_core(path)
+        except optab.Error as error:
+            assert f"error: {key.split('.')[0]}" in str(error)
+            continue
+        cpu = timed(image, core)
+        assert min(cpu.timing.breakdown.values()) >= 0
+        assert sum(cpu.timing.breakdown.values()) == cpu.timing.cycles >= cpu.instructions / core.width
