@@ -94,6 +94,7 @@ TRAITS: dict[str, str] = {
     "vector": "any vector shape",
     "q": "a 128-bit vector operation",
     "element": "an operand is one lane of a vector",
+    "narrow": "the result's elements are half as wide as the operands'",
     "fp": "a load or store of FP/SIMD registers",
     "pair": "a load, store or table of two registers",
     "3_registers": "a load, store or table of three registers",

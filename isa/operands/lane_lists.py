@@ -40,7 +40,7 @@ class LaneList(Operand):
 
     def write(self, cpu: Recorder, value: list[Value] | Value) -> None:
         parts = value if isinstance(value, list) else [value]
-        for (number, whole), part in zip(self._wholes(cpu, "value").items(), parts, strict=True):
+        for (number, whole), part in zip(self._wholes(cpu, "merged").items(), parts, strict=True):
             cpu.write(number, whole.with_lane(self._index(cpu.fields, cpu.shape), part))
 
 

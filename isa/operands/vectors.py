@@ -97,18 +97,18 @@ class Element(Operand):
         number, index = self.find(fields, shape)
         return Lane(number, ELEMENT_LETTER[self.bits(shape)], index)
 
-    def _whole(self, cpu: Recorder) -> tuple[Value, int, int]:
+    def _whole(self, cpu: Recorder, role: str) -> tuple[Value, int, int]:
         number, index = self.find(cpu.fields, cpu.shape)
         bits = self.bits(cpu.shape)
         cpu.traits.add("element")
-        return cpu.read(V0 + number, bits, 128 // bits), number, index
+        return cpu.read(V0 + number, bits, 128 // bits, role), number, index
 
     def read(self, cpu: Recorder) -> Value:
-        whole, _, index = self._whole(cpu)
+        whole, _, index = self._whole(cpu, "value")
         return whole.lane(index)
 
     def write(self, cpu: Recorder, value: Value) -> None:
-        whole, number, index = self._whole(cpu)
+        whole, number, index = self._whole(cpu, "merged")
         cpu.write(V0 + number, whole.with_lane(index, value.resize(whole.bits)))
 
 

@@ -47,8 +47,9 @@ class Half(Simd):
         return whole.pick(range(whole.lanes - half_lanes(cpu.shape), whole.lanes))
 
     def write(self, cpu: Recorder, value: Value) -> None:
+        cpu.traits.add("narrow")
         if value.lanes < cpu.shape.lanes:
-            value = concatenate(cpu.read(V0 + cpu.fields[self.fields[0]], value.bits, value.lanes), value)
+            value = concatenate(cpu.read(V0 + cpu.fields[self.fields[0]], value.bits, value.lanes, "merged"), value)
         super().write(cpu, value)
 
 

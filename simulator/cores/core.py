@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 UNNAMED_PRODUCT = 0x000F_0000  # a MIDR_EL1 with implementer 0, which is kept for software
+MAX_PIPES = 60  # a choice of pipes is a mask in one 64-bit word
+MAX_QUEUES, QUEUE_BITS = 10, 6  # their counts share a word too
 
 
 class Cost(NamedTuple):
@@ -17,6 +19,9 @@ class Cost(NamedTuple):
     bytes_per_cycle: int | None = None
     slot: str = "any"
     early: bool = False
+    chain: str = ""  # if set, `accumulate` holds only after an instruction with the same name here
+    reenters: int = 0  # cycles after issue at which it enters a second pipe, or 0
+    yields: bool = False  # whether it cannot issue in such a cycle
     dispatch: int = 1
 
 
@@ -55,7 +60,7 @@ class OutOfOrder(NamedTuple):
     window: int
     micro_ops: int  # that share a dispatch slot
     writeback: str  # the pipes that update a base register
-    queues: Mapping[str, int]  # pipe or group of pipes -> micro-ops that can wait for it
+    queues: Mapping[int, int]  # a pipe's number -> micro-ops that can wait for it
 
 
 class Core(NamedTuple):

@@ -1,11 +1,23 @@
 """Checks a parsed core file and turns it into a `Core`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from isa.row import FEATURES
 from isa.timing_classes import TIMING_CLASSES, TRAITS
-from simulator.cores.core import UNNAMED_PRODUCT, Branches, Cache, Core, Cost, Memory, OutOfOrder, TimingClass
+from simulator.cores.core import (
+    MAX_PIPES,
+    MAX_QUEUES,
+    QUEUE_BITS,
+    UNNAMED_PRODUCT,
+    Branches,
+    Cache,
+    Core,
+    Cost,
+    Memory,
+    OutOfOrder,
+    TimingClass,
+)
 from simulator.cores.section import MAX_CYCLES, Section
 
 _TOP_KEYS = (
@@ -22,10 +34,8 @@ _TOP_KEYS = (
     "memory",
     "classes",
 )
-_ROLES = ("value", "shifted", "address", "stored")
+_ROLES = ("value", "shifted", "address", "stored", "merged")
 _CACHE_LEVELS = ("l1i", "l1d", "l2", "l3")
-_MAX_PIPES = 60  # a choice of pipes is a mask in one 64-bit word
-_MAX_QUEUES, _MAX_QUEUED = 7, 127  # their counts are the bytes of one signed word
 _MAX_TABLE = 1 << 20
 
 
@@ -60,21 +70,22 @@ def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
         groups[group] = tuple(numbers.setdefault(pipe, len(numbers)) for pipe in members)
         if not members:
             raise section.error(group, "must name at least one pipe")
-        if len(numbers) > _MAX_PIPES:
-            raise section.error(group, f"a core has at most {_MAX_PIPES} pipes")
+        if len(numbers) > MAX_PIPES:
+            raise section.error(group, f"a core has at most {MAX_PIPES} pipes")
     return {pipe: (number,) for pipe, number in numbers.items()} | groups
 
 
-def _out_of_order(section: Section, pipes: Collection[str]) -> OutOfOrder:
+def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> OutOfOrder:
     section.allow(OutOfOrder._fields)
-    queues = section.section("queues", pipes)
-    if len(queues.values) > _MAX_QUEUES:
-        raise section.error("queues", f"a core has at most {_MAX_QUEUES} queues")
+    sizes = section.section("queues", pipes)
+    queues = {pipe: sizes.number(group, 1, (1 << QUEUE_BITS) - 1) for group in sizes.values for pipe in pipes[group]}
+    if len(queues) > MAX_QUEUES:
+        raise section.error("queues", f"at most {MAX_QUEUES} pipes can have a queue")
     return OutOfOrder(
         window=section.number("window", 1, 4096),
         micro_ops=section.number("micro_ops", 1, 16),
         writeback=section.choice("writeback", pipes),
-        queues={group: queues.number(group, 1, _MAX_QUEUED) for group in queues.values},
+        queues=queues,
     )
 
 
@@ -83,7 +94,7 @@ def _branches(section: Section) -> Branches:
         mispredict=section.number("mispredict"),
         taken_interval=section.number("taken_interval"),
         history=section.number("history", 0, 20),
-        counters=section.power_of_two("counters", 1, _MAX_TABLE),
+        counters=section.number("counters", 0, _MAX_TABLE) and section.power_of_two("counters", 1, _MAX_TABLE),
         targets=section.power_of_two("targets", 1, _MAX_TABLE),
         returns=section.power_of_two("returns", 1, _MAX_TABLE),
     )
@@ -154,7 +165,11 @@ def _cost_field(section: Section, key: str, pipes: Collection[str]) -> object:
             return {role: reads.number(role, -MAX_CYCLES) for role in reads.values}
         case "slot":
             return section.choice(key, ("any", "first", "alone"))
-        case "early":
+        case "chain":
+            return section.get(key, str)
+        case "reenters":
+            return section.number(key, 0, 15)
+        case "early" | "yields":
             return section.get(key, bool)
         case "dispatch":
             return section.number(key, 1, 64)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from simulator.cores import Core
 from simulator.timing import records as field
-from simulator.timing.caches import INSTRUCTION_SIDE, LINE_SHIFT, fetch_data, fetch_line
+from simulator.timing.caches import INSTRUCTION_SIDE, LINE_SHIFT, fetch_line
 from simulator.timing.cells import Cells, filled
+from simulator.timing.memory import UNALIGNED_LATENCY, forwarding_cycle, is_split, load, prefetch, store
 from simulator.timing.model import (
     BRANCH_ACCOUNT,
     BRANCH_KIND,
@@ -30,7 +31,7 @@ from simulator.timing.model import (
     replay,
 )
 from simulator.timing.predictor import predicts
-from simulator.timing.records import NO_ACCESS, REGISTERS, WAITS_FOR_DATA
+from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, WAITS_FOR_DATA
 
 (
     _WIDTH,
@@ -40,19 +41,25 @@ from simulator.timing.records import NO_ACCESS, REGISTERS, WAITS_FOR_DATA
     _FETCHED_LINE,
     _TAKEN_PC,  # the last taken branch
     _TAKEN_CYCLE,
+    _MISSES_END,  # when the data of every load so far has come
     _READY,  # for each register, the cycle in which its value is ready
-) = range(OWN_CELLS, OWN_CELLS + 8)
-_PIPE_FREE = _READY + REGISTERS  # for each pipe, the cycle in which it is free
+) = range(OWN_CELLS, OWN_CELLS + 9)
+_WRITTEN = _READY + REGISTERS  # the cycle in which its writer issued, or in which the writer's miss ends
+_CHAIN = _WRITTEN + REGISTERS  # the writer's chain
+_LOADER = _CHAIN + REGISTERS  # the writer's account, if it missed
+_REENTRIES = _LOADER + REGISTERS  # a ring of the cycles in which an earlier instruction enters a second pipe
+_RING = 16
+_PIPE_FREE = _REENTRIES + _RING  # for each pipe, the cycle in which it is free
 
 
 def new_pipeline(core: Core) -> Cells:
     pipes = 1 + max((max(group) for group in core.pipes.values()), default=0)
-    pipeline = filled(_READY) + filled(REGISTERS + pipes, LONG_AGO)
+    pipeline = filled(_READY) + filled(_PIPE_FREE - _READY + pipes, LONG_AGO)
     pipeline[_WIDTH] = core.width
     pipeline[_MISPREDICT_PENALTY] = core.branches.mispredict
     pipeline[_TAKEN_INTERVAL] = core.branches.taken_interval
     pipeline[_FETCHED_LINE] = pipeline[_TAKEN_PC] = -1
-    pipeline[_TAKEN_CYCLE] = LONG_AGO
+    pipeline[_TAKEN_CYCLE] = pipeline[_MISSES_END] = LONG_AGO
     return pipeline
 
 
@@ -65,17 +72,23 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
     account = records[record + field.ACCOUNT]
 
     _fetch(model, pc, account)
+    if model.pipeline[_MISSES_END] >= model.pipeline[CLOCK]:
+        _wait_for_misses(model, record)
     operands_ready = _operands_ready(model, record)
+    if records[record + field.ACCESS] == WAITS_FOR_DATA:
+        size = records[record + field.ACCESS_SIZE]
+        operands_ready = max(operands_ready, forwarding_cycle(model.caches, address, size))
     _wait(model, operands_ready, OPERAND, account)
     _wait(model, _pipes_free(model, record), UNIT, account)
+    if records[record + field.YIELDS]:
+        _yield_to_reentries(model, record, account)
     cycle = _take_slot(model, record, account)
     _occupy_pipes(model, record, cycle)
 
+    early = records[record + field.EARLY] and operands_ready < cycle
+    _write_results(model, record, cycle - 1 if early else cycle, account)
     if records[record + field.ACCESS] != NO_ACCESS:
-        cycle += _access_memory(model, record, address, account)
-    if records[record + field.EARLY] and operands_ready < cycle:
-        cycle -= 1
-    _write_results(model, record, cycle, account)
+        _access_memory(model, record, address, cycle, account)
 
 
 def _wait(model: Model, cycle: int, cause: int, account: int) -> None:
@@ -97,6 +110,16 @@ def _fetch(model: Model, pc: int, account: int) -> None:
         _stall(model, fetch_line(model.caches, INSTRUCTION_SIDE, line), CACHE, account)
 
 
+def _wait_for_misses(model: Model, record: int) -> None:
+    """A load that misses holds up only what reads its data. The wait is the load's."""
+    pipeline, records = model.pipeline, model.records
+    for read in range(record + field.READS, records[record + field.WRITES], 2):
+        arrival = pipeline[_WRITTEN + records[read]]
+        if arrival >= pipeline[CLOCK]:
+            load_account = pipeline[_LOADER + records[read]]
+            _wait(model, min(arrival + 1, pipeline[_READY + records[read]] - records[read + 1]), CACHE, load_account)
+
+
 def _operands_ready(model: Model, record: int) -> int:
     """The first cycle of issue for which every operand comes in time."""
     records = model.records
@@ -105,7 +128,25 @@ def _operands_ready(model: Model, record: int) -> int:
     while read < records[record + field.WRITES]:
         cycle = max(cycle, model.pipeline[_READY + records[read]] - records[read + 1])
         read += 2
+    if records[record + field.ACCUMULATOR] != NO_REGISTER:
+        cycle = max(cycle, _accumulator_ready(model, record))
     return cycle
+
+
+def _accumulator_ready(model: Model, record: int) -> int:
+    """An accumulator is read late, but never from the same cycle's instruction, nor from outside the chain."""
+    pipeline, records = model.pipeline, model.records
+    register, chain = records[record + field.ACCUMULATOR], records[record + field.CHAIN]
+    if chain and pipeline[_CHAIN + register] != chain:
+        return pipeline[_READY + register]
+    return min(pipeline[_WRITTEN + register] + 1, pipeline[_READY + register])
+
+
+def _yield_to_reentries(model: Model, record: int, account: int) -> None:
+    cycle = model.pipeline[CLOCK] - _pairs(model, record)
+    while model.pipeline[_REENTRIES + (cycle & _RING - 1)] == cycle:
+        cycle += 1
+        _wait(model, cycle, UNIT, account)
 
 
 def _pipes_free(model: Model, record: int) -> int:
@@ -122,6 +163,9 @@ def _occupy_pipes(model: Model, record: int, cycle: int) -> None:
     while use < model.records[record + field.END]:
         model.pipeline[_soonest_pipe(model, use)] = cycle + model.records[use + 2]
         use += 3
+    if model.records[record + field.REENTERS]:
+        reentry = cycle + model.records[record + field.REENTERS]
+        model.pipeline[_REENTRIES + (reentry & _RING - 1)] = reentry
 
 
 def _soonest_pipe(model: Model, use: int) -> int:
@@ -136,38 +180,67 @@ def _soonest_pipe(model: Model, use: int) -> int:
     return best
 
 
+def _pairs(model: Model, record: int) -> bool:
+    return model.pipeline[_FREE_SLOTS] != 0 and not model.records[record + field.LEADS]
+
+
 def _take_slot(model: Model, record: int, account: int) -> int:
-    """Issue, in the open cycle if the pairing rules allow, and return the cycle."""
-    pipeline = model.pipeline
-    if pipeline[_FREE_SLOTS] == 0 or model.records[record + field.LEADS]:
-        charge(model, 1, ISSUE, account)
-        pipeline[_FREE_SLOTS] = pipeline[_WIDTH]
-    pipeline[_FREE_SLOTS] -= 1
+    """Issue, in the open cycle if the pairing rules allow, and return the cycle. A leader leads each of its beats."""
+    pipeline, records = model.pipeline, model.records
     cycle = pipeline[CLOCK] - 1
-    if model.records[record + field.HOLD]:
-        _wait(model, cycle + model.records[record + field.HOLD], ISSUE, account)
+    if not _pairs(model, record):
+        cycle += 1
+        charge(model, records[record + field.BEATS] if records[record + field.LEADS] else 1, ISSUE, account)
+        pipeline[_FREE_SLOTS] = pipeline[_WIDTH]
+    pipeline[_FREE_SLOTS] = 0 if records[record + field.HOLD] else pipeline[_FREE_SLOTS] - 1
     return cycle
 
 
-def _access_memory(model: Model, record: int, address: int, account: int) -> int:
-    """A load that misses stops the pipeline, for the cycles returned. A store or prefetch only fills the caches."""
-    delay = fetch_data(model.caches, address, model.records[record + field.ACCESS_SIZE])
-    if model.records[record + field.ACCESS] != WAITS_FOR_DATA:
-        return 0
-    _stall(model, delay, CACHE, account)
-    return delay
+def _access_memory(model: Model, record: int, address: int, cycle: int, account: int) -> None:
+    records, memory = model.records, model.caches
+    size, loads = records[record + field.ACCESS_SIZE], records[record + field.ACCESS] == WAITS_FOR_DATA
+    split = is_split(memory, address, size, loads)
+    if split:
+        _stall(model, 1, UNIT, account)
+    if loads:
+        missed = load(memory, address, size, cycle)
+        if missed or split:
+            _delay_data(model, record, missed, split * memory[UNALIGNED_LATENCY], account)
+    elif records[record + field.STORES]:
+        _stall(model, store(memory, address, size, cycle), CACHE, account)
+    else:
+        _stall(model, prefetch(memory, address, cycle), CACHE, account)
+
+
+def _delay_data(model: Model, record: int, missed: int, unaligned: int, account: int) -> None:
+    """Put off a load's results, but not its written-back base."""
+    pipeline, records = model.pipeline, model.records
+    end = records[record + field.USES] - 2 * records[record + field.WRITES_BACK]
+    for write in range(records[record + field.WRITES], end, 2):
+        register = records[write]
+        pipeline[_WRITTEN + register] += missed
+        pipeline[_LOADER + register] = account
+        pipeline[_MISSES_END] = max(pipeline[_MISSES_END], pipeline[_WRITTEN + register])
+        _set_ready(model, register, pipeline[_READY + register] + missed + unaligned, account)
 
 
 def _write_results(model: Model, record: int, cycle: int, account: int) -> None:
     pipeline, records = model.pipeline, model.records
     write = records[record + field.WRITES]
     while write < records[record + field.USES]:
-        ready = cycle + records[write + 1]
-        pipeline[_READY + records[write]] = ready
-        if ready > pipeline[FINISH]:
-            pipeline[FINISH] = ready
-            pipeline[FINISH_ACCOUNT] = account
+        register = records[write]
+        pipeline[_WRITTEN + register] = cycle
+        pipeline[_CHAIN + register] = records[record + field.CHAIN]
+        _set_ready(model, register, cycle + records[write + 1], account)
         write += 2
+
+
+def _set_ready(model: Model, register: int, ready: int, account: int) -> None:
+    pipeline = model.pipeline
+    pipeline[_READY + register] = ready
+    if ready > pipeline[FINISH]:
+        pipeline[FINISH] = ready
+        pipeline[FINISH_ACCOUNT] = account
 
 
 def _resolve_branch(model: Model, target: int) -> None:

@@ -64,6 +64,8 @@ def predicts(predictor: Cells, kind: int, pc: int, target: int) -> bool:
 
 
 def _predicts(predictor: Cells, kind: int, pc: int, target: int) -> bool:
+    if predictor[_COUNTER_MASK] < 0:  # no counters, no predictor: fetch goes straight on
+        return target == pc + 4
     if kind & _CONDITIONAL:
         return _predicts_direction(predictor, pc, kind & _BACKWARD != 0, target != pc + 4)
     if kind & _RETURN:

@@ -3,14 +3,15 @@
 The array starts with the buckets of a hash table on the address. A record is the fields below and three lists:
 reads (register, cycle it is needed in), writes (register, latency) and uses (first pipe, mask of the pipes
 from that one on that would do, busy cycles). Cycles are counted from the instruction's issue.
-On an out-of-order core the uses are micro-ops, as `micro_ops.py` gives them.
+On an out-of-order core the uses are micro-ops: the update of a base, and then the class's uses for each beat.
 """
+
+from zlib import crc32
 
 from isa.effects import Effects
 from isa.registers import NZCV, is_vector
 from simulator.cores.core import Core, Cost
 from simulator.timing.cells import Cells, filled
-from simulator.timing.micro_ops import dispatch_slots, micro_ops
 from simulator.timing.predictor import branch_kind
 
 (
@@ -20,6 +21,11 @@ from simulator.timing.predictor import branch_kind
     LEADS,  # whether it must be first in its cycle
     HOLD,  # for how many cycles it keeps every other instruction from issuing
     EARLY,  # whether it runs a stage early when its operands allow
+    BEATS,
+    ACCUMULATOR,  # the register that it adds to or writes a part of, or NO_REGISTER
+    CHAIN,  # the core's name for those that pass accumulators to each other, as a number; 0 takes one from any
+    REENTERS,
+    YIELDS,
     ACCESS,
     ACCESS_SIZE,
     BRANCH,  # the predictor's kind, or 0
@@ -31,9 +37,10 @@ from simulator.timing.predictor import branch_kind
     USES,
     END,
     READS,  # the first list starts here
-) = range(17)
+) = range(22)
 NO_ACCESS, WAITS_FOR_DATA, STORES, FILLS_ONLY = range(4)
 NO_RECORD = 0
+NO_REGISTER = -1
 REGISTERS = NZCV + 1  # what follows the flags is system state, which delays nothing
 
 _BUCKETS = 1 << 13
@@ -64,6 +71,11 @@ def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: i
     records[record + LEADS] = cost.slot != "any"
     records[record + HOLD] = beats if cost.slot == "alone" else 0
     records[record + EARLY] = cost.early and cost.latency > 0
+    records[record + BEATS] = beats
+    records[record + ACCUMULATOR] = _accumulator(effects)
+    records[record + CHAIN] = crc32(cost.chain.encode())
+    records[record + REENTERS] = cost.reenters
+    records[record + YIELDS] = cost.yields
     if effects.access:
         records[record + ACCESS] = (
             WAITS_FOR_DATA if effects.access.loads else STORES if effects.access.stores else FILLS_ONLY
@@ -71,7 +83,7 @@ def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: i
         records[record + ACCESS_SIZE] = effects.access.size
     if effects.branch:
         records[record + BRANCH] = branch_kind(effects.branch)
-    records.extend(_reads(effects, cost))
+    records.extend(_reads(effects, cost, beats))
     records[record + DATA_READS] = record + READS + 2 * sum(role == "address" for _, role in effects.reads)
     records[record + WRITES] = len(records)
     records.extend(_writes(effects, cost, beats))
@@ -85,12 +97,17 @@ def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: i
 
 
 def _add_micro_ops(records: Cells, record: int, core: Core, cost: Cost, effects: Effects) -> None:
+    assert core.out_of_order
     writes_back = any(write.role == "base" for write in effects.writes)
-    operations = micro_ops(core, cost, _beats(effects, cost), writes_back)
+    uses = [(core.out_of_order.writeback, 1)] * writes_back + list(cost.uses.items()) * _beats(effects, cost)
     records[record + LATENCY] = cost.latency
-    records[record + SLOTS] = dispatch_slots(core, cost, len(operations))
-    records[record + WRITES_BACK] = writes_back
-    records.extend(cell for operation in operations for cell in operation)
+    records[record + SLOTS] = max(cost.dispatch, -(-len(uses) // core.out_of_order.micro_ops))
+    for group, busy in uses:
+        records.extend((*_choice(core, group), busy))
+
+
+def _accumulator(effects: Effects) -> int:
+    return next((register for register, role in effects.reads if role in ("accumulator", "merged")), NO_REGISTER)
 
 
 def _beats(effects: Effects, cost: Cost) -> int:
@@ -103,7 +120,7 @@ def _beats(effects: Effects, cost: Cost) -> int:
     return max(1, vectors, -(-effects.access.size // cost.bytes_per_cycle))
 
 
-def _reads(effects: Effects, cost: Cost) -> list[int]:
+def _reads(effects: Effects, cost: Cost, beats: int) -> list[int]:
     needed = dict(cost.reads)
     needed["accumulator"] = needed.get("value", 0) if cost.accumulate is None else cost.latency - cost.accumulate
     address_first = sorted(effects.reads, key=lambda read: read[1] != "address")
@@ -128,7 +145,12 @@ def _writes(effects: Effects, cost: Cost, beats: int) -> list[int]:
 def _uses(core: Core, cost: Cost, beats: int) -> list[int]:
     cells = []
     for group, busy in cost.uses.items():
-        pipes = set(core.pipes[group])
-        first = min(pipes)
-        cells += [first, sum(1 << pipe - first for pipe in pipes), busy + beats - 1]
+        cells += [*_choice(core, group), busy + beats - 1]
     return cells
+
+
+def _choice(core: Core, group: str) -> tuple[int, int]:
+    """A group's first pipe, and the mask of its pipes from that one on."""
+    pipes = set(core.pipes[group])
+    first = min(pipes)
+    return first, sum(1 << pipe - first for pipe in pipes)
