@@ -32,7 +32,7 @@ from simulator.timing.model import (
 )
 from simulator.timing.predictor import predicts
 from simulator.timing.records import NO_ACCESS, REGISTERS, STORES, WAITS_FOR_DATA
-from simulator.timing.schedule import AFTER_SCHEDULE, NOW, add_calendar, advance, book
+from simulator.timing.schedule import AFTER_SCHEDULE, NOW, add_schedule, advance, book
 
 (
     _WIDTH,
@@ -72,7 +72,7 @@ def new_pipeline(core: Core) -> Cells:
     pipeline[_TAKEN_CYCLE] = LONG_AGO
     for value in range(_VALUES, _WINDOW, _VALUE_SIZE):
         pipeline[value + _READY] = LONG_AGO
-    add_calendar(pipeline, core)
+    add_schedule(pipeline, core)
     return pipeline
 
 
@@ -100,12 +100,13 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
         start = _split_access(model, record, address, start)
         missed = _access_memory(model, record, address, start)
     done = start + missed + records[record + field.LATENCY]
-    queued -= _retire(model, record, max(done, base_ready), missed, origin, queued)
-    _write_results(model, record, done, origin, queued)
-    pipeline[_LAST_DONE] = done
 
     if pipeline[NOW] > dispatched:  # a queue was full, so the instruction opened a later cycle
         pipeline[_DISPATCHED] = records[record + field.SLOTS]
+        pipeline[_BUBBLE_SLOTS] = 0  # and the front end has caught up
+    queued -= _retire(model, record, max(done, base_ready), missed, origin, queued)
+    _write_results(model, record, done, origin, queued)
+    pipeline[_LAST_DONE] = done
 
 
 def _fetch(model: Model, pc: int, account: int) -> None:
@@ -127,7 +128,7 @@ def _dispatch(model: Model, record: int) -> None:
     room = pipeline[CLOCK] if records[record + field.HOLD] else pipeline[_WINDOW + pipeline[_OLDEST]]
     if room > cycle:
         cycle = room
-        pipeline[_DISPATCHED] = 0
+        pipeline[_DISPATCHED] = pipeline[_BUBBLE_SLOTS] = 0
     advance(pipeline, cycle)
     pipeline[_DISPATCHED] += records[record + field.SLOTS]
 
@@ -174,7 +175,7 @@ def _split_access(model: Model, record: int, address: int, start: int) -> int:
         return start
     use = records[record + field.USES] + 3 * records[record + field.WRITES_BACK]
     if use < records[record + field.END]:
-        start = book(model.pipeline, start, records[use], records[use + 1], 0)
+        start = book(model.pipeline, start, records[use], records[use + 1], 1)
     return start + loads * model.caches[UNALIGNED_LATENCY]
 
 
