@@ -50,13 +50,13 @@ ROWS: list[Entry] = [
     Row("uqxtn*",  VBHS + IBHS, (VdHalf, VnWide, QC),          4, "0 Q 1 scalar 1110 size 10000 10100 10 n d", "vshift_sat", qxtn),
     Row("shll*",   VBHS,        (VdWide, VnHalf, ElementSize), 4, "0 Q 1 01110 size 10000 10011 10 n d",       "vshift",     shll),
 
-    Row("saddlv", VB + VH + V4S, (VdWideScalar, Vn), 4, "0 Q 0 01110 size 11000 00011 10 n d", "vreduce", signed(long_total)),
-    Row("uaddlv", VB + VH + V4S, (VdWideScalar, Vn), 4, "0 Q 1 01110 size 11000 00011 10 n d", "vreduce", long_total),
-    Row("smaxv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 01010 10 n d", "vreduce", signed(across(maximum))),
-    Row("umaxv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 1 01110 size 11000 01010 10 n d", "vreduce", across(maximum)),
-    Row("sminv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 11010 10 n d", "vreduce", signed(across(minimum))),
-    Row("uminv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 1 01110 size 11000 11010 10 n d", "vreduce", across(minimum)),
-    Row("addv",   VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 11011 10 n d", "vreduce", across(add)),
+    Row("saddlv", VB + VH + V4S, (VdWideScalar, Vn), 4, "0 Q 0 01110 size 11000 00011 10 n d", "vreduce",        signed(long_total)),
+    Row("uaddlv", VB + VH + V4S, (VdWideScalar, Vn), 4, "0 Q 1 01110 size 11000 00011 10 n d", "vreduce",        long_total),
+    Row("smaxv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 01010 10 n d", "vreduce_minmax", signed(across(maximum))),
+    Row("umaxv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 1 01110 size 11000 01010 10 n d", "vreduce_minmax", across(maximum)),
+    Row("sminv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 11010 10 n d", "vreduce_minmax", signed(across(minimum))),
+    Row("uminv",  VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 1 01110 size 11000 11010 10 n d", "vreduce_minmax", across(minimum)),
+    Row("addv",   VB + VH + V4S, (VdScalar, Vn),     4, "0 Q 0 01110 size 11000 11011 10 n d", "vreduce",        across(add)),
 
     Row("addp", ID, (Vd, VnPair), 4, "01 0 11110 size 11000 11011 10 n d", "valu_long", pairwise(add)),
 ]

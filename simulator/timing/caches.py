@@ -68,16 +68,6 @@ def bring_line(caches: Cells, side: int, line: int, counted: bool) -> int:
     return delay
 
 
-def fetch_data(caches: Cells, address: int, size: int) -> int:
-    """`fetch_line` for the first and last byte of an access. The two misses overlap."""
-    first = address >> caches[LINE_SHIFT]
-    last = (address + size - 1) >> caches[LINE_SHIFT]
-    delay = fetch_line(caches, DATA_SIDE, first)
-    if last > first:
-        delay = max(delay, fetch_line(caches, DATA_SIDE, last))
-    return delay
-
-
 def _touch(caches: Cells, level: int, line: int) -> bool:
     """Move a line to the front of its set, and tell whether it was in the set."""
     ways = caches[level + _WAYS]

@@ -31,7 +31,7 @@ from simulator.timing.model import (
     replay,
 )
 from simulator.timing.predictor import predicts
-from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, WAITS_FOR_DATA
+from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, STORES, WAITS_FOR_DATA
 
 (
     _WIDTH,
@@ -206,7 +206,7 @@ def _access_memory(model: Model, record: int, address: int, cycle: int, account:
         missed = load(memory, address, size, cycle)
         if missed or split:
             _delay_data(model, record, missed, split * memory[UNALIGNED_LATENCY], account)
-    elif records[record + field.STORES]:
+    elif records[record + field.ACCESS] == STORES:
         _stall(model, store(memory, address, size, cycle), CACHE, account)
     else:
         _stall(model, prefetch(memory, address, cycle), CACHE, account)

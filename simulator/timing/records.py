@@ -19,7 +19,7 @@ from simulator.timing.predictor import branch_kind
     _NEXT_IN_BUCKET,
     ACCOUNT,  # where its cycles are kept
     LEADS,  # whether it must be first in its cycle
-    HOLD,  # for how many cycles it keeps every other instruction from issuing
+    HOLD,  # whether it keeps every other instruction from issuing
     EARLY,  # whether it runs a stage early when its operands allow
     BEATS,
     ACCUMULATOR,  # the register that it adds to or writes a part of, or NO_REGISTER
@@ -29,7 +29,7 @@ from simulator.timing.predictor import branch_kind
     ACCESS,
     ACCESS_SIZE,
     BRANCH,  # the predictor's kind, or 0
-    LATENCY,  # this and the next two are for out-of-order cores
+    LATENCY,  # this and the next are for out-of-order cores
     SLOTS,  # of the dispatch width
     WRITES_BACK,  # whether the last write is of a base register
     DATA_READS,  # where the reads start that are not for the address
@@ -69,13 +69,14 @@ def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: i
     records[record + PC] = pc
     records[record + ACCOUNT] = account
     records[record + LEADS] = cost.slot != "any"
-    records[record + HOLD] = beats if cost.slot == "alone" else 0
+    records[record + HOLD] = cost.slot == "alone"
     records[record + EARLY] = cost.early and cost.latency > 0
     records[record + BEATS] = beats
     records[record + ACCUMULATOR] = _accumulator(effects)
     records[record + CHAIN] = crc32(cost.chain.encode())
     records[record + REENTERS] = cost.reenters
     records[record + YIELDS] = cost.yields
+    records[record + WRITES_BACK] = any(write.role == "base" for write in effects.writes)
     if effects.access:
         records[record + ACCESS] = (
             WAITS_FOR_DATA if effects.access.loads else STORES if effects.access.stores else FILLS_ONLY
@@ -89,17 +90,17 @@ def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: i
     records.extend(_writes(effects, cost, beats))
     records[record + USES] = len(records)
     if core.out_of_order:
-        _add_micro_ops(records, record, core, cost, effects)
+        _add_micro_ops(records, record, core, cost)
     else:
         records.extend(_uses(core, cost, beats))
     records[record + END] = len(records)
     records[record + _NEXT_IN_BUCKET], records[_bucket(pc)] = records[_bucket(pc)], record
 
 
-def _add_micro_ops(records: Cells, record: int, core: Core, cost: Cost, effects: Effects) -> None:
+def _add_micro_ops(records: Cells, record: int, core: Core, cost: Cost) -> None:
     assert core.out_of_order
-    writes_back = any(write.role == "base" for write in effects.writes)
-    uses = [(core.out_of_order.writeback, 1)] * writes_back + list(cost.uses.items()) * _beats(effects, cost)
+    writes_back, beats = records[record + WRITES_BACK], records[record + BEATS]
+    uses = [(core.out_of_order.writeback, 1)] * writes_back + list(cost.uses.items()) * beats
     records[record + LATENCY] = cost.latency
     records[record + SLOTS] = max(cost.dispatch, -(-len(uses) // core.out_of_order.micro_ops))
     for group, busy in uses:
@@ -124,9 +125,13 @@ def _reads(effects: Effects, cost: Cost, beats: int) -> list[int]:
     needed = dict(cost.reads)
     needed["accumulator"] = needed.get("value", 0) if cost.accumulate is None else cost.latency - cost.accumulate
     address_first = sorted(effects.reads, key=lambda read: read[1] != "address")
-    return [
-        cell for register, role in address_first if register < REGISTERS for cell in (register, needed.get(role, 0))
-    ]
+    stored = [register for register, role in effects.reads if role == "stored"]
+    cells = []
+    for register, role in address_first:
+        beat = beats * stored.index(register) // len(stored) if role == "stored" else 0  # one after the other
+        if register < REGISTERS:
+            cells += [register, needed.get(role, 0) + beat]
+    return cells
 
 
 def _writes(effects: Effects, cost: Cost, beats: int) -> list[int]:
