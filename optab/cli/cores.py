@@ -60,8 +60,12 @@ def _settings(core: Core) -> dict[str, Any]:
     settings["midr"] = f"{core.midr:#010x}"
     settings["features"] = " ".join(sorted(core.features))
     settings["pipes"] = ", ".join(
-        f"{group} x{len(pipes)}" if pipes[1:] else group for group, pipes in core.pipes.items()
+        f"{group}({len(pipes)})" if pipes[1:] else group for group, pipes in core.pipes.items()
     )
+    if core.out_of_order:
+        names = {pipes[0]: name for name, pipes in reversed(list(core.pipes.items()))}
+        queues = {names[pipe]: size for pipe, size in core.out_of_order.queues.items()}
+        settings["out_of_order"] = core.out_of_order._asdict() | {"queues": queues}
     for level, cache in core.caches.items():
         settings[level] = {"kib": cache.sets * cache.ways * core.line // 1024, "ways": cache.ways, "miss": cache.miss}
     return settings
