@@ -31,7 +31,7 @@ from simulator.timing.model import (
     replay,
 )
 from simulator.timing.predictor import predicts
-from simulator.timing.records import NO_ACCESS, REGISTERS, STORES, WAITS_FOR_DATA
+from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, STORES, WAITS_FOR_DATA
 from simulator.timing.schedule import AFTER_SCHEDULE, NOW, add_schedule, advance, book
 
 (
@@ -49,14 +49,15 @@ from simulator.timing.schedule import AFTER_SCHEDULE, NOW, add_schedule, advance
     _BUBBLE_END,
     _BUBBLE_CAUSE,
     _BUBBLE_ACCOUNT,
-    _VALUES,  # for each register, the three cells below
+    _VALUES,  # for each register, the cells below
 ) = range(AFTER_SCHEDULE, AFTER_SCHEDULE + 15)
 (
     _READY,
     _ORIGIN,  # when the chain that made it last started from a dispatch
     _QUEUED,  # cycles that the chain has waited for pipes, less those that were charged
+    _FORWARDS_TO,  # the `chain` of the class that wrote it
     _VALUE_SIZE,
-) = range(4)
+) = range(5)
 _NO_OPERAND = _VALUES + REGISTERS * _VALUE_SIZE  # a value that was always ready
 _WINDOW = _NO_OPERAND + _VALUE_SIZE  # a ring of the cycles in which the latest instructions retire
 
@@ -87,7 +88,7 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
     _dispatch(model, record)
     dispatched = pipeline[NOW]
 
-    ready, last = _last_operand(model, record + field.READS, records[record + field.WRITES])
+    ready, last = _operands_ready(model, record)
     origin, queued = (pipeline[last + _ORIGIN], pipeline[last + _QUEUED]) if ready >= dispatched else (dispatched, 0)
     base_ready = _update_base(model, record) if records[record + field.WRITES_BACK] else 0
     if records[record + field.ACCESS] == WAITS_FOR_DATA:
@@ -133,6 +134,17 @@ def _dispatch(model: Model, record: int) -> None:
     pipeline[_DISPATCHED] += records[record + field.SLOTS]
 
 
+def _operands_ready(model: Model, record: int) -> tuple[int, int]:
+    """`_last_operand` for all the reads. An accumulator that comes from outside its `chain` is not read late."""
+    pipeline, records = model.pipeline, model.records
+    ready, last = _last_operand(model, record + field.READS, records[record + field.WRITES])
+    if records[record + field.CHAIN] and records[record + field.ACCUMULATOR] != NO_REGISTER:
+        value = _VALUES + records[record + field.ACCUMULATOR] * _VALUE_SIZE
+        if pipeline[value + _FORWARDS_TO] != records[record + field.CHAIN] and pipeline[value + _READY] > ready:
+            return pipeline[value + _READY], value
+    return ready, last
+
+
 def _last_operand(model: Model, read: int, end: int) -> tuple[int, int]:
     """The first start for which all of these reads come in time, and the value that comes last."""
     cycle, last = LONG_AGO, _NO_OPERAND
@@ -152,7 +164,7 @@ def _update_base(model: Model, record: int) -> int:
     origin = pipeline[last + _ORIGIN] if ready >= pipeline[NOW] else pipeline[NOW]
     use = records[record + field.USES]
     done = book(pipeline, ready, records[use], records[use + 1], records[use + 2]) + records[use - 1]
-    _write(pipeline, records[use - 2], done, origin, 0)
+    _write(pipeline, records[use - 2], done, origin, 0, 0)
     return done
 
 
@@ -193,15 +205,16 @@ def _write_results(model: Model, record: int, done: int, origin: int, queued: in
     records = model.records
     write = records[record + field.WRITES]
     while write < records[record + field.USES] - 2 * records[record + field.WRITES_BACK]:
-        _write(model.pipeline, records[write], done, origin, queued)
+        _write(model.pipeline, records[write], done, origin, queued, records[record + field.CHAIN])
         write += 2
 
 
-def _write(pipeline: Cells, register: int, ready: int, origin: int, queued: int) -> None:
+def _write(pipeline: Cells, register: int, ready: int, origin: int, queued: int, chain: int) -> None:
     value = _VALUES + register * _VALUE_SIZE
     pipeline[value + _READY] = ready
     pipeline[value + _ORIGIN] = origin
     pipeline[value + _QUEUED] = queued
+    pipeline[value + _FORWARDS_TO] = chain
 
 
 def _retire(model: Model, record: int, done: int, missed: int, origin: int, queued: int) -> int:
