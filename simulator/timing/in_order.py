@@ -18,6 +18,7 @@ from simulator.timing.model import (
     CLOCK,
     FINISH,
     FINISH_ACCOUNT,
+    FINISH_CAUSE,
     FRONTEND,
     ISSUE,
     LONG_AGO,
@@ -221,7 +222,9 @@ def _delay_data(model: Model, record: int, missed: int, unaligned: int, account:
         pipeline[_WRITTEN + register] += missed
         pipeline[_LOADER + register] = account
         pipeline[_MISSES_END] = max(pipeline[_MISSES_END], pipeline[_WRITTEN + register])
-        _set_ready(model, register, pipeline[_READY + register] + missed + unaligned, account)
+        _set_ready(
+            model, register, pipeline[_READY + register] + missed + unaligned, CACHE if missed else OPERAND, account
+        )
 
 
 def _write_results(model: Model, record: int, cycle: int, account: int) -> None:
@@ -231,16 +234,17 @@ def _write_results(model: Model, record: int, cycle: int, account: int) -> None:
         register = records[write]
         pipeline[_WRITTEN + register] = cycle
         pipeline[_CHAIN + register] = records[record + field.CHAIN]
-        _set_ready(model, register, cycle + records[write + 1], account)
+        _set_ready(model, register, cycle + records[write + 1], OPERAND, account)
         write += 2
 
 
-def _set_ready(model: Model, register: int, ready: int, account: int) -> None:
+def _set_ready(model: Model, register: int, ready: int, cause: int, account: int) -> None:
     pipeline = model.pipeline
     pipeline[_READY + register] = ready
     if ready > pipeline[FINISH]:
         pipeline[FINISH] = ready
         pipeline[FINISH_ACCOUNT] = account
+        pipeline[FINISH_CAUSE] = cause
 
 
 def _resolve_branch(model: Model, target: int) -> None:

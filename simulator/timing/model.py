@@ -19,11 +19,12 @@ ISSUE, OPERAND, UNIT, CACHE, MISPREDICT, FRONTEND, EXECUTED, ACCOUNT_SIZE = rang
     CLOCK,
     FINISH,  # when the last result is ready, if that is after the clock
     FINISH_ACCOUNT,  # whose result that is
+    FINISH_CAUSE,  # and why it is late
     BRANCH_KIND,  # of the branch whose outcome the next run will show, or 0
     BRANCH_PC,
     BRANCH_ACCOUNT,
     OWN_CELLS,  # where each pipeline's own cells start
-) = range(ACCOUNT_SIZE, ACCOUNT_SIZE + 7)
+) = range(ACCOUNT_SIZE, ACCOUNT_SIZE + 8)
 
 LONG_AGO = -(1 << 32)
 _ADDRESS_BITS = 48

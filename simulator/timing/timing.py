@@ -9,7 +9,17 @@ from simulator.timing import in_order, out_of_order
 from simulator.timing.caches import cache_counts
 from simulator.timing.cells import filled
 from simulator.timing.memory import new_memory, settle
-from simulator.timing.model import ACCOUNT_SIZE, CAUSES, CLOCK, EXECUTED, FINISH, FINISH_ACCOUNT, OPERAND, Model, Run
+from simulator.timing.model import (
+    ACCOUNT_SIZE,
+    CAUSES,
+    CLOCK,
+    EXECUTED,
+    FINISH,
+    FINISH_ACCOUNT,
+    FINISH_CAUSE,
+    Model,
+    Run,
+)
 from simulator.timing.predictor import MISPREDICTS, forget_path, new_predictor
 from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
 
@@ -62,7 +72,7 @@ class Timing:
     @property
     def breakdown(self) -> dict[str, int]:
         breakdown = dict(zip(CAUSES, self._model.pipeline, strict=False))
-        breakdown["operand"] += self._drain()
+        breakdown[CAUSES[self._model.pipeline[FINISH_CAUSE]]] += self._drain()
         return breakdown
 
     @property
@@ -78,7 +88,7 @@ class Timing:
         """The instructions that ran, by address. Their cycles sum to `cycles`."""
         cells = self._model.accounts[:]
         if self._drain():
-            cells[self._model.pipeline[FINISH_ACCOUNT] + OPERAND] += self._drain()
+            cells[self._model.pipeline[FINISH_ACCOUNT] + self._model.pipeline[FINISH_CAUSE]] += self._drain()
         return {
             pc: Account(cells[at + EXECUTED], dict(zip(CAUSES, cells[at : at + EXECUTED], strict=True)))
             for pc, at in sorted(self._account_at.items())

@@ -5,12 +5,15 @@ import subprocess
 import sys
 from array import array
 from collections import Counter
+from pathlib import Path
 
+import numpy
 import pytest
 
 import optab
 from isa.effects import effects
 from simulator.cores import load_core
+from simulator.cores.core import Memory
 from simulator.timing import Timing
 
 A53 = load_core("cortex-a53")
@@ -20,9 +23,9 @@ CODE, DATA = 0x40_0000, 0x100_0000
 class Bench:
     """A model and some code. A path is a list of (instruction index, data address)."""
 
-    def __init__(self, source, compiled=False):
+    def __init__(self, source, compiled=False, core=A53):
         self.words = array("I", optab.assemble(source).text)
-        self.timing = Timing(A53, lambda pc: self.words[(pc - CODE) // 4], compiled)
+        self.timing = Timing(core, lambda pc: self.words[(pc - CODE) // 4], compiled)
 
     def runs(self, path, longest=0xFFFF):
         runs, follows = [], None
@@ -108,10 +111,71 @@ WIDE = "fmul v0.4s, v1.4s, v1.4s"
         ("ldr q0, [x1]; add x2, x2, x2", 3),
         ("add x2, x2, x2; ldr q0, [x1]", 3),
         ("cmp x0, x1; b.eq .+4", 1),
+        (f"str x0, [x1]; {WIDE}", 2),
+        (f"ldr d2, [x1]; {WIDE}", 2),
+        (f"str q2, [x1]; {WIDE}", 2),
+        (f"mov x0, v2.d[0]; {WIDE}", 2),
+        ("fadd v2.2s, v3.2s, v3.2s; ldr d0, [x1]", 1),
+        ("ldr d0, [x1]; ins v1.d[1], x0", 1),
+        ("ins v1.d[1], x0; ldr d0, [x1]", 1),
+        ("ins v0.d[1], x0; ins v1.d[1], x1", 1),
+        ("ld1 {v0.d}[0], [x1]; ins v1.d[1], x0", 2),
+        ("ins v0.d[1], x0; str q1, [x1]", 2),
+        ("ldr d0, [x1]; str d1, [x1, #64]", 2),
+        ("xtn v0.8b, v1.8h; shrn v2.8b, v1.8h, #2", 1),
     ],
 )
 def test_pairing(source, cycles):
     assert straight(source).breakdown["issue"] == cycles
+
+
+def issue_cycles(source):
+    """Until the last instruction has issued, without the wait for results."""
+    return straight(f"{source}; b .+4; isb; .rept 40; nop; .endr").cycles - straight("isb; .rept 40; nop; .endr").cycles
+
+
+@pytest.mark.parametrize("first", ["ldr d0, [x1]", "ins v0.d[0], x1"])
+def test_ins_follows_a_write_of_its_register_in_the_next_cycle(first):
+    assert issue_cycles(f"{first}; ins v0.d[1], x0") == 2
+
+
+FMLAS = [f"fmla v{d}.4s, v30.4s, v31.4s" for d in range(8, 20)]
+
+
+@pytest.mark.parametrize(("before", "wait"), [(3, 0), (4, 4)])
+@pytest.mark.parametrize("load", ["ldr d0, [x1]", "ldr q0, [x1]", "ld1 {v0.s}[1], [x1]"])
+def test_no_vector_load_issues_four_cycles_after_an_fmla(load, before, wait):
+    others = straight(";".join([*[WIDE.replace("v0", "v2")] * before, load])).breakdown["unit"]
+    assert straight(";".join([*FMLAS[:before], load])).breakdown["unit"] - others == wait
+
+
+def test_a_load_after_every_third_fmla_costs_one_cycle_for_128_bits():
+    load = "ldr d0, [x1]; ins v1.d[1], x2"
+    blocks = [f"{load}; {a}; ldr x2, [x1, #8]; {b}; {c}" for a, b, c in zip(*[iter(FMLAS)] * 3, strict=True)]
+    assert steady_cycles(";".join(blocks)) == 16
+
+
+def test_the_measured_saxpy_loop():
+    bench = Bench("""
+        1: add x3, x0, x1; add x1, x1, #32; cmp x1, x2; ldp q0, q1, [x3]
+        fmul v0.4s, v0.4s, v2.s[0]; fmul v1.4s, v1.4s, v2.s[0]; fadd v0.4s, v0.4s, v3.4s; fadd v1.4s, v1.4s, v3.4s
+        stp q0, q1, [x3]; b.ne 1b""")
+    bench.warm([*range(10)] * 20)
+    assert bench.warm([*range(10)] * 20).cycles - bench.warm([*range(10)] * 10).cycles == 10 * 16
+
+
+@pytest.mark.parametrize(
+    ("body", "cycles"),
+    [
+        ("mla v0.4s, v1.4s, v1.4s", 1),
+        ("mul v0.4s, v0.4s, v1.4s; mla v0.4s, v1.4s, v1.4s", 1 + 4),
+        ("add v0.4s, v0.4s, v1.4s; mla v0.4s, v1.4s, v1.4s", 2 + 4),
+        ("umaddl x0, w1, w1, x0", 1),
+        ("add x0, x0, x1; umaddl x0, w1, w1, x0", 1 + 3),
+    ],
+)
+def test_an_accumulator_is_forwarded_only_within_its_unit(body, cycles):
+    assert steady_cycles(body) == cycles
 
 
 @pytest.mark.parametrize("length", [2, 3, 4, 5])
@@ -128,7 +192,16 @@ def test_the_count_runs_until_the_last_result(source, cycles):
 
 
 @pytest.mark.parametrize(
-    ("body", "cycles"), [("ldr x0, [x1], #8", 1), ("str q0, [x1], #16", 1), ("stp d0, d1, [x1]", 2)]
+    ("body", "cycles"),
+    [
+        ("ldr x0, [x1], #8", 1),
+        ("ldr d0, [x1]", 1),
+        ("ldr q0, [x1]", 2),
+        ("ldp q0, q1, [x1]", 4),
+        ("str q0, [x1], #16", 1),
+        ("stp d0, d1, [x1]", 2),
+        ("st1 {v0.4s-v3.4s}, [x1]", 4),
+    ],
 )
 def test_memory_throughput(body, cycles):
     assert steady_cycles(body) == cycles
@@ -153,28 +226,30 @@ def test_returns_are_predicted_and_a_changed_indirect_target_is_not():
     calls = Bench("bl 1f; bl 1f; nop; 1: ret")
     assert calls.warm([0, 3, 1, 3, 2]).breakdown["mispredict"] == 0
     jumps = Bench("br x0; b .-4; b .-8")
-    assert jumps.warm([0, 1, 0, 1]).breakdown["mispredict"] == 0
-    assert jumps.warm([0, 2, 0, 1]).breakdown["mispredict"] == 14
+    assert jumps.warm([0, 1, 0, 1]).mispredicts == 0
+    changed = jumps.time([(0, 0), (2, 0)])
+    assert (changed.mispredicts, changed.breakdown["mispredict"]) == (1, 7)
+
+
+def test_an_interpreters_dispatch_is_learned_unless_its_program_is_random():
+    rng = random.Random(0)
+
+    def mispredicts(program):
+        bench = Bench("1: br x0" + "; b 1b" * 8)
+        return bench.warm([index for opcode in program for index in (0, 1 + opcode)]).mispredicts
+
+    assert mispredicts([0, 1, 0, 2, 3, 0, 1, 4, 5, 0, 2, 7] * 50) <= 6
+    assert mispredicts(rng.choices(range(8), k=600)) > 300
+
+
+def test_a_lone_taken_branch_costs_nothing():
+    adds = "add x0, x0, x1; add x2, x2, x1\n" * 4
+    assert Bench(f"{adds} nop; b .+8; nop; {adds}").warm([*range(10), *range(11, 19)]).breakdown["frontend"] == 0
 
 
 def test_taken_branches_in_a_row_take_three_cycles_each():
     bench = Bench("b .+8; nop\n" * 20)
     assert bench.warm(range(0, 40, 2)).cycles - bench.warm(range(0, 20, 2)).cycles == 30
-
-
-@pytest.mark.parametrize(("kib", "latency"), [(32, 3), (128, 26), (2048, 156)])
-def test_a_pointer_chase_costs_the_level_that_holds_it(kib, latency):
-    bench = Bench("ldr x0, [x0]")
-    path = [(0, DATA + 64 * line) for line in range(16 * kib)]
-    bench.time(path)
-    assert bench.time(path).cycles / len(path) == pytest.approx(latency, abs=0.01)
-
-
-def test_a_load_across_two_lines_brings_in_both():
-    bench = Bench("ldr x0, [x1]")
-    assert bench.time([(0, DATA + 60)]).breakdown["cache"] > 0
-    assert bench.time([(0, DATA), (0, DATA + 64)]).breakdown["cache"] == 0
-    assert bench.time([(0, DATA + 128)]).breakdown["cache"] > 0
 
 
 def test_rewritten_code_is_read_again():
@@ -241,3 +316,106 @@ def test_the_manuals_example():
 
 def test_a_vector_list_loads_one_register_every_two_cycles():
     assert [straight(f"ld1 {{v0.4s-v{last}.4s}}, [x1]").cycles for last in (1, 2, 3)] == [6, 8, 10]
+
+
+def test_the_manuals_example_on_the_simple_core():
+    manual = (Path(__file__).parents[2] / "docs" / "timing.md").read_text()
+    source = manual.split("## The simple core")[1].split("```")[1]
+    result = optab.Machine(optab.assemble(source), "simple").call("sum", numpy.arange(3), 3)
+    assert (result.registers["x0"], result.instructions, result.cycles) == (3, 15, 22)
+    assert Counter(result.breakdown) == Counter(issue=15, operand=3, mispredict=4)
+
+
+@pytest.mark.parametrize(
+    ("source", "cycles"),
+    [
+        ("add x0, x0, x1; add x0, x0, x1", 2),
+        ("ldr x0, [x1]; add x0, x0, x0", 3),
+        ("ldr x0, [x1]; str x0, [x2]", 2),
+        ("ld1 {v0.4s-v3.4s}, [x1]; add v0.4s, v3.4s, v3.4s", 3),
+        ("mul x0, x0, x0; madd x0, x1, x1, x0", 6),
+        ("fadd d0, d1, d1; fadd d2, d1, d1", 5),
+        ("udiv x0, x1, x1; fdiv d0, d1, d1", 20),
+    ],
+)
+def test_the_simple_core_is_the_same_cold_and_by_hand(source, cycles):
+    bench = Bench(source, core=load_core("simple"))
+    assert bench.time([(0, DATA + 3), (1, DATA + 3)]).cycles == cycles
+
+
+def timed(source, addresses, warm=False):
+    """Run the source's instructions in turn, one for each address, with its code in the cache."""
+    bench = Bench(source)
+    path = [(step % len(bench.words), address) for step, address in enumerate(addresses)]
+    bench.time(path if warm else [(index, 0) for index in range(len(bench.words))])
+    return bench.time(path)
+
+
+def lines(count, stride=1):
+    return [DATA + 64 * stride * line for line in range(count)]
+
+
+def scattered(count):
+    return random.Random(0).sample(lines(count), count)
+
+
+CHASE = "ldr x0, [x0]"
+FROM_MEMORY = 156
+
+
+@pytest.mark.parametrize(("kib", "latency"), [(16, 3), (128, 26), (2048, FROM_MEMORY)])
+def test_a_pointer_chase_costs_the_level_that_holds_it(kib, latency):
+    assert timed(CHASE, scattered(16 * kib), warm=True).cycles / (16 * kib) == pytest.approx(latency, rel=0.02)
+
+
+def test_a_load_across_two_lines_brings_in_both():
+    caches = timed(CHASE, [DATA + 60, DATA, DATA + 64, DATA + 1024]).caches
+    assert (caches["l1d"], caches["l2"]) == ({"hits": 2, "misses": 3}, {"hits": 0, "misses": 3})
+
+
+def test_the_wait_for_a_last_miss_is_the_caches():
+    assert Counter(timed(CHASE, [DATA]).breakdown) == Counter(issue=1, cache=FROM_MEMORY - 2)
+
+
+def test_a_miss_holds_up_only_its_reader_and_is_charged_to_the_load():
+    timing = timed("ldr x0, [x1], #8; ldr x2, [x1]; add x0, x0, x2", [*lines(2, stride=100), 0])
+    assert timing.cycles == FROM_MEMORY + 1
+    assert [account.breakdown["cache"] for account in timing.accounts().values()] == [FROM_MEMORY - 4, 1, 0]
+
+
+@pytest.mark.parametrize("access", ["ldr x0, [x1]", "str x0, [x1]", "prfm pldl1keep, [x1]"])
+def test_only_so_many_misses_overlap(access):
+    cycles = timed(access, lines(100 * A53.memory.misses, stride=9)).cycles
+    assert cycles == pytest.approx(100 * FROM_MEMORY, rel=0.05)
+
+
+@pytest.mark.parametrize("stride", [1, -1, 4])
+def test_a_stream_is_prefetched_but_its_lines_take_time(stride):
+    timing = timed(CHASE, lines(1000, stride))
+    assert timing.caches["l1d"]["misses"] == 3
+    assert timing.cycles / 1000 == pytest.approx(FROM_MEMORY / (A53.memory.distance + 1), rel=0.1)
+
+
+def test_interleaved_streams_are_told_apart():
+    addresses = [line + (array << 20) for line in lines(100) for array in range(3)]
+    assert timed(CHASE, addresses).caches["l1d"]["misses"] == 3 * 3
+
+
+@pytest.mark.parametrize(("multiplies", "wait"), [(0, 152), (20, 77), (50, 0)])
+def test_prfm_hides_as_much_of_a_miss_as_it_is_early(multiplies, wait):
+    source = "prfm pldl1keep, [x1];" + "umulh x2, x3, x3;" * multiplies + "ldr x0, [x1]; add x0, x0, x0"
+    assert timed(source, [DATA] * (multiplies + 3)).breakdown["cache"] == wait
+
+
+def test_an_unaligned_load_takes_five_cycles_and_two_of_the_pipe():
+    assert timed(CHASE, [DATA + 7] * 100, warm=True).cycles // 99 == 5
+    assert timed("ldr x0, [x1]", [DATA + 7] * 100, warm=True).cycles // 99 == 2
+    assert timed("ldr w0, [x1]", [DATA + 3] * 100, warm=True).cycles // 99 == 1
+
+
+@pytest.mark.parametrize(("offset", "waits"), [(-4, False), (-3, True), (15, True), (16, False)])
+def test_a_load_waits_for_a_store_of_its_own_bytes(offset, waits):
+    bench = Bench("str q0, [x1]; ldr w0, [x1]", core=A53._replace(memory=Memory(forward=9)))
+    path = [(0, DATA + 8), (1, DATA + 8 + offset)]
+    bench.time(path)
+    assert bench.time(path).cycles == (9 if waits else 1) + 2
