@@ -81,6 +81,9 @@ def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> Out
     queues = {pipe: sizes.number(group, 1, (1 << QUEUE_BITS) - 1) for group in sizes.values for pipe in pipes[group]}
     if len(queues) > MAX_QUEUES:
         raise section.error("queues", f"at most {MAX_QUEUES} pipes can have a queue")
+    for group, members in pipes.items():
+        if len(members) > 1 and not queues.keys() >= set(members):
+            raise sizes.error(group, "missing; a choice of pipes is made by the room in their queues")
     return OutOfOrder(
         window=section.number("window", 1, 4096),
         micro_ops=section.number("micro_ops", 1, 16),

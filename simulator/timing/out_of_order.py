@@ -32,7 +32,7 @@ from simulator.timing.model import (
 )
 from simulator.timing.predictor import predicts
 from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, STORES, WAITS_FOR_DATA
-from simulator.timing.schedule import AFTER_SCHEDULE, NOW, add_schedule, advance, book
+from simulator.timing.schedule import AFTER_SCHEDULE, NOW, advance, book, open_queues
 
 (
     _WIDTH,
@@ -73,7 +73,7 @@ def new_pipeline(core: Core) -> Cells:
     pipeline[_TAKEN_CYCLE] = LONG_AGO
     for value in range(_VALUES, _WINDOW, _VALUE_SIZE):
         pipeline[value + _READY] = LONG_AGO
-    add_schedule(pipeline, core)
+    open_queues(pipeline, core)
     return pipeline
 
 
@@ -228,7 +228,8 @@ def _retire(model: Model, record: int, done: int, missed: int, origin: int, queu
 
     for_pipes = 0
     if done > pipeline[CLOCK]:
-        charge(model, min(missed, done - pipeline[CLOCK]), CACHE, account)
+        if missed:
+            charge(model, min(missed, done - pipeline[CLOCK]), CACHE, account)
         if origin >= pipeline[_BUBBLE_END] and pipeline[_BUBBLE_SLOTS] >= pipeline[_WIDTH]:
             _charge_bubble(model, done)
         for_pipes = min(queued, done - pipeline[CLOCK])

@@ -6,37 +6,40 @@ The calendar is a ring of cycles from `NOW` on. For each it holds the mask of th
 micro-ops that leave the queues. Counts by queue are packed into one word, so one subtraction updates them all.
 """
 
-from simulator.cores.core import MAX_PIPES, QUEUE_BITS, Core
+from simulator.cores.core import MAX_PIPES, MAX_QUEUES, QUEUE_BITS, Core
 from simulator.timing.cells import Cells, filled
 from simulator.timing.model import OWN_CELLS
 
 (
     NOW,  # the cycle of dispatch; nothing can be booked before it
     _ROOM,  # free entries, by queue
-    _CALENDAR,  # where the ring starts
     _SHIFTS,  # for each pipe, the place of its queue's count
-) = range(OWN_CELLS, OWN_CELLS + 4)
-_TAKES = _SHIFTS + MAX_PIPES  # for each pipe, what a micro-op takes from `_ROOM`: 0 if the pipe has no queue
-AFTER_SCHEDULE = _TAKES + MAX_PIPES
+) = range(OWN_CELLS, OWN_CELLS + 3)
+_TAKES = _SHIFTS + MAX_PIPES  # what a micro-op takes from `_ROOM`: 0 if the pipe has no queue
+_RUN_START = _TAKES + MAX_PIPES  # a run of cycles in which the pipe is known to be busy, which a search can skip
+_RUN_END = _RUN_START + MAX_PIPES
+_CALENDAR = _RUN_END + MAX_PIPES
+_NO_QUEUE = MAX_QUEUES * QUEUE_BITS  # the place of a count that stays 1
 _BUSY, _LEAVING = range(2)
 _COUNT_MASK = (1 << QUEUE_BITS) - 1
 _CYCLES = 1024  # in the ring; dispatch waits rather than book further ahead
+AFTER_SCHEDULE = _CALENDAR + 2 * _CYCLES
 
 
-def add_schedule(pipeline: Cells, core: Core) -> None:
+def open_queues(pipeline: Cells, core: Core) -> None:
     assert core.out_of_order
+    pipeline[_SHIFTS:_TAKES] = filled(MAX_PIPES, _NO_QUEUE)
+    pipeline[_ROOM] = 1 << _NO_QUEUE
     for queue, (pipe, size) in enumerate(core.out_of_order.queues.items()):
         pipeline[_SHIFTS + pipe] = QUEUE_BITS * queue
         pipeline[_TAKES + pipe] = 1 << QUEUE_BITS * queue
         pipeline[_ROOM] += size << QUEUE_BITS * queue
-    pipeline[_CALENDAR] = len(pipeline)
-    pipeline.extend(filled(2 * _CYCLES))
 
 
 def advance(pipeline: Cells, cycle: int) -> None:
     """Move dispatch on to this cycle, if it is not there yet."""
     while pipeline[NOW] < cycle:
-        entry = _entry(pipeline, pipeline[NOW])
+        entry = _entry(pipeline[NOW])
         pipeline[_ROOM] += pipeline[entry + _LEAVING]
         pipeline[entry + _BUSY] = pipeline[entry + _LEAVING] = 0
         pipeline[NOW] += 1
@@ -52,7 +55,7 @@ def book(pipeline: Cells, ready: int, first: int, choices: int, busy: int) -> in
         advance(pipeline, pipeline[NOW] + 1)
         pipe = _steer(pipeline, first, choices)
     cycle = _take_cycle(pipeline, pipe, max(ready, pipeline[NOW]))
-    pipeline[_entry(pipeline, cycle) + _LEAVING] += pipeline[_TAKES + pipe]
+    pipeline[_entry(cycle) + _LEAVING] += pipeline[_TAKES + pipe]
     pipeline[_ROOM] -= pipeline[_TAKES + pipe]
     for _ in range(1, busy):
         cycle = _take_cycle(pipeline, pipe, cycle + 1)
@@ -71,19 +74,24 @@ def _steer(pipeline: Cells, first: int, choices: int) -> int:
 
 
 def _room(pipeline: Cells, pipe: int) -> int:
-    return pipeline[_ROOM] >> pipeline[_SHIFTS + pipe] & _COUNT_MASK if pipeline[_TAKES + pipe] else _COUNT_MASK
+    return pipeline[_ROOM] >> pipeline[_SHIFTS + pipe] & _COUNT_MASK
 
 
 def _take_cycle(pipeline: Cells, pipe: int, cycle: int) -> int:
     """Mark the pipe's first free cycle from this one on, and return it."""
+    if pipeline[_RUN_START + pipe] <= cycle <= pipeline[_RUN_END + pipe]:
+        cycle = pipeline[_RUN_END + pipe]
+    else:
+        pipeline[_RUN_START + pipe] = cycle
     end = pipeline[NOW] + _CYCLES
-    while cycle < end and pipeline[_entry(pipeline, cycle) + _BUSY] >> pipe & 1:
+    while cycle < end and pipeline[_entry(cycle) + _BUSY] >> pipe & 1:
         cycle += 1
     if cycle >= end:
         advance(pipeline, cycle + 1 - _CYCLES)
-    pipeline[_entry(pipeline, cycle) + _BUSY] |= 1 << pipe
+    pipeline[_entry(cycle) + _BUSY] |= 1 << pipe
+    pipeline[_RUN_END + pipe] = cycle + 1
     return cycle
 
 
-def _entry(pipeline: Cells, cycle: int) -> int:
-    return pipeline[_CALENDAR] + 2 * (cycle & _CYCLES - 1)
+def _entry(cycle: int) -> int:
+    return _CALENDAR + 2 * (cycle & _CYCLES - 1)

@@ -145,6 +145,7 @@ def test_a_mispredict_costs_more_the_later_its_branch_executes():
         ("out_of_order.windw = 8", "did you mean 'window'"),
         ('out_of_order.writeback = "alu"', "out_of_order.writeback"),
         ("out_of_order.queues.vector = 64", "out_of_order.queues.vector"),
+        ('pipes.store = ["s0", "s1"]', "out_of_order.queues.store: missing"),
         ("classes.alu.dispatch = 0", "classes.alu.dispatch"),
     ],
 )
