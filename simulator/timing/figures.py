@@ -1,8 +1,8 @@
 """One form's latency and throughput, found by timing copies of it, so that they are what a program would see."""
 
 from array import array
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
 from typing import NamedTuple
 
 from isa import codec
@@ -10,6 +10,7 @@ from isa.arguments import Argument
 from isa.effects import effects
 from isa.forms import Form
 from isa.operands.base import Reserved, Unfit
+from isa.pattern import Field
 from simulator.cores import Core
 from simulator.timing.records import REGISTERS
 from simulator.timing.timing import Timing
@@ -67,15 +68,22 @@ def _feeds_itself(word: int) -> bool:
 
 def _arguments(form: Form, registers: dict[str, int]) -> tuple[Argument, ...]:
     others = [field for field in form.pattern.fields if field.name not in registers]
-    for values in product(_PLAIN_VALUES, repeat=len(others)):
-        fields = registers | {field.name: value & field.mask for field, value in zip(others, values, strict=True)}
+    one_source = registers | {"m": registers["n"]}  # as in ror and cinc
+    plain = product((registers, one_source), product(_PLAIN_VALUES, repeat=len(others)))
+    for numbers, values in chain(plain, ((registers, values) for values in _every_value(others))):
+        fields = numbers | {field.name: value & field.mask for field, value in zip(others, values, strict=True)}
         try:
             arguments = form.arguments(fields)
             form.fields(arguments)
         except (Reserved, Unfit):
             continue
         return arguments
-    raise AssertionError(f"{form} takes no plain operands")
+    raise AssertionError(f"{form} takes no operands")
+
+
+def _every_value(fields: list[Field]) -> Iterator[tuple[int, ...]]:
+    """For the few forms that take only named values, such as system registers."""
+    yield from product(*(range(field.mask + 1) for field in fields))
 
 
 def _word(form: Form, registers: dict[str, int]) -> int:

@@ -59,6 +59,5 @@ def test_a_mnemonic_shows_the_measured_latency_and_throughput(text, expected):
 def test_every_row_has_figures():
     core = load_core("simple")
     for row in ROWS:
-        form = forms_of(row)[-1]
-        if example(form):
+        for form in [form for form in forms_of(row) if example(form)][-1:]:
             assert 0 < figures(form, core).per_cycle <= 1, form
