@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from isa.codec import decode
 from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
-from isa.values import Node
+from isa.values import Node, Value
 
 
 class Effects(NamedTuple):
@@ -38,6 +38,8 @@ def effects(word: int) -> Effects | None:
     if destinations:
         for operand, value in zip(destinations, results if len(destinations) > 1 else [results], strict=True):
             operand.write(cpu, value)
+    if isinstance(results, Value) and results.node.op == "const" and results.node.detail == 0:
+        cpu.traits.add("zero")
     cpu.traits.add(str(shape.bits))
     if shape.vector:
         cpu.traits.add("vector")

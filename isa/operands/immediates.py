@@ -128,8 +128,6 @@ class ShiftedNumber(Operand):
 
     def read(self, cpu: Recorder) -> Value | tuple[int, int]:
         number = cpu.fields[self.fields[0]] << cpu.fields[self.fields[1]] * self.width
-        if number == 0:
-            cpu.traits.add("zero")
         return constant(number, cpu.shape.bits)
 
 

@@ -23,8 +23,6 @@ def _set_byte(fields: Fields, byte: int) -> None:
 
 
 def _filled(cpu: Recorder, number: int) -> Value:
-    if number == 0:
-        cpu.traits.add("zero")
     return constant(number, cpu.shape.bits, cpu.shape.lanes)
 
 

@@ -43,6 +43,13 @@ def test_dispatch_is_as_wide_as_the_core():
     assert cycles("nop\n" * 14) == 4
 
 
+@pytest.mark.parametrize(
+    ("move", "expected"), [("movi v0.4s, #0", 4), ("movi v0.2d, #0", 4), ("mvni v0.4s, #0", 7), ("mov x3, #-1", 5)]
+)
+def test_only_a_move_of_zero_needs_no_pipe(move, expected):
+    assert cycles(f"{move}\n" * 14) == expected
+
+
 def test_a_taken_branch_ends_its_fetch_group():
     assert cycles("nop\n" * 15) == 5
     assert cycles("", A72) == 2
