@@ -47,3 +47,17 @@ def require_arithmetic(dtype: DType) -> Arithmetic:
     if dtype.name not in ARITHMETIC:
         raise Error(f"{dtype.name} is not supported; use {' or '.join(ARITHMETIC)}")
     return ARITHMETIC[dtype.name]
+
+
+def supported(op: str, dtype: DType) -> bool:
+    """Whether `op` is defined on operands of `dtype`."""
+    kind = "bool" if dtype.name == "bool" else {"u": "i", "b": "f"}.get(dtype.name[0], dtype.name[0])
+    return op in _OPS[kind].split()
+
+
+_OPS = {
+    "bool": "div eq",
+    "i": "add sub mul div rem eq neg relu relu6 clamp div_by_constant rem_by_constant divisible",
+    "f": "add sub mul div neg sqrt rsqrt reciprocal relu relu6 clamp div_no_nan mul_no_nan fast_rsqrt",
+    "c": "add sub mul div neg reciprocal div_no_nan mul_no_nan",
+}
