@@ -3,9 +3,12 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from isa.errors import Error
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MAX_RANK = 8
 MAX_ELEMENTS = 2**28
@@ -20,6 +23,33 @@ class DType:
     name: str
     numpy_name: str
     size: int
+
+    @property
+    def is_float(self) -> bool:
+        return "float" in self.numpy_name
+
+    @property
+    def is_complex(self) -> bool:
+        return "complex" in self.numpy_name
+
+    @property
+    def is_integer(self) -> bool:
+        return "int" in self.numpy_name
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether this is a signed integer type."""
+        return self.numpy_name.startswith("int")
+
+    @property
+    def numpy(self) -> "np.dtype[Any]":
+        import numpy as np
+
+        if self.name == "bf16":
+            import ml_dtypes
+
+            return np.dtype(ml_dtypes.bfloat16)
+        return np.dtype(self.numpy_name)
 
 
 DTYPES = {
@@ -50,6 +80,13 @@ class TensorType:
             raise Error(f"a tensor of rank {len(self.shape)} is past the limit of {MAX_RANK}")
         if math.prod(max(extent, 1) for extent in self.shape) > MAX_ELEMENTS:
             raise Error(f"{self} is past the limit of 2^28 elements")
+
+    @property
+    def fixed_shape(self) -> tuple[int, ...]:
+        """The shape of a type that has no run-time size."""
+        shape = tuple(extent for extent in self.shape if isinstance(extent, int))
+        assert shape == self.shape
+        return shape
 
     def __str__(self) -> str:
         return "x".join([*map(str, self.shape), self.dtype.name])
