@@ -1,4 +1,4 @@
-"""A core's figures, as checked values. `docs/timing.md` describes each one."""
+"""A core's figures, as checked values. `docs/core-files.md` describes each one."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from functools import cache
+from itertools import chain, product, repeat
 from typing import NamedTuple
 
 from isa import codec
@@ -67,17 +68,26 @@ def _feeds_itself(word: int) -> bool:
 
 
 def _arguments(form: Form, registers: dict[str, int]) -> tuple[Argument, ...]:
-    others = [field for field in form.pattern.fields if field.name not in registers]
-    one_source = registers | {"m": registers["n"]}  # as in ror and cinc
-    plain = product((registers, one_source), product(_PLAIN_VALUES, repeat=len(others)))
-    for numbers, values in chain(plain, ((registers, values) for values in _every_value(others))):
-        fields = numbers | {field.name: value & field.mask for field, value in zip(others, values, strict=True)}
+    one_source, fields = _other_fields(form)
+    return form.arguments(_tied(registers, one_source) | fields)
+
+
+def _tied(registers: dict[str, int], one_source: bool) -> dict[str, int]:
+    return registers | {"m": registers["n"]} if one_source else registers
+
+
+@cache
+def _other_fields(form: Form) -> tuple[bool, dict[str, int]]:
+    """Whether the form names one source twice, as ror and cinc do, and values for the fields that are no registers."""
+    others = [field for field in form.pattern.fields if field.name not in _EXAMPLE]
+    plain = product((False, True), product(_PLAIN_VALUES, repeat=len(others)))
+    for one_source, values in chain(plain, zip(repeat(False), _every_value(others))):
+        fields = {field.name: value & field.mask for field, value in zip(others, values, strict=True)}
         try:
-            arguments = form.arguments(fields)
-            form.fields(arguments)
+            form.fields(form.arguments(_tied(_EXAMPLE, one_source) | fields))
         except (Reserved, Unfit):
             continue
-        return arguments
+        return one_source, fields
     raise AssertionError(f"{form} takes no operands")
 
 
