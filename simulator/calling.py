@@ -1,6 +1,7 @@
 """Calls a guest function with Python values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from simulator.memory import round_up
 from simulator.process import STACK_GUARD, Process
 
 _MOST_RESULTS = 8
+_SCRATCH = (*range(registers.LINK), *range(registers.V0, registers.NZCV))
+_LOW_HALF = (1 << 64) - 1  # All that a callee must keep of a vector register.
 
 
 class Number(NamedTuple):
@@ -61,33 +64,56 @@ class Caller:
 
     def call(self, symbol: str, arguments: Sequence[object], returns: Any, max_instructions: int) -> Any:
         """The function's result, as the type or types in `returns`."""
-        process, dtypes = self.process, _result_types(returns)
-        entry = process.address_of(symbol)
-        abi = process.image.go_functions.get(symbol)
-        convention = GO[abi] if abi else AAPCS64
+        dtypes, convention = _result_types(returns), self._convention(symbol)
         named = {f"argument {index}": value for index, value in enumerate(arguments, 1)}
-        try:
-            arrays = [(name, value) for name, value in named.items() if isinstance(value, np.ndarray)]
-            named.update(zip(dict(arrays), self.arrays.lend(arrays), strict=True))
-            process.restart()
-            stack, end = self._pass(convention, [_number(name, value) for name, value in named.items()])
-            process.cpu[registers.LINK], process.cpu.pc = process.return_address, entry
-            self._run(max_instructions)
-            self.arrays.take_back()
-        finally:
-            self.arrays.release()
+        self.process.restart()
+        with self._entered(symbol, named) as (stack, end):
+            self.process.run(max_instructions)
         placed, _ = convention.place([*map(_layout, dtypes)], end)
         values = [self._result(dtype, places, stack) for dtype, places in zip(dtypes, placed, strict=True)]
         if isinstance(returns, tuple | list):
             return tuple(map(_as_asked, returns, values))
         return None if returns is None else _as_asked(returns, values[0])
 
-    def _run(self, max_instructions: int) -> None:
+    def call_strictly(self, symbol: str, arguments: Mapping[str, object], max_instructions: int) -> None:
+        """Calls a function with junk in the other registers. It must return, with the callee-saved ones as they were.
+
+        Errors call each argument by its key.
+        """
+        cpu, kept = self.process.cpu, self._convention(symbol).kept
+        self.process.restart()
+        for register in _SCRATCH:
+            # Go's g is the one register that is already set.
+            cpu[register] = cpu[register] or _junk(register)
+        with self._entered(symbol, arguments):
+            before = {register: cpu[register] & _LOW_HALF for register in kept}
+            if self.process.run(max_instructions) is not None:
+                raise Error(f"error: {symbol} ended without returning to its caller; is a ret missing?")
+        if changed := [_kept_name(register) for register in kept if cpu[register] & _LOW_HALF != before[register]]:
+            raise Error(f"error: {symbol} clobbers callee-saved {', '.join(changed)}; restore each before returning")
+
+    def _convention(self, symbol: str) -> Convention:
+        abi = self.process.image.go_functions.get(symbol)
+        return GO[abi] if abi else AAPCS64
+
+    @contextmanager
+    def _entered(self, symbol: str, arguments: Mapping[str, object]) -> Iterator[tuple[int, int]]:
+        """Lends the arrays and passes the arguments, for the body to run the function. Yields as `_pass` returns."""
+        process = self.process
+        entry = process.address_of(symbol)
         try:
-            self.process.run(max_instructions)
-        except Fault as fault:
-            fault.cause += "" if fault.address is None else self.arrays.describe(fault.address)
-            raise
+            arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+            named = {**arguments, **dict(zip(arrays, self.arrays.lend([*arrays.items()]), strict=True))}
+            frame = self._pass(self._convention(symbol), [_number(name, value) for name, value in named.items()])
+            process.cpu[registers.LINK], process.cpu.pc = process.return_address, entry
+            try:
+                yield frame
+            except Fault as fault:
+                fault.cause += "" if fault.address is None else self.arrays.describe(fault.address)
+                raise
+            self.arrays.take_back()
+        finally:
+            self.arrays.release()
 
     def _pass(self, convention: Convention, arguments: Sequence[Number]) -> tuple[int, int]:
         """Returns sp, and the offset from it at which the arguments end."""
@@ -118,3 +144,14 @@ class Caller:
 
 def _as_asked(asked: Any, value: Any) -> Any:
     return value.item() if any(asked is plain for plain in (int, float, bool, complex)) else value
+
+
+def _junk(register: int) -> int:
+    """Different for each register, a NaN in every floating-point lane, and no valid address."""
+    bits = 0x7FFD_7FFA_7FFB_7F81 + register
+    return bits << 64 | bits if registers.is_vector(register) else bits
+
+
+def _kept_name(register: int) -> str:
+    name = registers.name(register)
+    return f"d{register - registers.V0} (the low half of {name})" if registers.is_vector(register) else name

@@ -29,6 +29,7 @@ class Convention(NamedTuple):
     first_offset: int  # Go keeps 0(sp) for the caller's return address.
     spare: int  # Go's callee also owns room for results that we were not told of, and to spill its registers.
     backfills: bool  # Whether a value may take a register that an earlier one was too large for.
+    kept: tuple[int, ...] = (registers.STACK,)  # What a callee must leave as it found it.
 
     def place(self, layouts: Sequence[Layout], offset: int) -> tuple[list[list[Place]], int]:
         """The places of each value's parts, with the stack filled from `offset`; and the next free word of it."""
@@ -47,7 +48,8 @@ class Convention(NamedTuple):
         return placed, round_up(offset, 8)
 
 
-AAPCS64 = Convention(register_count=8, slot=8, first_offset=0, spare=0, backfills=False)
+_CALLEE_SAVED = (*range(19, 30), *range(registers.V0 + 8, registers.V0 + 16), registers.STACK, registers.FPCR)
+AAPCS64 = Convention(register_count=8, slot=8, first_offset=0, spare=0, backfills=False, kept=_CALLEE_SAVED)
 # Go's internal ABI specification defines ABI0 as ABIInternal with no registers.
 GO: dict[GoABI, Convention] = {
     "ABI0": Convention(register_count=0, slot=1, first_offset=8, spare=PAGE, backfills=True),
