@@ -1,32 +1,39 @@
-"""The stages in order: expression, typed graph, loops over virtual registers, allocation, text."""
+"""The passes in order: expression, typed graph, rewrites, stages, loops over virtual registers, text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 
-from codegen import gnu, go
-from codegen.allocation import allocate
+from codegen.backend import RENDERERS, finish
 from codegen.builder import Builder
 from codegen.elementwise import lower_elementwise
-from codegen.expression import parse
-from codegen.graph import Matmul
+from codegen.frames import Parameter
+from codegen.graph import Constant, Input, Node, leaves_of, matmuls_of, storage_of
 from codegen.instructions import Bank, Register
 from codegen.matmul import lower_matmul
 from codegen.pointers import Pointer
+from codegen.rewrites import Rule, rewrite, rules_for
+from codegen.sizes import Unknown
+from codegen.stages import stages_of
 from codegen.tensors import TensorType
+from codegen.unification import Types, parse_unified, unknowns_of
 from isa.errors import Error
+from simulator.cores import Core
 
-_RENDERERS = {"gnu": gnu.render, "go": go.render}
+EXACT_RULES = rules_for(fast_math=False)
 
 
 @dataclass(frozen=True)
 class Function:
-    """`name(a pointer for each of inputs, a pointer to output)`, as assembly text."""
+    """`name(a pointer for each of inputs, a pointer to output, each of sizes)`, as assembly text."""
 
     name: str
-    inputs: Mapping[str, TensorType]
+    inputs: Types
     output: TensorType
     source: str
+    sizes: tuple[Unknown, ...] = ()
+    fired: tuple[Rule, ...] = ()
 
 
 def require_level(opt: int) -> None:
@@ -35,33 +42,61 @@ def require_level(opt: int) -> None:
 
 
 def compile_expression(
-    expression: str, inputs: Mapping[str, TensorType], opt: int, name: str = "kernel", syntax: str = "gnu"
+    expression: str,
+    inputs: Types,
+    opt: int,
+    name: str = "kernel",
+    syntax: str = "gnu",
+    *,
+    core: Core | None = None,
+    constants: Mapping[str, Constant] = MappingProxyType({}),
+    rules: Sequence[Rule] = EXACT_RULES,
 ) -> Function:
+    """With no `core`, the function may use every feature."""
     require_level(opt)
-    if syntax not in _RENDERERS:
+    if syntax not in RENDERERS:
         raise Error(f"unknown syntax {syntax!r}; choose 'gnu' or 'go'")
-    _require_names(name, inputs)
+    _require_names(name, [*inputs, *constants])
     text = " ".join(expression.split())
-    root = parse(text, inputs)
+    root, inputs = parse_unified(text, inputs, constants)
+    root, fired = rewrite(root, rules)
 
-    code = Builder()
-    pointers = {key: Pointer(code, key, Register(Bank.GENERAL)) for key in inputs}
-    output = Pointer(code, "result", Register(Bank.GENERAL))
-    if 0 not in root.type.shape:
-        if isinstance(root, Matmul):
-            lower_matmul(code, root, pointers, output, neon=opt > 0)
-        else:
-            lower_elementwise(code, root, pointers, output, neon=opt > 0)
-
-    allocation = allocate(code.block, [pointer.register for pointer in (*pointers.values(), output)])
-    parameters = [*inputs.items(), (output.name, root.type)]
-    source = _RENDERERS[syntax](name, f"{output.name} = {text}", parameters, code.block, allocation)
-    return Function(name, inputs, root.type, source)
+    code = Builder(core, opt)
+    arrays = [Parameter(key, type_, Register(Bank.GENERAL)) for key, type_ in [*inputs.items(), ("result", root.type)]]
+    sizes = {each: Parameter(_size_name(each, inputs), None, Register(Bank.GENERAL)) for each in unknowns_of(inputs)}
+    for unknown, parameter in sizes.items():
+        code.bind(unknown, parameter.register)
+    *sources, output = (Pointer(code, parameter.name, parameter.register) for parameter in arrays)
+    _lower(code, root, {Input(pointer.name, inputs[pointer.name]): pointer for pointer in sources}, output)
+    source = finish(code, name, f"result = {text}", [*arrays, *sizes.values()], syntax)
+    return Function(name, inputs, root.type, source, tuple(sizes), fired)
 
 
-def _require_names(symbol: str, inputs: Mapping[str, TensorType]) -> None:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", symbol):
+def _lower(code: Builder, root: Node, arrays: dict[Node, Pointer], output: Pointer) -> None:
+    for stage in stages_of(root):
+        # A stage moves the pointers that it is given, so all but the last get copies.
+        pointers: dict[Node, Pointer] = {}
+        for leaf in dict.fromkeys(map(storage_of, leaves_of(stage.root))):
+            if isinstance(leaf, Input):
+                pointers[leaf] = arrays[leaf].fork() if stage.target else arrays[leaf]
+            elif not leaf.uniform:
+                pointers[leaf] = code.constant(leaf.data)
+        if stage.target:
+            arrays[stage.target] = code.stack(stage.target.type.nbytes, stage.target.name)
+        lowering = lower_matmul if matmuls_of(stage.root) else lower_elementwise
+        lowering(code, stage.root, pointers, arrays[stage.target].fork() if stage.target else output)
+
+
+def _size_name(unknown: Unknown, inputs: Types) -> str:
+    """After the place where it first appears."""
+    return next(f"{key}_dim{type_.shape.index(unknown)}" for key, type_ in inputs.items() if unknown in type_.shape)
+
+
+def _require_names(symbol: str, names: Sequence[str]) -> None:
+    if not (isinstance(symbol, str) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", symbol)):
         raise Error(f"{symbol!r} cannot name a function: use letters, digits and '_', and no digit first")
-    for key in inputs:
+    for key in names:
         if not (isinstance(key, str) and key.isidentifier()):
-            raise Error(f"{key!r} cannot name an input: it is not a Python identifier")
+            raise Error(f"{key!r} cannot name a tensor: it is not a Python identifier")
+        if names.count(key) > 1:
+            raise Error(f"{key!r} is both an input and a constant")

@@ -1,7 +1,8 @@
 """The typed graph. Nodes are compared by structure, so a repeated subexpression is one node."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, cast
 
 from codegen.tensors import Shape, TensorType
 
@@ -107,6 +108,20 @@ def storage_of(leaf: Leaf) -> Input | Constant:
     return leaf.leaf if isinstance(leaf, Transposed) else leaf
 
 
+def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
+    """`node` with `change` applied to each child. It must keep the child's type, and leave a leaf's class as it is."""
+    match node:
+        case Elementwise():
+            return replace(node, operands=tuple(map(change, node.operands)))
+        case Matmul():
+            return replace(node, left=cast(Leaf, change(node.left)), right=cast(Leaf, change(node.right)))
+        case Transposed():
+            return Transposed(cast(Input, change(node.leaf)))
+        case Temporary():
+            return replace(node, value=change(node.value))
+    return node
+
+
 def constant_of(values: "NDArray[Any]", type_: TensorType) -> Constant:
     """`values` has the shape of `type_`, or is one element that fills it."""
     data = values.astype(type_.dtype.numpy).tobytes()
@@ -118,53 +133,3 @@ def constant_of(values: "NDArray[Any]", type_: TensorType) -> Constant:
 def as_matrices(left: Shape, right: Shape) -> tuple[Shape, Shape]:
     """The operands of `@`, with a 1-D one as a row on the left and a column on the right."""
     return (1, *left) if len(left) == 1 else left, (*right, 1) if len(right) == 1 else right
-
-
-from itertools import zip_longest
-
-from isa.errors import Error
-
-
-def elementwise(op: str, left: Node, right: Node) -> Elementwise:
-    if isinstance(left, Matmul) or isinstance(right, Matmul):
-        raise Error("the result of '@' cannot be used in another operation")
-    _require_one_dtype(left.type, right.type)
-    shape = _broadcast(left.type.shape, right.type.shape, f"cannot broadcast {left.type} with {right.type}")
-    return Elementwise(op, (left, right), TensorType(shape, left.type.dtype))
-
-
-def matmul(left: Node, right: Node) -> Matmul:
-    if not (isinstance(left, Input) and isinstance(right, Input)):
-        raise Error("the operands of '@' must be inputs")
-    _require_one_dtype(left.type, right.type)
-    misfit = f"cannot multiply {left.type} by {right.type}"
-    if not (left.type.shape and right.type.shape):
-        raise Error(f"{misfit}: '@' takes no scalars")
-    a, b = as_matrices(left.type.shape, right.type.shape)
-    if a[-1] != b[-2]:
-        raise Error(f"{misfit}: the inner sizes {a[-1]} and {b[-2]} differ")
-    rows = left.type.shape[-2:-1]
-    columns = b[-1:] if len(right.type.shape) > 1 else ()
-    return Matmul(left, right, TensorType(_broadcast(a[:-2], b[:-2], misfit) + rows + columns, left.type.dtype))
-
-
-def inputs_of(node: Node) -> list[Input]:
-    """The inputs that `node` reads, each once, from left to right."""
-    if isinstance(node, Input):
-        return [node]
-    operands = (node.left, node.right) if isinstance(node, Matmul) else node.operands
-    return list(dict.fromkeys(leaf for operand in operands for leaf in inputs_of(operand)))
-
-
-def _require_one_dtype(left: TensorType, right: TensorType) -> None:
-    if left.dtype != right.dtype:
-        raise Error(f"the operands mix {left.dtype.name} and {right.dtype.name}")
-
-
-def _broadcast(left: Shape, right: Shape, misfit: str) -> Shape:
-    shape: Shape = ()
-    for one, other in zip_longest(reversed(left), reversed(right), fillvalue=1):
-        if one != other and 1 not in (one, other):
-            raise Error(f"{misfit}: the sizes {one} and {other} differ, and neither is 1")
-        shape = (other if one == 1 else one, *shape)
-    return shape

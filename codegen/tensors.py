@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from codegen.sizes import Size, Unknown
 from isa.errors import Error
 
 if TYPE_CHECKING:
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
 MAX_RANK = 8
 MAX_ELEMENTS = 2**28
 
-# An extent, a trip count or a distance in bytes. Only `Builder` turns one into instructions.
-Size: TypeAlias = int
 Shape: TypeAlias = tuple[Size, ...]
 
 
@@ -78,7 +78,7 @@ class TensorType:
     def __post_init__(self) -> None:
         if len(self.shape) > MAX_RANK:
             raise Error(f"a tensor of rank {len(self.shape)} is past the limit of {MAX_RANK}")
-        if math.prod(max(extent, 1) for extent in self.shape) > MAX_ELEMENTS:
+        if math.prod(max(extent, 1) for extent in self.shape if isinstance(extent, int)) > MAX_ELEMENTS:
             raise Error(f"{self} is past the limit of 2^28 elements")
 
     @property
@@ -88,17 +88,29 @@ class TensorType:
         assert shape == self.shape
         return shape
 
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.fixed_shape) * self.dtype.size
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        return [extent for extent in self.shape if isinstance(extent, Unknown)]
+
+    def substituted(self, sizes: Mapping[Size, Size]) -> "TensorType":
+        return TensorType(tuple(sizes.get(extent, extent) for extent in self.shape), self.dtype)
+
     def __str__(self) -> str:
-        return "x".join([*map(str, self.shape), self.dtype.name])
+        return "x".join([*(str(extent) if isinstance(extent, int) else "?" for extent in self.shape), self.dtype.name])
 
 
 def parse_type(text: str) -> TensorType:
+    """Each `?` is an unknown of its own."""
     match = re.fullmatch(r"((?:(?:[0-9]{1,20}|\?)x)*)(\w+)", text.strip())
     if not match or match[2] not in DTYPES:
-        raise Error(f"{text!r} is not a type: write sizes and then a dtype, as in 3x4xf32")
-    if "?" in match[1]:
-        raise Error(f"{text!r}: run-time sizes are not supported; write a number for each '?'")
-    return TensorType(tuple(map(int, match[1].split("x")[:-1])), DTYPES[match[2]])
+        raise Error(f"{text!r} is not a type: write sizes, as in 3x4xf32 or ?xi32, and one of {' '.join(DTYPES)}")
+    extents = match[1].split("x")[:-1]
+    shape = tuple(Unknown(axis) if extent == "?" else int(extent) for axis, extent in enumerate(extents))
+    return TensorType(shape, DTYPES[match[2]])
 
 
 def dtype_from_numpy(name: str) -> DType:

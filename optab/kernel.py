@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from codegen.compiler import Function, compile_expression
+from codegen.graph import Constant, constant_of
+from codegen.rewrites import rules_for
+from codegen.sizes import Size
 from codegen.tensors import TensorType, dtype_from_numpy, parse_type
 from isa.errors import Error
-from simulator.cores import DEFAULT_CORE, load_core
+from simulator.cores import DEFAULT_CORE, Core, load_core
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from optab.machine import Machine
     from optab.result import Result
 
 
@@ -29,7 +33,10 @@ class Kernel:
         return self._function.source
 
     def run(self, /, **inputs: "NDArray[Any]") -> "Result":
-        """Simulates the function with warm caches. `output` of the result is the array that it computed."""
+        """Simulates the function with warm caches. `output` of the result is the array that it computed.
+
+        The arrays' shapes give the `?` sizes.
+        """
         return simulate(self._function, inputs, self._core, cold=False)
 
 
@@ -38,55 +45,93 @@ def lower(
     inputs: Mapping[str, "str | NDArray[Any]"],
     *,
     core: str | Path | None = DEFAULT_CORE,
+    constants: Mapping[str, "NDArray[Any]"] | None = None,
+    fast_math: bool = False,
     opt: int = 2,
     name: str = "kernel",
     syntax: str = "gnu",
 ) -> Kernel:
-    """Compiles `expression`. `inputs` gives each name a type such as "3x4xf32", or an array of that type.
+    """Compiles `expression`. `inputs` gives each name a type such as "3x4xf32" or "?xi32", or an array of that type.
 
-    With `syntax="go"` the source is a Go TEXT that takes its pointers by ABI0.
+    The arrays in `constants` become part of the kernel. `fast_math` allows rewrites that cost up to 4 ULP.
+    With `syntax="go"` the source is a Go TEXT that takes its arguments by ABI0.
     """
-    if not (isinstance(expression, str) and isinstance(inputs, Mapping)):
+    if not (isinstance(expression, str) and isinstance(inputs, Mapping) and isinstance(constants, Mapping | None)):
         raise Error('lower takes an expression and its inputs, as in lower("a / b", {"a": "4xf32", "b": "4xf32"})')
-    require_core(core)
-    types = {key: parse_type(value) if isinstance(value, str) else type_of(key, value) for key, value in inputs.items()}
-    return Kernel(compile_expression(expression, types, opt, name, syntax), core)
+    function = compile_expression(
+        expression,
+        types_of(inputs),
+        opt,
+        name,
+        syntax,
+        core=require_core(core),
+        constants=constants_of(constants or {}),
+        rules=rules_for(fast_math),
+    )
+    return Kernel(function, core)
 
 
-def require_core(core: str | Path | None) -> None:
-    if core is not None:
-        load_core(core)
+def require_core(core: str | Path | None) -> Core | None:
+    if not isinstance(core, str | Path | None):
+        raise Error(f"core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
+    return None if core is None or core == "none" else load_core(core)
+
+
+def types_of(inputs: Mapping[str, "str | NDArray[Any]"]) -> dict[str, TensorType]:
+    return {key: parse_type(value) if isinstance(value, str) else type_of(key, value) for key, value in inputs.items()}
+
+
+def constants_of(arrays: Mapping[str, "NDArray[Any]"]) -> dict[str, Constant]:
+    return {key: constant_of(array, type_of(key, array)) for key, array in arrays.items()}
 
 
 def type_of(name: str, array: object) -> TensorType:
     import numpy as np
 
     if not isinstance(array, np.ndarray | np.generic):
-        raise Error(f"input {name!r} is a {type(array).__name__}, not a numpy array")
+        raise Error(f"{name!r} is a {type(array).__name__}, not a numpy array")
     return TensorType(array.shape, dtype_from_numpy(array.dtype.name))
 
 
 def simulate(function: Function, inputs: Mapping[str, "NDArray[Any]"], core: str | Path | None, cold: bool) -> "Result":
     """Assembles `function` and calls it on a new machine."""
-    import numpy as np
-
     from optab.machine import Machine
     from optab.program import assemble
 
-    _require_inputs(function, inputs)
-    arrays = [np.asarray(inputs[key], type_.dtype.numpy_name, order="C") for key, type_ in function.inputs.items()]
-    output = np.empty(function.output.shape, function.output.dtype.numpy_name)
-    # All ones is a NaN, so an element that the function leaves out cannot pass for a result.
-    output.reshape(-1).view(np.uint8).fill(0xFF)
     machine = Machine(assemble(function.source), core=core)
-    if core is not None and not cold:
-        machine.call(function.name, *arrays, output)
-    return replace(machine.call(function.name, *arrays, output), output=output)
+    return call(machine, function, inputs, warm=not cold and require_core(core) is not None)
 
 
-def _require_inputs(function: Function, inputs: Mapping[str, object]) -> None:
+def call(machine: "Machine", function: Function, inputs: Mapping[str, "NDArray[Any]"], warm: bool) -> "Result":
+    """Calls the machine's function that has the name and signature of `function`; twice, if `warm`."""
+    arguments, output = arguments_for(function, inputs)
+    for _ in range(2 if warm else 1):
+        # All ones is a NaN, so an element that the function leaves out cannot pass for a result.
+        output.reshape(-1).view("uint8").fill(0xFF)
+        result = machine.call(function.name, *arguments)
+    return replace(result, output=output)
+
+
+def arguments_for(function: Function, inputs: Mapping[str, "NDArray[Any]"]) -> tuple[list[object], "NDArray[Any]"]:
+    """The arguments of a call in order, and the new output array that is among them."""
+    import numpy as np
+
+    sizes = _sizes_given(function, inputs)
+    arrays = [np.asarray(inputs[key], type_.dtype.numpy, order="C") for key, type_ in function.inputs.items()]
+    output = np.empty(function.output.substituted(sizes).fixed_shape, function.output.dtype.numpy)
+    return [*arrays, output, *(sizes[unknown] for unknown in function.sizes)], output
+
+
+def _sizes_given(function: Function, inputs: Mapping[str, object]) -> dict[Size, Size]:
     if inputs.keys() != function.inputs.keys():
-        raise Error(f"the kernel takes {', '.join(function.inputs)}, but was given {', '.join(inputs) or 'nothing'}")
+        taken, named = (", ".join(names) or "nothing" for names in (function.inputs, inputs))
+        raise Error(f"the kernel takes {taken}, but was given {named}")
+    sizes: dict[Size, Size] = {}
     for key, wanted in function.inputs.items():
-        if (given := type_of(key, inputs[key])) != wanted:
+        given = type_of(key, inputs[key])
+        for extent, size in zip(wanted.shape, given.shape, strict=False):
+            if extent in function.sizes and sizes.setdefault(extent, size) != size:
+                raise Error(f"input {key!r} is {given}, but its size {size} must equal an earlier one, {sizes[extent]}")
+        if given != wanted.substituted(sizes):
             raise Error(f"input {key!r} is {given}, but the kernel was lowered for {wanted}")
+    return sizes

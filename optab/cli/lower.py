@@ -1,14 +1,22 @@
 """`optab lower`"""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from codegen.compiler import Function, compile_expression
+from codegen.rewrites import Rule, rules_for
+from codegen.tensors import DTYPES
 from isa.errors import Error
-from optab.files import write_output
-from optab.kernel import lower
+from optab import explaining
+from optab.files import display_name, read_input, write_output
+from optab.kernel import constants_of, require_core, types_of
 from simulator.cores import DEFAULT_CORE
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -33,34 +41,80 @@ def target_options(function: Command) -> Command:
 @click.argument("expression", metavar="EXPR")
 @click.argument("declarations", metavar="NAME=TYPE...", nargs=-1)
 @target_options
+@click.option("--const", "constant_files", multiple=True, metavar="NAME=FILE.npy", help="Build this array in.")
+@click.option("--fast-math", is_flag=True, help="Allow rewrites that cost up to 4 ULP.")
+@click.option("--explain", is_flag=True, help="List the rewrites and their cycles on standard error.")
 @click.option(
     "--syntax", type=click.Choice(["gnu", "go"]), default="gnu", show_default=True, help="go writes an ABI0 TEXT."
 )
 @click.option("--name", default="kernel", show_default=True, metavar="SYMBOL", help="The function's name.")
 @click.option("-o", "output", default="-", metavar="OUT", help="Write to this file.")
 def command(
-    expression: str, declarations: tuple[str, ...], core: str | None, opt: int, syntax: str, name: str, output: str
+    expression: str,
+    declarations: tuple[str, ...],
+    core: str | None,
+    opt: int,
+    constant_files: tuple[str, ...],
+    fast_math: bool,
+    explain: bool,
+    syntax: str,
+    name: str,
+    output: str,
 ) -> None:
     """Compile a tensor expression to assembly.
 
-    EXPR is a @ b, or any mix of * and /, on f32 tensors that broadcast as in numpy. The function takes a pointer
-    for each NAME, in the order given, and then one for the result.
+    EXPR is Python syntax: + - * / % @ == .T, numbers, and sqrt, rsqrt, reciprocal, relu, relu6, clamp, div_no_nan and
+    mul_no_nan. Shapes broadcast as in numpy.
+
+    TYPE is like 3x4xf32, ?xi32 or f64, with f16 bf16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 bool c64 c128.
+
+    The function takes a pointer for each NAME, in the order given, then one for the result, then each ? size.
 
     \b
-    Example:
+    Examples:
       optab lower 'a @ b' a=3x4xf32 b=4x5xf32
+      optab lower 'relu6(a / b)' 'a=?xi32' 'b=?xi32'
+      optab lower 'a % 7 == 0' a=256xu32 --explain
     """
-    kernel = lower(expression, _types(declarations), core=core, opt=opt, name=name, syntax=syntax)
-    write_output(output, kernel.source.encode(), [core] if core else [])
+    inputs = types_of(declared_types(declarations))
+    paths = _assignments(constant_files, "NAME=FILE.npy", "files")
+    constants = constants_of({key: _read_array(path) for key, path in paths.items()})
+    model = require_core(core)
+
+    def compile_with(rules: Sequence[Rule]) -> Function:
+        return compile_expression(expression, inputs, opt, name, syntax, core=model, constants=constants, rules=rules)
+
+    function = compile_with(rules_for(fast_math))
+    write_output(output, function.source.encode(), [*paths.values(), *([core] if core else [])])
+    if explain:
+        for line in explaining.explain(function, compile_with, core):
+            click.echo(line, err=True)
 
 
-def _types(declarations: Sequence[str]) -> dict[str, str]:
-    types: dict[str, str] = {}
-    for declaration in declarations:
-        name, equals, type_ = declaration.partition("=")
+def declared_types(declarations: Sequence[str]) -> dict[str, str]:
+    return _assignments(declarations, "NAME=TYPE, as in a=3x4xf32; put the expression in quotes", "types")
+
+
+def _assignments(arguments: Sequence[str], form: str, plural: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
         if not equals:
-            raise Error(f"{declaration!r} is not NAME=TYPE, as in a=3x4xf32; put the expression in quotes")
-        if name in types:
-            raise Error(f"{name!r} is given two types")
-        types[name] = type_
-    return types
+            raise Error(f"{argument!r} is not {form}")
+        if name in values:
+            raise Error(f"{name!r} is given two {plural}")
+        values[name] = value
+    return values
+
+
+def _read_array(path: str) -> "NDArray[Any]":
+    from tokenize import TokenError
+
+    import numpy as np
+
+    try:
+        array: NDArray[Any] = np.lib.format.read_array(BytesIO(read_input(path)), allow_pickle=False)
+    except (ValueError, TypeError, SyntaxError, TokenError, MemoryError, OverflowError) as error:
+        raise Error(f"{display_name(path)}: error: not an array as numpy.save writes it: {error}") from None
+    # The format has no name for bf16, which numpy saves as two raw bytes.
+    return array.view(DTYPES["bf16"].numpy) if array.dtype == np.dtype("V2") else array

@@ -1,0 +1,81 @@
+"""Numbers in an expression, which have no dtype until they meet a tensor."""
+
+import cmath
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from codegen.graph import Constant, constant_of
+from codegen.tensors import DType, TensorType
+from isa.errors import Error
+
+Number = int | float | complex
+
+NAMED = {"inf": math.inf, "nan": math.nan}
+
+_FOLDS: dict[str, Callable[..., Number]] = {
+    "neg": operator.neg,
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "sqrt": math.sqrt,
+}
+
+
+def folded(op: str, numbers: Sequence[Number]) -> Number:
+    """An operation on numbers alone, as Python computes it."""
+    if op not in _FOLDS:
+        raise Error("one operand must be a tensor, to give the numbers a dtype")
+    try:
+        return _FOLDS[op](*numbers)
+    except (ArithmeticError, TypeError, ValueError) as error:
+        raise Error(f"cannot compute this number: {error}") from None
+
+
+def literal(number: Number, dtype: DType) -> Constant:
+    """A float is rounded, but not to zero or infinity. An integer is exact."""
+    rounded = _rounded if dtype.is_float or dtype.is_complex else _exact
+    return constant_of(rounded(number, dtype), TensorType((), dtype))
+
+
+def bound(number: Number, dtype: DType, upper: bool) -> Constant:
+    """A bound of `clamp`. An integer dtype has no NaN or infinity, so its limits stand for them."""
+    if dtype.is_integer and isinstance(number, float) and not math.isfinite(number):
+        low, high = _limits(dtype)
+        number = high if (upper if math.isnan(number) else number > 0) else low
+    return literal(number, dtype)
+
+
+def _limits(dtype: DType) -> tuple[int, int]:
+    count = 1 << 8 * dtype.size if dtype.is_integer else 2
+    return (-count // 2, count // 2 - 1) if dtype.is_signed else (0, count - 1)
+
+
+def _exact(number: Number, dtype: DType) -> Any:
+    import numpy as np
+
+    low, high = _limits(dtype)
+    if isinstance(number, complex) or not low <= number <= high or number % 1:
+        raise Error(f"this number does not fit {dtype.name}, which holds whole numbers from {low} to {high}")
+    return np.array(int(number), dtype.numpy)
+
+
+def _rounded(number: Number, dtype: DType) -> Any:
+    import numpy as np
+
+    if isinstance(number, complex) and not dtype.is_complex:
+        raise Error(f"a complex number does not fit {dtype.name}")
+    too_large = Error(f"this number does not fit {dtype.name}: it would round to infinity")
+    try:
+        wide = complex(number) if dtype.is_complex else float(number.real)
+    except OverflowError:
+        raise too_large from None
+    with np.errstate(all="ignore"):
+        values = np.array(wide).astype(dtype.numpy)
+    if cmath.isfinite(wide) and not np.isfinite(values):
+        raise too_large
+    if wide and not values:
+        raise Error(f"this number does not fit {dtype.name}: it would round to zero")
+    return values
