@@ -18,6 +18,7 @@ THREAD_CONTROL_BLOCK = 16  # The ABI's room between the thread pointer and the t
 SPELLING_HINTS = 20  # Each one searches all symbols.
 # Such as __udivti3, __addtf3, __muldc3 and __aarch64_ldadd8_relax.
 _LIBGCC = re.compile(r"__(aarch64_\w+|[a-z]+(ti|tf|[sdt]c)([sdt][fi])?[234]?)")
+_COMMON_LIBC = ("printf", "puts", "putchar", "scanf", "getchar", "malloc", "free", "exit", "memcpy", "memset", "strlen")
 
 Placement = dict[Section, int]
 
@@ -132,6 +133,8 @@ class _Linker:
         for other in self.objects:
             if name in other.symbols:
                 return f"{other.symbols[name].line.file} defines it, but does not export it with .global"
+        if name in _COMMON_LIBC:
+            return "sources link without a C library; build the program with gcc -static, and run that"
         if _LIBGCC.fullmatch(name):
             return "libgcc has it; link the program with gcc -static, and run that"
         if len(self.diagnostics.found) >= SPELLING_HINTS:

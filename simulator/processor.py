@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from isa import registers
 from isa.recorder import Trap
 from simulator.arena import FPCR, slot
-from simulator.blocks import Block, discover
+from simulator.blocks import Block, discover, effects_of
 from simulator.cores import Core
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
 from simulator.jit.modes import Mode, mode_of
@@ -80,7 +80,7 @@ class Processor:
                 if self.instructions >= last:
                     cause = f"stopped at the limit of {limit:,} instructions (--max-instructions); an endless loop?"
                     raise Fault(OUT_OF_INSTRUCTIONS, cause)
-                self._advance(last)
+                self._advance(last, gives_up=limit == DEFAULT_INSTRUCTION_LIMIT)
         finally:
             self.drain()
 
@@ -97,7 +97,7 @@ class Processor:
             self._warm.append(self._block(address))
         self._compile()
 
-    def _advance(self, last: int) -> None:
+    def _advance(self, last: int, gives_up: bool) -> None:
         if self.memory.code_changed:
             self._forget_code()
         if len(self._trace) >= _DRAIN_AT:
@@ -111,8 +111,23 @@ class Processor:
         block.runs += 1
         if block.runs == self.thresholds.warm:
             self._warm.append(block)
+            if gives_up and self._is_stuck(block):
+                cause = "an endless loop that changes nothing, and so would reach the instruction limit"
+                raise Fault(OUT_OF_INSTRUCTIONS, cause)
         if block.runs % self.thresholds.hot == 0 and self.interpreted >= self.thresholds.patience:
             self._compile()
+
+    def _is_stuck(self, block: Block) -> bool:
+        """Whether a block such as `b .` will repeat for ever. Knowing spares the minutes to the default limit."""
+        if self.pc != block.address or block.last.trap or any(effects_of(word).store for word in block.words):
+            return False
+        now = self.slots[: slot(registers.COUNT)]
+        trial = memoryview(array("Q", now))
+        try:
+            outcomes = [step(trial, self.memory, pc) for step, pc in block.steps]
+        except Fault:
+            return False
+        return outcomes[-1] == block.address and trial == now
 
     def _block(self, address: int) -> Block:
         block = self._blocks.get(address)

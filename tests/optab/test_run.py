@@ -118,6 +118,16 @@ def test_a_faulting_instruction_changes_no_register():
     assert (result["instructions"], result["registers"]["x0"], result["registers"]["x1"]) == (2, "0x5", "0x10")
 
 
+def test_a_loop_that_changes_nothing_is_stopped_at_once():
+    stuck = report("1: nop; b 1b")
+    assert (stuck["exit_status"], stuck["instructions"] < 100) == (124, True)
+    assert report("mov x0, #50; 1: sub x0, x0, #1; cbnz x0, 1b")["exit_status"] == 0
+
+
+def test_a_missing_library_function_gets_a_hint():
+    assert "gcc -static" in run("main: bl printf").stderr
+
+
 def test_an_endless_loop_names_the_limit():
     done = run("b .", "--max-instructions", "1000")
     assert done.exit_code == 124
