@@ -37,7 +37,17 @@ def target_options(function: Command) -> Command:
     return core(level(function))
 
 
-@click.command("lower")
+class _ExpressionFirst(click.Command):
+    """Takes a first argument such as `-a * b` as the expression."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = tuple(name for parameter in self.get_params(ctx) for name in parameter.opts)
+        if args and args[0].startswith("-") and not args[0].startswith(("--", *options)):
+            args = [f" {args[0]}", *args[1:]]
+        return super().parse_args(ctx, args)
+
+
+@click.command("lower", cls=_ExpressionFirst)
 @click.argument("expression", metavar="EXPR")
 @click.argument("declarations", metavar="NAME=TYPE...", nargs=-1)
 @target_options
