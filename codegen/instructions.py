@@ -1,8 +1,12 @@
-"""Instructions over virtual registers, and the loops that hold them."""
+"""Instructions over virtual registers, and the loops and skips that hold them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
+
+_NUMBER = re.compile(r"(?<=[a-z])#")
 
 
 class Bank(Enum):
@@ -23,39 +27,110 @@ class Register:
     def x(self) -> "Operand":
         return self.spelled("x#")
 
+    @property
+    def w(self) -> "Operand":
+        return self.spelled("w#")
+
 
 @dataclass(frozen=True)
 class Operand:
-    """A register as an instruction names it. The first `#` of `spelling` stands for its number, as in `v#.4s`."""
+    """Registers as an instruction names them. A `#` after a letter stands for a number, as in `v#.4s`.
+
+    The first is that of `register`, and any more are those of `others`, as in `[x#], x#`.
+    """
 
     register: Register
     spelling: str
     written_back: bool = False
+    others: tuple[Register, ...] = ()
+    array: str = ""  # what an address points into, if that is known
+
+    @property
+    def registers(self) -> tuple[Register, ...]:
+        return (self.register, *self.others)
+
+    @property
+    def is_list(self) -> bool:
+        return bool(self.others) and self.spelling.startswith("{")
+
+    def text(self, number: Callable[[Register], int]) -> str:
+        numbers = map(number, self.registers)
+        return _NUMBER.sub(lambda _: str(next(numbers)), self.spelling)
+
+    def renamed(self, names: Mapping[Register, Register]) -> "Operand":
+        first, *others = (names.get(register, register) for register in self.registers)
+        return replace(self, register=first, others=tuple(others))
 
 
-@dataclass(frozen=True)
+def listed(registers: Sequence[Register], arrangement: str, lane: int | None = None) -> Operand:
+    """`{v0.4s, v1.4s}`, or with a lane `{v0.s, v1.s}[1]`. Allocation gives the registers consecutive numbers."""
+    spelling = "{" + ", ".join([f"v#.{arrangement}"] * len(registers)) + "}" + ("" if lane is None else f"[{lane}]")
+    return Operand(registers[0], spelling, others=tuple(registers[1:]))
+
+
+class Area(Enum):
+    PARAMETER = "parameter"  # the value of the parameter of this index
+    DATA = "data"  # the address of this offset in the read-only data
+    STACK = "stack"  # the address of this offset in the arrays on the stack
+    SPILL = "spill"  # the slot at this offset, to load or store
+
+
+class Place(NamedTuple):
+    """A last operand that each syntax spells in its own way, once the frame is known."""
+
+    area: Area
+    position: int
+
+
+@dataclass(frozen=True, eq=False)
 class Instruction:
+    """The flags are not among `defs` and `uses`: the scheduler learns of them from the instruction table."""
+
     mnemonic: str
-    operands: tuple[Operand | str, ...]
+    operands: tuple[Operand | Place | str, ...]
     defs: tuple[Register, ...]
     uses: tuple[Register, ...]
     comment: str = ""
+    pinned: bool = False  # whether the scheduler must leave it where it is
+
+    @property
+    def place(self) -> Place | None:
+        return self.operands[-1] if self.operands and isinstance(self.operands[-1], Place) else None
+
+    def renamed(self, names: Mapping[Register, Register]) -> "Instruction":
+        return replace(
+            self,
+            operands=tuple(each.renamed(names) if isinstance(each, Operand) else each for each in self.operands),
+            defs=tuple(names.get(register, register) for register in self.defs),
+            uses=tuple(names.get(register, register) for register in self.uses),
+        )
 
 
 @dataclass(frozen=True)
 class Loop:
-    """Straight-line code and inner loops, repeated until the last instruction of `body` sets the Z flag."""
+    """Code that runs once, and again for as long as it ends with flags that meet `condition`."""
 
     body: "Block"
     comment: str
+    condition: str = "ne"
 
 
-Block = list[Instruction | Loop]
+@dataclass(frozen=True)
+class Skip:
+    """Code that is jumped over if the flags meet `condition`."""
+
+    body: "Block"
+    comment: str
+    condition: str
+
+
+Item = Instruction | Loop | Skip
+Block = list[Item]
 
 
 def flatten(block: Block) -> Iterator[Instruction]:
     for item in block:
-        if isinstance(item, Loop):
-            yield from flatten(item.body)
-        else:
+        if isinstance(item, Instruction):
             yield item
+        else:
+            yield from flatten(item.body)

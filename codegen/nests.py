@@ -5,16 +5,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from codegen.builder import Builder
+from codegen.instructions import Bank, Register
 from codegen.pointers import Pointer
-from codegen.tensors import Shape, Size
+from codegen.sizes import Polynomial, Size
+from codegen.tensors import Shape
 
 
 @dataclass(frozen=True)
 class Axis:
-    """`strides` has the bytes that a step moves each pointer: 0 for one that is broadcast along this axis.
-
-    A loop over the axis may address memory only through these pointers and those made inside it.
-    """
+    """`strides` has the bytes that a step moves each pointer: 0 for one that is broadcast along this axis."""
 
     extent: Size
     strides: Mapping[Pointer, Size]
@@ -46,7 +45,7 @@ def coalesce(axes: Sequence[Axis]) -> list[Axis]:
 
 @contextmanager
 def nest(code: Builder, axes: Sequence[Axis], name: str) -> Iterator[None]:
-    """Runs what the `with` block adds at every point of `axes`, none of which is empty."""
+    """Runs what the `with` block adds at every point of `axes`."""
     with ExitStack() as loops:
         for axis in axes:
             loops.callback(_move, axis, -axis.extent)
@@ -55,16 +54,34 @@ def nest(code: Builder, axes: Sequence[Axis], name: str) -> Iterator[None]:
 
 
 def strips(code: Builder, axis: Axis, width: int, name: str) -> Iterator[int]:
-    """Covers `axis` with a loop over strips of `width`, and then one narrower strip for the rest.
+    """Covers `axis` with a loop over strips of `width`, and then narrower strips for the rest.
 
     It yields each strip's width, for the caller to add that strip's code. The pointers end where they began.
+    The rest of a known extent is one strip. That of a run-time extent is a strip for each of its bits that is set.
     """
-    whole, rest = divmod(axis.extent, width)
-    for count, strip_width in ((whole, width), (1, rest)):
-        if count and strip_width:
-            with _repeat(code, axis, count, strip_width, name):
-                yield strip_width
+    if isinstance(axis.extent, Polynomial):
+        yield from _run_time_strips(code, axis, width, name)
+    else:
+        whole, rest = divmod(axis.extent, width)
+        for count, strip_width in ((whole, width), (1, rest)):
+            if count and strip_width:
+                with _repeat(code, axis, count, strip_width, name):
+                    yield strip_width
     _move(axis, -axis.extent)
+
+
+def _run_time_strips(code: Builder, axis: Axis, width: int, name: str) -> Iterator[int]:
+    with _loop(code, axis, axis.extent, width, name) as counter:
+        yield width
+    if width == 1:
+        return
+    rest = code.define("adds", Register(Bank.GENERAL).x, counter.x, code.amount(width))
+    with code.skip_if("eq"):
+        for bit in reversed(range((width - 1).bit_length())):
+            code.consume("tst", rest.x, f"#{1 << bit}")
+            with code.skip_if("eq", f"{1 << bit} more of the {name}"):
+                yield 1 << bit
+                _move(axis, 1 << bit)
 
 
 @contextmanager
@@ -72,20 +89,20 @@ def _repeat(code: Builder, axis: Axis, count: Size, width: int, name: str) -> It
     if count == 1:
         yield
         _move(axis, width)
-        return
-    _settle(axis)
-    with code.loop(count, f"{count * width} {name}" + (f", {width} at a time" if width > 1 else "")):
-        yield
+    else:
+        with _loop(code, axis, count * width, width, name):
+            yield
+
+
+@contextmanager
+def _loop(code: Builder, axis: Axis, extent: Size, width: int, name: str) -> Iterator[Register]:
+    for pointer in axis.strides:
+        pointer.seek(0)  # or else every trip would do it
+    with code.loop(extent, f"{extent} {name}" + (f", {width} at a time" if width > 1 else ""), width) as counter:
+        yield counter
         _move(axis, width)
-        _settle(axis)
 
 
 def _move(axis: Axis, steps: Size) -> None:
     for pointer, stride in axis.strides.items():
         pointer.move(stride * steps)
-
-
-def _settle(axis: Axis) -> None:
-    # Every trip must find the registers at the same offsets, whichever way it came in.
-    for pointer in axis.strides:
-        pointer.seek(0)
