@@ -1,0 +1,65 @@
+"""The instructions that sum products: in f32, f64 or i32."""
+
+from collections.abc import Sequence
+
+from codegen.builder import Builder
+from codegen.instructions import Bank, Register
+from codegen.tensors import DType
+from codegen.vectors import Chunk, full_lanes
+
+
+def zero(code: Builder) -> Register:
+    return code.define("movi", Register(Bank.VECTOR).spelled("v#.4s"), "#0")
+
+
+def multiply_add(
+    code: Builder, chunk: Chunk, total: Register, values: Register, factors: Register, lane: int | None
+) -> None:
+    """total += values * factors[lane], or lane by lane if `lane` is None."""
+    if chunk.dtype.is_integer:
+        chunk = Chunk(chunk.dtype, 0, max(chunk.lanes, 2))  # `mla` has no scalar form
+    if chunk.lanes == 1 and lane == 0:
+        code.define("fmadd", chunk.arranged(total), *map(chunk.arranged, (values, factors, total)))
+    else:
+        factor = chunk.arranged(factors) if lane is None else chunk.lane(factors, lane)
+        code.update("mla" if chunk.dtype.is_integer else "fmla", chunk.arranged(total), chunk.arranged(values), factor)
+
+
+def add_across(code: Builder, dtype: DType, parts: Sequence[Sequence[Register]]) -> Register:
+    """A vector whose lane i is the sum of all lanes of all `parts[i]`."""
+    whole = Chunk(dtype, 0, full_lanes(dtype))
+    add = "add" if dtype.is_integer else "fadd"
+
+    def halve(mnemonic: str, registers: Sequence[Register]) -> list[Register]:
+        pairs = zip(registers[::2], registers[1::2] or registers, strict=True)
+        return [code.define(mnemonic, *map(whole.arranged, (Register(Bank.VECTOR), *pair))) for pair in pairs]
+
+    vectors = []
+    for ways in parts:
+        while len(ways) > 1:
+            ways = halve(add, ways)
+        vectors.append(ways[0])
+    for _ in range(whole.lanes.bit_length() - 1):
+        vectors = halve(add + "p", vectors)
+    return vectors[0]
+
+
+def widen(code: Builder, chunk: Chunk, register: Register) -> None:
+    """Turns up to four f16 or bf16 into f32, in place."""
+    if chunk.dtype.name == "bf16":
+        code.define("shll", register.spelled("v#.4s"), register.spelled("v#.4h"), "#16")
+    else:
+        code.define("fcvtl", register.spelled("v#.4s"), register.spelled("v#.4h"))
+
+
+def narrow(code: Builder, dtype: DType, total: Register) -> Register:
+    """Rounds up to four f32 sums to the nearest f16 or bf16, ties to even."""
+    result, wide = Register(Bank.VECTOR).spelled("v#.4h"), total.spelled("v#.4s")
+    if dtype.name == "f16":
+        return code.define("fcvtn", result, wide)
+    # A NaN that comes of bf16 terms has nothing in its low half, so no carry can spoil it.
+    last_bit, almost_half = (code.vector_constant(n.to_bytes(4, "little")).spelled("v#.4s") for n in (0x10000, 0x7FFF))
+    odd, biased = (Register(Bank.VECTOR).spelled("v#.4s") for _ in range(2))
+    code.define("cmtst", odd, wide, last_bit)
+    code.define("sub", biased, wide, odd)
+    return code.define("addhn", result, biased, almost_half)
