@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from codegen.instructions import Bank, Operand, Register
 from codegen.pointers import Pointer
-from codegen.tensors import DType, Size
+from codegen.sizes import Size
+from codegen.tensors import DType
 
 VECTOR_BYTES = 16
 WIDTH_LETTERS = {1: "b", 2: "h", 4: "s", 8: "d", 16: "q"}
@@ -26,15 +27,23 @@ class Chunk:
     def width(self) -> int:
         return self.lanes * self.dtype.size
 
+    @property
+    def letter(self) -> str:
+        """The name of its width."""
+        return WIDTH_LETTERS[self.width]
+
     def whole(self, register: Register) -> Operand:
         """As a load or store names it: `q0`, `d0`, `s0`."""
-        return register.spelled(f"{WIDTH_LETTERS[self.width]}#")
+        return register.spelled(f"{self.letter}#")
 
     def arranged(self, register: Register) -> Operand:
         """As arithmetic names it: `v0.4s`, `v0.2s`, `s0`."""
-        if self.lanes == 1:
-            return self.whole(register)
-        return register.spelled(f"v#.{self.lanes}{WIDTH_LETTERS[self.dtype.size]}")
+        return self.whole(register) if self.lanes == 1 else self.vector(register)
+
+    def vector(self, register: Register) -> Operand:
+        """The least arrangement that covers it."""
+        lanes = max(self.lanes, full_lanes(self.dtype) // 2, 2)
+        return register.spelled(f"v#.{lanes}{WIDTH_LETTERS[self.dtype.size]}")
 
     def lane(self, register: Register, index: int) -> Operand:
         return register.spelled(f"v#.{WIDTH_LETTERS[self.dtype.size]}[{index}]")
@@ -63,11 +72,13 @@ def full_lanes(dtype: DType) -> int:
     return VECTOR_BYTES // dtype.size
 
 
-def chunks(dtype: DType, count: int) -> list[Chunk]:
-    """Splits `count` elements into full vectors, a half vector and single elements, so none reaches past the end."""
+def chunks(dtype: DType, count: int, *, scalar: bool = False) -> list[Chunk]:
+    """Splits `count` elements into full vectors and then ever smaller powers of two, so none reaches past the end."""
     found, start = [], 0
-    for lanes in (full_lanes(dtype), max(full_lanes(dtype) // 2, 1), 1):
+    lanes = 1 if scalar else full_lanes(dtype)
+    while lanes:
         while count - start >= lanes:
             found.append(Chunk(dtype, start, lanes))
             start += lanes
+        lanes //= 2
     return found

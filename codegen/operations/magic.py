@@ -1,0 +1,91 @@
+"""Integer division by a constant that is not zero, by multiplications and shifts."""
+
+from codegen.instructions import Register
+from codegen.operations.lanes import Term
+from codegen.operations.units import IntegerUnit
+
+
+def is_power_of_two(number: int) -> bool:
+    """Of either sign."""
+    return number.bit_count() == 1
+
+
+def quotient(unit: IntegerUnit, x: Term, divisor: int) -> Term:
+    if divisor < 0:
+        return unit.apply("neg", quotient(unit, x, -divisor))
+    if divisor == 1:
+        return x
+    if is_power_of_two(divisor):
+        shift = divisor.bit_length() - 1
+        return unit.shift_right(_biased(unit, x, shift), shift)
+    return (_signed_quotient if unit.signed else _unsigned_quotient)(unit, x, divisor)
+
+
+def remainder(unit: IntegerUnit, x: Term, divisor: int) -> Term:
+    divisor = abs(divisor)  # The remainder has the sign of x.
+    if not is_power_of_two(divisor):
+        return unit.subtract_product(x, quotient(unit, x, divisor), divisor)
+    if not unit.signed or divisor == 1:
+        return unit.apply("and", x, divisor - 1)
+    return unit.apply("sub", x, unit.apply("and", _biased(unit, x, divisor.bit_length() - 1), -divisor))
+
+
+def divisible(unit: IntegerUnit, x: Term, divisor: int) -> Register:
+    """Multiplying by the inverse of the odd part maps its multiples, and only them, to small numbers."""
+    divisor = abs(divisor)
+    if is_power_of_two(divisor):
+        return unit.equal(unit.apply("and", x, divisor - 1), 0)
+    twos = (divisor & -divisor).bit_length() - 1
+    odd = divisor >> twos
+    image = unit.apply("mul", x, pow(odd, -1, 1 << unit.bits))
+    _, highest = unit.limits
+    limit = highest // divisor
+    if unit.signed:  # The negative multiples move up to start at zero.
+        image = unit.apply("add", image, limit << twos)
+        limit *= 2
+    return unit.at_most(unit.rotate_right(image, twos) if twos else image, limit)
+
+
+def _biased(unit: IntegerUnit, x: Term, shift: int) -> Term:
+    """x, plus 2^shift - 1 if it is negative, so that shifting it right truncates."""
+    if not unit.signed:
+        return x
+    negative = unit.shift_right(x, unit.bits - 1)
+    if shift == 1:
+        return unit.apply("sub", x, negative)
+    return unit.apply("add", x, unit.apply("and", negative, (1 << shift) - 1))
+
+
+def _unsigned_quotient(unit: IntegerUnit, x: Term, divisor: int) -> Register:
+    shift = (divisor - 1).bit_length()
+    if short := _short_magic(divisor, unit.bits, shift - 1, unit.bits):
+        return unit.multiply_high(x, *short)
+    magic = _magic(divisor, unit.bits + shift)  # one bit too wide for a register
+    if divisor % 2 == 0:
+        return unit.multiply_high(unit.shift_right(x, 1), (magic + 1) // 2, shift - 2)
+    return unit.shift_right(unit.average(x, unit.multiply_high(x, magic - (1 << unit.bits), 0)), shift - 1)
+
+
+def _signed_quotient(unit: IntegerUnit, x: Term, divisor: int) -> Register:
+    shift = divisor.bit_length() - 1
+    if short := _short_magic(divisor, unit.bits, shift - 1, unit.bits - 1):
+        floor = unit.multiply_high(x, *short)
+    else:
+        # A register takes this number for one that is 2^bits less, which leaves the product short of x.
+        high = unit.multiply_high(x, _magic(divisor, unit.bits + shift) - (1 << unit.bits), 0)
+        floor = unit.shift_right(unit.apply("add", high, x), shift)
+    return unit.add_top_bits(floor, x, 1)
+
+
+def _magic(divisor: int, power: int) -> int:
+    """2^power / divisor, rounded up."""
+    return -(-(1 << power) // divisor)
+
+
+def _short_magic(divisor: int, bits: int, most: int, magnitude: int) -> tuple[int, int] | None:
+    """A factor and the least shift, up to `most`, that divide exactly all numbers of `magnitude` bits."""
+    for shift in range(most + 1):
+        magic = _magic(divisor, bits + shift)
+        if magic * divisor - (1 << bits + shift) <= 1 << bits + shift - magnitude:
+            return magic, shift
+    return None

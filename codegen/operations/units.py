@@ -1,0 +1,81 @@
+"""What integer ops are built from. General and SIMD registers each provide it in their own way."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from codegen.builder import Builder
+from codegen.instructions import Register
+from codegen.operations.lanes import Term
+from codegen.tensors import DType
+
+
+@dataclass(frozen=True)
+class IntegerUnit(ABC):
+    """Arithmetic that wraps at the dtype's width, is signed if the dtype is, and leaves its operands as they were."""
+
+    code: Builder
+    dtype: DType
+
+    @property
+    def bits(self) -> int:
+        return 8 * self.dtype.size
+
+    @property
+    def signed(self) -> bool:
+        return self.dtype.is_signed
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        lowest = -(1 << self.bits - 1) if self.signed else 0
+        return lowest, lowest + (1 << self.bits) - 1
+
+    @abstractmethod
+    def register(self, term: Term) -> Register: ...
+
+    @abstractmethod
+    def apply(self, mnemonic: str, *terms: Term) -> Register:
+        """`add`, `sub`, `neg`, `mul` or `and`."""
+
+    @abstractmethod
+    def divide(self, x: Term, y: Term) -> Register:
+        """Truncates. x / 0 is 0, and MIN / -1 is MIN."""
+
+    @abstractmethod
+    def subtract_product(self, x: Term, y: Term, z: Term) -> Register:
+        """x - y * z"""
+
+    @abstractmethod
+    def multiply_high(self, x: Term, factor: int, shift: int) -> Register:
+        """The upper half of the full product, shifted right."""
+
+    @abstractmethod
+    def shift_left(self, x: Term, amount: int) -> Register: ...
+
+    @abstractmethod
+    def shift_right(self, x: Term, amount: int) -> Register:
+        """`amount` is at least 1."""
+
+    @abstractmethod
+    def add_top_bits(self, total: Register, x: Term, count: int) -> Register:
+        """Adds the highest `count` bits of x, as an unsigned number. It may overwrite `total`."""
+
+    @abstractmethod
+    def average(self, larger: Term, smaller: Term) -> Register:
+        """Half the unsigned sum, its carry included."""
+
+    @abstractmethod
+    def rotate_right(self, x: Term, amount: int) -> Register: ...
+
+    @abstractmethod
+    def maximum(self, x: Term, y: Term) -> Register: ...
+
+    @abstractmethod
+    def minimum(self, x: Term, y: Term) -> Register: ...
+
+    @abstractmethod
+    def equal(self, x: Term, y: Term) -> Register:
+        """True is 1 in a general register, and all ones in a lane."""
+
+    @abstractmethod
+    def at_most(self, x: Term, limit: int) -> Register:
+        """An unsigned comparison, with a result like that of `equal`."""
