@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError, expanded_line
@@ -21,8 +22,7 @@ _KEYWORD = re.compile(rf"({NAME.pattern})=(?!=)")
 _QUOTED = re.compile(_STRING)
 _BARE = re.compile(rf"""(?:[^\s,"(\[]++|{_STRING}|\([^(),]*\)|\[[^\[\],]*\]|[^\s,])*+""")
 _BRACKETED = re.compile(r"<((?:!.|[^>!])*+)>")
-_REFERENCE = re.compile(rf"\\(?:\((?P<literal>[^)]*)\)|(?P<name>@|{NAME.pattern}))")
-_ALTERNATE_REFERENCE = re.compile(rf"\\\((?P<literal>[^)]*)\)|(?:\\|&|(?<![\w.$]))(?P<name>@|{NAME.pattern})&?")
+_LOCAL = re.compile(r"\s*local\s(.*)", re.IGNORECASE)
 
 Evaluator = Callable[[Scanner], int]
 
@@ -108,6 +108,15 @@ class Arguments:
         return {name: given.get(name) or default for name, default, _ in macro.parameters}
 
 
+@lru_cache
+def _references(names: tuple[str, ...], alternate: bool) -> re.Pattern[str]:
+    """`\\name`, `&name&` and `\\(text)`; under .altmacro a bare name too, and any of them may end in `&`."""
+    name = "|".join(rf"{re.escape(name)}(?![\w.$])" for name in names if name != "@") or "(?!)"
+    counter = r"(?<=\\)@|" if "@" in names else ""
+    start, end = (r"\\|&|(?<![\w.$])", r"(?:\s*&\s*)?") if alternate else (r"\\|(?P<joined>&)", "(?(joined)&?)")
+    return re.compile(rf"\\\((?P<literal>[^)]*)\)|(?:{start})(?P<name>{counter}{name}){end}")
+
+
 def expand(
     body: Sequence[Statement],
     values: Mapping[str, str],
@@ -118,12 +127,16 @@ def expand(
     """`body` with `values` for its parameters. `spend` hears of each piece of text before it is copied."""
 
     def replacement(found: re.Match[str]) -> str:
-        text = values.get(found["name"], found[0]) if found["literal"] is None else found["literal"]
+        text = values[found["name"]] if found["literal"] is None else found["literal"]
         spend(len(text))
         return text
 
-    reference = _ALTERNATE_REFERENCE if alternate else _REFERENCE
+    reference = _references(tuple(values), alternate)
     for line, code in body:
+        if alternate and "@" in values and (local := _LOCAL.match(code)):
+            values = {**values, **{name: f".LL{values['@']}_{name}" for name in NAME.findall(local[1])}}
+            reference = _references(tuple(values), alternate)
+            continue
         text = reference.sub(replacement, code)
         origin = expanded_line(line, line.text if text == code else text, caller)
         if ";" in text:  # A quoted argument may hold several statements.

@@ -67,7 +67,7 @@ class Symbols:
         self.labels[name] = symbol
 
     def anonymous_label(self, symbol: Symbol) -> str:
-        name = f".L{_MARK}{len(self.labels)}"
+        name = _numeric_name("anonymous", len(self.labels))
         self.labels[name] = symbol
         return name
 

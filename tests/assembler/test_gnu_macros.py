@@ -8,6 +8,33 @@ from optab.cli import main
 from tests.oracles import gnu_text, run
 
 SOURCES = {
+    "local names": r"""
+        .altmacro
+        .macro  spin
+        local   again, out
+        again:  cbz x0, out
+        b       again
+        out:
+        .endm
+        spin; spin
+    """,
+    "ampersands": r"""
+        .macro  load number, size
+        ld1     {v&number&.&size}, [x0]
+        .word   7 & 3, \number & 6
+        .endm
+        load    2, 4s
+        .altmacro
+        load    3, 2d
+    """,
+    "label zero beside sizes": r"""
+        .rept   4
+        .size   f, . - f
+        0:      b 0b
+        b       0f
+        .endr
+        f: 0:   nop
+    """,
     "defaults and keywords": r"""
         .macro  sum d:req, a = x1, b=#4
         add     \d, \a, \b
