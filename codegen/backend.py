@@ -1,16 +1,31 @@
-"""From a builder's instructions to text: schedule, allocate, render."""
+"""From a builder's instructions to text: prune, spill, schedule, allocate, render."""
 
 from collections.abc import Sequence
 
 from codegen import gnu, go
-from codegen.allocation import allocate
+from codegen.allocation import AVAILABLE, allocate
 from codegen.builder import Builder
-from codegen.frames import Parameter
+from codegen.frames import Parameter, Routine
+from codegen.instructions import Area, Instruction, Place
+from codegen.liveness import pruned
+from codegen.scheduling import schedule
+from codegen.spilling import SLOT_BYTES, Spiller
 
 RENDERERS = {"gnu": gnu.render, "go": go.render}
 
 
 def finish(code: Builder, name: str, title: str, parameters: Sequence[Parameter], syntax: str) -> str:
     """The function's source. `code` is left as it was."""
-    allocation = allocate(code.block, [parameter.register for parameter in parameters])
-    return RENDERERS[syntax](name, title, [each[:2] for each in parameters], code.block, allocation)
+    arrivals = [
+        Instruction("ldr", (register.x, Place(Area.PARAMETER, index)), (register,), (), key, pinned=True)
+        for index, (key, _, register) in enumerate(parameters)
+    ]
+    spiller = Spiller()
+    # Spilling comes first, so that the reloads are scheduled too.
+    block = spiller.relieve(pruned([*arrivals, *code.block]), AVAILABLE)
+    if code.opt and code.core:
+        block = schedule(block, code.core)
+    block, numbers = allocate(block, spiller)
+    spill_bytes = spiller.slots * SLOT_BYTES
+    routine = Routine(name, title, parameters, block, numbers, bytes(code.data), spill_bytes, code.stack_bytes)
+    return RENDERERS[syntax](routine)

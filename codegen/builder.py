@@ -195,7 +195,7 @@ class Builder:
     def _compute(self, size: Polynomial) -> Register:
         result = Register(Bank.GENERAL)
         *rest, (monomial, factor) = size.terms.items()
-        unknowns = [Unknown(index) for index in monomial]
+        unknowns: list[Size] = [Unknown(index) for index in monomial]
         if rest:
             last = product([factor, *unknowns])
             self.offset(result, self.integer_constant(last), size - last)

@@ -1,72 +1,84 @@
 """A function whose registers are allocated, as text in GNU syntax."""
 
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Iterator
 
-from codegen.allocation import Allocation
-from codegen.instructions import Bank, Block, Instruction, Loop, Operand
-from codegen.tensors import TensorType
+from codegen.frames import POINTER_BYTES, Routine
+from codegen.instructions import Bank
+from codegen.liveness import ARGUMENT_REGISTERS
+from codegen.printing import Printer, commented, from_stack_pointer, statement
 
-COMMENT_COLUMN = 44
 # AAPCS64 keeps only the low 64 bits of a callee-saved vector register.
 SAVED_AS = {Bank.GENERAL: "x", Bank.VECTOR: "d"}
 
 
-def render(
-    name: str, title: str, parameters: Sequence[tuple[str, TensorType]], block: Block, allocation: Allocation
-) -> str:
-    saved = list(_saved_groups(allocation))
+def render(routine: Routine) -> str:
+    name, printer = routine.name, _GnuPrinter(routine)
     lines = [
-        f"// {title}",
-        *(f"// x{number}: {key}, {type_}" for number, (key, type_) in enumerate(parameters)),
+        f"// {routine.title}",
+        *(f"// {_arrival(index)}: {each.name}, {each.description}" for index, each in enumerate(routine.parameters)),
         statement(".text"),
         statement(".globl", name),
         statement(".type", name, "%function"),
         statement(".p2align", "2"),
         f"{name}:",
-        *(statement("stp" if len(group) == 2 else "str", *group, "[sp, #-16]!") for group in saved),
-        *_body(block, allocation, (f".L{name}_{number}" for number in count(1))),
-        *(statement("ldp" if len(group) == 2 else "ldr", *group, "[sp], #16") for group in reversed(saved)),
+        *(statement("stp" if len(group) == 2 else "str", *group, "[sp, #-16]!") for group in printer.saved),
+        *from_stack_pointer("sub", "sp", routine.frame_bytes),
+        *printer.lines(routine.block),
+        *from_stack_pointer("add", "sp", routine.frame_bytes),
+        *(statement("ldp" if len(group) == 2 else "ldr", *group, "[sp], #16") for group in reversed(printer.saved)),
         statement("ret"),
         statement(".size", name, f".-{name}"),
+        *_data(routine),
     ]
     return "\n".join(lines) + "\n"
 
 
-def _saved_groups(allocation: Allocation) -> Iterator[list[str]]:
+def _arrival(index: int) -> str:
+    return f"x{index}" if index < ARGUMENT_REGISTERS else f"[sp, #{_stack_offset(index)}]"
+
+
+def _stack_offset(index: int) -> int:
+    return POINTER_BYTES * (index - ARGUMENT_REGISTERS)
+
+
+def _saved_groups(routine: Routine) -> Iterator[list[str]]:
     for bank, letter in SAVED_AS.items():
-        names = [f"{letter}{number}" for number in allocation.to_save(bank)]
+        names = [f"{letter}{number}" for number in routine.to_save(bank)]
         yield from (names[start : start + 2] for start in range(0, len(names), 2))
 
 
-def _body(block: Block, allocation: Allocation, labels: Iterator[str]) -> Iterator[str]:
-    for item in block:
-        if isinstance(item, Loop):
-            label = next(labels)
-            yield commented(f"{label}:", item.comment)
-            yield from _body(item.body, allocation, labels)
-            yield statement("b.ne", label)
-        elif text := instruction_text(item, allocation):
-            yield commented(text, item.comment)
+def _data(routine: Routine) -> Iterator[str]:
+    if words := routine.data_words():
+        yield from ("", statement(".section", ".rodata"), statement(".p2align", "4"), f".L{routine.name}_data:")
+        yield from (statement(".quad", *words[start : start + 2]) for start in range(0, len(words), 2))
+        yield statement(".text")  # for whatever is appended
 
 
-def instruction_text(instruction: Instruction, allocation: Allocation) -> str | None:
-    """None for a copy that was given its source's register."""
-    operands = [_operand(operand, allocation) for operand in instruction.operands]
-    if instruction.mnemonic == "mov" and operands[0] == operands[1] and operands[0].startswith("x"):
-        return None
-    return statement(instruction.mnemonic, *operands)
+class _GnuPrinter(Printer):
+    def __init__(self, routine: Routine) -> None:
+        super().__init__(routine)
+        self.saved = list(_saved_groups(routine))
 
+    def label(self, kind: str, serial: int) -> str:
+        return f".L{self.routine.name}_{kind}{serial}"
 
-def _operand(operand: Operand | str, allocation: Allocation) -> str:
-    if isinstance(operand, str):
-        return operand
-    return operand.spelling.replace("#", str(allocation.numbers[operand.register]), 1)
+    def branch(self, condition: str, label: str) -> str:
+        return statement(f"b.{condition}", label)
 
+    def spell(self, gnu_text: str, comment: str) -> str:
+        return commented(gnu_text, comment)
 
-def statement(mnemonic: str, *operands: str) -> str:
-    return f"    {mnemonic:<7} {', '.join(operands)}".rstrip()
+    def load_parameter(self, number: int, index: int) -> Iterator[str]:
+        if index < ARGUMENT_REGISTERS:
+            return
+        offset = self.routine.frame_bytes + 16 * len(self.saved) + _stack_offset(index)
+        address = f"[sp, #{offset}]"
+        if offset >= POINTER_BYTES << 12:
+            yield from from_stack_pointer("add", f"x{number}", offset)
+            address = f"[x{number}]"
+        yield commented(statement("ldr", f"x{number}", address), self.routine.parameters[index].name)
 
-
-def commented(line: str, comment: str) -> str:
-    return f"{line:<{COMMENT_COLUMN - 1}} // {comment}" if comment else line
+    def address_data(self, number: int, offset: int, comment: str) -> Iterator[str]:
+        symbol = f".L{self.routine.name}_data" + (f"+{offset}" if offset else "")
+        yield commented(statement("adrp", f"x{number}", symbol), comment)
+        yield statement("add", f"x{number}", f"x{number}", f":lo12:{symbol}")

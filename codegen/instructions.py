@@ -1,7 +1,7 @@
 """Instructions over virtual registers, and the loops and skips that hold them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
@@ -97,7 +97,15 @@ class Instruction:
     def place(self) -> Place | None:
         return self.operands[-1] if self.operands and isinstance(self.operands[-1], Place) else None
 
+    @property
+    def is_copy(self) -> bool:
+        """Whether it moves a whole register, and so can go if the two get the same number."""
+        whole = (isinstance(each, Operand) and each.spelling in ("x#", "v#.16b") for each in self.operands)
+        return self.mnemonic == "mov" and all(whole)
+
     def renamed(self, names: Mapping[Register, Register]) -> "Instruction":
+        if names.keys().isdisjoint(self.defs + self.uses):
+            return self
         return replace(
             self,
             operands=tuple(each.renamed(names) if isinstance(each, Operand) else each for each in self.operands),
@@ -134,3 +142,11 @@ def flatten(block: Block) -> Iterator[Instruction]:
             yield item
         else:
             yield from flatten(item.body)
+
+
+def rewritten(block: Block, rewrite: Callable[[Instruction], Iterable[Instruction]]) -> Block:
+    """A copy in which each instruction is replaced by those that `rewrite` gives for it."""
+    items: Block = []
+    for item in block:
+        items += rewrite(item) if isinstance(item, Instruction) else [replace(item, body=rewritten(item.body, rewrite))]
+    return items
