@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from isa.errors import Error
 
 if TYPE_CHECKING:
-    from optab.checking import check
+    from optab.checking.checker import check
     from optab.kernel import Kernel, lower
     from optab.machine import Machine
     from optab.program import Program, assemble, disassemble, load
@@ -16,7 +16,7 @@ __all__ = ["Error", "Kernel", "Machine", "Program", "Result", "assemble", "check
 
 # Each name is imported on first use, so that `optab asm` does not wait for numpy.
 _HOMES = {
-    "check": "checking",
+    "check": "checking.checker",
     "Kernel": "kernel",
     "lower": "kernel",
     "Machine": "machine",

@@ -8,26 +8,38 @@ from typing import TYPE_CHECKING
 
 import click
 
-from optab.cli.lower import target_options
-from optab.files import refuse_overwrite, write_output
+from optab.cli.lower import declared_types, target_options
+from optab.files import check_output, write_output
 
 if TYPE_CHECKING:
-    from optab.checking import Outcome, Report
+    from optab.checking.checker import Outcome, Report
 
-NAME_WIDTH = 45
-ROW = f"{{:<7}} {{:<{NAME_WIDTH}}} {{:>4}} {{:>12}} {{:>8}}"
+WIDTH = 80
 INDENT = " " * 8
+# The heading of each figure, its field of an Outcome, and its width.
+COLUMNS = (("ULP", "max_ulp", 4), ("instructions", "instructions", 12), ("cycles", "cycles", 9))
+OUR_CYCLES = ("optab's", "lowered_cycles", 9)
 
 
 @click.command("check")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("arguments", metavar="PATH...", nargs=-1)
+@click.option("--lower", "expression", metavar="EXPR", help="Check EXPR against numpy. Give NAME=TYPE... for PATH...")
+@click.option("--size", type=click.IntRange(min=0), metavar="N", help="The size for each ?.  [default: 127]")
+@click.option("--kernel", metavar="FILE", help="Check this assembly in place of optab's.")
+@click.option("--entry", metavar="SYMBOL", help="The function in FILE.  [default: kernel]")
 @target_options
-@click.option("--op", metavar="OP", help="Check only div, mul or matmul. A case that names no op is taken as OP.")
-@click.option("--ulp", type=click.IntRange(min=0), metavar="N", help="Allow N ULP, in place of WebNN's tolerances.")
+@click.option(
+    "--op", metavar="OP", help="Check only the cases of this WebNN op. A case that names none is taken as OP."
+)
+@click.option("--ulp", type=click.IntRange(min=0), metavar="N", help="Allow N ULP, in place of the usual tolerances.")
 @click.option("--cold", is_flag=True, help="Count cycles with cold caches and predictor.")
 @click.option("--json", "json_path", metavar="OUT", help="Also write the results as JSON.")
 def command(
-    paths: tuple[str, ...],
+    arguments: tuple[str, ...],
+    expression: str | None,
+    size: int | None,
+    kernel: str | None,
+    entry: str | None,
     core: str | None,
     opt: int,
     op: str | None,
@@ -35,35 +47,47 @@ def command(
     cold: bool,
     json_path: str | None,
 ) -> None:
-    """Lower, assemble and run WebNN test vectors.
+    """Check kernels against WebNN test vectors or numpy.
 
-    Each PATH is a JSON file, or a folder of them. The status is 1 if a case failed or none ran.
+    Each PATH is a JSON file, or a folder of them. With --lower, the inputs are seeded random numbers. A --kernel has
+    the signature that `optab lower` prints. The status is 1 if a case failed or none ran.
 
     \b
-    Example:
+    Examples:
       optab check tests/vectors --op matmul --ulp 2
+      optab check --lower 'relu6(a / b)' 'a=?xi32' 'b=?xi32' --size 1000
+      optab check --lower 'a * b' 'a=?xf32' 'b=?xf32' --kernel mine.s
     """
-    from optab.checking import Checker
-    from optab.webnn import find_files, read_cases
+    from optab.checking.checker import Checker, find_cases
+    from optab.checking.vector_files import find_files
 
-    files = find_files(paths)
-    inputs = [*map(str, files), *([core] if core else [])]
+    if expression is None and not arguments:
+        raise click.UsageError("give vector files, or --lower and an expression")
+    files, types = (find_files(arguments), None) if expression is None else ([], declared_types(arguments))
+    inputs = [*map(str, files), *filter(None, (core, kernel))]
     if json_path:
-        refuse_overwrite(json_path, inputs)
-    report = show(Checker(core, opt, ulp, cold).run(read_cases(files, op)), to_stderr=json_path == "-")
+        check_output(json_path, inputs)
+    outcomes = Checker(core, opt, ulp, cold, kernel, entry).run(find_cases(files, op, expression, types, size))
+    report = show(outcomes, beside_ours=kernel is not None, to_stderr=json_path == "-")
     if json_path:
         write_output(json_path, f"{json.dumps(asdict(report), indent=2)}\n".encode(), inputs)
     exit_with(report)
 
 
-def show(outcomes: Iterable["Outcome"], to_stderr: bool = False) -> "Report":
+def show(outcomes: Iterable["Outcome"], beside_ours: bool = False, to_stderr: bool = False) -> "Report":
     """Prints each case as it finishes, and then the totals."""
-    from optab.checking import summarize
+    from optab.checking.checker import summarize
 
-    click.echo(ROW.format("status", "case", "ULP", "instructions", "cycles"), err=to_stderr)
+    headings, fields, widths = zip(*COLUMNS, *[OUR_CYCLES] * beside_ours, strict=True)
+    click.echo(_row("status", "case", headings, widths), err=to_stderr)
     seen = []
     for outcome in outcomes:
-        click.echo("\n".join(_lines(outcome)), err=to_stderr)
+        figures = [getattr(outcome, field) for field in fields]
+        click.echo(_row(outcome.status, outcome.name, figures, widths), err=to_stderr)
+        for line in outcome.reason.split("\n") if outcome.reason else ():
+            click.echo(
+                textwrap.fill(_printable(line), WIDTH, initial_indent=INDENT, subsequent_indent=INDENT), err=to_stderr
+            )
         seen.append(outcome)
     report = summarize(seen)
     totals = f"{report.passed} of {len(seen)} passed, {report.failed} failed, {report.skipped} skipped"
@@ -75,11 +99,12 @@ def exit_with(report: "Report") -> None:
     click.get_current_context().exit(1 if report.failed or not report.passed else 0)
 
 
-def _lines(outcome: "Outcome") -> list[str]:
-    first, *rest = textwrap.wrap(_printable(outcome.name), NAME_WIDTH) or [""]
-    figures = ("-" if figure is None else figure for figure in (outcome.max_ulp, outcome.instructions, outcome.cycles))
-    reason = textwrap.wrap(_printable(outcome.reason or ""), 80 - len(INDENT))
-    return [ROW.format(outcome.status, first, *figures), *(INDENT + line for line in rest + reason)]
+def _row(status: str, name: str, figures: Iterable[object], widths: Iterable[int]) -> str:
+    """The name wraps in the room that the figures leave."""
+    right = "".join(f" {'-' if each is None else each!s:>{width}}" for each, width in zip(figures, widths, strict=True))
+    room = WIDTH - len(INDENT) - len(right)
+    first, *rest = textwrap.wrap(_printable(name), room) or [""]
+    return "\n".join([f"{status:<{len(INDENT)}}{first:<{room}}{right}", *(INDENT + line for line in rest)])
 
 
 def _printable(text: str) -> str:

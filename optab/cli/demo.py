@@ -19,8 +19,8 @@ def command() -> None:
     Example:
       optab demo
     """
-    from optab.checking import Checker
-    from optab.webnn import find_files, read_cases
+    from optab.checking.checker import Checker
+    from optab.checking.vector_files import find_files, read_cases
 
     click.echo(f"WebNN's vectors, lowered to NEON, assembled, and simulated on {DEFAULT_CORE}.\n")
     exit_with(show(Checker().run(read_cases(find_files([VECTORS])))))

@@ -6,7 +6,7 @@ from unicorn import arm64_const as arm64
 
 from codegen.compiler import compile_expression
 from optab.kernel import type_of
-from tests.oracles import gnu_link, gnu_text, run
+from tests.oracles import gnu_text
 
 CODE, STACK, ARRAYS, SPACING = 0x10000, 0x800000, 0x10000000, 0x1000000
 KEPT = [
@@ -48,14 +48,3 @@ def run_in_unicorn(expression, inputs, opt):
     assert cpu.reg_read(arm64.UC_ARM64_REG_PC) == STACK - 4
     assert {register: cpu.reg_read(register) for register in kept} == kept
     return np.frombuffer(cpu.mem_read(spans[-1][0], output.nbytes), np.float32).reshape(output.shape)
-
-
-def run_in_qemu(source, inputs, output_size, folder):
-    """The bytes that `kernel` stores, as a Linux process built by GNU as and ld."""
-    labels = [*inputs, "result"]
-    lines = [source, ".globl _start", "_start:", *(f"adr x{index}, {label}" for index, label in enumerate(labels))]
-    lines += ["bl kernel", "mov x0, #1", "adr x1, result", f"ldr x2, ={output_size}", "mov x8, #64", "svc #0"]
-    lines += ["mov x0, #0", "mov x8, #93", "svc #0", ".data"]
-    lines += [f"{name}: .byte {', '.join(map(str, array.tobytes()))}" for name, array in inputs.items()]
-    lines += [f"result: .zero {output_size}", ""]
-    return run("qemu-aarch64", gnu_link("\n".join(lines), folder))

@@ -1,17 +1,47 @@
-from pathlib import Path
+"""A sample of kernels, built by GNU as and ld and run by QEMU, give the bits that our simulator gives."""
 
 import pytest
 
 import optab
-from optab.webnn import find_files, read_cases
-from tests.codegen.harness import run_in_qemu
+from codegen.tensors import DTYPES
+from tests.codegen.strategies import ELEMENTWISE, MATMUL_DTYPES, Axis, Call, names_in
+from tests.oracles import gnu_link, run
 
-CASES = read_cases(find_files([Path(__file__).parents[1] / "vectors"]))
+TARGETS = [("cortex-a53", 2), ("neoverse-n1", 2), ("cortex-a53", 0)]
 
 
-@pytest.mark.parametrize("opt", [0, 2])
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_gnu_as_and_qemu_give_the_same_bits(case, opt, tmp_path):
-    kernel = optab.lower(case.operator.expression, case.inputs, core=None, opt=opt)
-    theirs = run_in_qemu(kernel.source, case.inputs, case.expected.nbytes, tmp_path)
-    assert kernel.run(**case.inputs).output.tobytes() == theirs
+def qemu_output(call, source, size, core, folder):
+    """The bytes that `kernel` stores. QEMU plays the same core, so it refuses an instruction that the core lacks."""
+    labels = [*call.shapes, "result"]
+    sizes = dict.fromkeys(axis.size for axes in call.shapes.values() for axis in axes if axis.at_run_time)
+    lines = [source, ".text", ".globl _start", "_start:"]
+    lines += [f"ldr x{index}, ={argument}" for index, argument in enumerate([*(f"at_{key}" for key in labels), *sizes])]
+    lines += ["bl kernel", "mov x0, #1", "ldr x1, =at_result", f"ldr x2, ={size}", "mov x8, #64", "svc #0"]
+    lines += ["mov x0, #0", "mov x8, #93", "svc #0", ".data"]
+    for key, array in call.arrays.items():
+        lines += [".balign 16", f"at_{key}: .byte {', '.join(map(str, array.tobytes()))}"]
+    lines += [".balign 16", f"at_result: .zero {size}", ""]
+    return run("qemu-aarch64", "-cpu", core, gnu_link("\n".join(lines), folder))
+
+
+def assert_same_bits(call, core, opt, folder):
+    kernel = optab.lower(call.expression, call.types, core=core, opt=opt)
+    ours = kernel.run(**call.arrays).output.tobytes()
+    assert ours == qemu_output(call, kernel.source, len(ours), core, folder), call.expression
+
+
+@pytest.mark.parametrize(("core", "opt"), TARGETS)
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_elementwise(dtype, core, opt, tmp_path):
+    others = ELEMENTWISE[dtype][1 + TARGETS.index((core, opt)) :: 6]
+    for number, expression in enumerate(["a / b", *others]):
+        shapes = {key: [Axis(127, at_run_time=number % 2 == 0)] for key in names_in(expression)}
+        assert_same_bits(Call(expression, dtype, shapes), core, opt, tmp_path)
+
+
+@pytest.mark.parametrize(("core", "opt"), TARGETS)
+@pytest.mark.parametrize("dtype", MATMUL_DTYPES)
+def test_matmul(dtype, core, opt, tmp_path):
+    m, k, n = Axis(11, at_run_time=True), Axis(14), Axis(19)
+    call = Call("relu(a @ b + c)", dtype, {"a": [m, k], "b": [k, n], "c": [n]}, special=False)
+    assert_same_bits(call, core, opt, tmp_path)

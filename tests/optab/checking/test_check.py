@@ -6,10 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 import optab
+from optab.checking.ulp import ulp_distances
 from optab.cli import main
-from optab.ulp import ulp_distances
+from tests.oracles import shared_data
 
-VECTORS = Path(__file__).parents[1] / "vectors"
+VECTORS = Path(__file__).parents[2] / "vectors"
 
 
 def invoke(*arguments):
@@ -36,6 +37,13 @@ def test_the_vectors_pass(op, count, ulp, opt):
     report = optab.check(VECTORS, op=op, opt=opt)
     assert (report.passed, report.failed, report.skipped) == (count, 0, 0)
     assert all(case.max_ulp <= ulp and case.instructions > 0 and case.cycles > 0 for case in report.cases)
+
+
+@pytest.mark.parametrize(("layout", "count", "core"), [("old", 111, None), ("current", 253, "cortex-a53")])
+def test_all_of_webnn_passes(layout, count, core):
+    report = optab.check(shared_data(f"vectors/webnn/{layout}"), core=core, cold=True)
+    assert [(case.name, case.reason) for case in report.cases if case.status != "passed"] == []
+    assert report.passed == count
 
 
 def test_demo_checks_them_all_in_80_columns():
@@ -69,7 +77,7 @@ def test_cold_takes_no_fewer_cycles_and_no_core_counts_none(file):
     assert (untimed.cycles, untimed.instructions) == (None, warm.instructions)
 
 
-@pytest.mark.parametrize("changes", [{"name": "pow"}, {"name": "gemm"}, {"expected": tensor(1, dtype="int4")}])
+@pytest.mark.parametrize("changes", [{"name": "pow"}, {"options": {"axis": 1}}, {"expected": tensor(1, dtype="int4")}])
 def test_a_case_that_cannot_run_is_skipped_and_is_no_success(changes, file):
     file.write_text(document(**changes))
     result = invoke("check", file)

@@ -1,0 +1,40 @@
+"""What a check runs, and what it accepts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from codegen.tensors import TensorType
+
+Array: TypeAlias = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """An element is right if it is within `ulp` steps of its value, or differs by no more than its `slack`."""
+
+    values: Array
+    ulp: int = 0
+    slack: Array | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """`expression` is lowered for `types`, which may have run-time sizes, and is run on `inputs`."""
+
+    name: str
+    expression: str
+    types: Mapping[str, TensorType]
+    inputs: Mapping[str, Array]
+    expected: Expectation
+
+
+@dataclass(frozen=True)
+class Unrunnable:
+    """A case that is malformed, or needs something that we lack."""
+
+    name: str
+    reason: str
+    malformed: bool = False

@@ -1,0 +1,157 @@
+"""Lowers, assembles and simulates each case, and compares the result with the expected one."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from codegen.compiler import compile_expression, require_level
+from isa.errors import Error
+from optab.checking.cases import Array, Case, Expectation, Unrunnable
+from optab.checking.comparison import compare
+from optab.checking.random_cases import DEFAULT_SIZE, expression_case
+from optab.checking.strict_calls import Arguments, Entry, call_strictly, strict_arguments
+from optab.checking.vector_files import find_files, read_cases
+from optab.kernel import require_core, type_of
+from optab.program import assemble, load
+from simulator.cores import DEFAULT_CORE
+from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
+
+Status = Literal["passed", "failed", "skipped"]
+
+# A user's kernel is stopped as endless after this many times our instructions, plus the allowance.
+_PATIENCE, _ALLOWANCE = 1000, 10**7
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One case. A figure is None if it was not measured; so is `max_ulp` if only one side of an element is NaN.
+
+    When a user's kernel is checked, the figures are its own, and `lowered_cycles` are those of ours.
+    """
+
+    name: str
+    status: Status
+    max_ulp: int | None = None
+    instructions: int | None = None
+    cycles: int | None = None
+    reason: str | None = None
+    lowered_cycles: int | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    passed: int
+    failed: int
+    skipped: int
+    cases: tuple[Outcome, ...]
+
+
+def check(
+    *paths: str | os.PathLike[str],
+    lower: str | None = None,
+    inputs: Mapping[str, str | Array] | None = None,
+    size: int | None = None,
+    kernel: str | os.PathLike[str] | None = None,
+    entry: str | None = None,
+    core: str | Path | None = DEFAULT_CORE,
+    opt: int = 2,
+    op: str | None = None,
+    ulp: int | None = None,
+    cold: bool = False,
+) -> Report:
+    """Checks the vectors in the files and folders, or else the expression `lower` against numpy.
+
+    `inputs` gives each name of the expression an array, or a type for random values, with `size` for each `?`.
+    `kernel` is a file whose function `entry` is checked in place of ours. `ulp` replaces the usual tolerances.
+    """
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise Error('check takes each path as an argument of its own, as in check("div.json", "mul.json")')
+    checker = Checker(core, opt, ulp, cold, kernel, entry)
+    return summarize(checker.run(find_cases(find_files(paths), op, lower, inputs, size)))
+
+
+def find_cases(
+    files: list[Path], op: str | None, lower: str | None, inputs: Mapping[str, str | Array] | None, size: int | None
+) -> list[Case | Unrunnable]:
+    if lower is None:
+        if inputs is not None or size is not None:
+            raise Error("--size and the inputs' types go with --lower; a vector file gives its own")
+        return read_cases(files, op)
+    if files or op is not None:
+        raise Error("--lower checks one expression, and takes no vector files and no --op")
+    if not (isinstance(lower, str) and isinstance(inputs, Mapping)):
+        raise Error('give an expression and its inputs, as in check(lower="a * a", inputs={"a": "?xf32"})')
+    if size is not None and not (isinstance(size, int) and size >= 0):
+        raise Error(f"the size is a whole number from 0 up, not {size!r}")
+    return [expression_case(lower, inputs, DEFAULT_SIZE if size is None else size)]
+
+
+def summarize(outcomes: Iterable[Outcome]) -> Report:
+    cases = tuple(outcomes)
+    statuses = [case.status for case in cases]
+    return Report(statuses.count("passed"), statuses.count("failed"), statuses.count("skipped"), cases)
+
+
+class Checker:
+    def __init__(
+        self,
+        core: str | Path | None = DEFAULT_CORE,
+        opt: int = 2,
+        ulp: int | None = None,
+        cold: bool = False,
+        kernel: str | os.PathLike[str] | None = None,
+        entry: str | None = None,
+    ) -> None:
+        # A bad option is the caller's error, and must not be taken for a case's.
+        require_level(opt)
+        if ulp is not None and not (isinstance(ulp, int) and ulp >= 0):
+            raise Error(f"the tolerance is a whole number of ULP from 0 up, not {ulp!r}")
+        if kernel is None and entry is not None:
+            raise Error("--entry names a function of the --kernel file; give that too")
+        self._core = require_core(core)
+        self._opt, self._ulp, self._cold = opt, ulp, cold
+        self._theirs = None if kernel is None else _load_entry(kernel, entry or "kernel")
+
+    def run(self, cases: Iterable[Case | Unrunnable]) -> Iterator[Outcome]:
+        for case in cases:
+            yield self._check(case) if isinstance(case, Case) else Outcome(case.name, "skipped", reason=case.reason)
+
+    def _check(self, case: Case) -> Outcome:
+        try:
+            function = compile_expression(case.expression, case.types, self._opt, core=self._core)
+            lowered = Entry(assemble(function.source), function.name)
+        except Error as error:
+            return Outcome(case.name, "skipped", reason=str(error))
+        arguments = strict_arguments(function, case.inputs)
+        output, expected = type_of("result", arguments.output), type_of("expected", case.expected.values)
+        if output != expected:
+            return Outcome(case.name, "failed", reason=f"the result is {output}, but {expected} is expected")
+        ours = self._judge(lowered, arguments, case, DEFAULT_INSTRUCTION_LIMIT)
+        if self._theirs is None:
+            return ours
+        limit = min(_PATIENCE * (ours.instructions or 0) + _ALLOWANCE, DEFAULT_INSTRUCTION_LIMIT)
+        return replace(self._judge(self._theirs, arguments, case, limit), lowered_cycles=ours.cycles)
+
+    def _judge(self, entry: Entry, arguments: Arguments, case: Case, limit: int) -> Outcome:
+        try:
+            result = call_strictly(entry, arguments, self._core, self._cold, limit)
+        except Error as error:
+            return Outcome(case.name, "failed", reason=str(error))
+        assert result.output is not None
+        expected = case.expected if self._ulp is None else Expectation(case.expected.values, self._ulp)
+        verdict = compare(result.output, expected)
+        status: Status = "failed" if verdict.complaint else "passed"
+        return Outcome(case.name, status, verdict.max_ulp, result.instructions, result.cycles, verdict.complaint)
+
+
+def _load_entry(path: str | os.PathLike[str], symbol: str) -> Entry:
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"the kernel is the path of an assembly file, not a {type(path).__name__}")
+    program = load(path)
+    if symbol not in program.image.symbols:
+        known = [name for name in program.image.symbols if name.isidentifier()][:5]
+        choices = f" ({', '.join(known)})" if known else ""
+        raise Error(f"{os.fspath(path)}: error: it has no symbol {symbol!r}; name its function with --entry{choices}")
+    return Entry(program, symbol)

@@ -1,0 +1,51 @@
+"""A case for an expression that comes with no vectors: seeded random inputs, and numpy's answer."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from codegen.sizes import Size
+from codegen.tensors import DType, TensorType
+from codegen.unification import parse_unified, unknowns_of
+from optab.checking.cases import Array, Case
+from optab.checking.reference import evaluate
+from optab.kernel import types_of
+
+DEFAULT_SIZE = 127  # One short of a power of two, so that a main loop and each of its tails run.
+_ZERO_SPACING = 13
+
+
+def expression_case(expression: str, inputs: Mapping[str, str | Array], size: int) -> Case:
+    """An input that is given as an array keeps its values. `size` stands for each `?`."""
+    text = " ".join(expression.split())
+    root, types = parse_unified(text, types_of(inputs), {})
+    sizes: dict[Size, Size] = dict.fromkeys(unknowns_of(types), size)
+    # Building the types refuses a size that is past the limit, before its memory is spent.
+    *fixed, _ = (type_.substituted(sizes) for type_ in (*types.values(), root.type))
+    # One division by zero before a matmul would leave a whole row with nothing but NaNs to compare.
+    zeros = "@" not in text
+    arrays = {
+        key: _random_array(type_, seed, zeros) if isinstance(given, str) else np.asarray(given, type_.dtype.numpy)
+        for seed, ((key, given), type_) in enumerate(zip(inputs.items(), fixed, strict=True))
+    }
+    return Case(text, text, types, arrays, evaluate(text, arrays))
+
+
+def _random_array(type_: TensorType, seed: int, zeros: bool) -> Array:
+    values = _random(np.random.default_rng(seed), math.prod(type_.fixed_shape), type_.dtype)
+    if zeros:
+        values[5 + seed :: _ZERO_SPACING + seed] = 0
+    return values.reshape(type_.fixed_shape)
+
+
+def _random(generator: np.random.Generator, count: int, dtype: DType) -> Array:
+    if dtype.is_integer:
+        # Every length of number is as likely, or nearly all quotients would be -1, 0 or 1.
+        bits = generator.integers(0, 256, count * dtype.size, np.uint8).view(dtype.numpy)
+        return np.asarray(bits >> generator.integers(0, 8 * dtype.size - 3, count, dtype.numpy))
+    if dtype.is_complex:
+        return (4 * generator.standard_normal(2 * count)).view(np.complex128).astype(dtype.numpy)
+    if dtype.is_float:
+        return (4 * generator.standard_normal(count)).astype(dtype.numpy)  # Wide enough to pass relu6's bound.
+    return generator.integers(0, 2, count, np.bool_)

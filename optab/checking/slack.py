@@ -1,0 +1,102 @@
+"""Bounds on how far a right result may be from the reference, where more than one answer is right.
+
+A matmul may sum in any order, and complex products and quotients have an error bound in place of exact bits. Each
+later operation widens the slack of its operands. An infinite slack accepts anything, as after division by a sum that
+may be zero.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from optab.checking.cases import Array
+
+COMPLEX_EPSILONS = 4
+
+_limits: Callable[[Any], Any] = ml_dtypes.finfo  # numpy's own does not know bf16.
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`slack` is None where only one answer is right."""
+
+    values: Array
+    slack: Array | None = None
+
+    @property
+    def radius(self) -> Array:
+        return np.broadcast_to(0.0 if self.slack is None else self.slack, self.values.shape)
+
+
+def widened(values: Array) -> Array:
+    """The values with more range and precision than their own, if the host has such a type."""
+    if values.dtype.kind == "c":
+        return values.astype(np.clongdouble if values.itemsize == 16 else np.complex128)
+    return values.astype(np.longdouble if values.itemsize == 8 else np.float64)
+
+
+def magnitude(values: Array) -> Array:
+    """Zero for an infinity or a NaN, which have no rounding error."""
+    return np.where(np.isfinite(values), np.abs(widened(values)), 0)
+
+
+def rounding(values: Array, epsilons: int = 1) -> Array:
+    """`epsilons` times the spacing of the numbers near each value."""
+    limits = _limits(values.dtype)
+    return np.asarray(epsilons * (float(limits.eps) * magnitude(values) + float(limits.smallest_subnormal)))
+
+
+def of_matmul(result: Array, left: Estimate, right: Estimate) -> Array:
+    """K * eps * (|a| @ |b|). A 16-bit type has f32's eps, since it accumulates in f32, and is then rounded."""
+    accumulator = _limits(np.float64 if result.itemsize == 8 else np.float32)
+    a, b = magnitude(left.values), magnitude(right.values)
+    slack = a.shape[-1] * (float(accumulator.eps) * (a @ b) + float(accumulator.smallest_subnormal))
+    if left.slack is not None or right.slack is not None:
+        slack = slack + _unbounded_if_nan(left.radius @ (b + right.radius) + a @ right.radius)
+    return np.asarray(slack + rounding(result) if result.itemsize == 2 else slack)
+
+
+def of_elementwise(op: str, result: Array, operands: list[Estimate]) -> Array | None:
+    slack = _of_complex(op, result, *operands) if result.dtype.kind == "c" and op in _PRODUCTS else None
+    if any(operand.slack is not None for operand in operands):
+        inherited = _unbounded_if_nan(_GROWTH.get(op, _of_sum)(*operands)) + rounding(result)
+        slack = inherited if slack is None else slack + inherited
+    return None if slack is None else np.broadcast_to(slack, result.shape)
+
+
+def _of_complex(op: str, result: Array, left: Estimate, right: Estimate) -> Array:
+    """Nothing is promised of complex infinities and NaNs, but a NoNan op still gives 0 exactly."""
+    finite = np.isfinite(result) & np.isfinite(left.values) & np.isfinite(right.values)
+    slack = np.where(finite, rounding(result, COMPLEX_EPSILONS), np.inf)
+    return np.where(right.values == 0, 0, slack) if op.endswith("_no_nan") else slack
+
+
+def _of_sum(*operands: Estimate) -> Any:
+    return sum(operand.radius for operand in operands)
+
+
+def _of_product(left: Estimate, right: Estimate) -> Any:
+    return left.radius * (magnitude(right.values) + right.radius) + magnitude(left.values) * right.radius
+
+
+def _of_quotient(left: Estimate, right: Estimate) -> Any:
+    divisor = np.abs(widened(right.values))
+    slack = (left.radius + magnitude(left.values) / divisor * right.radius) / (divisor - right.radius)
+    exact_zero = (divisor == 0) & (magnitude(left.values) > left.radius) & (right.radius == 0)
+    return np.where(exact_zero | np.isnan(divisor), 0, np.where(divisor > right.radius, slack, np.inf))
+
+
+def _of_root(operand: Estimate) -> Any:
+    size = np.abs(widened(operand.values))
+    return np.where(size <= operand.radius, np.inf, np.nan_to_num(operand.radius / np.sqrt(size)))
+
+
+def _unbounded_if_nan(slack: Array) -> Array:
+    return np.where(np.isnan(slack), np.inf, slack)
+
+
+_PRODUCTS = {"mul": _of_product, "mul_no_nan": _of_product, "div": _of_quotient, "div_no_nan": _of_quotient}
+_GROWTH: dict[str, Callable[..., Any]] = {**_PRODUCTS, "sqrt": _of_root}

@@ -1,0 +1,67 @@
+"""Runs a kernel that may be wrong: it may write only its output, and must keep what its caller relies on."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from codegen.compiler import Function
+from isa.errors import Error
+from optab.checking.cases import Array
+from optab.kernel import arguments_for
+from optab.program import Program
+from optab.result import Result, result_of
+from simulator.calling import Caller
+from simulator.cores import Core
+from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
+from simulator.process import Process
+
+
+class Entry(NamedTuple):
+    program: Program
+    symbol: str
+
+
+class Arguments(NamedTuple):
+    """`named` has all of a call's arguments in order, `output` among them, under the names that errors use."""
+
+    named: Mapping[str, object]
+    output: Array
+
+
+def strict_arguments(function: Function, inputs: Mapping[str, Array]) -> Arguments:
+    values, output = arguments_for(function, inputs)
+    names = [*(f"input {key}" for key in function.inputs), "the result", *map(str, function.sizes)]
+    guarded = [
+        _read_only(value) if isinstance(value, np.ndarray) and value is not output else value for value in values
+    ]
+    return Arguments(dict(zip(names, guarded, strict=True)), output)
+
+
+def call_strictly(entry: Entry, arguments: Arguments, core: Core | None, cold: bool, limit: int) -> Result:
+    """The result of the first call on a new machine if `cold`, and otherwise of the second."""
+    named, output = arguments
+    process = Process(entry.program.image, core)
+    caller = Caller(process)
+    try:
+        for _ in range(1 if cold or core is None else 2):
+            output.reshape(-1).view(np.uint8).fill(blank_byte(output.dtype))
+            caller.call_strictly(entry.symbol, named, limit)
+    except Fault as fault:
+        if fault.status == OUT_OF_INSTRUCTIONS:
+            raise Error(f"{entry.symbol} had not returned after {limit:,} instructions; an endless loop?") from None
+        raise
+    return replace(result_of(process), output=output)
+
+
+def blank_byte(dtype: np.dtype[Any]) -> int:
+    """What fills an output before the call: NaNs or unlikely integers, so that an element left out does not pass."""
+    return 0xA5 if dtype.kind in "iub" else 0xFF
+
+
+def _read_only(array: Array) -> Array:
+    """The guest's copy of such an array is mapped read-only, so a store to it faults at its own line."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

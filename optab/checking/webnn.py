@@ -1,0 +1,157 @@
+"""WebNN's operators as expressions, with the errors that its conformance tests allow."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+
+from codegen.expression import parse
+from codegen.graph import Input
+from codegen.tensors import DType, TensorType
+from isa.errors import Error
+from optab.checking import json_values, slack
+from optab.checking.cases import Array, Case, Expectation
+from optab.checking.json_values import Unsupported
+from optab.kernel import type_of
+
+# A result that is used twice is written twice, so a chain of such operators doubles the text at each step.
+MAX_EXPRESSION = 10_000
+
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Term:
+    """A value of a graph. `tolerances` has the ULP of each operator that it depends on, by the operator's number."""
+
+    text: str
+    type: TensorType
+    tolerances: Mapping[int, int] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"({self.text})" if self.tolerances else self.text
+
+
+@dataclass(frozen=True)
+class Operator:
+    """`write` gives the expression and its tolerance in ULP."""
+
+    parameters: tuple[str, ...]
+    write: Callable[..., tuple[str, int]]
+    options: tuple[str, ...] = ()
+
+
+def _binary(symbol: str, ulp: int) -> Operator:
+    return Operator(("a", "b"), lambda a, b, options: (f"{a} {symbol} {b}", ulp))
+
+
+def _unary(function: str, ulp: int) -> Operator:
+    return Operator(("input",), lambda x, options: (f"{function}({x.text})", ulp))
+
+
+def _matmul(a: Term, b: Term, options: Options) -> tuple[str, int]:
+    return f"{a} @ {b}", 2 * math.prod(a.type.fixed_shape[-1:])
+
+
+def _gemm(a: Term, b: Term, options: Options) -> tuple[str, int]:
+    if len(a.type.shape) != 2 or len(b.type.shape) != 2:
+        raise Error(f"gemm takes two matrices, not {a.type} and {b.type}")
+    turn_a, turn_b = (json_values.field(options, key, bool, False) for key in ("aTranspose", "bTranspose"))
+    alpha, beta = (json_values.number(options.get(key, 1)) for key in ("alpha", "beta"))
+    text, ulp = f"{a}{'.T' * turn_a} @ {b}{'.T' * turn_b}", 2 * a.type.fixed_shape[0 if turn_a else 1]
+    if alpha != 1:
+        text, ulp = f"{_literal(alpha, a.type.dtype)} * ({text})", ulp + 1
+    if "c" in options and beta == 1:
+        text, ulp = f"{text} + {options['c']}", ulp + 1
+    elif "c" in options and beta != 0:
+        text, ulp = f"{text} + {_literal(beta, a.type.dtype)} * {options['c']}", ulp + 2
+    return text, ulp
+
+
+def _clamp(x: Term, options: Options) -> tuple[str, int]:
+    low, high = _bound(options, "minValue", -math.inf, x), _bound(options, "maxValue", math.inf, x)
+    return f"clamp({x.text}, {low}, {high})", 0
+
+
+def _bound(options: Options, key: str, absent: float, x: Term) -> str:
+    """A NaN is no bound. One beyond an integer type's range is taken as the end of the range."""
+    bound = json_values.number(options.get(key, absent))
+    if isinstance(bound, float) and math.isnan(bound):
+        bound = absent
+    if x.type.dtype.is_integer:
+        limits = np.iinfo(x.type.dtype.numpy)
+        bound = int(min(max(bound, limits.min), limits.max))
+    return _literal(bound, x.type.dtype)
+
+
+def _literal(value: float, dtype: DType) -> str:
+    """Rounded here as WebNN does it, since an expression refuses a number that rounds to zero or infinity."""
+    return repr(json_values.elements([value], dtype).item())
+
+
+OPERATORS = {
+    "add": _binary("+", 1),
+    "sub": _binary("-", 1),
+    "mul": _binary("*", 1),
+    "div": _binary("/", 2),
+    "sqrt": _unary("sqrt", 1),
+    "reciprocal": _unary("reciprocal", 2),
+    "relu": _unary("relu", 0),
+    "clamp": Operator(("input",), _clamp, ("minValue", "maxValue")),
+    "matmul": Operator(("a", "b"), _matmul),
+    "gemm": Operator(("a", "b"), _gemm, ("c", "alpha", "beta", "aTranspose", "bTranspose")),
+}
+
+
+def operator_named(op: str) -> Operator:
+    if op not in OPERATORS:
+        raise Unsupported(f"the op {op!r} is not supported")
+    return OPERATORS[op]
+
+
+class Graph:
+    """Builds the expressions of one test. Inputs are named a, b, c and on, since WebNN's names may be any text."""
+
+    def __init__(self) -> None:
+        self._inputs: dict[str, Array] = {}
+        self._types: dict[str, TensorType] = {}
+        self._operators = 0
+
+    def input(self, array: Array) -> Term:
+        lap, letter = divmod(len(self._inputs), len(ascii_lowercase))
+        name = f"{ascii_lowercase[letter]}{lap or ''}"
+        self._inputs[name], self._types[name] = array, type_of(name, array)
+        return Term(name, self._types[name])
+
+    def apply(self, op: str, operands: list[Term], options: Options) -> Term:
+        """`options["c"]` is a Term."""
+        operator = operator_named(op)
+        if len(operands) != (count := len(operator.parameters)):
+            raise Error(f"{op} takes {count} input{'s' * (count > 1)}, not {len(operands)}")
+        if unknown := [key for key in options if key not in (*operator.options, "label")]:
+            raise Unsupported(f"{op} has no option {unknown[0]!r}")
+        text, ulp = operator.write(*operands, options)
+        if len(text) > MAX_EXPRESSION:
+            raise Unsupported(f"the graph's expression is past the limit of {MAX_EXPRESSION:,} characters")
+        try:
+            type_ = parse(text, {key: Input(key, each) for key, each in self._types.items()}).type
+        except Error as error:
+            raise Unsupported(str(error)) from None
+        self._operators += 1
+        terms = [*operands, *([options["c"]] if "c" in options else [])]
+        inherited = {number: each for term in terms for number, each in term.tolerances.items()}
+        return Term(text, type_, {**inherited, self._operators: ulp})
+
+    def case(self, name: str, result: Term, expected: Array) -> Case:
+        dtype = result.type.dtype
+        ulp = sum(result.tolerances.values()) if dtype.is_float else 0
+        # WebNN has no complex types, so each operator gets our own bound on the modulus.
+        bound = (
+            slack.rounding(expected, slack.COMPLEX_EPSILONS * len(result.tolerances))
+            if expected.dtype.kind == "c"
+            else None
+        )
+        return Case(name, result.text, self._types, self._inputs, Expectation(expected, ulp, bound))
