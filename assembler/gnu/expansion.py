@@ -40,12 +40,7 @@ class Expansion:
     def call(self, macro: Macro, scanner: Scanner) -> None:
         values = self._arguments(scanner).values(macro)
         self._reserve(len(macro.body), macro.least_size)
-        body = macro.body
-        while self.alternate and body and (local := first_word(body[0].code))[0] == "local":
-            names = NAME.findall(body[0].code, local[1])[1:]
-            values |= {name: f".Llocal.{self._calls}.{name}" for name in names}
-            body = body[1:]
-        self._push(self._expand(body, values), is_macro=True)
+        self._push(self._expand(macro.body, values), is_macro=True)
         self._calls += 1
 
     def define(self, scanner: Scanner) -> None:
