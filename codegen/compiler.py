@@ -73,7 +73,10 @@ def compile_expression(
 
 
 def _lower(code: Builder, root: Node, arrays: dict[Node, Pointer], output: Pointer) -> None:
-    for stage in stages_of(root):
+    stages = stages_of(root)
+    # Temporaries come first, since a matmul packs into whatever stack is left.
+    arrays |= {target: code.stack(target.type.nbytes, target.name) for _, target in stages if target}
+    for stage in stages:
         # A stage moves the pointers that it is given, so all but the last get copies.
         pointers: dict[Node, Pointer] = {}
         for leaf in dict.fromkeys(map(storage_of, leaves_of(stage.root))):
@@ -81,8 +84,6 @@ def _lower(code: Builder, root: Node, arrays: dict[Node, Pointer], output: Point
                 pointers[leaf] = arrays[leaf].fork() if stage.target else arrays[leaf]
             elif not leaf.uniform:
                 pointers[leaf] = code.constant(leaf.data)
-        if stage.target:
-            arrays[stage.target] = code.stack(stage.target.type.nbytes, stage.target.name)
         lowering = lower_matmul if matmuls_of(stage.root) else lower_elementwise
         lowering(code, stage.root, pointers, arrays[stage.target].fork() if stage.target else output)
 

@@ -110,7 +110,7 @@ def _normal_reciprocal(constant: Constant) -> Constant | None:
     import ml_dtypes
     import numpy as np
 
-    limits = ml_dtypes.finfo(constant.type.dtype.numpy)
+    limits = ml_dtypes.finfo(constant.type.dtype.numpy)  # type: ignore[no-untyped-call]
     with np.errstate(all="ignore"):
         inverse = np.asarray(1 / constant.values.astype(np.float64))
     normal = (abs(inverse) >= float(limits.smallest_normal)) & (abs(inverse) <= float(limits.max))

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from codegen.frames import STACK_LIMIT
 from codegen.graph import Elementwise, Matmul, Node, Temporary, leaves_of, matmuls_of, rebuilt, storage_of
 from codegen.inference import temporary
 from isa.errors import Error
 
-MAX_STACK = 256 << 10
 _ADVICE = "lower that part as a kernel of its own"
 
 
@@ -53,9 +53,9 @@ def _require_stack(temporaries: list[Temporary]) -> None:
             raise Error(
                 f"an intermediate result, {each.type}, has a run-time size and so no room on the stack; {_ADVICE}"
             )
-    if (total := sum(each.type.nbytes for each in temporaries)) > MAX_STACK:
+    if (total := sum(each.type.nbytes for each in temporaries)) > STACK_LIMIT:
         largest = max((each.type for each in temporaries), key=lambda type_: type_.nbytes)
         raise Error(
-            f"intermediate results take {total:,} bytes, past the limit of {MAX_STACK >> 10} KiB of stack; "
+            f"intermediate results take {total:,} bytes, past the limit of {STACK_LIMIT >> 10} KiB of stack; "
             f"the largest is {largest}: {_ADVICE}"
         )

@@ -46,9 +46,7 @@ class DType:
         import numpy as np
 
         if self.name == "bf16":
-            import ml_dtypes
-
-            return np.dtype(ml_dtypes.bfloat16)
+            import ml_dtypes  # noqa: F401  (it teaches numpy the name)
         return np.dtype(self.numpy_name)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from codegen.builder import Builder
+from codegen.frames import STACK_LIMIT
 from codegen.graph import Node, matmuls_of
 from codegen.matmul.epilogue import store_results
 from codegen.matmul.packing import pack
@@ -12,7 +13,6 @@ from codegen.matmul.sums import Sums
 from codegen.matmul.trips import OuterTile, Tile
 from codegen.nests import nest, strips
 from codegen.pointers import Pointer
-from codegen.stages import MAX_STACK
 from simulator.cores import load_core
 
 _LARGEST_PANEL = 128 << 10
@@ -22,6 +22,8 @@ _STACK_FOR_REGISTERS = 16 << 10  # saved and spilled
 def lower_matmul(code: Builder, root: Node, pointers: Mapping[Node, Pointer], output: Pointer) -> None:
     """`root` is a stage with one matmul."""
     (matmul,) = matmuls_of(root)
+    if 0 in root.type.shape:
+        return
     product = describe(root, matmul, pointers, output)
     (_lower_tiled if code.opt else _lower_plain)(code, product)
 
@@ -38,7 +40,7 @@ def _lower_plain(code: Builder, product: Product) -> None:
 
 def _lower_tiled(code: Builder, product: Product) -> None:
     """Columns are outermost, so that a strip of the right factor stays in the cache while the rows pass over it."""
-    room = min(_LARGEST_PANEL, MAX_STACK - _STACK_FOR_REGISTERS - code.stack_bytes)
+    room = min(_LARGEST_PANEL, STACK_LIMIT - _STACK_FOR_REGISTERS - code.stack_bytes)
     plan = Plan(product, code.core or load_core("simple"), room)
     panel = code.stack(plan.panel_bytes(plan.width), "panel") if plan.packs else None
     left = plan.prefetching(product.left, product.rows.extent)

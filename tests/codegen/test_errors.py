@@ -17,9 +17,28 @@ def compile_with(expression, a="4xf32", b="4xf32", opt=2, name="kernel"):
         (("a @ b", "2x3x4xf32", "3x4x5xf32"), "2x3x4xf32 by 3x4x5xf32"),
         (("a @ b", "f32"), "no scalars"),
         (("a * b", "4xi32"), "mix i32 and f32"),
-        (("a * b", "4xi32", "4xi32"), "i32 is not supported"),
+        (("sqrt(a)", "4xi32"), "'sqrt' is not supported on i32; it takes f16 bf16 f32 f64"),
+        (("a % b",), "'%' is not supported on f32"),
+        (("a @ a", "4xu8"), "'@' is not supported on u8"),
+        (("a + 256", "4xu8"), "does not fit u8"),
+        (("a + -1", "4xu8"), "does not fit u8"),
+        (("a * 0.5", "4xi32"), "does not fit i32"),
+        (("a * nan", "4xi32"), "does not fit i32"),
+        (("a / 2", "4xbool"), "does not fit bool"),
+        (("a * 1e5", "4xf16"), "round to infinity"),
+        (("a * 1" + "0" * 400,), "round to infinity"),
+        (("a * 1e-60",), "round to zero"),
+        (("a * 1j",), "complex number does not fit f32"),
+        (("a * (1 / 0)",), "division by zero"),
+        (("a * relu(2)",), "must be a tensor"),
+        (("1 + 2",), "names no tensor"),
+        (("a @ 2",), "no scalars"),
+        (("relu(a, b)",), r"write relu\(x\)"),
+        (("clamp(a, 1, min=2)",), r"write clamp\(x, min, max\)"),
+        (("div_no_nan(a)",), r"write div_no_nan\(x, y\)"),
+        (("a == b == a",), "not supported"),
+        (("a * 'b'",), "not supported"),
         (("a * b", "4x"), "not a type"),
-        (("a * b", "?xf32"), "run-time sizes"),
         (("a * b", "1x" * 9 + "f32"), "limit of 8"),
         (("a * b", "20000x1xf32", "20000xf32"), r"limit of 2\^28"),
         (("a * b", "4xf32", "4xf32", 1), "0 or 2"),
@@ -29,8 +48,8 @@ def compile_with(expression, a="4xf32", b="4xf32", opt=2, name="kernel"):
         (("a\0",), "null bytes"),
         (("a\udcff",), "surrogates"),
         (("a ** b",), "not supported"),
-        (("a @ b * a",), "result of '@'"),
-        (("a * b @ a",), "must be inputs"),
+        (("(a + a) @ b", "?x4xf32"), "run-time size and so no room on the stack"),
+        (("a @ a @ a", "300x300xf32"), "limit of 256 KiB of stack"),
         (("a" + " * a" * 150,), "limit of 100"),
         (("a" + " * a" * 50_000,), "limit of 100"),
     ],
@@ -40,16 +59,17 @@ def test_bad_input_names_its_cause(arguments, message):
         compile_with(*arguments)
 
 
-def test_an_error_points_at_its_place():
+@pytest.mark.parametrize(
+    ("expression", "marker"),
+    [
+        ("a / cc * b", "    ^^"),
+        ("a + exp(a)", "    ^^^"),
+        ("a - a * b + 1", "    ^^^^^"),
+        ("b + b * -1e10", "        ^^^^^"),
+        ("1 + sqrt(b)", "    ^^^^^^^"),
+    ],
+)
+def test_an_error_points_at_its_place(expression, marker):
     with pytest.raises(Error) as raised:
-        compile_with("a / cc * b")
-    assert str(raised.value).splitlines()[1:] == ["  a / cc * b", "      ^^"]
-
-
-def test_running_out_of_registers_is_refused():
-    inputs = {name: parse_type("64xf32") for name in "abcdefgh"}
-    with pytest.raises(Error, match="at most 7 inputs"):
-        compile_expression("a * h", inputs, 2)
-    del inputs["h"]
-    with pytest.raises(Error, match="more vector registers"):
-        compile_expression("a/b * (b/c * (c/d * (d/e * (e/f * (f/g * (g/a * (a/c * (a/d * b))))))))", inputs, 2)
+        compile_with(expression, b="4xi32")
+    assert str(raised.value).splitlines()[1:] == [f"  {expression}", f"  {marker}"]

@@ -1,10 +1,13 @@
 """`optab.lower` and `optab lower`, as a user calls them."""
 
+import re
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import optab
+from codegen.tensors import DTYPES
 from optab.cli import main
 
 A = np.arange(12, dtype=np.float32).reshape(3, 4)
@@ -45,9 +48,36 @@ def test_the_command_writes_what_the_api_gives(tmp_path):
         (["a", "/", "b"], "in quotes"),
         (["a * a", "a=f32", "a=f32"], "two types"),
         (["a * a", "a=f32", "--core", "z80"], "z80"),
+        (["a * c", "a=f32", "--const", "c"], "not NAME=FILE.npy"),
+        (["a * c", "a=f32", "--const", "c=missing.npy"], "cannot read it"),
+        (["a * c", "a=f32", "--const", f"c={__file__}"], "not an array as numpy.save writes it"),
     ],
 )
 def test_the_command_writes_nothing_after_an_error(arguments, message, tmp_path):
     result = CliRunner().invoke(main, ["lower", *arguments, "-o", str(tmp_path / "k.s")])
     assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("dtype", ["f32", "bf16"])
+def test_a_constant_is_read_from_a_file_that_is_never_overwritten(dtype, tmp_path):
+    path, c = tmp_path / "c.npy", A.astype(DTYPES[dtype].numpy).T
+    np.save(path, c)
+    arguments = ["lower", "a * c", f"a={dtype}", "--const", f"c={path}"]
+    assert CliRunner().invoke(main, arguments).stdout == optab.lower("a * c", {"a": dtype}, constants={"c": c}).source
+    assert "an input too" in CliRunner().invoke(main, [*arguments, "-o", str(path)]).stderr
+    assert "both an input and a constant" in CliRunner().invoke(main, [*arguments, "c=f32"]).stderr
+
+
+def test_explain_gives_the_cycles_without_and_with_a_rule():
+    result = CliRunner().invoke(main, ["lower", "a / 3", "a=?xf32", "--fast-math", "--explain"])
+    exact, fast = (optab.lower("a / 3", {"a": "?xf32"}, fast_math=each) for each in (False, True))
+    before, after = (kernel.run(a=np.ones(1024, np.float32)).cycles for kernel in (exact, fast))
+    assert result.stdout == fast.source
+    assert re.search(rf"x / c -> x \* \(1/c\) +before {before:,}, after {after:,}\n", result.stderr)
+    assert after < before
+
+
+def test_an_expression_may_start_with_a_minus():
+    result = CliRunner().invoke(main, ["lower", "-reciprocal(a)", "a=f32"])
+    assert result.stdout == optab.lower("-reciprocal(a)", {"a": "f32"}).source
