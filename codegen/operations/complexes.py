@@ -71,7 +71,7 @@ def _divide(lanes: Lanes, x: Parts, y: Parts) -> Parts:
     swapped = lanes.apply("facgt", y.imag, y.real)
     major, minor = _swap_where(lanes, swapped, y)
     ratio = lanes.apply("fdiv", minor, major)
-    zero = is_zero(lanes, major)
+    zero = _is_zero(lanes, y)
     scale = _scale(lanes, *x, major)
     first, second, major, minor = (
         lanes.apply("fmul", part, scale) for part in (*_swap_where(lanes, swapped, x), major, minor)
@@ -84,6 +84,10 @@ def _divide(lanes: Lanes, x: Parts, y: Parts) -> Parts:
     real = lanes.select(lanes.bitwise("mov", zero), x.real, real)
     imag = lanes.select(zero, x.imag, imag)
     return Parts(lanes.apply("fdiv", real, divisor), lanes.apply("fdiv", imag, divisor))
+
+
+def _is_zero(lanes: Lanes, z: Parts) -> Register:
+    return is_zero(lanes, lanes.bitwise("orr", *z))
 
 
 def _swap_where(lanes: Lanes, mask: Register, z: Parts) -> tuple[Register, Register]:
@@ -101,7 +105,7 @@ def _scale(lanes: Lanes, *parts: Term) -> Register:
 
 def _no_nan(operation: Callable[[Lanes, Parts, Parts], Parts]) -> Callable[[Lanes, Parts, Parts], Parts]:
     def guarded(lanes: Lanes, x: Parts, y: Parts) -> Parts:
-        zero = is_zero(lanes, lanes.bitwise("orr", *y))
+        zero = _is_zero(lanes, y)
         return Parts(*(lanes.bitwise("bic", part, zero) for part in operation(lanes, x, y)))
 
     return guarded

@@ -1,0 +1,178 @@
+"""Sets the warm simulated cycles of elementwise kernels beside those of gcc -O3 and clang -O3 on the plain C loop.
+
+Example: .venv/bin/python benchmarks/elementwise.py --core neoverse-n1 --only i32
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import optab
+from codegen.tensors import DTYPES
+
+GCC = "aarch64-linux-gnu-gcc"
+COMPILERS = {"gcc": [GCC], "clang": ["clang-19", "--target=aarch64-linux-gnu"]}
+# No fusing, which would change the results; and no errno, which would keep square roots scalar.
+FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-ffreestanding"]
+CORES = ["neoverse-n1", "cortex-a53"]
+TARGET = 1.05
+RUN_TIME_SIZE = 1003
+
+PRELUDE = """
+#include <stdint.h>
+typedef int8_t i8; typedef int16_t i16; typedef int32_t i32; typedef int64_t i64;
+typedef uint8_t u8; typedef uint16_t u16; typedef uint32_t u32; typedef uint64_t u64;
+typedef _Float16 f16; typedef float f32; typedef double f64; typedef _Bool bool;
+typedef float _Complex c64; typedef double _Complex c128; typedef u16 bf16;
+typedef union { u32 bits; f32 value; } word;
+static inline f32 wide(bf16 x) { return (word){.bits = (u32)x << 16}.value; }
+static inline bf16 narrow(f32 x) { u32 u = (word){.value = x}.bits; return (u + 0x7fff + (u >> 16 & 1)) >> 16; }
+#define relu6(x) ({ __auto_type y = (x); y < 0 ? 0 : y > 6 ? 6 : y; })
+#define div_no_nan(x, y) ((y) == 0 ? 0 : (x) / (y))
+#define sqrt(x) _Generic(x, f32: __builtin_sqrtf, f64: __builtin_sqrt)(x)
+"""
+
+
+class Case(NamedTuple):
+    expression: str
+    dtype: str
+    a: str = "1024"  # the sizes of a, and of the result
+    b: str = "1024"
+    in_c: str = ""  # if C spells it differently
+
+    def __str__(self) -> str:
+        return f"{self.expression:<18} {self.dtype:<5} {self.a:>6} {self.b:>6}"
+
+
+def cases() -> Iterator[Case]:
+    spread = {
+        "a * b": "f16 f32 f64 i8 i16 i32 i64 c64 c128",
+        "a / b": "f16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64 c64 c128",
+        "a + b": "f32 u8 i64 c64",
+        "a * b + a": "f32 i16 i32 i64",
+        "a % b": "u8 i16 i32 u64",
+        "a == b": "i8 i32 i64",
+        "a * 3": "f32 i32 i64",
+        "a / 7": "i8 u8 i16 i32 u32 i64 u64",
+        "a / 8": "i32 i64",
+        "a % 10": "u8 i16 i32 u32 i64",
+        "a % 6 == 0": "u8 i32 u32 u64",
+        "relu6(a / b)": "f32 i32",
+        "relu6(a)": "f32 i8 i64",
+        "sqrt(a)": "f32 f64",
+        "div_no_nan(a, b)": "f32",
+    }
+    yield from (Case(expression, dtype) for expression, dtypes in spread.items() for dtype in dtypes.split())
+    yield from (Case(f"a {op} b", "bf16", in_c=f"narrow(wide(a) {op} wide(b))") for op in "*/")
+    yield Case("a / b", "bool", in_c="(f32)a / (f32)b")
+    shapes = [
+        ("?", "?"),
+        ("24", "24"),
+        ("1024", "1"),
+        ("32x64", "64"),
+        ("32x64", "32x1"),
+        ("256x4", "4"),
+        ("256x3", "3"),
+    ]
+    for a, b in shapes:
+        yield from (Case(expression, dtype, a, b) for expression, dtype in (("a * b", "f32"), ("a / b", "i32")))
+    yield from (Case("a * b.T", dtype, "32x32", "32x32", "a * b") for dtype in ("f32", "i64"))
+
+
+def shape_of(sizes: str) -> tuple[int, ...]:
+    return tuple(RUN_TIME_SIZE if size == "?" else int(size) for size in sizes.split("x"))
+
+
+def result_dtype(case: Case) -> str:
+    return "bool" if "==" in case.expression else "f32" if case.dtype == "bool" else case.dtype
+
+
+def c_function(name: str, case: Case) -> str:
+    rows, columns = ["1", *case.a.replace("?", "n").split("x")][-2:]
+    b_rows, b_columns = ["1", *case.b.replace("?", "n").split("x")][-2:]
+    i, j = "0" if b_rows == "1" else "i", "0" if b_columns == "1" else "j"
+    b_index = f"j * {rows} + i" if ".T" in case.expression else f"{i} * {b_columns} + {j}"
+    element = case.dtype
+    return f"""
+void {name}(const {element} *restrict x, const {element} *restrict y, {result_dtype(case)} *restrict z, long n) {{
+    for (long i = 0; i < {rows}; i++)
+        for (long j = 0; j < {columns}; j++) {{
+            {element} a = x[i * {columns} + j], b = y[{b_index}];
+            z[i * {columns} + j] = {case.in_c or case.expression};
+        }}
+}}"""
+
+
+def build(compiler: list[str], core: str, source: str) -> optab.Program:
+    with tempfile.TemporaryDirectory() as folder:
+        code, executable = Path(folder, "loops.o"), Path(folder, "loops")
+        compile_ = [*compiler, *FLAGS, f"-mcpu={core}", "-c", "-xc", "-", "-o", code]
+        subprocess.run(compile_, input=source, text=True, check=True)
+        subprocess.run([GCC, "-static", "-nostdlib", "-Wl,-e,0", code, "-lgcc", "-o", executable], check=True)
+        return optab.load(executable)
+
+
+def random_array(sizes: str, dtype: str, rng: np.random.Generator) -> NDArray[Any]:
+    """Values for which C defines every result: no divisor is 0 or -1."""
+    values: NDArray[Any] = rng.uniform(2, 100, shape_of(sizes))
+    if DTYPES[dtype].is_complex:
+        values = values + 1j * rng.uniform(-100, 100, values.shape)
+    return values.astype(DTYPES[dtype].numpy)
+
+
+def warm_cycles(program: optab.Program, core: str, name: str, case: Case) -> tuple[int, NDArray[Any]]:
+    rng = np.random.default_rng(0)
+    a, b = (random_array(sizes, case.dtype, rng) for sizes in (case.a, case.b))
+    output = np.zeros(a.shape, DTYPES[result_dtype(case)].numpy)
+    machine = optab.Machine(program, core=core)
+    machine.call(name, a, b, output, a.size)
+    cycles = machine.call(name, a, b, output, a.size).cycles
+    assert cycles is not None
+    return cycles, output
+
+
+def compare(core: str, chosen: list[Case]) -> Iterator[float]:
+    """Prints a line for each case, and yields our cycles over the better compiler's."""
+    source = PRELUDE + "".join(c_function(f"loop{index}", case) for index, case in enumerate(chosen))
+    programs = [build(compiler, core, source) for compiler in COMPILERS.values()]
+    print(f"{core:<38} {'optab':>7}", *(f"{name:>7}" for name in COMPILERS), "  ratio")
+    for index, case in enumerate(chosen):
+        kernel = optab.lower(case.expression, {"a": f"{case.a}x{case.dtype}", "b": f"{case.b}x{case.dtype}"}, core=core)
+        ours, result = warm_cycles(optab.assemble(kernel.source), core, "kernel", case)
+        theirs = [warm_cycles(program, core, f"loop{index}", case) for program in programs]
+        for _, expected in theirs:
+            # Complex results are not rounded exactly, by anyone.
+            slack = 8 * np.finfo(result.dtype).eps * abs(expected) if DTYPES[case.dtype].is_complex else None
+            if not np.all(result == expected if slack is None else abs(result - expected) <= slack):
+                sys.exit(f"the results differ: {case}")
+        ratio = ours / min(cycles for cycles, _ in theirs)
+        print(
+            case, f"{ours:>7}", *(f"{cycles:>7}" for cycles, _ in theirs), f"{ratio:>7.2f}" + " slow" * (ratio > TARGET)
+        )
+        yield ratio
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--core", action="append", help=f"default: {' and '.join(CORES)}")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the cases whose line has this text")
+    options = parser.parse_args()
+    chosen = [case for case in cases() if options.only in str(case)]
+    if not chosen:
+        parser.error(f"no case has {options.only!r}")
+    ratios = np.array([ratio for core in options.core or CORES for ratio in compare(core, chosen)])
+    slow = int(np.sum(ratios > TARGET))
+    mean = np.exp(np.log(ratios).mean())
+    print(f"{slow} of {len(ratios)} over {TARGET}; worst {ratios.max():.2f}; geometric mean {mean:.2f}")
+    sys.exit(slow > 0)
+
+
+if __name__ == "__main__":
+    main()

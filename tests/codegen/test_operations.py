@@ -1,0 +1,187 @@
+"""Each elementwise op on each dtype, against numpy and Python's integers."""
+
+import itertools
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import optab
+from codegen.tensors import DTYPES
+
+INTEGERS = [name for name, dtype in DTYPES.items() if dtype.is_integer]
+# Without and with native f16; with i32 division in general registers and in float lanes; and plain loops.
+TARGETS = [("cortex-a53", 2), ("neoverse-n1", 2), ("cortex-a53", 0)]
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def run(expression, target=TARGETS[0], fast_math=False, **arrays):
+    core, opt = target
+    kernel = optab.lower(expression, arrays, core=core, opt=opt, fast_math=fast_math)
+    return kernel.run(**arrays).output
+
+
+def pairs(values):
+    """Every pair, and then some again, so that the strips end in one of each width."""
+    a, b = (grid.ravel() for grid in np.meshgrid(values, values))
+    return np.resize(a, a.size | 31), np.resize(b, b.size | 31)
+
+
+def special_floats(dtype):
+    info = ml_dtypes.finfo(dtype)
+    edges = [0.0, -0.0, np.inf, -np.inf, np.nan, 1, -3, 7, info.max, info.tiny, info.smallest_subnormal]
+    return np.array([*map(float, edges), *np.random.default_rng(0).normal(0, 9, 4)]).astype(dtype)
+
+
+def special_integers(dtype):
+    info = np.iinfo(dtype)
+    edges = [0, 1, 2, 3, 7, 100, info.max, info.max - 1, info.max // 2 + 1, info.min, info.min + 1]
+    random = np.random.default_rng(0).integers(info.min, info.max, 3, dtype)
+    return np.concatenate([np.array(edges, dtype), np.array([-1, -7]).astype(dtype), random])
+
+
+def assert_same_floats(actual, expected, label):
+    assert actual.dtype == expected.dtype
+    wide, wanted = actual.astype(np.float64), expected.astype(np.float64)
+    np.testing.assert_array_equal(wide, wanted, label)
+    if not label.startswith(("relu", "clamp")):  # numpy's maximum leaves the sign of a zero open
+        np.testing.assert_array_equal(np.signbit(wide)[wide == 0], np.signbit(wanted)[wide == 0], label)
+
+
+def truncated(x, y):
+    return 0 if y == 0 else abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1)
+
+
+def exactly(function, a, b):
+    """`function` on Python's integers, wrapped to the arrays' dtype."""
+    results = [function(x, y) for x, y in zip(a.tolist(), b.tolist(), strict=True)]
+    return np.array([result % 2**64 for result in results], np.uint64).astype(a.dtype)
+
+
+FLOAT_OPS = {
+    "a / b": lambda a, b: a / b,
+    "(a + b) * -a - b": lambda a, b: (a + b) * -a - b,
+    "sqrt(a) * reciprocal(b)": lambda a, b: np.sqrt(a) * np.reciprocal(b),
+    "rsqrt(a)": lambda a, b: np.reciprocal(np.sqrt(a)),
+    "relu6(a) + relu(b)": lambda a, b: np.clip(a, 0, 6).astype(a.dtype) + np.maximum(b, np.zeros_like(b)),
+    "clamp(a, -2, 3)": lambda a, b: np.clip(a, -2, 3).astype(a.dtype),
+    "div_no_nan(a, b)": lambda a, b: np.where(b == 0, np.zeros_like(a), a / b),
+    "mul_no_nan(a, b)": lambda a, b: np.where(b == 0, np.zeros_like(a), a * b),
+}
+INTEGER_OPS = {
+    "a / b": truncated,
+    "a % b": lambda x, y: x - truncated(x, y) * y,
+    "a * b - -a + b * 3 + a * 10": lambda x, y: x * y + x + y * 3 + x * 10,
+    "relu6(a) + relu(b) + clamp(a, 3, 100)": lambda x, y: min(max(x, 0), 6) + max(y, 0) + min(max(x, 3), 100),
+    "a == b": lambda x, y: x == y,
+}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", ["f16", "bf16", "f32", "f64"])
+def test_floats_match_numpy(name, target):
+    a, b = pairs(special_floats(DTYPES[name].numpy))
+    for expression, function in FLOAT_OPS.items():
+        assert_same_floats(run(expression, target, a=a, b=b), function(a, b), expression)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", INTEGERS)
+def test_integers_truncate_and_wrap(name, target):
+    a, b = pairs(special_integers(DTYPES[name].numpy))
+    for expression, function in INTEGER_OPS.items():
+        np.testing.assert_array_equal(run(expression, target, a=a, b=b), exactly(function, a, b), expression)
+
+
+@pytest.mark.parametrize("target", TARGETS[:2])
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+def test_all_bytes_divide_exactly_in_float_lanes(dtype, target):
+    a, b = pairs(np.arange(256).astype(dtype))
+    np.testing.assert_array_equal(run("a / b", target, a=a, b=b), exactly(truncated, a, b))
+
+
+def check_constant_division(a, divisor, target):
+    quotient = exactly(truncated, a, np.full_like(a, divisor))
+    remainder = a - quotient * a.dtype.type(divisor)
+    for form, expected in (("a / {}", quotient), ("a % {}", remainder), ("a % {} == 0", remainder == 0)):
+        expression = form.format(divisor)
+        np.testing.assert_array_equal(run(expression, target, a=a), expected, expression)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+def test_every_byte_by_every_constant(dtype):
+    a = np.arange(256).astype(dtype)
+    for divisor in a[1:].tolist():
+        check_constant_division(a, divisor, (None, 2))
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+@pytest.mark.parametrize("name", INTEGERS)
+def test_each_kind_of_constant_divisor(name, opt):
+    values = special_integers(DTYPES[name].numpy)
+    info = np.iinfo(values.dtype)
+    for divisor in [7, 10, 14, 8, info.max, *([-1, -3, info.min] if info.min else [info.max - 1])]:
+        multiples = exactly(truncated, values, np.full_like(values, divisor)) * values.dtype.type(divisor)
+        check_constant_division(np.concatenate([values, multiples, multiples - 1, multiples + 1]), divisor, (None, opt))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_bools_divide_as_floats(target):
+    a, b = pairs(np.array([False, True]))
+    assert_same_floats(run("a / b", target, a=a, b=b), a.astype(np.float32) / b, "bool")
+    x, y = pairs(np.arange(3))
+    z = np.arange(x.size, dtype=np.float32)
+    assert_same_floats(
+        run("(x == y) / (x == 1) * z", target, x=x, y=y, z=z), np.float32(x == y) / (x == 1) * z, "mixed"
+    )
+
+
+@pytest.mark.parametrize("target", TARGETS[1:])
+@pytest.mark.parametrize("name", ["c64", "c128"])
+def test_complex_errors_are_small_beside_the_modulus(name, target):
+    dtype = DTYPES[name].numpy
+    info, rng = np.finfo(dtype), np.random.default_rng(1)
+    a, b = (rng.uniform(-1, 1, (2, 63)) + 1j * rng.uniform(-1, 1, (2, 63))).astype(dtype)
+    cases = [("a / b", np.divide, scale) for scale in (1, info.max, info.tiny, info.smallest_subnormal * 512)]
+    cases += [("a * b - -a + b", lambda a, b: a * b + a + b, 2.0**20), ("reciprocal(b)", lambda a, b: 1 / b, 1)]
+    for expression, function, scale in cases:
+        x, y = ((z.view(info.dtype) * info.dtype.type(scale)).view(dtype) for z in (a, b))
+        expected = function(x.astype(np.clongdouble), y.astype(np.clongdouble))
+        assert np.all(abs(run(expression, target, a=x, b=y) - expected) <= 4 * info.eps * abs(expected)), scale
+
+
+@pytest.mark.parametrize("name", ["c64", "c128"])
+def test_complex_zero_divisors(name):
+    parts = [0.0, -0.0, 2.0, -np.inf, np.nan]
+    a, b = pairs(np.array([complex(*each) for each in itertools.product(parts, parts)], DTYPES[name].numpy))
+    part = a.real.dtype
+    np.testing.assert_array_equal(run("a / b", a=a, b=b).view(part), (a / b).view(part))
+    for op, plain in (("div_no_nan", "a / b"), ("mul_no_nan", "a * b")):
+        expected = np.where(b == 0, 0, run(plain, a=a, b=b))
+        assert_same_floats(run(f"{op}(a, b)", a=a, b=b).view(part), expected.view(part), op)
+
+
+@pytest.mark.parametrize("target", TARGETS[:2])
+@pytest.mark.parametrize("name", ["f16", "bf16", "f32", "f64"])
+def test_fast_rsqrt_is_within_four_ulp_and_keeps_special_results(name, target):
+    dtype = DTYPES[name].numpy
+    specials = pairs(special_floats(dtype)[:9])
+    random = np.exp(np.random.default_rng(2).uniform(-4, 4, (2, 4001))).astype(dtype)
+    a, b = np.concatenate([specials, random], axis=1)
+    actual, expected = run("a / sqrt(b)", target, fast_math=True, a=a, b=b), a / np.sqrt(b)
+    normal = np.isfinite(expected) & (expected != 0)
+    assert_same_floats(actual[~normal], expected[~normal], "special")
+    steps = actual[normal].view(f"i{dtype.itemsize}") - expected[normal].view(f"i{dtype.itemsize}")
+    assert abs(steps).max() <= 4
+
+
+@pytest.mark.parametrize("target", [TARGETS[0], TARGETS[2]])
+@pytest.mark.parametrize("name", ["i8", "f16", "i32", "i64", "c64", "c128"])
+def test_transposes_and_broadcasts_at_run_time_sizes(name, target):
+    rng, (core, opt) = np.random.default_rng(3), target
+    types = {"a": f"?x?x{name}", "b": f"?x1x{name}", "c": name}
+    kernel = optab.lower("a.T * (b + c * c) - a", types, core=core, opt=opt)
+    for size in (0, 1, 31):
+        shapes = {"a": (size, size), "b": (size, 1), "c": ()}
+        a, b, c = (rng.integers(-5, 5, shape).astype(DTYPES[name].numpy) for shape in shapes.values())
+        np.testing.assert_array_equal(kernel.run(a=a, b=b, c=c).output, a.T * (b + c * c) - a)
