@@ -16,13 +16,13 @@ def multiply_add(
     code: Builder, chunk: Chunk, total: Register, values: Register, factors: Register, lane: int | None
 ) -> None:
     """total += values * factors[lane], or lane by lane if `lane` is None."""
+    factor = chunk.vector(factors) if lane is None else chunk.lane(factors, lane)
     if chunk.dtype.is_integer:
-        chunk = Chunk(chunk.dtype, 0, max(chunk.lanes, 2))  # `mla` has no scalar form
-    if chunk.lanes == 1 and lane == 0:
-        code.define("fmadd", chunk.arranged(total), *map(chunk.arranged, (values, factors, total)))
+        code.update("mla", chunk.vector(total), chunk.vector(values), factor)  # it has no scalar form
+    elif chunk.lanes == 1 and lane == 0:
+        code.define("fmadd", *map(chunk.whole, (total, values, factors, total)))
     else:
-        factor = chunk.arranged(factors) if lane is None else chunk.lane(factors, lane)
-        code.update("mla" if chunk.dtype.is_integer else "fmla", chunk.arranged(total), chunk.arranged(values), factor)
+        code.update("fmla", chunk.arranged(total), chunk.arranged(values), factor)
 
 
 def add_across(code: Builder, dtype: DType, parts: Sequence[Sequence[Register]]) -> Register:
@@ -50,16 +50,3 @@ def widen(code: Builder, chunk: Chunk, register: Register) -> None:
         code.define("shll", register.spelled("v#.4s"), register.spelled("v#.4h"), "#16")
     else:
         code.define("fcvtl", register.spelled("v#.4s"), register.spelled("v#.4h"))
-
-
-def narrow(code: Builder, dtype: DType, total: Register) -> Register:
-    """Rounds up to four f32 sums to the nearest f16 or bf16, ties to even."""
-    result, wide = Register(Bank.VECTOR).spelled("v#.4h"), total.spelled("v#.4s")
-    if dtype.name == "f16":
-        return code.define("fcvtn", result, wide)
-    # A NaN that comes of bf16 terms has nothing in its low half, so no carry can spoil it.
-    last_bit, almost_half = (code.vector_constant(n.to_bytes(4, "little")).spelled("v#.4s") for n in (0x10000, 0x7FFF))
-    odd, biased = (Register(Bank.VECTOR).spelled("v#.4s") for _ in range(2))
-    code.define("cmtst", odd, wide, last_bit)
-    code.define("sub", biased, wide, odd)
-    return code.define("addhn", result, biased, almost_half)

@@ -3,9 +3,10 @@
 from codegen.builder import Builder
 from codegen.graph import Node
 from codegen.instructions import Register
-from codegen.matmul.arithmetic import narrow
 from codegen.matmul.product import Product
 from codegen.operations.evaluator import Evaluator
+from codegen.operations.floats import narrow
+from codegen.operations.lanes import Lanes
 from codegen.pointers import Pointer
 from codegen.sizes import Size
 from codegen.vectors import WIDTH_LETTERS, Chunk, chunks
@@ -23,7 +24,7 @@ def store_results(code: Builder, product: Product, row: int, columns: Chunk, tot
         return _load_strided(pointer, whole, offset(pointer, chunk), product.columns.strides[pointer])
 
     dtype = product.matmul.type.dtype
-    value = total if dtype == product.sum_dtype else narrow(code, dtype, total)
+    value = total if dtype == product.sum_dtype else narrow(Lanes(code, dtype, columns.lanes), [total])
     results = Evaluator(code, columns.lanes, load, {product.matmul: [value]}).evaluate(product.root)
     for chunk, result in zip(chunks(product.root.type.dtype, columns.lanes), results, strict=True):
         Chunk(chunk.dtype, 0, chunk.lanes).store(result, product.output, offset(product.output, chunk))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from codegen.matmul.trips import Side, Step, Value
 from codegen.tensors import DType
 
-VECTOR_REGISTERS = 32
+VECTOR_REGISTERS = 31  # one is left for an epilogue's constant
 PIECE_BYTES = 8
 
 # The steps by which each action comes before the one that needs it, where a register is free so early.

@@ -131,7 +131,10 @@ class Plan:
 
     def _heights(self, columns: int) -> list[int]:
         vectors = self._vectors(columns)
-        most = min(_MOST_SUMS // vectors, (VECTOR_REGISTERS - 2) // (vectors + 1), self._rows_without_conflict())
+        # Two staged moves pair only if they fill different registers, while a third is being read.
+        for_right = 3 if self.stages else 1
+        fitting = min(_MOST_SUMS // vectors, (VECTOR_REGISTERS - for_right) // (vectors + 1))
+        most = min(fitting, self._rows_without_conflict())
         return list(range(1, min(most, _MOST_LINES, _MOST_LINES + 2 - columns * self.dots) + 1))
 
     def _rows_without_conflict(self) -> int:

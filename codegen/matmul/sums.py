@@ -15,7 +15,6 @@ from codegen.sizes import Size
 from codegen.vectors import Chunk, full_lanes
 
 _FETCHES = {2: ("ldrh", "w#"), 4: ("ldr", "w#"), 8: ("ldr", "x#")}
-_KEPT_FOR_CONSTANTS = 2
 
 
 class Sums:
@@ -57,8 +56,7 @@ class Sums:
 
     def _plan(self, terms: int, may_stage: bool) -> Trip:
         dtypes = {side: reader.factor.dtype for side, reader in self.readers.items()}
-        spare = VECTOR_REGISTERS - len(self.totals) - _KEPT_FOR_CONSTANTS
-        return plan_trip(terms, self.tile.steps(terms), dtypes, spare, may_stage)
+        return plan_trip(terms, self.tile.steps(terms), dtypes, VECTOR_REGISTERS - len(self.totals), may_stage)
 
     def _to_prefetch(self, trip: Trip) -> list[Value]:
         return [value for value in trip.slots if self.readers[value.side].wants_prefetch(value)]
