@@ -7,45 +7,54 @@ from codegen.rewrites import Rule
 from codegen.sizes import Size
 from isa.errors import Error
 from optab.kernel import call
+from simulator.faults import OUT_OF_INSTRUCTIONS
 
 # An explanation should take seconds.
-MAX_INSTRUCTIONS = 100_000_000
-MAX_MEMORY = 256 << 20
+MAX_INSTRUCTIONS = 50_000_000
+MAX_BYTES = 64 << 20
 
 
 def explain(function: Function, compile_with: Callable[[Sequence[Rule]], Function], core: str | None) -> Iterator[str]:
     """Lines that name the rules that fired. Each is timed with those before it applied."""
-    if not function.fired:
-        yield "No rewrite applies."
-    if core is None:
-        yield from (rule.name for rule in function.fired)
-        return
+    fired = function.fired
     size = 1024 if len(function.sizes) == 1 else 32
-    yield f"Warm cycles on {core}" + (f", with each ? at {size}:" if function.sizes else ":")
-    steps = [_cycles(compile_with, function.fired[:count], size, core) for count in range(len(function.fired) + 1)]
-    for rule, before, after in zip(function.fired, steps, steps[1:], strict=False):
-        yield f"  {rule.name:<42} before {before}, after {after}"
-    yield f"  {'the kernel':<42} {steps[-1]}"
+    if not fired:
+        yield "No rewrite applies."
+    if core is None or (cycles := _cycles(function, size, core)) is None:
+        yield from (rule.name for rule in fired)
+        yield "No cycles: the kernel is too large to time." if core else "No cycles: there is no core."
+        return
+    steps = [*(_cycles(compile_with(fired[:count]), size, core) for count in range(len(fired))), cycles]
+    shown = ["too many" if step is None else f"{step:,}" for step in steps]
+    for rule, before, after in zip(fired, shown, shown[1:], strict=False):
+        yield f"{rule.name:<42} cycles before {before}, after {after}"
+    yield f"{cycles:,} warm cycles on {core}" + (f", with each ? at {size}." if function.sizes else ".")
 
 
-def _cycles(compile_with: Callable[[Sequence[Rule]], Function], rules: Sequence[Rule], size: int, core: str) -> str:
+def _cycles(function: Function, size: int, core: str) -> int | None:
+    """None if it would take too long."""
     import numpy as np
 
     from optab.machine import Machine
     from optab.program import assemble
 
+    sizes: dict[Size, Size] = dict.fromkeys(function.sizes, size)
     random = np.random.default_rng(0)
+    machine = Machine(assemble(function.source), core, max_instructions=MAX_INSTRUCTIONS)
     try:
-        function = compile_with(rules)
-        sizes: dict[Size, Size] = dict.fromkeys(function.sizes, size)
         types = {key: type_.substituted(sizes) for key, type_ in function.inputs.items()}
-        if sum(type_.nbytes for type_ in [*types.values(), function.output.substituted(sizes)]) > MAX_MEMORY:
-            return "too large to time"
-        inputs = {
-            key: random.integers(1, 100, type_.fixed_shape, np.int8).astype(type_.dtype.numpy)
-            for key, type_ in types.items()
-        }
-        machine = Machine(assemble(function.source), core, max_instructions=MAX_INSTRUCTIONS)
-        return f"{call(machine, function, inputs, warm=True).cycles:,}"
+        output = function.output.substituted(sizes)
+    except Error:  # past the limit on elements
+        return None
+    if sum(type_.nbytes for type_ in [*types.values(), output]) > MAX_BYTES:
+        return None
+    inputs = {
+        key: random.integers(1, 100, type_.fixed_shape, np.int8).astype(type_.dtype.numpy)
+        for key, type_ in types.items()
+    }
+    try:
+        return call(machine, function, inputs, warm=True).cycles
     except Error as error:
-        return f"not timed ({str(error).splitlines()[0]})"
+        if error.status != OUT_OF_INSTRUCTIONS:
+            raise
+        return None

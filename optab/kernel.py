@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +73,7 @@ def lower(
 
 
 def require_core(core: str | Path | None) -> Core | None:
-    if not isinstance(core, str | Path | None):
+    if not isinstance(core, str | PathLike | None):
         raise Error(f"core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
     return None if core is None or core == "none" else load_core(core)
 

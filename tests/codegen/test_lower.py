@@ -74,10 +74,15 @@ def test_explain_gives_the_cycles_without_and_with_a_rule():
     exact, fast = (optab.lower("a / 3", {"a": "?xf32"}, fast_math=each) for each in (False, True))
     before, after = (kernel.run(a=np.ones(1024, np.float32)).cycles for kernel in (exact, fast))
     assert result.stdout == fast.source
-    assert re.search(rf"x / c -> x \* \(1/c\) +before {before:,}, after {after:,}\n", result.stderr)
+    assert re.search(rf"x / c -> x \* \(1/c\) +cycles before {before:,}, after {after:,}\n", result.stderr)
     assert after < before
 
 
 def test_an_expression_may_start_with_a_minus():
     result = CliRunner().invoke(main, ["lower", "-reciprocal(a)", "a=f32"])
     assert result.stdout == optab.lower("-reciprocal(a)", {"a": "f32"}).source
+
+
+def test_explain_names_the_rules_of_a_kernel_that_is_too_large_to_time():
+    result = CliRunner().invoke(main, ["lower", "a / 2", "a=200000000xf32", "--explain"])
+    assert result.stderr == "x / 2^k -> x * 2^-k\nNo cycles: the kernel is too large to time.\n"

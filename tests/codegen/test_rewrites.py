@@ -132,7 +132,7 @@ def test_divisibility(case, form):
 @sampled
 @given(st.sampled_from(FLOATS), SEEDS, st.booleans())
 def test_division_by_a_square_root(name, seed, fast_math):
-    x, y = normals(name, seed, 64), normals(name, seed + 1, 64)
+    x, y = any_bits(name, seed, 256), abs(any_bits(name, seed + 1, 256))
     x[:36], y[:36] = np.repeat([*SPECIALS, -1], 6), np.tile([*SPECIALS, -1], 6)
     result, fired = run("x / sqrt(y)", {"x": x, "y": y}, fast_math=fast_math)
     assert fired == [rewrites.divide_by_square_root] * fast_math
