@@ -110,7 +110,7 @@ def _array(instruction: Instruction) -> str:
 
 
 class _Room:
-    """The free registers after each waiting instruction, if all of them were now issued in their first order.
+    """The free registers at each waiting instruction, if all of them were now issued in their first order.
 
     An instruction may jump the queue only if that leaves none of these negative, so there is always a way to finish.
     """
@@ -124,11 +124,12 @@ class _Room:
         limits: Mapping[Bank, int],
     ) -> None:
         writes = range(2 * first + 1, 2 * (first + len(instructions)), 2)
-        self.free = {bank: [limits[bank] - pressures[bank][position] for position in writes] for bank in Bank}
+        self.free = {bank: [limits[bank] - max(pressures[bank][at - 1 : at + 1]) for at in writes] for bank in Bank}
         self.born = [
             [register for register in each.defs if spans[register].start == position]
             for each, position in zip(instructions, writes, strict=True)
         ]
+        self.results = [each.defs for each in instructions]
         self.dying = [
             [register for register in dict.fromkeys(each.uses + each.defs) if spans[register].stop <= writes[-1] + 1]
             for each in instructions
@@ -142,7 +143,8 @@ class _Room:
         if index == front or not self.born[index]:
             return True
         bank = self.born[index][0].bank
-        freed = sum(register.bank is bank and len(self.users[register]) == 1 for register in self.dying[index])
+        sources = (register for register in self.dying[index] if register not in self.results[index])
+        freed = sum(register.bank is bank and len(self.users[register]) == 1 for register in sources)
         growth = len(self.born[index]) - freed
         return growth <= 0 or growth <= min(self.free[bank][front:index])
 
@@ -152,7 +154,7 @@ class _Room:
         for register in self.dying[index]:
             users = self.users[register]
             users.remove(index)
-            self._change(register.bank, users[-1] if users else front, index, 1)
+            self._change(register.bank, users[-1] + 1 if users else front, index, 1)
         for free in self.free.values():
             free[index] = len(free) + WINDOW  # no longer a constraint
 

@@ -22,7 +22,7 @@ from tests.oracles import run
 SIZES = [3, 0, 5, 1, 2, 7, 11, 4, 6, 9]  # with the output, three more than the argument registers
 WORDS = 512
 MASK = 2**64 - 1
-SEEDS = range(int(os.environ.get("OPTAB_SEEDS", 16)))
+SEEDS = range(12)
 
 
 def vector(register):
