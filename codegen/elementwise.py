@@ -1,22 +1,20 @@
 """One fused loop nest for a graph of elementwise operations."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 
 from codegen.builder import Builder
 from codegen.graph import Constant, Elementwise, Node, Transposed, leaves_of, storage_of
-from codegen.instructions import Bank, Register
 from codegen.nests import Axis, broadcast_axes, coalesce, nest, strips
-from codegen.operations.evaluator import Evaluator
 from codegen.operations.integers import wants_general_registers
 from codegen.pointers import Pointer
 from codegen.sizes import Size, product
-from codegen.transfers import gather, load_run, store_run
-from codegen.vectors import Chunk, chunks, full_lanes
+from codegen.strip import Strip
+from codegen.vectors import full_lanes
 
 # Independent registers a trip, so that an in-order core has work while a load or a result is on its way.
 UNROLL = 4
 SCALAR_UNROLL = 8
+KEPT_REGISTERS = 16
 
 
 def lower_elementwise(code: Builder, root: Node, pointers: Mapping[Node, Pointer], output: Pointer) -> None:
@@ -29,16 +27,33 @@ def lower_elementwise(code: Builder, root: Node, pointers: Mapping[Node, Pointer
         isinstance(node, Elementwise) and node.operands[0].type.dtype.is_integer and wants_general_registers(code, node)
         for node in nodes
     )
-    loop = _InnerLoop(code, sources, inner, scalar)
-    loop.hold(root, [*outer, inner])
+    strip = Strip(code, sources, inner, _width(nodes, scalar) if code.opt else 1, scalar)
+    strip.hold(root, [*outer, inner])
+    room = _room(nodes, strip) if code.opt else 0
+    if outer and isinstance(inner.extent, int) and inner.extent <= room:
+        with nest(code, outer[:-1], "slices"):
+            _lower_short_rows(strip, root, output, outer[-1], inner.extent, room)
+        return
     with nest(code, outer, "slices"):
-        loop.hold(root, [inner])
-        for count in strips(code, inner, _width(nodes, scalar) if code.opt else 1, "elements"):
-            start = 0
-            for bit in reversed(range(count.bit_length())):
-                if run := count & 1 << bit:
-                    loop.compute(root, output, start, run)
-                    start += run
+        strip.hold(root, [inner])
+        for count in strips(code, inner, strip.width, "elements"):
+            strip.compute(root, output, count)
+
+
+def _lower_short_rows(strip: Strip, root: Node, output: Pointer, rows: Axis, length: int, room: int) -> None:
+    """Whole rows a trip, with a row that they share in registers. Rows that run on in memory share registers too."""
+    steps = strip.axis.strides
+    height = 1
+    if all(stride in (0, steps[pointer] * length) for pointer, stride in rows.strides.items()):
+        while height * length % strip.width and 2 * height * length <= room:
+            height *= 2
+    strip.hold(root, [rows, strip.axis])
+    for leaf, pointer in strip.sources.items():
+        if steps[pointer] != 0 and rows.strides[pointer] == 0:
+            strip.keep(leaf, length, height * length)
+    for count in strips(strip.code, rows, height, "rows"):
+        strip.hold(root, [strip.axis])  # nothing new, unless the height is 1
+        strip.compute(root, output, count * length)
 
 
 def _sources(root: Node, pointers: Mapping[Node, Pointer]) -> dict[Node, Pointer]:
@@ -77,57 +92,12 @@ def _nodes_of(root: Node) -> Iterator[Node]:
 def _width(nodes: list[Node], scalar: bool) -> int:
     """The elements in a trip: enough to fill a register of the narrowest dtype."""
     if scalar:
-        return SCALAR_UNROLL if len(nodes) <= 3 else UNROLL
+        return SCALAR_UNROLL if len(nodes) <= 4 else UNROLL
     lanes = [full_lanes(node.type.dtype) for node in nodes]
     return max(UNROLL * min(lanes), *lanes)
 
 
-@dataclass(frozen=True)
-class _InnerLoop:
-    code: Builder
-    sources: Mapping[Node, Pointer]
-    axis: Axis
-    scalar: bool
-    held: dict[Node, Register] = field(default_factory=dict)
-
-    def hold(self, node: Node, axes: list[Axis]) -> None:
-        """Computes now, and repeats in every lane, the largest parts of the graph that do not vary along `axes`."""
-        if node in self.held or (isinstance(node, Constant) and node.uniform):
-            return
-        pointers = [self.sources[leaf] for leaf in leaves_of(node) if leaf in self.sources]
-        if all(axis.strides[pointer] == 0 for axis in axes for pointer in pointers):
-            (value,) = self._evaluator(0, 1).evaluate(node)
-            self.held[node] = self._repeated(Chunk(node.type.dtype, 0, full_lanes(node.type.dtype)), value)
-        elif isinstance(node, Elementwise):
-            for operand in node.operands:
-                self.hold(operand, axes)
-
-    def compute(self, root: Node, output: Pointer, start: int, count: int) -> None:
-        """Adds the code for `count` elements of a strip, from `start`."""
-        evaluator = self._evaluator(start, count)
-        store_run(output, start, evaluator.chunks(root.type.dtype), evaluator.evaluate(root))
-
-    def _evaluator(self, start: int, count: int) -> Evaluator:
-        runs: dict[Node, dict[Chunk, Register]] = {}
-
-        def load(leaf: Node, chunk: Chunk) -> Register:
-            pointer = self.sources[leaf]
-            stride = self.axis.strides[pointer]
-            if stride != chunk.dtype.size:
-                return gather(pointer, stride, Chunk(chunk.dtype, start + chunk.start, chunk.lanes), self.scalar)
-            if leaf not in runs:
-                run = evaluator.chunks(chunk.dtype)
-                runs[leaf] = dict(zip(run, load_run(pointer, start, run, self.scalar), strict=True))
-            return runs[leaf][chunk]
-
-        known = {
-            node: [register] * len(chunks(node.type.dtype, count, scalar=self.scalar))
-            for node, register in self.held.items()
-        }
-        evaluator = Evaluator(self.code, count, load, known, scalar=self.scalar)
-        return evaluator
-
-    def _repeated(self, full: Chunk, value: Register) -> Register:
-        if self.scalar or full.lanes == 1:
-            return value
-        return self.code.define("dup", full.vector(Register(Bank.VECTOR)), full.lane(value, 0))
+def _room(nodes: list[Node], strip: Strip) -> int:
+    """The most elements that a trip over whole rows may have, given that all inputs but one may stay in registers."""
+    lanes = 1 if strip.scalar else min(full_lanes(node.type.dtype) for node in nodes)
+    return lanes * (KEPT_REGISTERS // max(len(strip.sources) - 1, 1))

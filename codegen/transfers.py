@@ -13,39 +13,41 @@ def _is_general(chunk: Chunk, scalar: bool) -> bool:
     return scalar and not (chunk.dtype.is_float or chunk.dtype.is_complex)
 
 
-def load_run(pointer: Pointer, start: int, run: Sequence[Chunk], scalar: bool) -> list[Register]:
-    """Loads adjacent chunks, which count from element `start`."""
+def load_run(pointer: Pointer, run: Sequence[Chunk], scalar: bool) -> list[Register]:
+    """Loads adjacent chunks of one width."""
     bank = Bank.GENERAL if _is_general(run[0], scalar) else Bank.VECTOR
     registers = [Register(bank) for _ in run]
-    _transfer(pointer, start, run, registers, loading=True)
+    _transfer(pointer, run, registers, loading=True)
     return registers
 
 
-def store_run(pointer: Pointer, start: int, run: Sequence[Chunk], registers: Sequence[Register]) -> None:
-    _transfer(pointer, start, run, registers, loading=False)
+def store_run(pointer: Pointer, run: Sequence[Chunk], registers: Sequence[Register]) -> None:
+    _transfer(pointer, run, registers, loading=False)
 
 
-def gather(pointer: Pointer, stride: Size, chunk: Chunk, scalar: bool) -> Register:
-    """Loads a chunk whose elements are `stride` bytes apart, by merging its halves."""
-    if chunk.lanes == 1:
+def gather(pointer: Pointer, stride: Size, chunk: Chunk, scalar: bool, period: int | None) -> Register:
+    """Loads a chunk whose elements are `stride` bytes apart, and start again after any `period` of them."""
+    if period:
+        chunk = replace(chunk, start=chunk.start % period)
+    wraps = period is not None and chunk.start + chunk.lanes > period
+    if chunk.lanes == 1 or (stride == chunk.dtype.size and not wraps):
         register = Register(Bank.GENERAL if _is_general(chunk, scalar) else Bank.VECTOR)
         address = pointer.at(chunk.start * stride, chunk.width)
         mnemonic = "ldr" + _suffix(chunk, register, loading=True)
         return pointer.code.define(mnemonic, _named(chunk, register), address, comment=pointer.name)
     half = replace(chunk, lanes=chunk.lanes // 2)
-    halves = [gather(pointer, stride, replace(half, start=half.start + skip), scalar) for skip in (0, half.lanes)]
+    upper = replace(half, start=half.start + half.lanes)
+    halves = [gather(pointer, stride, each, scalar, period) for each in (half, upper)]
     as_lanes = f"v#.{VECTOR_BYTES // half.width}{half.letter}"
     return pointer.code.define("zip1", *(each.spelled(as_lanes) for each in (Register(Bank.VECTOR), *halves)))
 
 
-def _transfer(
-    pointer: Pointer, start: int, run: Sequence[Chunk], registers: Sequence[Register], *, loading: bool
-) -> None:
+def _transfer(pointer: Pointer, run: Sequence[Chunk], registers: Sequence[Register], *, loading: bool) -> None:
     first = run[0]
     step = 2 if len(run) > 1 and first.width >= 4 else 1
     mnemonic = ("ld" if loading else "st") + ("p" if step == 2 else "r") + _suffix(first, registers[0], loading=loading)
     for index in range(0, len(run), step):
-        address = pointer.stream(start * first.dtype.size + run[index].offset, step * first.width)
+        address = pointer.stream(run[index].offset, step * first.width)
         operands = (*(_named(first, register) for register in registers[index : index + step]), address)
         pointer.code.add(mnemonic, operands, step if loading else 0, comment=pointer.name)
 

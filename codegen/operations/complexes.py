@@ -78,10 +78,10 @@ def _divide(lanes: Lanes, x: Parts, y: Parts) -> Parts:
     )
     # A zero divisor makes the ratio NaN. Each part of x is then divided by +0, as in numpy.
     divisor = lanes.bitwise("bic", multiply_add(lanes, major, minor, ratio), zero)
-    real = multiply_add(lanes, lanes.bitwise("mov", first), second, ratio)
+    real = multiply_add(lanes, lanes.copy(first), second, ratio)
     imag = multiply_add(lanes, second, first, ratio, subtract=True)
     imag = lanes.bitwise("eor", imag, lanes.bitwise("and", swapped, -0.0))
-    real = lanes.select(lanes.bitwise("mov", zero), x.real, real)
+    real = lanes.select(lanes.copy(zero), x.real, real)
     imag = lanes.select(zero, x.imag, imag)
     return Parts(lanes.apply("fdiv", real, divisor), lanes.apply("fdiv", imag, divisor))
 

@@ -18,7 +18,7 @@ from codegen.vectors import Chunk, chunks
 class Evaluator:
     """Computes each node once, over `count` elements, which is a power of two.
 
-    A value is a register for each of `self.chunks(its dtype)`, laid out as in memory: so f16 and bf16 are narrow.
+    A value is a register for each of `chunks(its dtype, count)`, laid out as in memory: so f16 and bf16 are narrow.
     `known` has the values that are there already. Uniform constants are made here, and `load(leaf, chunk)` gives a
     chunk of any other leaf. If `scalar`, each element has a register, and that of an integer or bool is a general one.
     """
@@ -39,9 +39,6 @@ class Evaluator:
         # Registers, or for a uniform constant its number: an int, a float or a complex.
         self.values: dict[Node, Sequence[Any]] = dict(known)
 
-    def chunks(self, dtype: DType) -> list[Chunk]:
-        return chunks(dtype, self.count, scalar=self.scalar)
-
     def evaluate(self, node: Node) -> Sequence[Register]:
         """The registers may be shared, so the caller must not overwrite them."""
         dtype = node.type.dtype
@@ -52,19 +49,20 @@ class Evaluator:
 
     def _terms(self, node: Node) -> Sequence[Any]:
         if node not in self.values:
-            parts = self.chunks(node.type.dtype)
+            parts = self._chunks(node.type.dtype)
             if isinstance(node, Elementwise):
-                self.values[node] = self._compute(node, [self._terms(operand) for operand in node.operands])
+                self.values[node] = self._compute(integers.fused(node) if node.type.dtype.is_integer else node)
             elif isinstance(node, Constant) and node.uniform:
                 self.values[node] = [node.value] * len(parts)
             else:
                 self.values[node] = [self.load(node, chunk) for chunk in parts]
         return self.values[node]
 
-    def _compute(self, node: Elementwise, operands: list[Sequence[Any]]) -> Sequence[Term]:
+    def _compute(self, node: Elementwise) -> Sequence[Term]:
+        operands = [self._terms(operand) for operand in node.operands]
         dtype = node.operands[0].type.dtype
         if dtype.is_complex:
-            return complexes.lower(self.code, self.chunks(dtype)[0], node.op, *operands)
+            return complexes.lower(self.code, self._chunks(dtype)[0], node.op, *operands)
         if node.type.dtype.is_float:
             if not dtype.is_float:
                 operands = [self._bools_as_floats(dtype, operand) for operand in operands]
@@ -82,8 +80,11 @@ class Evaluator:
         registers = map(self._unit(dtype).register, bools)
         return [self.code.define("ucvtf", Register(Bank.VECTOR).spelled("s#"), each.w) for each in registers]
 
+    def _chunks(self, dtype: DType) -> list[Chunk]:
+        return chunks(dtype, self.count, scalar=self.scalar)
+
     def _lanes(self, dtype: DType) -> Lanes:
-        return Lanes(self.code, dtype, self.chunks(dtype)[0].lanes)
+        return Lanes(self.code, dtype, self._chunks(dtype)[0].lanes)
 
     def _unit(self, dtype: DType) -> IntegerUnit:
         return ScalarUnit(self.code, dtype) if self.scalar else VectorUnit(self.code, dtype, self._lanes(dtype).count)

@@ -50,6 +50,9 @@ class Lanes:
     def bitwise(self, mnemonic: str, *terms: Term) -> Register:
         return self.code.define(mnemonic, *map(self._bytes, (Register(Bank.VECTOR), *terms)))
 
+    def copy(self, term: Term) -> Register:
+        return self.code.define("mov", Register(Bank.VECTOR).spelled("v#.16b"), self.register(term).spelled("v#.16b"))
+
     def select(self, mask: Register, chosen: Term, otherwise: Term) -> Register:
         """Overwrites `mask` with the result."""
         self.code.update("bsl", *map(self._bytes, (mask, chosen, otherwise)))

@@ -1,4 +1,4 @@
-"""Integer division by a constant that is not zero, by multiplications and shifts."""
+"""Integer arithmetic with a constant: products by shifts, and quotients by products. A divisor is not zero."""
 
 from codegen.instructions import Register
 from codegen.operations.lanes import Term
@@ -8,6 +8,26 @@ from codegen.operations.units import IntegerUnit
 def is_power_of_two(number: int) -> bool:
     """Of either sign."""
     return number.bit_count() == 1
+
+
+def as_shifts(factor: int, bits: int) -> tuple[str, list[int]] | None:
+    """("add", [a]) if `factor` is 2^a, ("add", [a, b]) if 2^a + 2^b, and ("sub", [a, b]) if 2^a - 2^b."""
+    lowest = factor & -factor
+    for mnemonic, rest in (("add", factor - lowest), ("sub", factor + lowest)):
+        if factor > 0 and rest.bit_count() <= 1 and rest < 1 << bits:
+            return mnemonic, [power.bit_length() - 1 for power in (rest, lowest) if power]
+    return None
+
+
+def shifted_product(unit: IntegerUnit, x: Term, factor: int) -> Term | None:
+    """x * factor, if shifts are the faster way to it."""
+    if not (shifts := as_shifts(factor, unit.bits)):
+        return None
+    mnemonic, amounts = shifts
+    if len(amounts) > 1 and not unit.prefers_shifts(sum(map(bool, amounts))):
+        return None
+    terms = [unit.shift_left(x, amount) if amount else x for amount in amounts]
+    return unit.apply(mnemonic, *terms) if len(terms) > 1 else terms[0]
 
 
 def quotient(unit: IntegerUnit, x: Term, divisor: int) -> Term:
@@ -24,7 +44,10 @@ def quotient(unit: IntegerUnit, x: Term, divisor: int) -> Term:
 def remainder(unit: IntegerUnit, x: Term, divisor: int) -> Term:
     divisor = abs(divisor)  # The remainder has the sign of x.
     if not is_power_of_two(divisor):
-        return unit.subtract_product(x, quotient(unit, x, divisor), divisor)
+        whole = quotient(unit, x, divisor)
+        if unit.bits == 64 and (product := shifted_product(unit, whole, divisor)) is not None:
+            return unit.apply("sub", x, product)
+        return unit.add_product(x, whole, divisor, subtract=True)
     if not unit.signed or divisor == 1:
         return unit.apply("and", x, divisor - 1)
     return unit.apply("sub", x, unit.apply("and", _biased(unit, x, divisor.bit_length() - 1), -divisor))
@@ -50,10 +73,7 @@ def _biased(unit: IntegerUnit, x: Term, shift: int) -> Term:
     """x, plus 2^shift - 1 if it is negative, so that shifting it right truncates."""
     if not unit.signed:
         return x
-    negative = unit.shift_right(x, unit.bits - 1)
-    if shift == 1:
-        return unit.apply("sub", x, negative)
-    return unit.apply("add", x, unit.apply("and", negative, (1 << shift) - 1))
+    return unit.add_top_bits(x, x if shift == 1 else unit.shift_right(x, unit.bits - 1), shift)
 
 
 def _unsigned_quotient(unit: IntegerUnit, x: Term, divisor: int) -> Register:

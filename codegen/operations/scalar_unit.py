@@ -8,6 +8,9 @@ from codegen.operations.units import IntegerUnit
 class ScalarUnit(IntegerUnit):
     """An element of 8 or 16 bits is kept extended to 32, by its sign or by zeros."""
 
+    def prefers_shifts(self, shifts: int) -> bool:
+        return self.code.opt > 0 and self.bits == 64 and self.busy_cycles("mul", "64") > shifts
+
     def register(self, term: Term) -> Register:
         if isinstance(term, Register):
             return term
@@ -21,8 +24,8 @@ class ScalarUnit(IntegerUnit):
     def divide(self, x: Term, y: Term) -> Register:
         return self.apply("sdiv", x, y) if self.signed else self._emit("udiv", x, y)
 
-    def subtract_product(self, x: Term, y: Term, z: Term) -> Register:
-        return self.apply("msub", y, z, x)
+    def add_product(self, total: Term, x: Term, y: Term, *, subtract: bool = False) -> Register:
+        return self.apply("msub" if subtract else "madd", x, y, total)
 
     def multiply_high(self, x: Term, factor: int, shift: int) -> Register:
         sign = "s" if self.signed else "u"
@@ -38,7 +41,7 @@ class ScalarUnit(IntegerUnit):
     def shift_right(self, x: Term, amount: int) -> Register:
         return self._emit(self._right_shift, x, f"#{amount}")
 
-    def add_top_bits(self, total: Register, x: Term, count: int) -> Register:
+    def add_top_bits(self, total: Term, x: Term, count: int) -> Register:
         return self._wrapped(self._emit("add", total, self._unsigned(x), f"lsr #{self.bits - count}"))
 
     def average(self, larger: Term, smaller: Term) -> Register:

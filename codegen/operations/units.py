@@ -29,6 +29,15 @@ class IntegerUnit(ABC):
         lowest = -(1 << self.bits - 1) if self.signed else 0
         return lowest, lowest + (1 << self.bits) - 1
 
+    def busy_cycles(self, timing: str, *traits: str) -> int:
+        """How long an instruction of this timing class keeps its busiest pipe."""
+        core = self.code.core
+        return max(core.cost(timing, frozenset(traits)).uses.values(), default=1) if core else 1
+
+    @abstractmethod
+    def prefers_shifts(self, shifts: int) -> bool:
+        """Whether that many shifts and an addition beat a multiplication."""
+
     @abstractmethod
     def register(self, term: Term) -> Register: ...
 
@@ -41,8 +50,8 @@ class IntegerUnit(ABC):
         """Truncates. x / 0 is 0, and MIN / -1 is MIN."""
 
     @abstractmethod
-    def subtract_product(self, x: Term, y: Term, z: Term) -> Register:
-        """x - y * z"""
+    def add_product(self, total: Term, x: Term, y: Term, *, subtract: bool = False) -> Register:
+        """total + x * y, or total - x * y."""
 
     @abstractmethod
     def multiply_high(self, x: Term, factor: int, shift: int) -> Register:
@@ -56,8 +65,8 @@ class IntegerUnit(ABC):
         """`amount` is at least 1."""
 
     @abstractmethod
-    def add_top_bits(self, total: Register, x: Term, count: int) -> Register:
-        """Adds the highest `count` bits of x, as an unsigned number. It may overwrite `total`."""
+    def add_top_bits(self, total: Term, x: Term, count: int) -> Register:
+        """Adds the highest `count` bits of x, as an unsigned number."""
 
     @abstractmethod
     def average(self, larger: Term, smaller: Term) -> Register:

@@ -17,6 +17,9 @@ class VectorUnit(IntegerUnit):
     def lanes(self) -> Lanes:
         return Lanes(self.code, self.dtype, self.count)
 
+    def prefers_shifts(self, shifts: int) -> bool:
+        return self.bits == 64 or self.busy_cycles("vmul", "q") > shifts
+
     def register(self, term: Term) -> Register:
         return self.lanes.register(term)
 
@@ -26,8 +29,8 @@ class VectorUnit(IntegerUnit):
     def divide(self, x: Term, y: Term) -> Register:
         return self.lanes.bitwise("and", self._divide_as_floats(x, y), self.lanes.apply("cmtst", y, y))
 
-    def subtract_product(self, x: Term, y: Term, z: Term) -> Register:
-        return self.apply("sub", x, self.apply("mul", y, z))
+    def add_product(self, total: Term, x: Term, y: Term, *, subtract: bool = False) -> Register:
+        return self._accumulate("mls" if subtract else "mla", total, x, y)
 
     def multiply_high(self, x: Term, factor: int, shift: int) -> Register:
         if self.signed and self.bits > 8 and shift + 1 < self.bits and factor > 0:
@@ -43,8 +46,8 @@ class VectorUnit(IntegerUnit):
             return self.lanes.apply("cmlt", x, "#0")  # More pipes compare than shift.
         return self.lanes.apply(f"{self._sign}shr", x, f"#{amount}")
 
-    def add_top_bits(self, total: Register, x: Term, count: int) -> Register:
-        return self.lanes.accumulate("usra", total, x, f"#{self.bits - count}")
+    def add_top_bits(self, total: Term, x: Term, count: int) -> Register:
+        return self._accumulate("usra", total, x, f"#{self.bits - count}")
 
     def average(self, larger: Term, smaller: Term) -> Register:
         return self.lanes.apply("uhadd", larger, smaller)
@@ -71,6 +74,11 @@ class VectorUnit(IntegerUnit):
     @property
     def _sign(self) -> str:
         return "s" if self.signed else "u"
+
+    def _accumulate(self, mnemonic: str, total: Term, *terms: Term | str) -> Register:
+        """Works on a copy, which allocation removes if nothing else needs `total`."""
+        copy = self.lanes.copy(total)
+        return self.lanes.accumulate(mnemonic, copy, *(copy if term is total else term for term in terms))
 
     def _greater(self, x: Term, y: Term) -> Register:
         return self.lanes.apply("cmgt" if self.signed else "cmhi", x, y)

@@ -185,3 +185,12 @@ def test_transposes_and_broadcasts_at_run_time_sizes(name, target):
         shapes = {"a": (size, size), "b": (size, 1), "c": ()}
         a, b, c = (rng.integers(-5, 5, shape).astype(DTYPES[name].numpy) for shape in shapes.values())
         np.testing.assert_array_equal(kernel.run(a=a, b=b, c=c).output, a.T * (b + c * c) - a)
+
+
+@pytest.mark.parametrize("name", ["u8", "f32", "i64", "c64"])
+@pytest.mark.parametrize("other", [(3,), (2, 1, 4), (7,), (11, 1), (24,)])
+def test_short_rows(name, other):
+    rng, length = np.random.default_rng(4), other[-1] if other[-1] > 1 else 5
+    a, b = (rng.integers(0, 9, shape).astype(DTYPES[name].numpy) for shape in ((2, 11, length), other))
+    types = {"a": f"2x{'?' if other == (3,) else 11}x{length}x{name}", "b": b}
+    np.testing.assert_array_equal(optab.lower("a * b - b", types).run(a=a, b=b).output, a * b - b)
