@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from codegen.compiler import compile_expression
 from codegen.sizes import Size
 from codegen.tensors import DType, TensorType
-from codegen.unification import parse_unified, unknowns_of
 from optab.checking.cases import Array, Case
 from optab.checking.reference import evaluate
 from optab.kernel import types_of
@@ -19,17 +19,18 @@ _ZERO_SPACING = 13
 def expression_case(expression: str, inputs: Mapping[str, str | Array], size: int) -> Case:
     """An input that is given as an array keeps its values. `size` stands for each `?`."""
     text = " ".join(expression.split())
-    root, types = parse_unified(text, types_of(inputs), {})
-    sizes: dict[Size, Size] = dict.fromkeys(unknowns_of(types), size)
+    # The plain kernel is quick to make. It gives the signature, and makes a bad expression an error and not a skip.
+    function = compile_expression(text, types_of(inputs), opt=0)
+    sizes: dict[Size, Size] = dict.fromkeys(function.sizes, size)
     # Building the types refuses a size that is past the limit, before its memory is spent.
-    *fixed, _ = (type_.substituted(sizes) for type_ in (*types.values(), root.type))
+    *fixed, _ = (type_.substituted(sizes) for type_ in (*function.inputs.values(), function.output))
     # One division by zero before a matmul would leave a whole row with nothing but NaNs to compare.
     zeros = "@" not in text
     arrays = {
         key: _random_array(type_, seed, zeros) if isinstance(given, str) else np.asarray(given, type_.dtype.numpy)
         for seed, ((key, given), type_) in enumerate(zip(inputs.items(), fixed, strict=True))
     }
-    return Case(text, text, types, arrays, evaluate(text, arrays))
+    return Case(text, text, function.inputs, arrays, evaluate(text, arrays))
 
 
 def _random_array(type_: TensorType, seed: int, zeros: bool) -> Array:

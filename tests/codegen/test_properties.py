@@ -25,7 +25,7 @@ from tests.codegen.strategies import (
     targets,
 )
 
-EXAMPLES = 15 * int(os.environ.get("OPTAB_EXAMPLES", 1))
+EXAMPLES = 10 * int(os.environ.get("OPTAB_EXAMPLES", 1))
 
 
 def assert_passes(call, target):

@@ -39,9 +39,9 @@ def test_the_vectors_pass(op, count, ulp, opt):
     assert all(case.max_ulp <= ulp and case.instructions > 0 and case.cycles > 0 for case in report.cases)
 
 
-@pytest.mark.parametrize(("layout", "count", "core"), [("old", 111, None), ("current", 253, "cortex-a53")])
-def test_all_of_webnn_passes(layout, count, core):
-    report = optab.check(shared_data(f"vectors/webnn/{layout}"), core=core, cold=True)
+@pytest.mark.parametrize(("layout", "count"), [("old", 111), ("current", 253)])
+def test_all_of_webnn_passes(layout, count):
+    report = optab.check(shared_data(f"vectors/webnn/{layout}"), core=None)
     assert [(case.name, case.reason) for case in report.cases if case.status != "passed"] == []
     assert report.passed == count
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -6,17 +7,7 @@ from click.testing import CliRunner
 import optab
 from optab.cli import main
 
-MULTIPLY = """
-kernel:
-    cbz  x3, 2f
-1:  ldr  s0, [x0], #4
-    ldr  s1, [x1], #4
-    fmul s0, s0, s1
-    str  s0, [x2], #4
-    subs x3, x3, #1
-    b.ne 1b
-2:  ret
-"""
+MULTIPLY = (Path(__file__).parents[3] / "examples/kernels/multiply.s").read_text()
 PRODUCT = {"lower": "a * b", "inputs": {"a": "?xf32", "b": "?xf32"}}
 ARGUMENTS = ["--lower", "a * b", "a=?xf32", "b=?xf32"]
 
@@ -43,16 +34,16 @@ def test_a_right_kernel_has_its_cycles_beside_ours(file):
     ("old", "new", "reason"),
     [
         ("fmul", "fadd", "elements are wrong:\nresult[0] is "),
-        ("cbz  x3, 2f", "sub x3, x3, #1", "1 of 127 elements are wrong:\nresult[126] was not written"),
-        ("fmul s0, s0, s1", "fmadd s0, s0, s1, s2", "result[0] is nan"),
+        ("cbz     x3, 2f", "sub x3, x3, #1", "1 of 127 elements are wrong:\nresult[126] was not written"),
+        ("fmul    s0, s0, s1", "fmadd s0, s0, s1, s2", "result[0] is nan"),
         ("2:", "2: str s0, [x2];", "byte 508 of the result, which has 508"),
         ("2:", "2: str s0, [x0, #-4];", "byte 504 of input a"),
-        ("2:", "2: str x0, [sp];", "mine.s:10: error: bad address"),
+        ("2:", "2: str x0, [sp];", "mine.s:13: error: bad address"),
         ("2:", "2: mov x19, #0; mov x29, #0;", "callee-saved x19, x29;"),
         ("2:", "2: movi v15.4s, #0;", "callee-saved d15"),
         ("2:", "2: sub sp, sp, #16;", "callee-saved sp"),
-        ("ret", "nop", "without returning"),
-        ("b.ne 1b", "3: add x4, x4, #1; b 3b", "an endless loop?"),
+        ("      ret", " nop", "without returning"),
+        ("b.ne    1b", "3: add x4, x4, #1; b 3b", "an endless loop?"),
     ],
 )
 def test_a_wrong_kernel_is_told_why(old, new, reason, file):
@@ -75,7 +66,7 @@ def test_a_wrong_kernel_shows_five_elements_in_80_columns(file):
 
 
 def test_ulp_replaces_exactness(file):
-    file.write_text(MULTIPLY.replace("fmul s0, s0, s1", "fmul s0, s0, s1; movi v1.2s, #1; orr v0.8b, v0.8b, v1.8b"))
+    file.write_text(MULTIPLY.replace("fmul    s0, s0, s1", "fmul s0, s0, s1; movi v1.2s, #1; orr v0.8b, v0.8b, v1.8b"))
     assert [optab.check(**PRODUCT, kernel=file, core=None, ulp=ulp).passed for ulp in (None, 1)] == [0, 1]
 
 
@@ -93,7 +84,7 @@ def test_a_kernel_is_checked_on_vectors(file, tmp_path):
         a, b, expected = ({"shape": [2], "type": "float32", "data": data} for data in ([1, 6], 2, expected))
         return {"name": op, "inputs": {"a": a, "b": b}, "expected": expected}
 
-    file.write_text(MULTIPLY.replace("cbz  x3, 2f", "mov x3, #2"))
+    file.write_text(MULTIPLY.replace("cbz     x3, 2f", "mov x3, #2"))
     (tmp_path / "two.json").write_text(json.dumps({"tests": [case("mul", [2, 12]), case("div", [0.5, 3])]}))
     assert [each.status for each in optab.check(tmp_path / "two.json", kernel=file).cases] == ["passed", "failed"]
 
@@ -110,6 +101,7 @@ def test_the_report_never_replaces_the_kernel(file):
         (["--lower", "a * c", "a=4xf32"], "<expression>:1:5: error: unknown name 'c'"),
         (["--lower", "a * b", "a=4xf32", "b=4xi32"], "mix f32 and i32"),
         (["--lower", "a * b", "a=?x1xf32", "b=?xf32", "--size", 10**6], "limit of 2^28"),
+        (["--lower", "a @ a @ a", "a=512x512xf32"], "stack"),
         ([*ARGUMENTS, "--entry", "f"], "--kernel"),
         ([*ARGUMENTS, "--op", "mul"], "no --op"),
         ([*ARGUMENTS, "--kernel", "absent.s"], "cannot read it"),
