@@ -49,7 +49,7 @@ class _Copier:
         return {(term, part): self._load(part.start, term, part.lanes) for term in range(terms) for part in parts}
 
     def transposed(self, terms: int, parts: Sequence[Chunk]) -> dict[tuple[int, Chunk], Register]:
-        values = {}
+        values: dict[tuple[int, Chunk], Register] = {}
         lanes = full_lanes(self.dtype)
         for part in parts:
             lines = range(part.start, part.start + part.lanes)

@@ -31,6 +31,7 @@ class _Rates:
     multiply_add: float
     latency: int  # from one multiply-add to the next on the same sum
     load: float  # of a whole vector
+    widen: float
     width: int
     overlaps: bool  # whether loads issue beside multiply-adds
     stages: bool
@@ -48,6 +49,7 @@ def _rates(core: Core, integer: bool) -> _Rates:
         _occupancy(core, multiply_add),
         multiply_add.accumulate or multiply_add.latency,
         _occupancy(core, load) * beats,
+        _occupancy(core, core.cost("fcvt_width", frozenset({"16", "vector", "q"}))),
         core.width,
         overlaps,
         stages,
@@ -158,6 +160,8 @@ class Plan:
         sums = rows * vectors
         loads = vectors + rows / (1 if self.dots else self.lanes)
         work = sums * rates.multiply_add
+        if self.product.left.dtype != self.dtype:
+            work += (loads - vectors * self.packs) * rates.widen
         if rates.overlaps:
             # Loads that seem free still take dispatch slots and cache bandwidth, so fewer of them break a tie.
             cycles = max(work, loads * rates.load, (sums + loads + 1) / rates.width) + loads / 8

@@ -100,7 +100,7 @@ def _strides(node: Node) -> list[Size]:
 
 
 def _axes(shape: Sequence[Size], strides: Mapping[Pointer, Sequence[Size]]) -> list[Axis]:
-    padded = {pointer: [0] * (len(shape) - len(each)) + list(each) for pointer, each in strides.items()}
+    padded = {pointer: [*[0] * (len(shape) - len(each)), *each] for pointer, each in strides.items()}
     return [
         Axis(extent, {pointer: each[index] for pointer, each in padded.items()}) for index, extent in enumerate(shape)
     ]
