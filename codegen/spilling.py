@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from codegen.encoding import effects_of, sample_word
 from codegen.instructions import Area, Bank, Block, Instruction, Item, Place, Register, flatten, rewritten
@@ -38,22 +39,21 @@ class Spiller:
         pressure = live.pressure(bank)
         if max(pressure) <= limit:
             return {}, set()
-        weights: Counter[Register] = Counter()
-        for instruction, depth in zip(live.instructions, live.depths, strict=True):
-            weights.update(dict.fromkeys(instruction.uses + instruction.defs, TRIPS**depth))
-        spans = {register: span for register, span in live.spans.items() if register.bank is bank}
-        cheapest = sorted(spans, key=lambda register: weights[register] / len(spans[register]))
+        spans = live.spans
+        candidates = [register for register in _cheapest_first(live) if register.bank is bank]
         victims: dict[Register, range] = {}
+        absent: set[Register] = set()  # the victims that are live here
         crowded = set()
         for position, count in enumerate(pressure):
             if count <= limit or (instruction := live.instructions[position // 2]) in self._traffic:
                 continue
             crowded.add(instruction)
             busy = instruction.uses + instruction.defs
-            count -= sum(position in span and register not in busy for register, span in victims.items())
-            idle = (each for each in cheapest if position in spans[each] and each not in busy and each not in victims)
-            for _, register in zip(range(count - limit), idle, strict=False):
+            absent = {register for register in absent if position in spans[register]}
+            idle = (each for each in candidates if position in spans[each] and each not in busy and each not in victims)
+            for register in islice(idle, max(count - len(absent.difference(busy)) - limit, 0)):
                 victims[register] = spans[register]
+                absent.add(register)
         return victims, crowded
 
     def _evict(self, block: Block, victims: Mapping[Register, range]) -> Block:
@@ -102,6 +102,15 @@ class Spiller:
         store = Instruction("str", self._reloads[piece].operands, (), (piece,), "spill")
         self._traffic.add(store)
         return store
+
+
+def _cheapest_first(live: Liveness) -> list[Register]:
+    """The best victim is seldom used, and holds its register for long."""
+    weights: Counter[Register] = Counter()
+    for instruction, depth in zip(live.instructions, live.depths, strict=True):
+        for register in instruction.uses + instruction.defs:
+            weights[register] += TRIPS**depth
+    return sorted(live.spans, key=lambda register: weights[register] / len(live.spans[register]))
 
 
 def _renamed(names: Mapping[Register, Register], instruction: Instruction) -> list[Instruction]:

@@ -48,10 +48,17 @@ def test_an_order_can_be_kept(options):
     assert powers(A53, **options) == powers(None)
 
 
-def test_the_order_follows_the_cores_figures():
-    multiply = A53.classes["fmul"]
-    slow = multiply._replace(cost=multiply.cost._replace(latency=30))
-    assert powers(A53._replace(classes={**A53.classes, "fmul": slow})) != powers(A53)
+@pytest.mark.parametrize(("slow", "fast"), [("fmul", "fadd"), ("fadd", "fmul")])
+def test_what_the_core_file_makes_slow_starts_first(slow, fast):
+    timing = A53.classes[slow]
+    timing = timing._replace(cost=timing.cost._replace(latency=30))
+    code = Builder(A53._replace(classes={**A53.classes, slow: timing}))
+    one = code.vector_constant(np.float32(1).tobytes()).spelled("s#")
+    for mnemonic in (fast, slow):
+        result = code.define(mnemonic, Register(Bank.VECTOR).spelled("s#"), one, one)
+        code.consume("str", result.spelled("s#"), code.stack(4).at(0, 4))
+    source = finish(code, "kernel", "a test", [], "gnu")
+    assert source.index(slow) < source.index(fast)
 
 
 def test_scheduling_causes_no_spill():
