@@ -20,6 +20,7 @@ class Liveness:
     def __init__(self, block: Block) -> None:
         self.instructions: list[Instruction] = []
         self.depths: list[int] = []  # how many loops hold each instruction
+        self.loops: dict[int, range] = {}  # for an instruction in a loop, the indices of those in its innermost
         self.spans: dict[Register, range] = {}  # in order of their starts
         self._scan(block, 0)
 
@@ -45,6 +46,8 @@ class Liveness:
                 continue
             self._scan(item.body, depth + isinstance(item, Loop))
             if isinstance(item, Loop):
+                indices = range(top // 2, len(self.instructions))
+                self.loops = dict.fromkeys(indices, indices) | self.loops
                 # The next trip needs again what came from outside the loop.
                 read = {register for each in self.instructions[top // 2 :] for register in each.uses}
                 self._reach([each for each in read if self.spans[each].start < top], 2 * len(self.instructions) - 1)

@@ -4,9 +4,9 @@ A victim leaves its register only across the crowded instructions, so a loop wit
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 from codegen.encoding import effects_of, sample_word
@@ -18,6 +18,9 @@ TRIPS = 8  # that a loop is taken to make, in weighing a reload
 
 _WHOLE = {Bank.GENERAL: "x#", Bank.VECTOR: "q#"}
 
+# For each crowded instruction, the values that must be out of their registers while it runs.
+Absences = Mapping[Instruction, Sequence[Register]]
+
 
 class Spiller:
     def __init__(self) -> None:
@@ -28,35 +31,26 @@ class Spiller:
     def relieve(self, block: Block, limits: Mapping[Bank, int]) -> Block:
         """The same code, with no more registers of a bank live at once than its limit."""
         for bank, limit in limits.items():
-            while True:
-                victims, crowded = self._choose(Liveness(block), bank, limit)
-                if not victims:
-                    break
-                block = list(self._split(self._evict(block, victims), victims, crowded))
+            while absences := self._choose(Liveness(block), bank, limit):
+                victims = dict.fromkeys(register for absent in absences.values() for register in absent).keys()
+                block = list(self._split(self._evict(block, victims), victims, absences))
         return block
 
-    def _choose(self, live: Liveness, bank: Bank, limit: int) -> tuple[dict[Register, range], set[Instruction]]:
+    def _choose(self, live: Liveness, bank: Bank, limit: int) -> Absences:
+        absences: dict[Instruction, list[Register]] = {}
+        ranked = cache(partial(_cheapest_first, live, bank))
         pressure = live.pressure(bank)
-        if max(pressure) <= limit:
-            return {}, set()
-        spans = live.spans
-        candidates = [register for register in _cheapest_first(live) if register.bank is bank]
-        victims: dict[Register, range] = {}
-        absent: set[Register] = set()  # the victims that are live here
-        crowded = set()
-        for position, count in enumerate(pressure):
-            if count <= limit or (instruction := live.instructions[position // 2]) in self._traffic:
-                continue
-            crowded.add(instruction)
-            busy = instruction.uses + instruction.defs
-            absent = {register for register in absent if position in spans[register]}
-            idle = (each for each in candidates if position in spans[each] and each not in busy and each not in victims)
-            for register in islice(idle, max(count - len(absent.difference(busy)) - limit, 0)):
-                victims[register] = spans[register]
-                absent.add(register)
-        return victims, crowded
+        for index, instruction in enumerate(live.instructions):
+            excess = max(pressure[2 * index : 2 * index + 2]) - limit
+            if excess > 0 and instruction not in self._traffic:
+                busy = instruction.uses + instruction.defs
+                candidates = ranked(live.loops.get(index, range(len(live.instructions))))
+                idle = (each for each in candidates if 2 * index in live.spans[each] and each not in busy)
+                if absent := list(islice(idle, excess)):
+                    absences[instruction] = absent
+        return absences
 
-    def _evict(self, block: Block, victims: Mapping[Register, range]) -> Block:
+    def _evict(self, block: Block, victims: Set[Register]) -> Block:
         """Gives each victim a way back, and drops the instructions that `_split` will put where they are needed."""
         writers: dict[Register, list[Instruction]] = {register: [] for register in victims}
         for instruction in flatten(block):
@@ -75,17 +69,15 @@ class Spiller:
         dropped = {each for each in self._traffic if (each.defs + each.uses)[0] in victims}
         return rewritten(block, lambda instruction: [instruction] * (instruction not in dropped))
 
-    def _split(self, block: Block, victims: Mapping[Register, range], crowded: set[Instruction]) -> Iterator[Item]:
-        """Gives a victim a new register, a piece, for each run of items that are not crowded."""
+    def _split(self, block: Block, victims: Set[Register], absences: Absences) -> Iterator[Item]:
+        """Gives a victim a new register, a piece, for each run of items from which it need not be absent."""
         pieces: dict[Register, Register] = {}
         for item in block:
+            absent = {register for each in flatten([item]) for register in absences.get(each, ())} & victims
+            pieces = {victim: piece for victim, piece in pieces.items() if victim not in absent}
+            if absent and not isinstance(item, Instruction):
+                item = replace(item, body=list(self._split(item.body, absent, absences)))
             inside = list(flatten([item]))
-            if not crowded.isdisjoint(inside):
-                if not isinstance(item, Instruction):
-                    pieces = {}
-                    yield replace(item, body=list(self._split(item.body, victims, crowded)))
-                    continue
-                pieces = {victim: piece for victim, piece in pieces.items() if victim in item.uses}
             written = dict.fromkeys(register for each in inside for register in each.defs if register in victims)
             read = dict.fromkeys(register for each in inside for register in each.uses if register in victims)
             for victim in read | written:
@@ -104,13 +96,17 @@ class Spiller:
         return store
 
 
-def _cheapest_first(live: Liveness) -> list[Register]:
-    """The best victim is seldom used, and holds its register for long."""
+def _cheapest_first(live: Liveness, bank: Bank, indices: range) -> list[Register]:
+    """The best victim among these instructions is seldom used by them, and holds its register for long."""
     weights: Counter[Register] = Counter()
-    for instruction, depth in zip(live.instructions, live.depths, strict=True):
+    for index in indices:
+        instruction = live.instructions[index]
         for register in instruction.uses + instruction.defs:
-            weights[register] += TRIPS**depth
-    return sorted(live.spans, key=lambda register: weights[register] / len(live.spans[register]))
+            weights[register] += TRIPS ** live.depths[index]
+    start, stop = 2 * indices.start, 2 * indices.stop
+    lengths = {register: min(span.stop, stop) - max(span.start, start) for register, span in live.spans.items()}
+    present = (register for register, length in lengths.items() if length > 0 and register.bank is bank)
+    return sorted(present, key=lambda register: weights[register] / lengths[register])
 
 
 def _renamed(names: Mapping[Register, Register], instruction: Instruction) -> list[Instruction]:
