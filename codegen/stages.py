@@ -22,7 +22,7 @@ def stages_of(root: Node) -> list[Stage]:
     roots: dict[Temporary | None, Node] = {}
 
     def add(value: Node, target: Temporary | None) -> None:
-        if 0 in value.type.shape:
+        if target is None and 0 in value.type.shape:
             return
         value = _with_one_matmul(value)
         for leaf in map(storage_of, leaves_of(value)):

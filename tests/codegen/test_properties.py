@@ -82,3 +82,10 @@ def test_infinities_and_nans_stay_in_their_rows_and_columns(dtype, opt):
 def test_complex_division_does_not_overflow_or_underflow(dtype, scale):
     z = np.array([scale * (1 + 1j), (1 + 1j) / scale], DTYPES[dtype].numpy)
     assert optab.lower("a / b", {"a": z, "b": z}, core=None).run(a=z, b=z).output.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+@pytest.mark.parametrize("expression", ["(a @ b) @ c", "(b * b) @ c", "(b.T @ a).T @ (c + c)"])
+def test_an_empty_intermediate_result_gives_zeros(expression, opt):
+    shapes = {"a": [Axis(3), Axis(3)], "b": [Axis(3), Axis(0)], "c": [Axis(0), Axis(5)]}
+    assert_passes(Call(expression, "f32", shapes), {"core": None, "opt": opt})
