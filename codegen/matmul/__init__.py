@@ -13,6 +13,7 @@ from codegen.matmul.sums import Sums
 from codegen.matmul.trips import OuterTile, Tile
 from codegen.nests import nest, strips
 from codegen.pointers import Pointer
+from codegen.vectors import Chunk
 from simulator.cores import load_core
 
 _LARGEST_PANEL = 128 << 10
@@ -29,7 +30,8 @@ def lower_matmul(code: Builder, root: Node, pointers: Mapping[Node, Pointer], ou
 
 
 def _lower_plain(code: Builder, product: Product) -> None:
-    tile = OuterTile(product.sum_dtype, 1, 1, unroll=1, left_lanes=1, left_by_terms=False, right_lanes=1)
+    element = Chunk(product.sum_dtype, 0, 1)
+    tile = OuterTile(product.sum_dtype, 1, 1, unroll=1, left_lanes=1, left_by_terms=False, column_chunks=(element,))
     with (
         nest(code, product.batch, "matrices"),
         nest(code, [product.rows], "rows"),

@@ -11,7 +11,7 @@ from codegen.matmul.pipelining import PIECE_BYTES, VECTOR_REGISTERS
 from codegen.matmul.product import Factor, Product
 from codegen.matmul.trips import DotTile, OuterTile, Tile, split
 from codegen.sizes import Size
-from codegen.vectors import VECTOR_BYTES, full_lanes
+from codegen.vectors import VECTOR_BYTES, Chunk, full_lanes
 from simulator.cores.core import Core, Cost
 
 _TYPICAL_EXTENT = 96  # stands for a run-time size
@@ -99,7 +99,7 @@ class Plan:
         lanes = self.lanes if left.terms_adjoin or left.lines_adjoin else 1
         if self.stages and rows * columns > self.lanes * rows // 2 + columns:
             lanes = min(lanes, PIECE_BYTES // left.dtype.size)  # so that a value takes one move
-        return OuterTile(self.dtype, rows, columns, _UNROLL, lanes, left.terms_adjoin, self.right_lanes)
+        return OuterTile(self.dtype, rows, columns, _UNROLL, lanes, left.terms_adjoin, self._column_chunks(columns))
 
     def prefetching(self, factor: Factor, lines: Size) -> Factor:
         """A core that runs ahead by itself needs help only with strides."""
@@ -127,9 +127,17 @@ class Plan:
         left, right = self.product.left, self.product.right
         return left.terms_adjoin and right.terms_adjoin and _typical(self.product.terms) >= _TERMS_TO_REPAY_REDUCTION
 
+    def _column_chunks(self, columns: int) -> tuple[Chunk, ...]:
+        whole, rest = divmod(columns, self.right_lanes)
+        if whole and rest.bit_count() > 1 and not self.stages:
+            # One vector that overlaps its neighbour is cheaper than two short ones, and both give the same sums.
+            last = Chunk(self.dtype, columns - self.lanes, self.lanes)
+            return (*split(self.dtype, columns - rest, self.lanes), last)
+        return tuple(split(self.dtype, columns, self.right_lanes))
+
     def _vectors(self, columns: int) -> int:
         """The sums in a row of a tile."""
-        return columns if self.dots else len(split(self.dtype, columns, self.right_lanes))
+        return columns if self.dots else len(self._column_chunks(columns))
 
     def _heights(self, columns: int) -> list[int]:
         vectors = self._vectors(columns)

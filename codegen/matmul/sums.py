@@ -9,7 +9,7 @@ from codegen.matmul.arithmetic import add_across, multiply_add, widen, zero
 from codegen.matmul.pipelining import PIECE_BYTES, VECTOR_REGISTERS, Action, Event, Trip, plan_trip, with_prefetches
 from codegen.matmul.product import Factor
 from codegen.matmul.readers import Reader
-from codegen.matmul.trips import DotTile, Side, Sum, Tile, Value, split
+from codegen.matmul.trips import DotTile, Side, Sum, Tile, Value
 from codegen.nests import Axis, strips
 from codegen.sizes import Size
 from codegen.vectors import Chunk, full_lanes
@@ -45,7 +45,7 @@ class Sums:
     def results(self, row: int) -> Iterator[tuple[Chunk, Register]]:
         """The finished sums of a row."""
         tile = self.tile
-        for chunk in split(tile.dtype, tile.columns, tile.right_lanes):
+        for chunk in tile.column_chunks:
             if isinstance(tile, DotTile):
                 columns = range(chunk.start, chunk.start + chunk.lanes)
                 lanes, ways = full_lanes(tile.dtype), range(tile.ways)

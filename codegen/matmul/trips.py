@@ -50,13 +50,13 @@ class OuterTile:
     unroll: int  # terms in a whole trip: a power of two
     left_lanes: int
     left_by_terms: bool  # whether the lanes of a left value are terms of a row, or else rows of a term
-    right_lanes: int
+    column_chunks: tuple[Chunk, ...]
 
     def steps(self, terms: int) -> list[Step]:
         spans = _lanes_of(split(self.dtype, terms if self.left_by_terms else self.rows, self.left_lanes))
         steps = []
         for term in range(terms):
-            for chunk in split(self.dtype, self.columns, self.right_lanes):
+            for chunk in self.column_chunks:
                 right = Value(Side.RIGHT, chunk.start, term, chunk.lanes)
                 for row in range(self.rows):
                     span, lane = spans[term if self.left_by_terms else row]
@@ -78,9 +78,9 @@ class DotTile:
     left_by_terms: ClassVar[bool] = True
 
     @property
-    def right_lanes(self) -> int:
+    def column_chunks(self) -> tuple[Chunk, ...]:
         """Of the results, once each vector of partial sums is added up."""
-        return full_lanes(self.dtype)
+        return tuple(chunks(self.dtype, self.columns))
 
     def steps(self, terms: int) -> list[Step]:
         # A short load clears the rest of its register, so the last terms can use whole vectors too.
