@@ -11,6 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+# This file's folder would come first, and codegen.py in it would hide the package.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -113,7 +116,7 @@ void {name}(const {element} *restrict x, const {element} *restrict y, {result_dt
 def build(compiler: list[str], core: str, source: str) -> optab.Program:
     with tempfile.TemporaryDirectory() as folder:
         code, executable = Path(folder, "loops.o"), Path(folder, "loops")
-        compile_ = [*compiler, *FLAGS, f"-mcpu={core}", "-c", "-xc", "-", "-o", code]
+        compile_ = [*compiler, *FLAGS, f"-mcpu={core}", "-c", "-xc", "-", "-o", str(code)]
         subprocess.run(compile_, input=source, text=True, check=True)
         subprocess.run([GCC, "-static", "-nostdlib", "-Wl,-e,0", code, "-lgcc", "-o", executable], check=True)
         return optab.load(executable)

@@ -13,7 +13,8 @@ from codegen.vectors import full_lanes
 
 # Independent registers a trip, so that an in-order core has work while a load or a result is on its way.
 UNROLL = 4
-SCALAR_UNROLL = 8
+LIGHT_UNROLL = 8  # for one or two of LIGHT_OPS, where the loop itself is much of the work
+LIGHT_OPS = {"add", "sub", "mul", "div", "neg", "eq", "relu", "relu6"}
 KEPT_REGISTERS = 16
 
 
@@ -91,10 +92,9 @@ def _nodes_of(root: Node) -> Iterator[Node]:
 
 def _width(nodes: list[Node], scalar: bool) -> int:
     """The elements in a trip: enough to fill a register of the narrowest dtype."""
-    if scalar:
-        return SCALAR_UNROLL if len(nodes) <= 4 else UNROLL
-    lanes = [full_lanes(node.type.dtype) for node in nodes]
-    return max(UNROLL * min(lanes), *lanes)
+    lanes = [1 if scalar else full_lanes(node.type.dtype) for node in nodes]
+    ops = [node.op for node in nodes if isinstance(node, Elementwise)]
+    return max((LIGHT_UNROLL if len(ops) <= 2 and LIGHT_OPS.issuperset(ops) else UNROLL) * min(lanes), *lanes)
 
 
 def _room(nodes: list[Node], strip: Strip) -> int:

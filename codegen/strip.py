@@ -32,8 +32,7 @@ class Strip:
             return
         pointers = [self.sources[leaf] for leaf in leaves_of(node) if leaf in self.sources]
         if all(axis.strides[pointer] == 0 for axis in axes for pointer in pointers):
-            (value,) = self._evaluate(node, 0, 1)
-            self._held[node] = self._repeated(Chunk(node.type.dtype, 0, full_lanes(node.type.dtype)), value)
+            self._held[node] = self._repeated(node)
         elif isinstance(node, Elementwise):
             for operand in node.operands:
                 self.hold(operand, axes)
@@ -84,7 +83,9 @@ class Strip:
             return kept
         return gather(pointer, self.axis.strides[pointer], chunk, self.scalar, period)
 
-    def _repeated(self, full: Chunk, value: Register) -> Register:
-        if self.scalar or full.lanes == 1:
+    def _repeated(self, node: Node) -> Register:
+        full = Chunk(node.type.dtype, 0, 1 if self.scalar else full_lanes(node.type.dtype))
+        (value,) = self._evaluate(node, 0, 1)
+        if full.lanes == 1:
             return value
         return self.code.define("dup", full.vector(Register(Bank.VECTOR)), full.lane(value, 0))

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from codegen.instructions import Bank, Operand, Register
-from codegen.pointers import Pointer
+from codegen.pointers import PAIR_OFFSETS, Pointer
 from codegen.sizes import Size
 from codegen.vectors import VECTOR_BYTES, Chunk
+
+LONGEST_CHAIN = 4  # registers
 
 
 def _is_general(chunk: Chunk, scalar: bool) -> bool:
@@ -38,16 +40,19 @@ def gather(pointer: Pointer, stride: Size, chunk: Chunk, scalar: bool, period: i
     half = replace(chunk, lanes=chunk.lanes // 2)
     upper = replace(half, start=half.start + half.lanes)
     halves = [gather(pointer, stride, each, scalar, period) for each in (half, upper)]
-    as_lanes = f"v#.{VECTOR_BYTES // half.width}{half.letter}"
+    as_lanes = f"v#.{max(chunk.width, VECTOR_BYTES // 2) // half.width}{half.letter}"
     return pointer.code.define("zip1", *(each.spelled(as_lanes) for each in (Register(Bank.VECTOR), *halves)))
 
 
 def _transfer(pointer: Pointer, run: Sequence[Chunk], registers: Sequence[Register], *, loading: bool) -> None:
-    first = run[0]
+    first, core = run[0], pointer.code.core
     step = 2 if len(run) > 1 and first.width >= 4 else 1
     mnemonic = ("ld" if loading else "st") + ("p" if step == 2 else "r") + _suffix(first, registers[0], loading=loading)
     for index in range(0, len(run), step):
-        address = pointer.stream(run[index].offset, step * first.width)
+        offset = run[index].offset
+        # Post-indexing saves an addition, but a long chain of it holds up a core that runs ahead.
+        fixed = step == 2 and len(run) > LONGEST_CHAIN and core is not None and core.out_of_order is not None
+        address = pointer.at(offset, first.width, PAIR_OFFSETS) if fixed else pointer.stream(offset, step * first.width)
         operands = (*(_named(first, register) for register in registers[index : index + step]), address)
         pointer.code.add(mnemonic, operands, step if loading else 0, comment=pointer.name)
 

@@ -12,9 +12,11 @@ from codegen.operations.units import IntegerUnit
 
 
 def wants_general_registers(code: Builder, node: Elementwise) -> bool:
-    """Whether SIMD lacks the instructions for this integer op, or the core's divider beats its float lanes."""
+    """Whether SIMD lacks the instructions for this integer op, or the core is faster without it."""
     unit = ScalarUnit(code, node.operands[0].type.dtype)
     constants = _constants_of(node)
+    if unit.bits == 64 and code.core and not code.core.out_of_order:
+        return True  # A small core issues two scalar instructions in the time of one on two lanes.
     match node.op:
         case "div" | "rem" if unit.bits == 32:
             return 2 * unit.busy_cycles("div", "32") < unit.busy_cycles("fdiv", "64", "q", "vector")

@@ -26,8 +26,12 @@ def shifted_product(unit: IntegerUnit, x: Term, factor: int) -> Term | None:
     mnemonic, amounts = shifts
     if len(amounts) > 1 and not unit.prefers_shifts(sum(map(bool, amounts))):
         return None
-    terms = [unit.shift_left(x, amount) if amount else x for amount in amounts]
-    return unit.apply(mnemonic, *terms) if len(terms) > 1 else terms[0]
+    lowest = unit.shift_left(x, amounts[-1]) if amounts[-1] else x
+    if len(amounts) == 1:
+        return lowest
+    if mnemonic == "add":
+        return unit.apply_shifted("add", lowest, x, amounts[0])
+    return unit.apply("sub", unit.shift_left(x, amounts[0]), lowest)
 
 
 def quotient(unit: IntegerUnit, x: Term, divisor: int) -> Term:
@@ -45,8 +49,9 @@ def remainder(unit: IntegerUnit, x: Term, divisor: int) -> Term:
     divisor = abs(divisor)  # The remainder has the sign of x.
     if not is_power_of_two(divisor):
         whole = quotient(unit, x, divisor)
-        if unit.bits == 64 and (product := shifted_product(unit, whole, divisor)) is not None:
-            return unit.apply("sub", x, product)
+        twos = _twos(divisor)
+        if unit.bits == 64 and (product := shifted_product(unit, whole, divisor >> twos)) is not None:
+            return unit.apply_shifted("sub", x, product, twos)
         return unit.add_product(x, whole, divisor, subtract=True)
     if not unit.signed or divisor == 1:
         return unit.apply("and", x, divisor - 1)
@@ -58,7 +63,7 @@ def divisible(unit: IntegerUnit, x: Term, divisor: int) -> Register:
     divisor = abs(divisor)
     if is_power_of_two(divisor):
         return unit.equal(unit.apply("and", x, divisor - 1), 0)
-    twos = (divisor & -divisor).bit_length() - 1
+    twos = _twos(divisor)
     odd = divisor >> twos
     image = unit.apply("mul", x, pow(odd, -1, 1 << unit.bits))
     _, highest = unit.limits
@@ -67,6 +72,11 @@ def divisible(unit: IntegerUnit, x: Term, divisor: int) -> Register:
         image = unit.apply("add", image, limit << twos)
         limit *= 2
     return unit.at_most(unit.rotate_right(image, twos) if twos else image, limit)
+
+
+def _twos(number: int) -> int:
+    """How many times 2 divides it."""
+    return (number & -number).bit_length() - 1
 
 
 def _biased(unit: IntegerUnit, x: Term, shift: int) -> Term:

@@ -38,6 +38,9 @@ class ScalarUnit(IntegerUnit):
     def shift_left(self, x: Term, amount: int) -> Register:
         return self._wrapped(self._emit("lsl", x, f"#{amount}"))
 
+    def apply_shifted(self, mnemonic: str, x: Term, y: Term, amount: int) -> Register:
+        return self._wrapped(self._emit(mnemonic, x, y, f"lsl #{amount}"))
+
     def shift_right(self, x: Term, amount: int) -> Register:
         return self._emit(self._right_shift, x, f"#{amount}")
 

@@ -60,6 +60,10 @@ class IntegerUnit(ABC):
     @abstractmethod
     def shift_left(self, x: Term, amount: int) -> Register: ...
 
+    def apply_shifted(self, mnemonic: str, x: Term, y: Term, amount: int) -> Register:
+        """`add` or `sub`, of x and y << amount."""
+        return self.apply(mnemonic, x, self.shift_left(y, amount) if amount else y)
+
     @abstractmethod
     def shift_right(self, x: Term, amount: int) -> Register:
         """`amount` is at least 1."""
