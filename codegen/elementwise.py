@@ -30,8 +30,8 @@ def lower_elementwise(code: Builder, root: Node, pointers: Mapping[Node, Pointer
     )
     strip = Strip(code, sources, inner, _width(nodes, scalar) if code.opt else 1, scalar)
     strip.hold(root, [*outer, inner])
-    room = _room(nodes, strip) if code.opt else 0
-    if outer and isinstance(inner.extent, int) and inner.extent <= room:
+    room = _room(nodes, strip, outer[-1]) if code.opt and outer else 0
+    if isinstance(inner.extent, int) and inner.extent <= room:
         with nest(code, outer[:-1], "slices"):
             _lower_short_rows(strip, root, output, outer[-1], inner.extent, room)
         return
@@ -49,9 +49,8 @@ def _lower_short_rows(strip: Strip, root: Node, output: Pointer, rows: Axis, len
         while height * length % strip.width and 2 * height * length <= room:
             height *= 2
     strip.hold(root, [rows, strip.axis])
-    for leaf, pointer in strip.sources.items():
-        if steps[pointer] != 0 and rows.strides[pointer] == 0:
-            strip.keep(leaf, length, height * length)
+    for leaf in _shared_rows(strip, rows):
+        strip.keep(leaf, length, height * length)
     for count in strips(strip.code, rows, height, "rows"):
         strip.hold(root, [strip.axis])  # nothing new, unless the height is 1
         strip.compute(root, output, count * length)
@@ -92,12 +91,22 @@ def _nodes_of(root: Node) -> Iterator[Node]:
 
 def _width(nodes: list[Node], scalar: bool) -> int:
     """The elements in a trip: enough to fill a register of the narrowest dtype."""
-    lanes = [1 if scalar else full_lanes(node.type.dtype) for node in nodes]
+    lanes = _lanes(nodes, scalar)
     ops = [node.op for node in nodes if isinstance(node, Elementwise)]
     return max((LIGHT_UNROLL if len(ops) <= 2 and LIGHT_OPS.issuperset(ops) else UNROLL) * min(lanes), *lanes)
 
 
-def _room(nodes: list[Node], strip: Strip) -> int:
-    """The most elements that a trip over whole rows may have, given that all inputs but one may stay in registers."""
-    lanes = 1 if strip.scalar else min(full_lanes(node.type.dtype) for node in nodes)
-    return lanes * (KEPT_REGISTERS // max(len(strip.sources) - 1, 1))
+def _room(nodes: list[Node], strip: Strip, rows: Axis) -> int:
+    """The most elements that a trip over whole rows may have."""
+    if shared := _shared_rows(strip, rows):
+        return min(_lanes(nodes, strip.scalar)) * (KEPT_REGISTERS // len(shared))
+    return UNROLL * strip.width
+
+
+def _shared_rows(strip: Strip, rows: Axis) -> list[Node]:
+    """The leaves that vary along a row, and are the same in each."""
+    return [leaf for leaf, each in strip.sources.items() if strip.axis.strides[each] != 0 and rows.strides[each] == 0]
+
+
+def _lanes(nodes: list[Node], scalar: bool) -> list[int]:
+    return [1 if scalar else full_lanes(node.type.dtype) for node in nodes]

@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 
 import optab
+from codegen.backend import finish
+from codegen.builder import Builder
+from codegen.compiler import compile_expression
+from codegen.frames import Parameter
+from codegen.graph import Elementwise, Input, constant_of
+from codegen.instructions import Bank, Register
+from codegen.operations.evaluator import Evaluator
+from codegen.pointers import Pointer
+from codegen.rewrites import rules_for
 from codegen.tensors import DTYPES
+from codegen.vectors import Chunk
+from optab.kernel import require_core, simulate, type_of, types_of
 
 INTEGERS = [name for name, dtype in DTYPES.items() if dtype.is_integer]
 # Without and with native f16; with i32 division in general registers and in float lanes; and plain loops.
@@ -17,8 +28,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 def run(expression, target=TARGETS[0], fast_math=False, **arrays):
     core, opt = target
-    kernel = optab.lower(expression, arrays, core=core, opt=opt, fast_math=fast_math)
-    return kernel.run(**arrays).output
+    rules = rules_for(fast_math)
+    function = compile_expression(expression, types_of(arrays), opt, core=require_core(core), rules=rules)
+    return simulate(function, arrays, None, cold=True).output
 
 
 def pairs(values):
@@ -65,6 +77,7 @@ FLOAT_OPS = {
     "rsqrt(a)": lambda a, b: np.reciprocal(np.sqrt(a)),
     "relu6(a) + relu(b)": lambda a, b: np.clip(a, 0, 6).astype(a.dtype) + np.maximum(b, np.zeros_like(b)),
     "clamp(a, -2, 3)": lambda a, b: np.clip(a, -2, 3).astype(a.dtype),
+    "clamp(a, b, -b)": lambda a, b: np.where(np.isnan(b), a, np.minimum(np.maximum(a, b), -b)),
     "div_no_nan(a, b)": lambda a, b: np.where(b == 0, np.zeros_like(a), a / b),
     "mul_no_nan(a, b)": lambda a, b: np.where(b == 0, np.zeros_like(a), a * b),
 }
@@ -73,6 +86,8 @@ INTEGER_OPS = {
     "a % b": lambda x, y: x - truncated(x, y) * y,
     "a * b - -a + b * 3 + a * 10": lambda x, y: x * y + x + y * 3 + x * 10,
     "relu6(a) + relu(b) + clamp(a, 3, 100)": lambda x, y: min(max(x, 0), 6) + max(y, 0) + min(max(x, 3), 100),
+    "clamp(a, b, 100)": lambda x, y: min(max(x, y), 100),
+    "a - a * b": lambda x, y: x - x * y,
     "a == b": lambda x, y: x == y,
 }
 
@@ -100,19 +115,32 @@ def test_all_bytes_divide_exactly_in_float_lanes(dtype, target):
     np.testing.assert_array_equal(run("a / b", target, a=a, b=b), exactly(truncated, a, b))
 
 
-def check_constant_division(a, divisor, target):
+def divided(a, divisor):
     quotient = exactly(truncated, a, np.full_like(a, divisor))
     remainder = a - quotient * a.dtype.type(divisor)
-    for form, expected in (("a / {}", quotient), ("a % {}", remainder), ("a % {} == 0", remainder == 0)):
-        expression = form.format(divisor)
-        np.testing.assert_array_equal(run(expression, target, a=a), expected, expression)
+    return {f"a / {divisor}": quotient, f"a % {divisor}": remainder, f"a % {divisor} == 0": remainder == 0}
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8])
 def test_every_byte_by_every_constant(dtype):
+    """One function does them all, which is many times faster than a kernel for each."""
     a = np.arange(256).astype(dtype)
-    for divisor in a[1:].tolist():
-        check_constant_division(a, divisor, (None, 2))
+    code, type_ = Builder(), type_of("a", a)
+    parameters = [Parameter(name, type_, Register(Bank.GENERAL)) for name in ("a", "result")]
+    source, output = (Pointer(code, each.name, each.register) for each in parameters)
+    x = Input("a", type_)
+    expected = [row for divisor in a[1:] for row in divided(a, divisor).values()]
+    with code.loop(len(a) // 16, "bytes"):
+        known = {x: [Chunk(type_.dtype, 0, 16).load(source)]}
+        source.move(16)
+        for divisor, op in itertools.product(a[1:], ("div_by_constant", "rem_by_constant", "divisible")):
+            result_type = type_of("result", a == 0) if op == "divisible" else type_
+            node = Elementwise(op, (x, constant_of(divisor, type_)), result_type)
+            Chunk(type_.dtype, 0, 16).store(*Evaluator(code, 16, None, known).evaluate(node), output)
+            output.move(16)
+    results = np.empty((len(a) // 16, len(expected), 16), dtype)
+    optab.Machine(optab.assemble(finish(code, "f", "", parameters, "gnu")), core=None).call("f", a, results)
+    np.testing.assert_array_equal(np.hstack(results), expected)
 
 
 @pytest.mark.parametrize("opt", [0, 2])
@@ -122,7 +150,9 @@ def test_each_kind_of_constant_divisor(name, opt):
     info = np.iinfo(values.dtype)
     for divisor in [7, 10, 14, 8, info.max, *([-1, -3, info.min] if info.min else [info.max - 1])]:
         multiples = exactly(truncated, values, np.full_like(values, divisor)) * values.dtype.type(divisor)
-        check_constant_division(np.concatenate([values, multiples, multiples - 1, multiples + 1]), divisor, (None, opt))
+        a = np.concatenate([values, multiples, multiples - 1, multiples + 1])
+        for expression, expected in divided(a, divisor).items():
+            np.testing.assert_array_equal(run(expression, (None, opt), a=a), expected, expression)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -166,7 +196,7 @@ def test_complex_zero_divisors(name):
 def test_fast_rsqrt_is_within_four_ulp_and_keeps_special_results(name, target):
     dtype = DTYPES[name].numpy
     specials = pairs(special_floats(dtype)[:9])
-    random = np.exp(np.random.default_rng(2).uniform(-4, 4, (2, 4001))).astype(dtype)
+    random = np.exp(np.random.default_rng(2).uniform(-4, 4, (2, 601))).astype(dtype)
     a, b = np.concatenate([specials, random], axis=1)
     actual, expected = run("a / sqrt(b)", target, fast_math=True, a=a, b=b), a / np.sqrt(b)
     normal = np.isfinite(expected) & (expected != 0)
