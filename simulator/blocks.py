@@ -7,8 +7,8 @@ from isa.image import PAGE
 from isa.scope import omitted_word
 from simulator.cores import cores_with
 from simulator.faults import BAD_ADDRESS, ILLEGAL, MISALIGNED, Fault
-from simulator.interpreter import step_for
 from simulator.memory import EXECUTE, WRITE, Memory
+from simulator.steps import Prepared, prepare
 
 LONGEST_BLOCK = 128
 
@@ -16,14 +16,15 @@ LONGEST_BLOCK = 128
 class Block:
     """Consecutive instructions, of which only the last may branch or trap."""
 
-    __slots__ = ("address", "end", "last", "runs", "steps", "words")
+    __slots__ = ("address", "end", "last", "runs", "steps", "stores", "words")
 
-    def __init__(self, address: int, words: list[int]) -> None:
+    def __init__(self, address: int, words: list[int], prepared: list[Prepared]) -> None:
         self.address = address
         self.words = words
         self.end = address + 4 * len(words)
-        self.steps = [(step_for(word), address + 4 * i) for i, word in enumerate(words)]
-        self.last = effects_of(words[-1])
+        self.steps = [(each.step, address + 4 * i) for i, each in enumerate(prepared)]
+        self.stores = any(each.stores for each in prepared)
+        self.last = prepared[-1]
         self.runs = 0
 
 
@@ -42,23 +43,25 @@ def discover(memory: Memory, address: int, stops: Container[int], has_feature: C
         state = "not executable" if rights else "not mapped"
         raise Fault(BAD_ADDRESS, f"bad address: jump to {address:#x}, which is {state}", address)
     words: list[int] = []
+    prepared = []
     for pc in range(address, address + 4 * LONGEST_BLOCK, 4):
         if words and (pc in stops or (pc % PAGE == 0 and memory.rights(pc) != rights)):
             break
         word = memory.fetch(pc)
-        does = effects(word)
+        does = prepare(word)
         if does is None or not has_feature(does.feature):
             if words:
                 break
             raise _illegal(word, does)
         words.append(word)
+        prepared.append(does)
         # In writable code, a store may change the very next instruction.
-        if does.branch or does.trap or (does.store and rights & WRITE):
+        if does.branches or does.trap or (does.stores and rights & WRITE):
             break
-    return Block(address, words)
+    return Block(address, words, prepared)
 
 
-def _illegal(word: int, does: Effects | None) -> Fault:
+def _illegal(word: int, does: Prepared | None) -> Fault:
     if does is None:
         reason = omitted_word(word) or "is undefined, or belongs to an extension that is out of scope"
         return Fault(ILLEGAL, f"illegal instruction: {word:08x} {reason}")

@@ -5,11 +5,11 @@ branch's target if that is taken, and otherwise None. A step that faults changes
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from types import CodeType, FunctionType
 from typing import Any
 
 from isa import registers
-from isa.effects import Effects, effects
+from isa.effects import Effects
 from isa.semantics.flags import truth_table
 from isa.values import Node
 from simulator.arena import FPCR, slot
@@ -86,6 +86,7 @@ def _misaligned(address: int, size: int) -> Fault:
 
 
 _HELPERS: dict[str, Any] = {
+    "__builtins__": __builtins__,
     "nzcv": nzcv,
     "quotient": _quotient,
     "split": _split,
@@ -192,10 +193,10 @@ def _body(does: Effects) -> list[str]:
     return [*source.lines, f"return {outcome}"]
 
 
-@lru_cache(maxsize=1 << 16)
-def step_for(word: int) -> Step:
-    does = effects(word)
-    assert does is not None
-    scope: dict[str, Step] = {}
-    exec("\n ".join(["def step(r, memory, pc):", *_body(does)]), _HELPERS, scope)
-    return scope["step"]
+def compile_step(does: Effects) -> CodeType:
+    module = compile("\n ".join(["def step(r, memory, pc):", *_body(does)]), "<step>", "exec")
+    return next(constant for constant in module.co_consts if isinstance(constant, CodeType))
+
+
+def step_of(code: CodeType) -> Step:
+    return FunctionType(code, _HELPERS)

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from isa import registers
+from isa.image import PAGE
 from isa.recorder import Trap
 from simulator.arena import FPCR, slot
-from simulator.blocks import Block, discover, effects_of
+from simulator.blocks import Block, discover
 from simulator.cores import Core
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
 from simulator.jit.modes import Mode, mode_of
 from simulator.memory import Memory
+from simulator.program_cache import ProgramCache
 
 if TYPE_CHECKING:
     from simulator.jit.engine import Jit
@@ -48,6 +50,7 @@ class Processor:
         self._blocks: dict[int, Block] = {}
         self._warm: list[Block] = []
         self._landings: set[int] = set()  # Reached other than by a direct jump, so each must be a region's entry.
+        self._cache: ProgramCache | None = None
         self._jits: dict[Mode, Jit] = {}
         if core is not None:
             from simulator import timing
@@ -75,6 +78,8 @@ class Processor:
     def run(self, limit: int = DEFAULT_INSTRUCTION_LIMIT) -> None:
         """Runs to a stop. Raises Fault, with `pc` at the instruction that could not run."""
         last = limit or 1 << 62
+        cache = self._cache or self._recall(limit)
+        blocks = len(self._blocks)
         try:
             while self.pc not in self.stops:
                 if self.instructions >= last:
@@ -83,6 +88,20 @@ class Processor:
                 self._advance(last, gives_up=limit == DEFAULT_INSTRUCTION_LIMIT)
         finally:
             self.drain()
+            if len(self._blocks) != blocks or cache.changed:
+                cache.save(self.memory.code.values())
+
+    def _recall(self, limit: int) -> ProgramCache:
+        """Finds the program by the page that it starts in, and by all else that decides what gets compiled."""
+        memory, page = self.memory, self.pc & -PAGE
+        start = bytes(memory.bytes[page : page + PAGE])
+        features = self.core and sorted(self.core.features)
+        policy = self.thresholds.hot, self.thresholds.patience, limit == DEFAULT_INSTRUCTION_LIMIT
+        cache = self._cache = ProgramCache((self.pc, start, memory.span, features, policy))
+        cache.check(memory, self.stops)
+        for library in cache.libraries:
+            self._jit(Mode(library.mode)).install(library)
+        return cache
 
     def drain(self) -> None:
         """Brings the timing model up to the last instruction that retired."""
@@ -119,7 +138,7 @@ class Processor:
 
     def _is_stuck(self, block: Block) -> bool:
         """Whether a block such as `b .` will repeat for ever. Knowing spares the minutes to the default limit."""
-        if self.pc != block.address or block.last.trap or any(effects_of(word).store for word in block.words):
+        if self.pc != block.address or block.last.trap or block.stores:
             return False
         now = self.slots[: slot(registers.COUNT)]
         trial = memoryview(array("Q", now))
@@ -157,11 +176,10 @@ class Processor:
         self.interpreted += count
         self.pc = block.address + 4 * count
         self.last_pc = self.pc - 4
-        branch = block.last.branch
-        if branch and self.pc == block.end:
+        if block.last.branches and self.pc == block.end:
             target, outcomes = outcomes[-1], outcomes[:-1]
             self.pc = self.pc if target is None else target
-            if branch.offset is None or branch.call:
+            if block.last.leaves:
                 self._landings.add(self.pc)
         if self.timing:
             self._trace.append(block.address | count << 48)
@@ -187,15 +205,21 @@ class Processor:
     def _compile(self) -> None:
         if not self._warm:
             return
-        mode = mode_of(self.slots[FPCR])
+        jit = self._jit(mode_of(self.slots[FPCR]))
+        library = jit.compile(self._warm, self._landings)
+        jit.install(library)
+        if self._cache:
+            self._cache.add(library)
+        for block in self._warm:
+            block.runs = 0  # One that lies inside a region and is still interpreted gets an entry of its own later.
+        self._warm = []
+
+    def _jit(self, mode: Mode) -> "Jit":
         if mode not in self._jits:
             from simulator.jit.engine import Jit
 
             self._jits[mode] = Jit(self.memory.arena, self.timing is not None, mode)
-        self._jits[mode].compile(self._warm, self._landings)
-        for block in self._warm:
-            block.runs = 0  # One that lies inside a region and is still interpreted gets an entry of its own later.
-        self._warm = []
+        return self._jits[mode]
 
     def _forget_code(self) -> None:
         self.drain()

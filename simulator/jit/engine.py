@@ -12,6 +12,7 @@ from simulator.jit.host import host
 from simulator.jit.modes import Mode
 from simulator.jit.regions import LARGEST_REGION, find_regions
 from simulator.jit.translate import NEEDS_INTERPRETER, Options, symbol, translate
+from simulator.program_cache import Library
 
 # Instructions between returns to Python, which keep Ctrl-C working. Traced, each can take two entries.
 _BUDGET, _TRACED_BUDGET = 1 << 24, arena.TRACE_ENTRIES // 2
@@ -36,13 +37,20 @@ class Jit:
         self._libraries: list[Any] = []
         self._clear(0)
 
-    def compile(self, blocks: Iterable[Block], landings: Container[int]) -> None:
+    def compile(self, blocks: Iterable[Block], landings: Container[int]) -> Library:
         regions = find_regions(blocks, landings)
         code = self._host.compile(translate(regions, self._options))
-        library = self._host.link(code, [symbol(region[0].address) for region in regions])
-        self._libraries.append(library)
-        for address in (region[0].address for region in regions):
-            self._entries[address] = library[symbol(address)]
+        stretches = tuple((stretch.address, stretch.words) for region in regions for stretch in region)
+        entries = tuple(region[0].address for region in regions)
+        return Library(self._host.name, int(self._options.mode), code, entries, stretches)
+
+    def install(self, library: Library) -> None:
+        if library.host != self._host.name:
+            return
+        linked = self._host.link(library.code, map(symbol, library.entries))
+        self._libraries.append(linked)
+        for address in library.entries:
+            self._entries[address] = linked[symbol(address)]
             index = _jump_index(address)
             self._jumps[index], self._jumps[index + 1] = address, self._entries[address]
 

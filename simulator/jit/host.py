@@ -19,6 +19,7 @@ class Host:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         found = llvm.get_host_cpu_features()
+        self.name = f"{llvm.get_process_triple()} {llvm.get_host_cpu_name()} {found.flatten()}"
         self.features = frozenset(name for name, present in found.items() if present)
         # Without these, LLVM would call a C library for fused multiply-add, rounding and half precision.
         if self.features >= {"fma", "f16c", "sse4.1"} or platform.machine().lower() in ("aarch64", "arm64"):

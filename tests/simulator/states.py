@@ -8,7 +8,7 @@ from typing import NamedTuple
 from isa import registers
 from isa.effects import effects
 from simulator.arena import slot
-from simulator.interpreter import step_for
+from simulator.steps import prepare
 
 DATA, DATA_SIZE = 0x1000_0F00, 512  # Where loads and stores are aimed. It straddles two pages.
 QC = 1 << 27  # The one bit of FPSR that is modelled.
@@ -147,7 +147,7 @@ class _Probe:
 
 def outcome_of(word, pc, slots):
     """The address that a word accesses or branches to, if any."""
-    return step_for(word)(array("Q", slots), _Probe(), pc)
+    return prepare(word).step(array("Q", slots), _Probe(), pc)
 
 
 def _aim(word, pc, slots, random):

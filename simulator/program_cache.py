@@ -1,0 +1,59 @@
+"""What a run leaves in the disk cache for the next run of its program: the interpreter's steps, and compiled regions.
+
+The key only finds the entry. Steps depend on nothing but their words, and a library is used only if the guest's
+memory holds the very words that it was compiled from.
+"""
+
+from collections.abc import Collection, Container
+from typing import NamedTuple
+
+from simulator import disk_cache, steps
+from simulator.memory import EXECUTE, Memory
+
+_WORTH_KEEPING = 200  # New words. Fewer are prepared about as fast as an entry is written.
+_MOST_LIBRARIES = 256
+
+
+class Library(NamedTuple):
+    """Regions that were compiled together."""
+
+    host: str
+    mode: int
+    code: bytes
+    entries: tuple[int, ...]
+    stretches: tuple[tuple[int, tuple[int, ...]], ...]  # Each one's address and words.
+
+
+class ProgramCache:
+    def __init__(self, key: object) -> None:
+        self._key = key
+        kept_steps, libraries = disk_cache.load(key) or ({}, [])
+        steps.adopt(kept_steps)
+        self.libraries = [Library(*library) for library in libraries]
+        self._kept_words = set(kept_steps)
+        self.changed = False
+
+    def check(self, memory: Memory, stops: Container[int]) -> None:
+        """Drops the libraries that are not for the code now in memory."""
+        self.libraries = [library for library in self.libraries if _is_loaded(library, memory, stops)]
+
+    def add(self, library: Library) -> None:
+        if len(self.libraries) < _MOST_LIBRARIES:
+            self.libraries.append(library)
+            self.changed = True
+
+    def save(self, words: Collection[int]) -> None:
+        """`words` are those that the interpreter has met."""
+        new = set(words) - self._kept_words
+        if self.changed or len(new) >= _WORTH_KEEPING:
+            self._kept_words, self.changed = set(words), False
+            disk_cache.store(self._key, (steps.export(self._kept_words), list(map(tuple, self.libraries))))
+
+
+def _is_loaded(library: Library, memory: Memory, stops: Container[int]) -> bool:
+    # Fetching also tells the memory to watch these words for writes.
+    return all(
+        pc not in stops and memory.rights(pc) & EXECUTE and memory.fetch(pc) == word
+        for address, words in library.stretches
+        for pc, word in zip(range(address, address + 4 * len(words), 4), words, strict=True)
+    )

@@ -1,0 +1,71 @@
+"""The disk cache costs only time, whatever state it is in."""
+
+import os
+
+import pytest
+
+import optab
+from simulator import disk_cache
+from simulator.cores import load_core
+from simulator.process import Process
+
+# The loop is on a page of its own, so that changing it leaves the program's key as it was.
+PROGRAM = "mov x1, #30000; b 1f; .balign 4096; .space 4096; 1: add x0, x0, #{}; subs x1, x1, #1; b.ne 1b"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPTAB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def run(source, core=None):
+    process = Process(optab.assemble(source).image, core and load_core(core))
+    process.start()
+    process.run()
+    return process.cpu
+
+
+@pytest.mark.parametrize("core", [None, "cortex-a53"])
+def test_a_second_run_starts_in_compiled_code_and_counts_the_same(core):
+    first, second = run(PROGRAM.format(3), core), run(PROGRAM.format(3), core)
+    assert second.interpreted < 100 < first.interpreted
+    assert (first[0], first.instructions) == (second[0], second.instructions) == (90000, 90002)
+    assert core is None or first.timing.accounts() == second.timing.accounts()
+
+
+def test_code_for_other_words_is_not_used():
+    assert [run(PROGRAM.format(step))[0] for step in (3, 5, 3)] == [90000, 150000, 90000]
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: b"", lambda data: data[:-1] + b"\xff"])
+def test_a_damaged_entry_is_a_miss(folder, damage):
+    run(PROGRAM.format(3))
+    for entry in folder.iterdir():
+        entry.write_bytes(damage(entry.read_bytes()))
+    again = run(PROGRAM.format(3))
+    assert (again[0], again.interpreted > 100) == (90000, True)
+
+
+def test_a_folder_that_cannot_be_made_is_no_error(folder):
+    folder.write_text("a file")
+    assert run(PROGRAM.format(3))[0] == 90000
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_it_is_private_and_a_shared_folder_is_not_trusted(folder):
+    disk_cache.store("key", 1)
+    assert disk_cache.load("key") == 1
+    assert not any(path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir()))
+    folder.chmod(0o777)
+    assert disk_cache.load("key") is None
+
+
+def test_it_stays_within_its_limit_and_leaves_other_files_alone(folder, monkeypatch):
+    monkeypatch.setattr(disk_cache, "LIMIT", 10_000)
+    folder.mkdir(0o700)
+    (folder / "notes.txt").write_text("mine")
+    for key in range(30):
+        disk_cache.store(key, bytes(1000))
+    assert 5_000 < sum(path.stat().st_size for path in folder.glob("*.optab")) <= 10_000
+    assert (folder / "notes.txt").read_text() == "mine"
