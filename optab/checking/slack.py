@@ -62,7 +62,8 @@ def of_matmul(result: Array, left: Estimate, right: Estimate) -> Array:
 def of_elementwise(op: str, result: Array, operands: list[Estimate]) -> Array | None:
     slack = _of_complex(op, result, *operands) if result.dtype.kind == "c" and op in _PRODUCTS else None
     if any(operand.slack is not None for operand in operands):
-        inherited = _unbounded_if_nan(_GROWTH.get(op, _of_sum)(*operands)) + rounding(result)
+        growth: Callable[..., Any] = _GROWTH.get(op, _of_sum)
+        inherited = _unbounded_if_nan(growth(*operands)) + rounding(result)
         slack = inherited if slack is None else slack + inherited
     return None if slack is None else np.broadcast_to(slack, result.shape)
 
