@@ -15,13 +15,14 @@ KEPT = [
 ]
 
 
-def compile_for(expression, inputs, opt):
-    return compile_expression(expression, {name: type_of(name, array) for name, array in inputs.items()}, opt)
+def compile_for(expression, inputs, opt, core=None):
+    types = {name: type_of(name, array) for name, array in inputs.items()}
+    return compile_expression(expression, types, opt, core=core)
 
 
-def run_in_unicorn(expression, inputs, opt):
+def run_in_unicorn(expression, inputs, opt, core=None):
     """The result. Fails on a read outside the inputs, a write outside the output, or a register not kept."""
-    function = compile_for(expression, inputs, opt)
+    function = compile_for(expression, inputs, opt, core)
     output = np.full(function.output.shape, np.nan, np.float32)
     cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
     cpu.mem_map(CODE, STACK - CODE)

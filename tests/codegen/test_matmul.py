@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 import optab
 from codegen.tensors import DTYPES
+from simulator.cores import load_core
+from tests.codegen.harness import run_in_unicorn
 
 CORES = ["cortex-a53", "neoverse-n1"]
 EXTENTS = st.sampled_from([0, 1, 1, 2, 3, 4, 5, 7, 8, 9, 13, 16, 17, 23, 35])
@@ -97,3 +99,23 @@ def test_vectors_use_whole_registers(shapes):
 def test_share_of_peak_in_simulated_cycles(core, share, peak):
     arrays = whole_numbers({"a": (64, 64), "b": (64, 64)}, "f32")
     assert optab.lower("a @ b", arrays, core=core).run(**arrays).cycles * peak * share <= 64**3
+
+
+@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize(
+    ("expression", "a", "b"),
+    [
+        ("a @ b", (15, 12), (12, 24)),
+        ("a @ b", (17, 13), (13, 19)),
+        ("a.T @ b.T", (9, 18), (7, 9)),
+        ("a @ b", (9, 35), (35,)),
+    ],
+)
+def test_nothing_is_read_past_the_arrays(expression, a, b, core):
+    arrays = whole_numbers({"a": a, "b": b}, "f32")
+    np.testing.assert_array_equal(run_in_unicorn(expression, arrays, 2, load_core(core)), expected(expression, arrays))
+
+
+def test_a_panel_leaves_room_for_later_temporaries():
+    types = {"a": "240x2000xf32", "b": "2000x64xf32", "c": "64x192xf32", "d": "192x8xf32"}
+    assert "fmla" in optab.lower("a @ b @ c @ d", types).source  # a frame past 256 KiB is refused
