@@ -3,6 +3,7 @@
 from isa.errors import Error
 
 ILLEGAL, BREAKPOINT, MISALIGNED, BAD_ADDRESS, BROKEN_PIPE = (128 + signal for signal in (4, 5, 7, 11, 13))
+INTERRUPTED = 128 + 2
 OUT_OF_INSTRUCTIONS = 124
 
 

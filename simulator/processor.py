@@ -10,7 +10,7 @@ from isa.recorder import Trap
 from simulator.arena import FPCR, slot
 from simulator.blocks import Block, discover
 from simulator.cores import Core
-from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
+from simulator.faults import INTERRUPTED, OUT_OF_INSTRUCTIONS, Fault
 from simulator.jit.modes import Mode, mode_of
 from simulator.memory import Memory
 from simulator.program_cache import ProgramCache
@@ -45,6 +45,7 @@ class Processor:
         self.instructions = 0
         self.last_pc: int | None = None  # The last instruction that retired, where that is known.
         self.interpreted = 0
+        self.interrupted = False  # A signal handler sets it, to end the run between two blocks.
         self.timing: Timing | None = None
         self._trace = array("Q")
         self._blocks: dict[int, Block] = {}
@@ -82,6 +83,8 @@ class Processor:
         blocks = len(self._blocks)
         try:
             while self.pc not in self.stops:
+                if self.interrupted:
+                    raise Fault(INTERRUPTED, "interrupted")
                 if self.instructions >= last:
                     cause = f"stopped at the limit of {limit:,} instructions (--max-instructions); an endless loop?"
                     raise Fault(OUT_OF_INSTRUCTIONS, cause)

@@ -6,6 +6,7 @@ import re
 import click
 
 from optab.cli.sources import source_options
+from optab.cli.watching import watched
 from optab.files import check_output, write_output
 from optab.program import load_files
 from optab.result import Result, result_of
@@ -75,7 +76,8 @@ def command(
     process = Process(load_files(files, syntax, include_dirs, defines).image, model, max_memory)
     process.start(entry, [files[0], *ctx.meta["guest_arguments"]])
     try:
-        status = process.run_to_exit(max_instructions)
+        with watched(process.cpu):
+            status = process.run_to_exit(max_instructions)
     except Fault as fault:
         click.echo(str(fault), err=True)
         status = fault.status
