@@ -1,7 +1,7 @@
 """Lends numpy arrays to the guest for one call, and takes its writes back."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +19,9 @@ _PADDING = bytes((167 * i + 91) % 251 + 1 for i in range(PAGE))  # Unlikely to b
 
 class Loan(NamedTuple):
     name: str
-    array: NDArray[Any]
     host: int
+    size: int
+    writeable: bool
 
 
 class _Span:
@@ -29,7 +30,7 @@ class _Span:
     def __init__(self, first: Loan) -> None:
         self.loans = [first]
         self.host = first.host
-        self.size = first.array.nbytes
+        self.size = first.size
         self.address = 0
 
     def address_of(self, loan: Loan) -> int:
@@ -39,6 +40,11 @@ class _Span:
     def pages(self) -> tuple[int, int]:
         start = self.address & -PAGE
         return start, round_up(self.address + max(self.size, 1)) - start
+
+    @property
+    def margins(self) -> tuple[tuple[int, int], ...]:
+        start, size = self.pages
+        return (start, self.address), (self.address + self.size, start + size)
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
@@ -59,24 +65,42 @@ class Arrays:
         self._placed = 0
         self._homes: dict[tuple[int, int], tuple[weakref.ref[NDArray[Any]], int]] = {}
         self._mapped: set[tuple[int, int, int]] = set()
+        # The last call's arrangement, which serves again for as long as the same arrays are passed.
+        self._loans: list[Loan] | None = None
         self._spans: list[_Span] = []
+        self._addresses: list[int] = []
+        self._paddings: list[tuple[slice, bytes]] = []
+        self._lent: list[memoryview] = []
 
     def lend(self, arrays: Sequence[tuple[str, NDArray[Any]]]) -> list[int]:
         """Copies the named arrays in, and gives their guest addresses."""
-        loans = [Loan(name, array, _host_address(name, array)) for name, array in arrays]
-        self._spans = _overlapping(loans)
-        self._place()
-        self._map()
-        guest, addresses = self.memory.bytes, {}
-        for span in self._spans:
-            for start, stop in self._paddings(span):
-                guest[start:stop] = _PADDING[: stop - start]
-            for loan in span.loans:
-                address = addresses[loan.name] = span.address_of(loan)
-                guest[address : address + loan.array.nbytes] = _bytes_of(loan.array)
-        return [addresses[loan.name] for loan in loans]
+        loans = [_loan(name, array) for name, array in arrays]
+        if loans != self._loans or not self._homes_stand():
+            self._arrange(loans, dict(arrays))
+        self._lent = [_bytes_of(array) for _, array in arrays]
+        guest = self.memory.bytes
+        for place, padding in self._paddings:
+            guest[place] = padding
+        for address, data in zip(self._addresses, self._lent, strict=True):
+            guest[address : address + len(data)] = data
+        return self._addresses
 
-    def _place(self) -> None:
+    def _homes_stand(self) -> bool:
+        """A new array may lie where a dead one did, and must not inherit its warm caches."""
+        return all(self._homes[span.host, span.size][0]() is not None for span in self._spans)
+
+    def _arrange(self, loans: list[Loan], arrays: Mapping[str, NDArray[Any]]) -> None:
+        self._loans = None  # In case there is no room.
+        self._spans = _overlapping(loans)
+        self._place(arrays)
+        self._map()
+        addresses = {loan: span.address_of(loan) for span in self._spans for loan in span.loans}
+        self._addresses = [addresses[loan] for loan in loans]
+        margins = [margin for span in self._spans for margin in span.margins]
+        self._paddings = [(slice(start, stop), _PADDING[: stop - start]) for start, stop in margins]
+        self._loans = loans
+
+    def _place(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         needed = sum(round_up(span.size) + 3 * PAGE for span in self._spans)
         if needed > self.memory.limit:
             raise OutOfMemory(f"error: the arrays pass the limit of {self.memory.limit >> 20} MiB of guest memory")
@@ -87,15 +111,13 @@ class Arrays:
         for span in self._spans:
             if (span.host, span.size) not in self._homes:
                 address = self._next + self._placed * _STAGGER % PAGE
-                self._homes[span.host, span.size] = weakref.ref(_owner(span.loans[0].array)), address
+                self._homes[span.host, span.size] = weakref.ref(_owner(arrays[span.loans[0].name])), address
                 self._next = round_up(address + span.size + 1) + PAGE
                 self._placed += 1
             span.address = self._homes[span.host, span.size][1]
 
     def _map(self) -> None:
-        wanted = {
-            (*span.pages, READ | WRITE * any(loan.array.flags.writeable for loan in span.loans)) for span in self._spans
-        }
+        wanted = {(*span.pages, READ | WRITE * any(loan.writeable for loan in span.loans)) for span in self._spans}
         for address, size, _ in self._mapped - wanted:
             self.memory.unmap(address, size)
         self._mapped &= wanted
@@ -103,44 +125,37 @@ class Arrays:
             self.memory.map(*mapping)
             self._mapped.add(mapping)
 
-    def _paddings(self, span: _Span) -> tuple[tuple[int, int], ...]:
-        start, size = span.pages
-        return (start, span.address), (span.address + span.size, start + size)
-
     def take_back(self) -> None:
         """Copies the guest's writes out. Raises Fault, and copies nothing, if it wrote beside an array."""
         guest = self.memory.bytes
-        for span in self._spans:
-            for start, stop in self._paddings(span):
-                if bytes(guest[start:stop]) != _PADDING[: stop - start]:
-                    address = next(at for at in range(start, stop) if guest[at] != _PADDING[at - start])
-                    raise Fault(BAD_ADDRESS, f"bad address: write at {address:#x}{self.describe(address)}", address)
-        for span in self._spans:
-            for loan in span.loans:
-                if loan.array.flags.writeable:
-                    address = span.address_of(loan)
-                    _bytes_of(loan.array)[:] = guest[address : address + loan.array.nbytes]
+        for place, padding in self._paddings:
+            if bytes(guest[place]) != padding:
+                address = next(at for at, byte in enumerate(padding, place.start) if guest[at] != byte)
+                raise Fault(BAD_ADDRESS, f"bad address: write at {address:#x}{self.describe(address)}", address)
+        for address, data in zip(self._addresses, self._lent, strict=True):
+            if not data.readonly:
+                data[:] = guest[address : address + len(data)]
 
     def describe(self, address: int) -> str:
         """Where an address lies from the nearest array, if it is near one."""
         places = []
         for span in self._spans:
             for loan in span.loans:
-                offset, size = address - span.address_of(loan), loan.array.nbytes
+                offset, size = address - span.address_of(loan), loan.size
                 places.append((max(-offset, offset - size + 1, 0), f"byte {offset} of {loan.name}, which has {size}"))
         return f" ({min(places)[1]})" if places and min(places)[0] <= 16 * PAGE else ""
 
     def release(self) -> None:
         """Lets go of the arrays, which the caller may want freed."""
-        self._spans = []
+        self._lent = []
 
 
-def _host_address(name: str, array: NDArray[Any]) -> int:
+def _loan(name: str, array: NDArray[Any]) -> Loan:
     if not array.flags.c_contiguous:
         raise Error(f"error: {name} is not contiguous in row-major order; pass numpy.ascontiguousarray of it")
     if array.dtype.hasobject or not array.dtype.isnative:
         raise Error(f"error: {name} has dtype {array.dtype}, which is not plain little-endian data")
-    return int(array.__array_interface__["data"][0])
+    return Loan(name, array.ctypes.data, array.nbytes, array.flags.writeable)
 
 
 def _overlapping(loans: Sequence[Loan]) -> list[_Span]:
@@ -150,7 +165,7 @@ def _overlapping(loans: Sequence[Loan]) -> list[_Span]:
         last = spans[-1] if spans else None
         if last and loan.host < last.host + max(last.size, 1):
             last.loans.append(loan)
-            last.size = max(last.size, loan.host + loan.array.nbytes - last.host)
+            last.size = max(last.size, loan.host + loan.size - last.host)
         else:
             spans.append(_Span(loan))
     order = {loan.name: index for index, loan in enumerate(loans)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from simulator.memory import round_up
 from simulator.process import STACK_GUARD, Process
 
 _MOST_RESULTS = 8
+_INTEGERS = (int, np.integer, np.bool_)
+_WORD = Layout(floating=False, part_size=8)
 _SCRATCH = (*range(registers.LINK), *range(registers.V0, registers.NZCV))
 _LOW_HALF = (1 << 64) - 1  # All that a callee must keep of a vector register.
 
@@ -24,26 +27,31 @@ class Number(NamedTuple):
     parts: list[int]  # The bits of each. An integer's are extended to 64.
 
 
-def _is_floating(dtype: np.dtype[Any]) -> bool:
-    return dtype.kind in "fc" or dtype.name == "bfloat16"
-
-
+@lru_cache
 def _layout(dtype: np.dtype[Any]) -> Layout:
     parts = 2 if dtype.kind == "c" else 1
-    return Layout(_is_floating(dtype), dtype.itemsize // parts, parts)
+    return Layout(dtype.kind in "fc" or dtype.name == "bfloat16", dtype.itemsize // parts, parts)
+
+
+_placed = lru_cache(Convention.place)  # A function is usually called with the same types each time.
 
 
 def _number(name: str, value: object) -> Number:
-    if isinstance(value, int | np.integer | np.bool_):
+    if isinstance(value, _INTEGERS):
         if not -(1 << 63) <= int(value) < 1 << 64:
             raise Error(f"error: {name} does not fit in 64 bits")
-        size = getattr(value, "itemsize", 1 if isinstance(value, bool) else 8)
-        return Number(Layout(False, size), [int(value) % (1 << 64)])
-    number = np.asarray(value) if isinstance(value, float | complex | np.generic) else None
-    if number is None or not _is_floating(number.dtype) or number.real.itemsize > 8:
-        raise Error(f"error: {name} is a {type(value).__name__}; pass an int, a float or a numpy array")
-    parts = [number.real, number.imag] if number.dtype.kind == "c" else [number]
-    return Number(_layout(number.dtype), [int.from_bytes(part.tobytes(), "little") for part in parts])
+        layout = (
+            _WORD
+            if type(value) is int
+            else Layout(False, getattr(value, "itemsize", 1 if isinstance(value, bool) else 8))
+        )
+        return Number(layout, [int(value) % (1 << 64)])
+    if isinstance(value, float | complex | np.generic):
+        number = np.asarray(value)
+        layout, data = _layout(number.dtype), number.tobytes()
+        if layout.floating and (size := layout.part_size) <= 8:
+            return Number(layout, [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)])
+    raise Error(f"error: {name} is a {type(value).__name__}; pass an int, a float or a numpy array")
 
 
 def _result_types(returns: Any) -> list[np.dtype[Any]]:
@@ -52,7 +60,7 @@ def _result_types(returns: Any) -> list[np.dtype[Any]]:
         dtypes = [np.dtype(each) for each in named]
     except TypeError:
         dtypes = [np.dtype(object)]
-    if len(dtypes) > _MOST_RESULTS or not all(dtype.kind in "iub" or _is_floating(dtype) for dtype in dtypes):
+    if len(dtypes) > _MOST_RESULTS or not all(dtype.kind in "iub" or _layout(dtype).floating for dtype in dtypes):
         raise Error(f"error: returns={returns!r} must be int, float, bool or a numpy number type, or up to 8 of those")
     return dtypes
 
@@ -69,7 +77,7 @@ class Caller:
         self.process.restart()
         with self._entered(symbol, named) as (stack, end):
             self.process.run(max_instructions)
-        placed, _ = convention.place([*map(_layout, dtypes)], end)
+        placed, _ = _placed(convention, tuple(map(_layout, dtypes)), end)
         values = [self._result(dtype, places, stack) for dtype, places in zip(dtypes, placed, strict=True)]
         if isinstance(returns, tuple | list):
             return tuple(map(_as_asked, returns, values))
@@ -118,7 +126,7 @@ class Caller:
     def _pass(self, convention: Convention, arguments: Sequence[Number]) -> tuple[int, int]:
         """Returns sp, and the offset from it at which the arguments end."""
         cpu = self.process.cpu
-        placed, end = convention.place([number.layout for number in arguments], convention.first_offset)
+        placed, end = _placed(convention, tuple([number.layout for number in arguments]), convention.first_offset)
         stacked = bytearray(round_up(end + convention.spare, 16))
         for (layout, parts), places in zip(arguments, placed, strict=True):
             size = layout.part_size if layout.floating else max(layout.part_size, convention.slot)
@@ -128,7 +136,8 @@ class Caller:
                 else:
                     cpu[register] = bits
         cpu[registers.STACK] = stack = self.process.stack_top - len(stacked)
-        self.process.memory.write(stack, bytes(stacked))
+        if stacked:
+            self.process.memory.write(stack, bytes(stacked))
         return stack, end
 
     def _result(self, dtype: np.dtype[Any], places: Sequence[Place], stack: int) -> Any:
@@ -143,7 +152,7 @@ class Caller:
 
 
 def _as_asked(asked: Any, value: Any) -> Any:
-    return value.item() if any(asked is plain for plain in (int, float, bool, complex)) else value
+    return value.item() if isinstance(asked, type) and asked in (int, float, bool, complex) else value
 
 
 def _junk(register: int) -> int:

@@ -9,6 +9,7 @@ from isa.errors import Error
 from isa.image import BASE_ADDRESS, PAGE, Image
 from isa.recorder import Trap
 from isa.row import FEATURES
+from simulator.arena import NZCV, slot
 from simulator.cores import Core
 from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, Fault
 from simulator.linux import Linux
@@ -20,6 +21,8 @@ from simulator.system_registers import SystemRegisters
 
 STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame cannot step over the end.
 _G_REGISTER = 28  # Where Go keeps the address of the running goroutine.
+_SHOWN = tuple(map(registers.name, (*range(registers.V0), registers.NZCV, *range(registers.V0, registers.NZCV))))
+_VECTORS = slice(slot(registers.V0), NZCV)
 
 
 class Process:
@@ -139,5 +142,7 @@ class Process:
         return f"{max(before)[1]}+{pc - max(before)[0]:#x}: " if before else ""
 
     def registers(self) -> dict[str, int]:
-        shown = [*range(registers.V0), registers.NZCV, *range(registers.V0, registers.NZCV)]
-        return {registers.name(register): self.cpu[register] for register in shown}
+        slots = self.cpu.slots
+        halves = slots[_VECTORS].tolist()
+        vectors = [low | high << 64 for low, high in zip(halves[::2], halves[1::2], strict=True)]
+        return dict(zip(_SHOWN, [*slots[: registers.V0].tolist(), slots[NZCV], *vectors], strict=True))
