@@ -48,11 +48,8 @@ class Chunk:
     def lane(self, register: Register, index: int) -> Operand:
         return register.spelled(f"v#.{WIDTH_LETTERS[self.dtype.size]}[{index}]")
 
-    def address(self, pointer: Pointer, base: Size, streaming: bool) -> Operand:
-        return (pointer.stream if streaming else pointer.at)(base + self.offset, self.width)
-
-    def load(self, pointer: Pointer, base: Size = 0, *, streaming: bool = False) -> Register:
-        address = self.address(pointer, base, streaming)
+    def load(self, pointer: Pointer, base: Size = 0) -> Register:
+        address = pointer.at(base + self.offset, self.width)
         return pointer.code.define("ldr", self.whole(Register(Bank.VECTOR)), address, comment=pointer.name)
 
     def load_repeated(self, pointer: Pointer) -> Register:
@@ -64,8 +61,9 @@ class Chunk:
         listed = lanes.register.spelled(f"{{{lanes.spelling}}}")
         return pointer.code.define("ld1r", listed, pointer.at(0, self.dtype.size), comment=f"{pointer.name}, repeated")
 
-    def store(self, register: Register, pointer: Pointer, base: Size = 0, *, streaming: bool = False) -> None:
-        pointer.code.consume("str", self.whole(register), self.address(pointer, base, streaming), comment=pointer.name)
+    def store(self, register: Register, pointer: Pointer, base: Size = 0) -> None:
+        address = pointer.at(base + self.offset, self.width)
+        pointer.code.consume("str", self.whole(register), address, comment=pointer.name)
 
 
 def full_lanes(dtype: DType) -> int:
