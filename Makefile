@@ -3,13 +3,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/has-optab
 	$(BIN)/optab check tests/vectors
 
 test: .venv/has-test
 	$(BIN)/pytest -n auto
+
+bench: .venv/has-test
+	$(BIN)/python benchmarks/speed.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check

@@ -1,0 +1,1 @@
+"""The parts of benchmarks/speed.py, which sets optab beside other tools."""

@@ -1,0 +1,52 @@
+"""`optab asm` beside GNU as, on glibc's disassembly."""
+
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.peers.report import Goal, print_heading, print_row
+from benchmarks.peers.workshop import AS, GCC, OBJCOPY, OBJDUMP, FirstAndWarm, Workshop, require_same
+
+LINES = 100_000
+REPEATS = 3
+LISTED = re.compile(r"^ *([0-9a-f]+):\t(.*?)\s*(?://.*)?$", re.MULTILINE)
+TARGET = re.compile(r"\b([0-9a-f]+) <.*>")
+
+
+def assembling(shop: Workshop, _: Namespace) -> Iterator[Goal]:
+    print_heading("Assembling", "Lines of glibc", "GNU as, s", "optab, s", "First run, s", "x GNU as's time", "MiB")
+    lines = _glibc_lines(shop)
+    _, tenth = _compare(shop, lines[: LINES // 10])
+    peer, whole = _compare(shop, lines)
+    first, warm = (run.seconds / peer for run in whole)
+    yield Goal(f"Assembling {len(lines):,} lines: time over GNU as's", warm, 3, first=first)
+    yield Goal("Growth of time at ten times the source", whole.warm.seconds / tenth.warm.seconds, 10)
+
+
+def _glibc_lines(shop: Workshop) -> list[str]:
+    library = shop.measure(GCC, "-print-file-name=libc.so.6").output.decode().strip()
+    listing = shop.measure(OBJDUMP, "-d", "--no-show-raw-insn", "-j", ".text", library).output.decode()
+    return [_with_relative_target(int(line[1], 16), line[2]) for line in islice(LISTED.finditer(listing), LINES)]
+
+
+def _with_relative_target(address: int, text: str) -> str:
+    return TARGET.sub(lambda target: f".{int(target[1], 16) - address:+}", text)
+
+
+def _compare(shop: Workshop, lines: list[str]) -> tuple[float, FirstAndWarm]:
+    """Prints a row. Gives GNU as's time and our runs."""
+    source, theirs, ours = (shop.folder / name for name in ("glibc.s", "gnu.o", "optab.o"))
+    source.write_text("".join(f"\t{line}\n" for line in lines))
+    peer = shop.best(AS, "-march=armv8.2-a", "-o", theirs, source, repeats=REPEATS).seconds
+    runs = shop.optab("asm", source, "-f", "obj", "-o", ours, repeats=REPEATS)
+    require_same(_text_of(shop, ours), _text_of(shop, theirs), "optab asm")
+    print_row(f"{len(lines):,}", peer, runs.warm.seconds, runs.first.seconds, runs.warm.seconds / peer, runs.mebibytes)
+    return peer, runs
+
+
+def _text_of(shop: Workshop, object_file: Path) -> bytes:
+    text = object_file.with_suffix(".text")
+    shop.measure(OBJCOPY, "-O", "binary", "-j", ".text", object_file, text)
+    return text.read_bytes()

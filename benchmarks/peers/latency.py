@@ -1,0 +1,75 @@
+"""The waits of an edit-and-run loop, and how they grow with the work."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+from benchmarks.peers.emulators import run_program
+from benchmarks.peers.report import Goal, print_heading, print_row
+from benchmarks.peers.workshop import PROGRAMS, QEMU, FirstAndWarm, Workshop
+
+REPEATS = 5
+
+FEW_LINES = r"""
+#include <stdio.h>
+int main(int argc, char **argv) {
+    for (int i = 1; i <= 5; i++) printf("%s %d: %.6f\n", "line", i, 1.0 / (i + argc));
+}
+"""
+
+# Prints microseconds a call: the best mean of several batches.
+REPEATED_CALL = r"""
+import timeit
+import optab
+
+machine = optab.Machine(optab.assemble("f: madd x0, x0, x1, x2\n add x0, x0, #1\n ret"))
+assert machine.call("f", 6, 7, 8).registers["x0"] == 51
+print(min(timeit.repeat(lambda: machine.call("f", 6, 7, 8), number=1000, repeat=5)) * 1000)
+"""
+
+
+def short_runs(shop: Workshop, _: Namespace) -> Iterator[Goal]:
+    print_heading("Short runs", "Command", "Warm, s", "First run, s", "MiB")
+    numpy = shop.best(sys.executable, "-c", "import numpy", repeats=REPEATS)
+    print_row('`python -c "import numpy"`', numpy.seconds, "", numpy.mebibytes)
+    for command, output, repeats, target in (
+        ("run examples/hello.s", b"Hello from AArch64\n", REPEATS, 3),
+        ("check tests/vectors", None, 2, 15),  # It compares for itself, and fails by its status.
+    ):
+        runs = _shown(f"`optab {command}`", shop.optab(*command.split(), expected=output, repeats=repeats))
+        first, warm = (run.seconds / numpy.seconds for run in runs)
+        yield Goal(f"`optab {command}`: time over numpy's import", warm, target, first=first)
+    yield Goal("First run of a glibc program that prints five lines", _few_lines(shop).first.seconds, 3, unit=" s")
+    microseconds = float(shop.measure(sys.executable, "-c", REPEATED_CALL).output)
+    yield Goal("A repeated `Machine.call`", microseconds, 200, unit=" µs")
+
+
+def _few_lines(shop: Workshop) -> FirstAndWarm:
+    source = shop.folder / "few_lines.c"
+    source.write_text(FEW_LINES)
+    executable = shop.compile(source)
+    runs = shop.optab("run", executable, expected=shop.measure(QEMU, executable).output)
+    return _shown("`optab run` on a glibc program that prints five lines", runs)
+
+
+def growth(shop: Workshop, _: Namespace) -> Iterator[Goal]:
+    print_heading("Growth", "Work", "Warm, s", "First run, s", "MiB")
+    for what, measure, size in (("instructions", _sorting, 10), ("tensor", _multiplying, 100_000)):
+        small, large = (measure(shop, each).warm.seconds for each in (size, 10 * size))
+        yield Goal(f"Growth of time at ten times the {what}", large / small, 10)
+
+
+def _sorting(shop: Workshop, percent: int) -> FirstAndWarm:
+    executable = shop.compile(PROGRAMS / "sort.c")
+    runs = run_program(shop, executable, percent, "none", expected=shop.measure(QEMU, executable, percent).output)
+    return _shown(f"{percent}% of sort, `--core none`", runs)
+
+
+def _multiplying(shop: Workshop, size: int) -> FirstAndWarm:
+    runs = shop.optab("check", "--lower", "a * b", "a=?xf32", "b=?xf32", "--size", size)
+    return _shown(f"`optab check --lower 'a * b'` on {size:,} elements", runs)
+
+
+def _shown(name: str, runs: FirstAndWarm) -> FirstAndWarm:
+    print_row(name, runs.warm.seconds, runs.first.seconds, runs.mebibytes)
+    return runs
