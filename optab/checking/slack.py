@@ -64,6 +64,8 @@ def of_elementwise(op: str, result: Array, operands: list[Estimate]) -> Array | 
     if any(operand.slack is not None for operand in operands):
         growth: Callable[..., Any] = _GROWTH.get(op, _of_sum)
         inherited = _unbounded_if_nan(growth(*operands)) + rounding(result)
+        if result.dtype.kind == "c":
+            inherited = np.where(np.isfinite(result), inherited, np.inf)  # There is no modulus to measure by.
         slack = inherited if slack is None else slack + inherited
     return None if slack is None else np.broadcast_to(slack, result.shape)
 

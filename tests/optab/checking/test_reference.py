@@ -51,3 +51,8 @@ def test_a_sum_that_cancels_gets_its_bound_and_no_more(expression, right, wrong)
 def test_an_elementwise_result_must_be_exact():
     expected = evaluate("a / 3", {"a": np.float32([1, 2])})
     assert compare(np.nextafter(expected.values, 1), expected).complaint.startswith("2 of 2 elements")
+
+
+def test_an_infinite_part_does_not_make_a_complex_product_exact():
+    expected = evaluate("a * a - inf", {"a": np.complex64([1 + 1j])})
+    assert compare(np.complex64([complex(-INF, 2 + 2**-22)]), expected).complaint is None
