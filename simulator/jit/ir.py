@@ -154,7 +154,8 @@ class Function:
         return self.define(type, f"load {type}, ptr {self.pointer(base, offset) if offset else base}, align 1")
 
     def store(self, value: Term, base: str, offset: int = 0) -> None:
-        self.emit(f"store {value}, ptr {self.pointer(base, offset) if offset else base}, align 1")
+        # Volatile, or LLVM joins neighbouring 8-byte moves, and the host stalls on a load that spans two stores.
+        self.emit(f"store volatile {value}, ptr {self.pointer(base, offset) if offset else base}, align 1")
 
     def phi(self, incoming: Sequence[tuple[Term, str]]) -> Term:
         if len({term for term, _ in incoming}) == 1:
