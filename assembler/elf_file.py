@@ -15,7 +15,7 @@ STT_NOTYPE, STT_OBJECT, STT_FUNC, STT_SECTION, STT_TLS = 0, 1, 2, 3, 6
 
 _HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 _SECTION_HEADER = struct.Struct("<IIQQQQIIQQ")
-_SYMBOL = struct.Struct("<IBBHQQ")
+SYMBOL = struct.Struct("<IBBHQQ")
 _IDENTITY = b"\x7fELF\2\1\1"  # 64-bit, little-endian, version 1.
 _EM_AARCH64 = 183
 _STV_HIDDEN = 2
@@ -67,7 +67,7 @@ class ElfFile:
         """The local symbols must come first. They are numbered from 1. Returns the table's section."""
         table = b"".join(map(self._pack_symbol, [ElfSymbol(), *symbols]))
         first_global = 1 + sum(symbol.binding == STB_LOCAL for symbol in symbols)
-        header = SectionHeader(".symtab", SHT_SYMTAB, link=1, info=first_global, alignment=8, entry_size=_SYMBOL.size)
+        header = SectionHeader(".symtab", SHT_SYMTAB, link=1, info=first_global, alignment=8, entry_size=SYMBOL.size)
         return self.add_section(header, table)
 
     def finish(self, kind: int, entry: int = 0, programs: Sequence[bytes] = ()) -> bytes:
@@ -92,4 +92,4 @@ class ElfFile:
     def _pack_symbol(self, symbol: ElfSymbol) -> bytes:
         info, other = symbol.binding << 4 | symbol.kind, _STV_HIDDEN * symbol.hidden
         numbers = (symbol.value % (1 << 64), symbol.size % (1 << 64))
-        return _SYMBOL.pack(self._name(symbol.name), info, other, symbol.section, *numbers)
+        return SYMBOL.pack(self._name(symbol.name), info, other, symbol.section, *numbers)

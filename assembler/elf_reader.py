@@ -1,6 +1,7 @@
 """An AArch64 ELF file as an image."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import replace
 
 from elftools.common.exceptions import ELFError
@@ -9,6 +10,7 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from assembler.elf_file import SHN_ABS, SHN_COMMON, SHN_UNDEF, STT_TLS, SYMBOL
 from assembler.objects import IMAGE_LIMIT
 from isa.errors import Error
 from isa.image import BASE_ADDRESS, Image, ProgramHeaders, Segment
@@ -113,15 +115,25 @@ def _text_and_symbols(elf: ELFFile, data: bytes) -> Image:
         address, offset, size = spans[0] if spans else (0, 0, 0)
         return Image((), _slice(data, offset, size), address)
     index = min(code, key=lambda i: (not sections[i]["sh_size"], sections[i].name != ".text"))
+    is_object = elf["e_type"] == "ET_REL"
     symbols = {
-        symbol.name: symbol["st_value"]
+        name: value
         for table in sections
         if isinstance(table, SymbolTableSection)
-        for symbol in table.iter_symbols()
+        for name, kind, section, value in _symbols(table, data)
         # Names with a $ only mark code and data. In an object, every section starts at zero.
-        if symbol.name[:1] not in ("", "$")
-        and symbol["st_info"]["type"] != "STT_TLS"
-        and (symbol["st_shndx"] == index if elf["e_type"] == "ET_REL" else isinstance(symbol["st_shndx"], int))
+        if name[:1] not in ("", "$")
+        and kind != STT_TLS
+        and (section == index if is_object else section not in (SHN_UNDEF, SHN_ABS, SHN_COMMON))
     }
     text = sections[index]
     return Image((), _slice(data, text["sh_offset"], text["sh_size"]), text["sh_addr"], symbols)
+
+
+def _symbols(table: SymbolTableSection, data: bytes) -> Iterator[tuple[str, int, int, int]]:
+    """Each name, type, section and value. pyelftools takes longer over glibc's than a short program takes to run."""
+    rows, names = (_slice(data, part["sh_offset"], part["sh_size"]) for part in (table, table.stringtable))
+    if len(rows) % SYMBOL.size:
+        raise _UnusableError(_TRUNCATED)
+    for start, info, _, section, value, _ in SYMBOL.iter_unpack(rows):
+        yield names[start : names.find(0, start)].decode(errors="replace"), info & 15, section, value

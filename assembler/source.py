@@ -1,8 +1,9 @@
 """Source text to an object, in whichever syntax it is written."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
-from assembler import gnu
 from assembler.diagnostics import SourceError
 from assembler.files import clean_text
 from assembler.limits import SOURCE_LIMIT
@@ -12,6 +13,19 @@ from isa.errors import Error
 SYNTAXES = ("gnu", "go")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that assembling makes stays alive, so looking for garbage in it is wasted time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def assemble_source(
     text: str, filename: str, syntax: str | None, include_dirs: Sequence[str], defines: Mapping[str, str]
 ) -> Object:
@@ -29,4 +43,6 @@ def assemble_source(
 
         if syntax == "go" or go.is_go(text):
             return go.assemble_object(text, filename, include_dirs, defines)
+    from assembler import gnu  # Running an executable needs neither syntax.
+
     return gnu.assemble_object(text, filename, include_dirs, defines)

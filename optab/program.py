@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType, ModuleType
 
-from assembler import disassembler
 from assembler.files import decode_source
 from assembler.limits import SOURCE_LIMIT
-from assembler.linker import link
 from assembler.objects import IMAGE_LIMIT, Object
 from assembler.source import assemble_source
 from isa.errors import Error
@@ -35,7 +33,7 @@ def assemble(text: str, syntax: str | None = None) -> Program:
     """Assemble source text. `syntax` is "gnu" or "go"; by default a TEXT directive means Go."""
     if not isinstance(text, str):
         raise Error(f"error: assemble takes source text, not {type(text).__name__}; optab.load reads a file")
-    return Program(link([assemble_source(text, "<source>", syntax, (), NO_DEFINES)]))
+    return _linked([assemble_source(text, "<source>", syntax, (), NO_DEFINES)])
 
 
 def load(path: str | os.PathLike[str], syntax: str | None = None) -> Program:
@@ -53,6 +51,8 @@ def disassemble(code: bytes, syntax: str = "gnu") -> list[str]:
 def disassembler_for(syntax: str) -> ModuleType:
     """A module with `disassemble` and `labelled_source`."""
     if syntax == "gnu":
+        from assembler import disassembler
+
         return disassembler
     if syntax != "go":
         raise Error(f"error: the syntax must be 'gnu' or 'go', not {syntax!r}")
@@ -73,7 +73,13 @@ def load_files(
         from assembler.elf_reader import read_elf  # pyelftools is slow to import.
 
         return Program(read_elf(files[0][1], files[0][0]))
-    return Program(link(assemble_files(files, syntax, include_dirs, defines)))
+    return _linked(assemble_files(files, syntax, include_dirs, defines))
+
+
+def _linked(objects: Sequence[Object]) -> Program:
+    from assembler.linker import link  # Running an executable does not need it.
+
+    return Program(link(objects))
 
 
 def read_files(paths: Sequence[str]) -> list[tuple[str, bytes]]:
