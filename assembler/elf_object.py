@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from itertools import islice
 
 from assembler import elf_file as elf
 from assembler.diagnostics import SourceError
@@ -127,8 +128,9 @@ class _SymbolTable:
 
 def _mapping_symbols(section: Section, index: int) -> Iterator[ElfSymbol]:
     """`$x` and `$d` tell a disassembler, and ld's work-arounds for errata, where code and data start."""
+    code = section.lines if section.data_lines else islice(section.lines, 1)
     current = ""
-    for offset in sorted(section.data_lines | section.lines) if section.executable else ():
+    for offset in sorted([*section.data_lines, *code]) if section.executable else ():
         name = "$x" if offset in section.lines else "$d"
         if name != current:
             current = name

@@ -1,59 +1,25 @@
 """An instruction statement, to words. One with symbols is encoded when the whole source has been read."""
 
 import re
-import struct
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import Expression
-from assembler.gnu.operands import SHIFT_NAMES, Hole, OperandParser, Operands, parse_operands
-from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable
+from assembler.expressions import Expression, Variable
+from assembler.gnu.operands import Hole, Operands, parse_operands
+from assembler.gnu.plain import Jump, code_of
+from assembler.gnu.registers import Aliases, refuse_scalable
+from assembler.gnu.statements import first_word
 from assembler.gnu.symbols import Address
 from assembler.gnu.unit import Unit
 from assembler.objects import Reference, Section
 from assembler.scanner import Scanner
-from isa.arguments import Argument, Reg, Rel
-from isa.codec import encode, takes_name
+from isa.arguments import Reg
+from isa.codec import encode
 from isa.errors import EncodingError
 from isa.relocations import field_kind, relocation
 
-_OPERAND = re.compile(rf"\s*(\[.*|\{{[^}}]*\}}[^,]*|[^,]*(?:,\s*(?:{SHIFT_NAMES})\b[^,]*)?)(?:,|$)")
-_RELATIVE = re.compile(r"\.([-+][1-9][0-9]{0,11}|\+0)")
 _REGISTER_LIKE = re.compile(r"[wxbhsdqvr][0-9]+(\.\w*)?", re.I)
-
-
-def plain_code(statement: str) -> bytes | None:
-    """The fast path: the code of a correct instruction with no symbols, which is the same wherever it stands."""
-    words = statement.split(None, 1)
-    if not words or words[0][0] == "." or words[0][-1] == ":":
-        return None
-    mnemonic = words[0].lower()
-    arguments = []
-    if len(words) > 1:
-        text = words[1].rstrip()
-        if text[-1] == ",":
-            return None
-        for index, operand in enumerate(_OPERAND.findall(text)[:-1]):
-            argument = REGISTERS.get(operand) or _plain_argument(operand, takes_name(mnemonic, index))
-            if argument is None:
-                return None
-            arguments.append(argument)
-    try:
-        return _code(encode(mnemonic, arguments))
-    except EncodingError:
-        return None
-
-
-@lru_cache(maxsize=1 << 16)
-def _plain_argument(text: str, keyword: bool) -> Argument | None:
-    if offset := _RELATIVE.fullmatch(text):
-        return Rel(int(offset[1]))
-    parser = OperandParser(Scanner(text), Aliases())
-    try:
-        argument = parser.argument(keyword)
-    except (SourceError, RecursionError):
-        return None
-    return argument if parser.scanner.at_end and not parser.holes else None
 
 
 def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
@@ -63,21 +29,52 @@ def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
         unit.emit_instruction(_encode(mnemonic, operands))
         return
     offset = unit.emit_instruction(bytes(4))
-    holes = [_bind(unit, mnemonic, hole, operands, offset) for hole in operands.holes]
-    aliases = unit.aliases.used_in(scanner.text)
+    bound = operands._replace(holes=tuple([_bind(unit, mnemonic, hole, operands, offset) for hole in operands.holes]))
+    scanner_again, aliases = Scanner(scanner.text, start), unit.aliases.used_in(scanner.text)
+    unit.later(
+        partial(
+            _fill,
+            unit,
+            unit.section,
+            offset,
+            mnemonic,
+            bound,
+            partial(parse_operands, mnemonic, scanner_again, aliases),
+        )
+    )
 
-    def fill(section: Section) -> None:
-        values, references = _resolve(unit, holes, offset)
-        final = parse_operands(mnemonic, Scanner(scanner.text, start), aliases, values) if any(values) else operands
-        try:
-            code = _encode(mnemonic, final)
-            _check_references(unit, code, references)
-        except SourceError as error:
-            raise _blame_undefined(unit, references, error) from None
-        section.data[offset : offset + 4] = code
-        section.references += references
 
-    unit.later(partial(fill, unit.section))
+def finish_jump(unit: Unit, section: Section, offset: int, jump: Jump, statement: str) -> None:
+    """For when every symbol is known. The target had no value at the jump, but a later line may have set one."""
+    if unit.symbols.evaluate(Variable(jump.target, jump.column)) == Address(jump.target):
+        section.references.append(Reference(offset, jump.target, 0, unit.line, jump.column))
+        return
+    mnemonic, column = first_word(statement)
+
+    def parse(values: Sequence[int]) -> Operands:
+        return parse_operands(mnemonic, Scanner(statement, column + len(mnemonic)), Aliases(), values)
+
+    _fill(unit, section, offset, mnemonic, parse(()), parse)
+
+
+def _fill(
+    unit: Unit,
+    section: Section,
+    offset: int,
+    mnemonic: str,
+    bound: Operands,
+    parse: Callable[[Sequence[int]], Operands],
+) -> None:
+    """`parse` reads the operands again, with values for the holes."""
+    values, references = _resolve(unit, bound.holes, offset)
+    final = parse(values) if any(values) else bound
+    try:
+        code = _encode(mnemonic, final)
+        _check_references(unit, code, references)
+    except SourceError as error:
+        raise _blame_undefined(unit, references, error) from None
+    section.data[offset : offset + 4] = code
+    section.references += references
 
 
 def _bind(unit: Unit, mnemonic: str, hole: Hole, operands: Operands, offset: int) -> Hole:
@@ -97,7 +94,7 @@ def _literal_size(code: bytes) -> int:
     return 4 << (opc if is_vector else opc & 1)
 
 
-def _resolve(unit: Unit, holes: list[Hole], offset: int) -> tuple[list[int], list[Reference]]:
+def _resolve(unit: Unit, holes: Sequence[Hole], offset: int) -> tuple[list[int], list[Reference]]:
     """The number for each hole, which is zero where a reference leaves it to the linker."""
     values, references = [], []
     for expression, modifier, column in holes:
@@ -140,11 +137,7 @@ def _blame_undefined(unit: Unit, references: list[Reference], error: SourceError
 
 def _encode(mnemonic: str, operands: Operands) -> bytes:
     try:
-        return _code(encode(mnemonic, operands.arguments))
+        return code_of(encode(mnemonic, operands.arguments))
     except EncodingError as error:
         known = error.operand is not None and error.operand < len(operands.columns)
         raise SourceError(error.cause, operands.columns[error.operand or 0] if known else None, error.hint) from None
-
-
-def _code(words: tuple[int, ...]) -> bytes:
-    return words[0].to_bytes(4, "little") if len(words) == 1 else struct.pack(f"<{len(words)}I", *words)

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import PurePath
 
 from assembler.diagnostics import LimitError, SourceError, printable
@@ -12,7 +12,8 @@ from assembler.expressions import GNU
 from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.directives import DIRECTIVES, assign, equate
 from assembler.gnu.expansion import EXPANDERS, Expansion, Frame
-from assembler.gnu.instructions import assemble_instruction, plain_code
+from assembler.gnu.instructions import assemble_instruction, finish_jump
+from assembler.gnu.plain import plain_code, plain_jump
 from assembler.gnu.statements import Statement, count_statements, first_word, statements_in
 from assembler.gnu.unit import Unit
 from assembler.limits import STATEMENT_LIMIT
@@ -67,7 +68,7 @@ class _Reader:
         self.unit = unit
         self.expansion = Expansion(unit, statements)
         self.conditionals = self.expansion.conditionals
-        self.plain: dict[str, bytes | None] = {}
+        self.plain_code = cache(plain_code)
 
     def read(self) -> None:
         while self.expansion.frames:
@@ -95,14 +96,15 @@ class _Reader:
         frames.pop()
 
     def _emit_plain(self, line: SourceLine, code: str) -> bool:
-        """The fast path, for an instruction of one word that needs no symbol."""
-        macros, section = self.expansion.macros, self.unit.section
-        if macros and first_word(code)[0] in macros:
+        """The fast path, for an instruction of one word that needs no symbol or ends in a bare one."""
+        unit, macros, section = self.unit, self.expansion.macros, self.unit.section
+        if not section.executable or (offset := len(section.data)) % 4 or (macros and first_word(code)[0] in macros):
             return False
-        if code not in self.plain:
-            self.plain[code] = plain_code(code)
-        word = self.plain[code]
-        if not word or len(word) != 4 or not section.executable or (offset := len(section.data)) % 4:
+        word = self.plain_code(code)
+        if not word and (jump := plain_jump(code)) and jump.target not in unit.symbols.latest:
+            word, unit.line = jump.code, line
+            unit.later(partial(finish_jump, unit, section, offset, jump, code))
+        if not word or len(word) != 4:
             return False
         section.lines[offset] = line
         section.data += word

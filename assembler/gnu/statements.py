@@ -1,7 +1,9 @@
 """A source as a sequence of statements, and the blocks that directives make of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count, repeat
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
@@ -21,12 +23,18 @@ class Statement(NamedTuple):
     code: str
 
 
+# The constructors without their Python-level step, which costs as much as all else that is done for a repeated line.
+_new_line: Callable[[tuple[str, int, str]], SourceLine] = partial(tuple.__new__, SourceLine)
+_new_statement: Callable[[tuple[SourceLine, str]], Statement] = partial(tuple.__new__, Statement)
+
+
 def statements_in(text: str, filename: str) -> Iterator[Statement]:
-    for number, (original, code) in enumerate(zip(text.split("\n"), strip_comments(text), strict=True), 1):
+    originals = zip(repeat(filename), count(1), text.split("\n"))
+    for line, code in zip(map(_new_line, originals), strip_comments(text), strict=True):
         if SEPARATOR in code:
-            yield from split(SourceLine(filename, number, original), code)
+            yield from split(line, code)
         elif code and not code.isspace():
-            yield Statement(SourceLine(filename, number, original), code)
+            yield _new_statement((line, code))
 
 
 def split(line: SourceLine, code: str) -> Iterator[Statement]:

@@ -32,6 +32,9 @@ SOURCES = {
     "formulas": "i = 1\n.eqv a, i + 1\nb == a * a\n.word a, b\ni = 5\nmov x0, b\n.eqv h, .\ns: nop\n.word h - s",
     "structures": ".struct 0\na: .struct a + 4\nb: .word 0, 0\nc: .offset 9\n.align 3\nd: e = . + 1\n"
     ".text\n.word a, b, c, d, e\nldr x0, [x1, #d]",
+    "bare targets": "a: b s1\ncbz x0, far\ntbz w1, #3, a\nldr x0, s1\nadr x1, .L1\nb.ne .L1\nnear = a + 4\nbl near\n"
+    "s1: nop\n.L1: far = s1 + 4",
+    "plain numbers": "mov x0, #010\nmov x0, -0x10\nmov x0, #0\nldr x0, [sp, #010]\nldur w0, [x29,-0x4]\nb 8",
     "nop": ".nop\nret\n.nop",
     "blocks": ".dcb 2, 1\n.dcb.b 3, 2\n.even\n.dcb.l 2, 7\n.ds 1\n.ds.l 1\n.ds.d 1\n.dc 3\n.dc.s 1.5\n.dc.d 2",
     "compared names": ".irp c, x0==x0, x0==x1, x0!=x1, v0.4s!=v0.4s, put==1, (a==a)&&(b!=c), N==2, N==M\n"

@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from assembler.gnu.instructions import plain_code
+from assembler.gnu.plain import plain_code
 from isa import codec, scope
 from tests.oracles import ARCH, run, tool
 
