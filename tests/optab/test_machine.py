@@ -151,3 +151,21 @@ def test_a_bad_call_is_an_error(symbol, argument, returns, phrase):
 def test_a_bad_machine_is_an_error(program, core, phrase):
     with pytest.raises(optab.Error, match=phrase):
         optab.Machine(program, core)
+
+
+def test_a_repeated_call_sees_changes_to_its_array_and_its_rights():
+    machine = optab.Machine(optab.assemble("f: ldr x1, [x0]; add x1, x1, #1; str x1, [x0]; ret"), core=None)
+    counter = np.zeros(1, np.int64)
+    machine.call("f", counter)
+    counter += 10
+    machine.call("f", counter)
+    assert counter[0] == 12
+    counter.flags.writeable = False
+    with pytest.raises(optab.Error, match="read-only"):
+        machine.call("f", counter)
+
+
+def test_a_new_array_where_a_dead_one_lay_gets_an_address_of_its_own():
+    machine, storage = optab.Machine(optab.assemble("f: ret"), core=None), bytearray(64)
+    first, second = (machine.call("f", np.frombuffer(storage, np.uint8), returns=int).value for _ in range(2))
+    assert first != second
