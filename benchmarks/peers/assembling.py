@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.peers.report import Goal, print_heading, print_row
-from benchmarks.peers.workshop import AS, GCC, OBJCOPY, OBJDUMP, FirstAndWarm, Workshop, require_same
+from benchmarks.peers.workshop import AS, GCC, LD, OBJCOPY, OBJDUMP, FirstAndWarm, Workshop, require_same
 
 LINES = 100_000
 REPEATS = 3
@@ -47,6 +47,8 @@ def _compare(shop: Workshop, lines: list[str]) -> tuple[float, FirstAndWarm]:
 
 
 def _text_of(shop: Workshop, object_file: Path) -> bytes:
-    text = object_file.with_suffix(".text")
-    shop.measure(OBJCOPY, "-O", "binary", "-j", ".text", object_file, text)
+    """Once linked: an assembler may resolve an `adrp` itself, or leave it to the linker."""
+    linked, text = object_file.with_suffix(".elf"), object_file.with_suffix(".text")
+    shop.measure(LD, "-Ttext=0x400000", "--entry=0x400000", "-o", linked, object_file)
+    shop.measure(OBJCOPY, "-O", "binary", "-j", ".text", linked, text)
     return text.read_bytes()

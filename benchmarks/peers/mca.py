@@ -16,6 +16,8 @@ CORES = ("cortex-a53", "neoverse-n1")
 USUAL_PROGRAMS = ("bytecode", "sgemm", "sort")
 MILLION = 10**6
 MCA_INSTRUCTIONS = MILLION
+# LLVM refuses a few of gcc's spellings, such as a sign-extended `movi`.
+MCA_FLAGS = ("-mtriple=aarch64", "-all-views=false", "-summary-view", "-skip-unsupported-instructions=parse-failure")
 # llvm-mca gives a call 100 cycles, which would lower its rate for no work done.
 INSTRUCTION_BUT_CALL = re.compile(r"^\t(?!blr?\t)[a-z].*\n", re.MULTILINE)
 
@@ -61,6 +63,6 @@ def _mca_rate(shop: Workshop, source: Path, core: str) -> float:
     lines = INSTRUCTION_BUT_CALL.findall(shop.measure(*COMPILE, "-S", "-o", "-", source).output.decode())
     block = shop.folder / "block.s"
     block.write_text("".join(lines))
-    iterations = MCA_INSTRUCTIONS // len(lines)
-    flags = ("-mtriple=aarch64", f"-mcpu={core}", f"-iterations={iterations}", "-all-views=false", "-summary-view")
-    return iterations * len(lines) / MILLION / shop.measure(MCA, *flags, block).seconds
+    summary = shop.measure(MCA, *MCA_FLAGS, f"-mcpu={core}", f"-iterations={MCA_INSTRUCTIONS // len(lines)}", block)
+    (instructions,) = re.findall(rb"^Instructions: +(\d+)", summary.output, re.MULTILINE)
+    return int(instructions) / MILLION / summary.seconds

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "benchmarks" / "programs"
 OPTAB = (sys.executable, "-m", "optab")
 QEMU, MCA = "qemu-aarch64", "llvm-mca-19"
-GCC, AS, OBJCOPY, OBJDUMP = (f"aarch64-linux-gnu-{name}" for name in ("gcc", "as", "objcopy", "objdump"))
+GCC, AS, LD, OBJCOPY, OBJDUMP = (f"aarch64-linux-gnu-{name}" for name in ("gcc", "as", "ld", "objcopy", "objdump"))
 COMPILE = (GCC, "-O2")
 
 
@@ -84,4 +85,5 @@ class Workshop:
 def require_same(output: bytes, expected: bytes, who: str) -> None:
     """A wrong answer's time means nothing, so it ends the benchmark."""
     if output != expected:
-        sys.exit(f"{who} gave {output[:64]!r}, and its peer {expected[:64]!r}")
+        at = next(at for at in count() if output[at : at + 1] != expected[at : at + 1])
+        sys.exit(f"from byte {at}, {who} gave {output[at : at + 16]!r}, and its peer {expected[at : at + 16]!r}")
