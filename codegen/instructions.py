@@ -1,7 +1,7 @@
 """Instructions over virtual registers, and the loops and skips that hold them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class Register:
 class Operand:
     """Registers as an instruction names them. A `#` after a letter stands for a number, as in `v#.4s`.
 
-    The first is that of `register`, and any more are those of `others`, as in `[x#], x#`.
+    The first is that of `register`, and any more are those of `others`, as in `[x#, x#]`.
     """
 
     register: Register
@@ -49,10 +49,6 @@ class Operand:
     def registers(self) -> tuple[Register, ...]:
         return (self.register, *self.others)
 
-    @property
-    def is_list(self) -> bool:
-        return bool(self.others) and self.spelling.startswith("{")
-
     def text(self, number: Callable[[Register], int]) -> str:
         numbers = map(number, self.registers)
         return _NUMBER.sub(lambda _: str(next(numbers)), self.spelling)
@@ -60,12 +56,6 @@ class Operand:
     def renamed(self, names: Mapping[Register, Register]) -> "Operand":
         first, *others = (names.get(register, register) for register in self.registers)
         return replace(self, register=first, others=tuple(others))
-
-
-def listed(registers: Sequence[Register], arrangement: str, lane: int | None = None) -> Operand:
-    """`{v0.4s, v1.4s}`, or with a lane `{v0.s, v1.s}[1]`. Allocation gives the registers consecutive numbers."""
-    spelling = "{" + ", ".join([f"v#.{arrangement}"] * len(registers)) + "}" + ("" if lane is None else f"[{lane}]")
-    return Operand(registers[0], spelling, others=tuple(registers[1:]))
 
 
 class Area(Enum):

@@ -11,7 +11,6 @@ from codegen.liveness import Liveness
 from simulator.cores.core import Core
 
 WINDOW = 128  # how far an instruction may move up, which keeps the time linear
-LIST_SLACK = 4  # vector registers left free, so that lists can find consecutive numbers
 
 
 def schedule(block: Block, core: Core) -> Block:
@@ -39,12 +38,9 @@ class _Scheduler:
         self.live = Liveness(block)
         self.indices = {instruction: index for index, instruction in enumerate(self.live.instructions)}
         self.pressures = {bank: self.live.pressure(bank) for bank in Bank}
-        operands = (operand for each in self.live.instructions for operand in each.operands)
-        slack = LIST_SLACK * any(isinstance(operand, Operand) and operand.is_list for operand in operands)
-        self.loop_limits = AVAILABLE | {Bank.VECTOR: AVAILABLE[Bank.VECTOR] - slack}
         # Outside loops, a better order is not worth saving a register for.
         self.other_limits = {
-            bank: min(max(len(SCRATCH[bank]), *self.pressures[bank]), self.loop_limits[bank]) for bank in Bank
+            bank: min(max(len(SCRATCH[bank]), *self.pressures[bank]), AVAILABLE[bank]) for bank in Bank
         }
 
     def reorder(self, block: Block) -> Iterator[Item]:
@@ -62,7 +58,7 @@ class _Scheduler:
         for node in reversed(nodes):
             node.height = max((follower.height + delay for follower, delay in node.followers), default=0)
         first = self.indices[instructions[0]]
-        limits = self.loop_limits if self.live.depths[first] else self.other_limits
+        limits = AVAILABLE if self.live.depths[first] else self.other_limits
         room = _Room(instructions, first, self.live.spans, self.pressures, limits)
         return _issue(nodes, Pipeline(self.timings.core.width), room)
 

@@ -11,7 +11,7 @@ import pytest
 from codegen.backend import finish
 from codegen.builder import Builder
 from codegen.frames import Parameter
-from codegen.instructions import Bank, Register, listed
+from codegen.instructions import Bank, Register
 from codegen.pointers import Pointer
 from codegen.sizes import Unknown, evaluate
 from codegen.tensors import parse_type
@@ -121,12 +121,12 @@ class Program:
 
     def store_pair(self):
         a, b = self.random.choices(self.vectors, k=2)
-        self.code.consume("st2", listed([a, b], "4s"), self.scratch.at(0, 16))
-        return self.assign("scratch", lambda v: np.stack([v[a], v[b]], 1).ravel())
+        self.code.consume("stp", a.spelled("q#"), b.spelled("q#"), self.scratch.at(0, 16))
+        return self.assign("scratch", lambda v: np.concatenate([v[a], v[b]]))
 
     def load_pair(self):
         a, b = self.random.sample(self.vectors, 2)
-        self.code.define("ld1", listed([a, b], "4s"), self.scratch.at(0, 16))
+        self.code.add("ldp", (a.spelled("q#"), b.spelled("q#"), self.scratch.at(0, 16)), 2)
         return lambda: self.values.update({a: self.values["scratch"][:4], b: self.values["scratch"][4:]})
 
     def loop(self, depth):
