@@ -1,5 +1,6 @@
 """`optab lower`"""
 
+import re
 from collections.abc import Callable, Sequence
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
+_OPTION = re.compile(r"--.*|-h|-O\d*|-o[\w./-]*")
+
 
 def target_options(function: Command) -> Command:
     """--core and -O, for every command that lowers."""
@@ -37,17 +40,21 @@ def target_options(function: Command) -> Command:
     return core(level(function))
 
 
-class _ExpressionFirst(click.Command):
-    """Takes a first argument such as `-a * b` as the expression."""
+class _TakesNegations(click.Command):
+    """Takes an argument such as `-a * b` as the expression, where click would see options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = tuple(name for parameter in self.get_params(ctx) for name in parameter.opts)
-        if args and args[0].startswith("-") and not args[0].startswith(("--", *options)):
-            args = [f" {args[0]}", *args[1:]]
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        valued = {name for option in options if not option.is_flag for name in option.opts}
+        for index, argument in enumerate(args):
+            is_value = index > 0 and args[index - 1] in valued
+            if not is_value and not _OPTION.fullmatch(argument):
+                args[index] = f" {argument}" if argument.startswith("-") else argument
+                break
         return super().parse_args(ctx, args)
 
 
-@click.command("lower", cls=_ExpressionFirst)
+@click.command("lower", cls=_TakesNegations)
 @click.argument("expression", metavar="EXPR")
 @click.argument("declarations", metavar="NAME=TYPE...", nargs=-1)
 @target_options

@@ -126,4 +126,11 @@ def test_level_0_is_scalar_and_level_2_is_neon_and_both_are_loops(expression):
 
     assert [".4s" in line for line in arithmetic(0)] == [False]
     assert {".4s" in line for line in arithmetic(2)} == {True}
-    assert all(source(64, opt).count("\n") == source(128, opt).count("\n") for opt in (0, 2))
+    for opt in (0, 2):
+        small, *larger = (source(side, opt).count("\n") for side in (64, 128, 1024, 4096))
+        if (expression, opt) == ("a @ b", 2):
+            # The tile, and so the ragged edges, differ by size. Unrolling any axis would give many times the lines.
+            assert max(larger) < 1.25 * small
+        else:
+            assert larger[0] == small
+            assert max(larger) <= small + 2  # A large count or stride takes one more instruction.

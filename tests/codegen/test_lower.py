@@ -78,9 +78,15 @@ def test_explain_gives_the_cycles_without_and_with_a_rule():
     assert after < before
 
 
-def test_an_expression_may_start_with_a_minus():
-    result = CliRunner().invoke(main, ["lower", "-reciprocal(a)", "a=f32"])
-    assert result.stdout == optab.lower("-reciprocal(a)", {"a": "f32"}).source
+@pytest.mark.parametrize("options", [[], ["-O2"], ["-O", "2", "-o", "-"], ["--core=cortex-a53", "--fast-math"]])
+@pytest.mark.parametrize(("expression", "name"), [("-reciprocal(a)", "a"), ("-a", "a"), ("-o * o", "o"), ("-h*h", "h")])
+def test_an_expression_may_start_with_a_minus(options, expression, name):
+    result = CliRunner().invoke(main, ["lower", *options, expression, f"{name}=f32"])
+    assert result.stdout == optab.lower(expression, {name: "f32"}).source
+
+
+def test_check_takes_an_expression_that_starts_with_a_minus():
+    assert CliRunner().invoke(main, ["check", "--core", "none", "--lower", "-a * a", "a=4xf32"]).exit_code == 0
 
 
 def test_explain_names_the_rules_of_a_kernel_that_is_too_large_to_time():
