@@ -72,6 +72,8 @@ def _touch(caches: Cells, level: int, line: int) -> bool:
     """Move a line to the front of its set, and tell whether it was in the set."""
     ways = caches[level + _WAYS]
     way = level + _SETS + (line & caches[level + _SET_MASK]) * ways
+    if caches[way] == line:
+        return True
     end = way + ways
     displaced = line
     while way < end:

@@ -1,88 +1,65 @@
-"""The model's own functions, compiled by numba. Importing this module is what a short run avoids."""
+"""The model as native code: kept in the disk cache, and linked into the process without numba."""
 
-import hashlib
-import inspect
+import ctypes
+import os
 import sys
-from collections.abc import Callable
+from array import array
 from functools import cache
-from typing import Any
 
-import numba
-import numpy as np
-from numba.core import event
-from numba.extending import intrinsic, register_jitable
-
-from simulator.timing import (
-    caches,
-    in_order,
-    memory,
-    model,
-    out_of_order,
-    predictor,
-    prefetcher,
-    records,
-    schedule,
-    store_queue,
-)
+from simulator import disk_cache
+from simulator.jit.host import host
+from simulator.timing.cells import Cells
 from simulator.timing.model import Model, Place, Run
 
-_MODULES = (caches, in_order, out_of_order, schedule, model, predictor, records, memory, prefetcher, store_queue)
-# The model allocates nothing, so it needs none of numba's reference counting.
-_OPTIONS = {"_nrt": False}
+_SYMBOL = "run"
+_PROTOTYPE = ctypes.CFUNCTYPE(
+    None, *[ctypes.c_void_p] * len(Model._fields), ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p
+)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says why the wait is long. numba sends its compile event only when its cache has no answer."""
+class _NativeRun:
+    def __init__(self, code: bytes) -> None:
+        self._library = host().link(code, [_SYMBOL])
+        self._function = _PROTOTYPE(self._library[_SYMBOL])
 
-    announced = False
-
-    def on_start(self, _: object) -> None:
-        if not self.announced:
-            print("optab: compiling the timing model (once; it is cached)", file=sys.stderr)
-            self.announced = True
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _cells_at(_: object, address: Any) -> tuple[Any, Callable[..., Any]]:
-    """Cells as a bare pointer: numba would test every index into an array for being negative."""
-    pointer = numba.types.CPointer(numba.int64)
-
-    def generate(context: Any, builder: Any, _: object, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(pointer))
-
-    return pointer(address), generate
+    def __call__(self, model: Model, trace: Cells, length: int, place: Place) -> Place:
+        moved = array("q", place)
+        self._function(*map(_address, model), _address(trace), length, _address(moved))
+        return moved[0], moved[1], moved[2]
 
 
 @cache
-def _register_functions() -> None:
-    for module in _MODULES:
-        for _, function in inspect.getmembers(module, inspect.isfunction):
-            if function.__module__ == module.__name__:
-                register_jitable(forceinline=True, **_OPTIONS)(function)
+def cached_run(run: Run) -> Run | None:
+    """A pipeline's `run` at native speed, if an earlier process has compiled it."""
+    code = disk_cache.load(_key(run))
+    return _NativeRun(code) if code else None
 
 
 @cache
-def compile_run(run: Run) -> Run:
-    """A pipeline's `run`, at native speed."""
-    _register_functions()
-    sources = hashlib.sha256("".join(map(inspect.getsource, _MODULES)).encode()).hexdigest()
+def compiled_run(run: Run) -> Run:
+    """The same, compiled now if need be."""
+    return cached_run(run) or _NativeRun(_compile(run))
 
-    def entry(at: tuple[int, ...], trace: Any, position: int, pc: int, left: int) -> Place:
-        _ = sources  # numba's cache watches this file alone, but its key includes the closure
-        cells = Model(_cells_at(at[0]), _cells_at(at[1]), _cells_at(at[2]), _cells_at(at[3]), _cells_at(at[4]))
-        return run(cells, trace, position, pc, left)
 
-    entry.__qualname__ = run.__module__  # a cache file for each pipeline, as two processes may write them at once
-    entries = numba.int64[::1].copy(readonly=True)
-    signature = (numba.types.UniTuple(numba.int64, len(Model._fields)), entries, *[numba.int64] * 3)
-    with event.install_listener("numba:compile", _Announcer()):
-        native: Callable[..., Place] = numba.njit([signature], cache=True, **_OPTIONS)(entry)
+def _compile(run: Run) -> bytes:
+    """In a process of its own, which takes numba's memory with it and leaves the caller's numba settings alone."""
+    import subprocess
 
-    def run_natively(arrays: Model, trace: memoryview, position: int, pc: int, left: int) -> Place:
-        addresses = tuple(cells.buffer_info()[0] for cells in arrays)  # an array moves when it grows
-        return native(addresses, np.frombuffer(trace.toreadonly(), np.int64), position, pc, left)
+    print("optab: compiling the timing model (once; it is cached)", file=sys.stderr)
+    command = [sys.executable, "-P", "-m", "simulator.timing.compiler", run.__module__, _SYMBOL]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    # numba would optimise each function again in every caller. Once, at the end, is sooner done and no worse.
+    environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    # Ctrl-C reaches only us, and `check_output` then ends the compiler.
+    code = subprocess.check_output(command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True)
+    disk_cache.store(_key(run), code)
+    return code
 
-    return run_natively
+
+def _key(run: Run) -> tuple[str, str]:
+    return run.__module__, host().name
+
+
+def _address(cells: Cells) -> int:
+    """Good until the array grows."""
+    return cells.buffer_info()[0]

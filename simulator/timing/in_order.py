@@ -3,8 +3,6 @@
 The last cycle on the clock stays open to further instructions while it has free slots.
 """
 
-from collections.abc import Sequence
-
 from simulator.cores import Core
 from simulator.timing import records as field
 from simulator.timing.caches import INSTRUCTION_SIDE, LINE_SHIFT, fetch_line
@@ -50,6 +48,7 @@ _CHAIN = _WRITTEN + REGISTERS  # the writer's chain
 _LOADER = _CHAIN + REGISTERS  # the writer's account, if it missed
 _REENTRIES = _LOADER + REGISTERS  # a ring of the cycles in which an earlier instruction enters a second pipe
 _RING = 16
+_NO_PIPE = 0
 _PIPE_FREE = _REENTRIES + _RING  # for each pipe, the cycle in which it is free
 
 
@@ -64,8 +63,8 @@ def new_pipeline(core: Core) -> Cells:
     return pipeline
 
 
-def run(model: Model, trace: Sequence[int], position: int, pc: int, left: int) -> Place:
-    return replay(model, trace, (position, pc, left), _execute, _resolve_branch)
+def run(model: Model, trace: Cells, length: int, place: Place) -> Place:
+    return replay(model, trace, length, place, _execute, _resolve_branch)
 
 
 def _execute(model: Model, record: int, pc: int, address: int) -> None:
@@ -80,11 +79,12 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
         size = records[record + field.ACCESS_SIZE]
         operands_ready = max(operands_ready, forwarding_cycle(model.caches, address, size))
     _wait(model, operands_ready, OPERAND, account)
-    _wait(model, _pipes_free(model, record), UNIT, account)
+    pipe, pipes_free = _pipes_free(model, record)
+    _wait(model, pipes_free, UNIT, account)
     if records[record + field.YIELDS]:
         _yield_to_reentries(model, record, account)
     cycle = _take_slot(model, record, account)
-    _occupy_pipes(model, record, cycle)
+    _occupy_pipes(model, record, pipe, cycle)
 
     early = records[record + field.EARLY] and operands_ready < cycle
     _write_results(model, record, cycle - 1 if early else cycle, account)
@@ -150,20 +150,26 @@ def _yield_to_reentries(model: Model, record: int, account: int) -> None:
         _wait(model, cycle, UNIT, account)
 
 
-def _pipes_free(model: Model, record: int) -> int:
-    cycle = LONG_AGO
-    use = model.records[record + field.USES]
-    while use < model.records[record + field.END]:
+def _pipes_free(model: Model, record: int) -> tuple[int, int]:
+    """The pipe for the first use, which is most often the only one, and the cycle in which every use has a pipe."""
+    use, end = model.records[record + field.USES], model.records[record + field.END]
+    if use == end:
+        return _NO_PIPE, LONG_AGO
+    pipe = _soonest_pipe(model, use)
+    cycle = model.pipeline[pipe]
+    while use + 3 < end:
+        use += 3
         cycle = max(cycle, model.pipeline[_soonest_pipe(model, use)])
-        use += 3
-    return cycle
+    return pipe, cycle
 
 
-def _occupy_pipes(model: Model, record: int, cycle: int) -> None:
+def _occupy_pipes(model: Model, record: int, first_pipe: int, cycle: int) -> None:
     use = model.records[record + field.USES]
-    while use < model.records[record + field.END]:
-        model.pipeline[_soonest_pipe(model, use)] = cycle + model.records[use + 2]
+    if first_pipe != _NO_PIPE:
+        model.pipeline[first_pipe] = cycle + model.records[use + 2]
+    while use + 3 < model.records[record + field.END]:
         use += 3
+        model.pipeline[_soonest_pipe(model, use)] = cycle + model.records[use + 2]
     if model.records[record + field.REENTERS]:
         reentry = cycle + model.records[record + field.REENTERS]
         model.pipeline[_REENTRIES + (reentry & _RING - 1)] = reentry

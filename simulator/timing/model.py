@@ -4,7 +4,7 @@ The clock counts the cycles that are accounted for. It moves only in `charge`, w
 and one instruction, so the accounts always sum to it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from simulator.timing import records as field
@@ -41,12 +41,13 @@ class Model(NamedTuple):
 
 
 Place = tuple[int, int, int]  # a position in the trace, an address, and the instructions left in that run
-Run = Callable[[Model, memoryview, int, int, int], Place]
+Run = Callable[[Model, Cells, int, Place], Place]
 
 
 def replay(
     model: Model,
-    trace: Sequence[int],
+    trace: Cells,
+    length: int,
     place: Place,
     execute: Callable[[Model, int, int, int], None],
     resolve_branch: Callable[[Model, int], None],
@@ -54,11 +55,12 @@ def replay(
     """Time the rest of the run that `place` is in, and then the runs that follow it.
 
     `execute` gets each instruction's record, address and data address; `resolve_branch` gets where a branch went on.
-    Returns a place with none left at the trace's end, or else the place of an instruction that has no record.
+    Returns a place with none left at the trace's end, or else that of an instruction that lacks its record or
+    its data address.
     """
     pipeline, records = model.pipeline, model.records
     position, pc, left = place
-    while left or position < len(trace):
+    while left or position < length:
         if not left:
             pc = trace[position] & _ADDRESS_MASK
             left = trace[position] >> _ADDRESS_BITS & _COUNT_MASK
@@ -71,8 +73,8 @@ def replay(
             break
         address = 0
         if records[record + field.ACCESS] != NO_ACCESS:
-            if position == len(trace):
-                raise ValueError("the trace lacks a data address")  # compiled code would read past its end
+            if position == length:
+                break
             address = trace[position] & _ADDRESS_MASK
             position += 1
         model.accounts[records[record + field.ACCOUNT] + EXECUTED] += 1

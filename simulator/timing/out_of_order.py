@@ -6,8 +6,6 @@ and between those, the cycles for which the oldest instruction is not finished. 
 instruction, under the cause that made it late, which may lie further up its chain of operands.
 """
 
-from collections.abc import Sequence
-
 from simulator.cores import Core
 from simulator.timing import records as field
 from simulator.timing.caches import INSTRUCTION_SIDE, LINE_SHIFT, fetch_line
@@ -77,8 +75,8 @@ def new_pipeline(core: Core) -> Cells:
     return pipeline
 
 
-def run(model: Model, trace: Sequence[int], position: int, pc: int, left: int) -> Place:
-    return replay(model, trace, (position, pc, left), _execute, _resolve_branch)
+def run(model: Model, trace: Cells, length: int, place: Place) -> Place:
+    return replay(model, trace, length, place, _execute, _resolve_branch)
 
 
 def _execute(model: Model, record: int, pc: int, address: int) -> None:

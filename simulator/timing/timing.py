@@ -23,8 +23,8 @@ from simulator.timing.model import (
 from simulator.timing.predictor import MISPREDICTS, forget_path, new_predictor
 from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
 
-# Plain Python times about this many trace entries while numba would be loading.
-_ENTRIES_WORTH_COMPILING = 25_000
+_ENTRIES_WORTH_LINKING = 2_000  # plain Python times about this many trace entries while LLVM would be loading
+_ENTRIES_WORTH_COMPILING = 25_000  # a process that gets this far is likely to gain from the one-time compile
 
 
 class Account(NamedTuple):
@@ -40,10 +40,10 @@ class Timing:
     A trace is a sequence of runs of consecutive instructions: a header `pc | count << 48`, then the data address
     of each one that accesses memory. A branch ends its run; otherwise, where runs are cut has no effect.
     `word_at` gives the word that ran at an address, even if the guest has since overwritten it.
-    `compiled` forces the choice between numba and plain Python, which give the same counts.
+    `compiled` forces the choice between native code and plain Python, which give the same counts.
     """
 
-    _entries_seen: ClassVar[int] = 0  # by the whole process, which loads numba only once
+    _entries_seen: ClassVar[int] = 0  # by the whole process, which links the native code only once
 
     def __init__(self, core: Core, word_at: Callable[[int], int], compiled: bool | None = None) -> None:
         self._core = core
@@ -58,11 +58,14 @@ class Timing:
     def consume(self, trace: memoryview) -> None:
         """Time some whole runs."""
         run = self._engine(len(trace))
-        signed = trace.cast("B").cast("q")
-        position, pc, left = run(self._model, signed, 0, 0, 0)
+        entries = filled(0)
+        entries.frombytes(trace.cast("B"))
+        position, pc, left = run(self._model, entries, len(entries), (0, 0, 0))
         while left:
+            if find_record(self._model.records, pc) != NO_RECORD:
+                raise ValueError("the trace lacks a data address")
             self._describe(range(pc, pc + 4 * left, 4))
-            position, pc, left = run(self._model, signed, position, pc, left)
+            position, pc, left = run(self._model, entries, len(entries), (position, pc, left))
 
     @property
     def cycles(self) -> int:
@@ -112,12 +115,13 @@ class Timing:
 
     def _engine(self, entries: int) -> Run:
         Timing._entries_seen += entries
-        worthwhile = Timing._entries_seen > _ENTRIES_WORTH_COMPILING
-        if worthwhile if self._compiled is None else self._compiled:
-            from simulator.timing.compiled import compile_run
+        if not (Timing._entries_seen > _ENTRIES_WORTH_LINKING if self._compiled is None else self._compiled):
+            return self._run
+        from simulator.timing.compiled import cached_run, compiled_run
 
-            return compile_run(self._run)
-        return self._run
+        if self._compiled or Timing._entries_seen > _ENTRIES_WORTH_COMPILING:
+            return compiled_run(self._run)
+        return cached_run(self._run) or self._run
 
     def _describe(self, addresses: range) -> None:
         records, accounts = self._model.records, self._model.accounts

@@ -1,5 +1,6 @@
 """The timing model, fed with traces made here. Expected figures are the measurements that the core file cites."""
 
+import os
 import random
 import subprocess
 import sys
@@ -307,6 +308,30 @@ timing.consume(memoryview(array.array("Q", [0x1000 | 4 << 48])))
 print(timing.breakdown["issue"], "numba" in sys.modules, "numpy" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2 False False\n"
+
+
+def test_the_model_is_compiled_once_and_then_linked_without_numba(tmp_path):
+    script = """
+import array, sys
+from simulator.cores import load_core
+from simulator.timing import Timing
+timing = Timing(load_core("cortex-a53"), lambda pc: 0xD503201F)
+timing.consume(memoryview(array.array("Q", [0x1000 | 4 << 48] * 30_000)))
+print(timing.breakdown["issue"], *(name in sys.modules for name in ("llvmlite", "numba", "numpy")))
+"""
+    environment = os.environ | {"OPTAB_CACHE": str(tmp_path / "cache"), "NUMBA_DISABLE_JIT": "1"}
+    cold, warm = (
+        subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
+        for _ in range(2)
+    )
+    assert cold.stdout == warm.stdout == "60000 True False False\n"
+    assert (cold.stderr, warm.stderr) == ("optab: compiling the timing model (once; it is cached)\n", "")
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_trace_that_ends_before_a_data_address_is_refused(compiled):
+    with pytest.raises(ValueError, match="lacks a data address"):
+        Bench("ldr x0, [x1]", compiled).timing.consume(memoryview(array("Q", [CODE | 1 << 48])))
 
 
 def test_the_manuals_example():
