@@ -97,7 +97,9 @@ class Object:
             self.sections[name] = Section(name, writable, executable, loaded, zeroed, 4 if executable else 1)
         return self.sections[name]
 
-    def check_room(self, size: int) -> None:
-        """Refuse to grow by `size` bytes if that would pass the limit."""
-        if size + sum(section.size for section in self.sections.values()) > IMAGE_LIMIT:
+    def check_room(self, size: int) -> int:
+        """Refuse to grow by `size` bytes if that would pass the limit. Returns the room that would be left."""
+        left = IMAGE_LIMIT - size - sum(section.size for section in self.sections.values())
+        if left < 0:
             raise LimitError("the image would be larger than the limit of 1 GiB")
+        return left

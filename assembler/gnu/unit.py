@@ -16,6 +16,7 @@ from isa.codec import encode
 from isa.image import SourceLine
 
 ABSOLUTE = "*ABS*"  # The section that .struct opens. It is in no object, and its labels are plain numbers.
+_CHECK_EVERY = 1 << 20  # Bytes. A check adds up every section, of which there may be thousands.
 
 
 class Unit:
@@ -40,6 +41,7 @@ class Unit:
         self._later: list[tuple[SourceLine, Callable[[], None]]] = []
         self._pools: dict[Section, dict[tuple[int, object], tuple[Variable, Expression, SourceLine]]] = {}
         self._literals = 0
+        self._room = 0  # Bytes of data until the next look at the image's size.
         self._subsections: dict[Section, Subsection] = {}  # By their contents.
 
     @property
@@ -114,8 +116,10 @@ class Unit:
         section, size = self.section, len(data) * count
         if not size:
             return
-        if size > 256:
-            self.object.check_room(size + sum(contents.size for contents in self._subsections))
+        self._room -= size
+        if self._room < 0:
+            left = self.object.check_room(size + sum(contents.size for contents in self._subsections))
+            self._room = min(left, _CHECK_EVERY)
         if section.zeroed and any(data):
             raise SourceError(f"section {section.name} can hold only zeros", hint="put initialised data in .data")
         section.data_lines[section.size] = self.line
