@@ -31,7 +31,6 @@ class Timing:
 class Timings:
     def __init__(self, core: Core) -> None:
         self.core = core
-        self._records = field.new_records()
         self._known: dict[int, Timing] = {}
 
     def of(self, instruction: Instruction) -> Timing:
@@ -41,10 +40,8 @@ class Timings:
         return self._known[word]
 
     def _read(self, word: int) -> Timing:
-        start = len(self._records)
-        field.add_record(self._records, self.core, 0, effects_of(word), 0)
-        record = self._records[start:]
-        writes, uses = record[field.WRITES] - start, record[field.USES] - start
+        record = field.describe(self.core, effects_of(word))
+        writes, uses = record[field.WRITES], record[field.USES]
         pipes = [
             ([first + bit for bit in range(mask.bit_length()) if mask >> bit & 1], busy)
             for first, mask, busy in zip(*(record[uses + n :: 3] for n in range(3)), strict=True)

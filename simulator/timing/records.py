@@ -61,50 +61,56 @@ def _bucket(pc: int) -> int:
     return pc >> 2 & _BUCKETS - 1
 
 
-def add_record(records: Cells, core: Core, pc: int, effects: Effects, account: int) -> None:
-    cost = core.cost(effects.timing, effects.traits)
-    beats = _beats(effects, cost)
+def add_record(records: Cells, description: bytes, pc: int, account: int) -> None:
     record = len(records)
-    records.extend(filled(READS))
+    records.frombytes(description)
     records[record + PC] = pc
     records[record + ACCOUNT] = account
-    records[record + LEADS] = cost.slot != "any"
-    records[record + HOLD] = cost.slot == "alone"
-    records[record + EARLY] = cost.early and cost.latency > 0
-    records[record + BEATS] = beats
-    records[record + ACCUMULATOR] = _accumulator(effects)
-    records[record + CHAIN] = crc32(cost.chain.encode())
-    records[record + REENTERS] = cost.reenters
-    records[record + YIELDS] = cost.yields
-    records[record + WRITES_BACK] = any(write.role == "base" for write in effects.writes)
-    if effects.access:
-        records[record + ACCESS] = (
-            WAITS_FOR_DATA if effects.access.loads else STORES if effects.access.stores else FILLS_ONLY
-        )
-        records[record + ACCESS_SIZE] = effects.access.size
-    if effects.branch:
-        records[record + BRANCH] = branch_kind(effects.branch)
-    records.extend(_reads(effects, cost, beats))
-    records[record + DATA_READS] = record + READS + 2 * sum(role == "address" for _, role in effects.reads)
-    records[record + WRITES] = len(records)
-    records.extend(_writes(effects, cost, beats))
-    records[record + USES] = len(records)
-    if core.out_of_order:
-        _add_micro_ops(records, record, core, cost)
-    else:
-        records.extend(_uses(core, cost, beats))
-    records[record + END] = len(records)
+    for place in (DATA_READS, WRITES, USES, END):
+        records[record + place] += record
     records[record + _NEXT_IN_BUCKET], records[_bucket(pc)] = records[_bucket(pc)], record
 
 
-def _add_micro_ops(records: Cells, record: int, core: Core, cost: Cost) -> None:
+def describe(core: Core, effects: Effects) -> Cells:
+    """A record that has no address or account yet, and counts its lists' places from its own start."""
+    cost = core.cost(effects.timing, effects.traits)
+    beats = _beats(effects, cost)
+    record = filled(READS)
+    record[LEADS] = cost.slot != "any"
+    record[HOLD] = cost.slot == "alone"
+    record[EARLY] = cost.early and cost.latency > 0
+    record[BEATS] = beats
+    record[ACCUMULATOR] = _accumulator(effects)
+    record[CHAIN] = crc32(cost.chain.encode())
+    record[REENTERS] = cost.reenters
+    record[YIELDS] = cost.yields
+    record[WRITES_BACK] = any(write.role == "base" for write in effects.writes)
+    if effects.access:
+        record[ACCESS] = WAITS_FOR_DATA if effects.access.loads else STORES if effects.access.stores else FILLS_ONLY
+        record[ACCESS_SIZE] = effects.access.size
+    if effects.branch:
+        record[BRANCH] = branch_kind(effects.branch)
+    record.extend(_reads(effects, cost, beats))
+    record[DATA_READS] = READS + 2 * sum(role == "address" for _, role in effects.reads)
+    record[WRITES] = len(record)
+    record.extend(_writes(effects, cost, beats))
+    record[USES] = len(record)
+    if core.out_of_order:
+        _add_micro_ops(record, core, cost)
+    else:
+        record.extend(_uses(core, cost, beats))
+    record[END] = len(record)
+    return record
+
+
+def _add_micro_ops(record: Cells, core: Core, cost: Cost) -> None:
     assert core.out_of_order
-    writes_back, beats = records[record + WRITES_BACK], records[record + BEATS]
+    writes_back, beats = record[WRITES_BACK], record[BEATS]
     uses = [(core.out_of_order.writeback, 1)] * writes_back + list(cost.uses.items()) * beats
-    records[record + LATENCY] = cost.latency
-    records[record + SLOTS] = max(cost.dispatch, -(-len(uses) // core.out_of_order.micro_ops))
+    record[LATENCY] = cost.latency
+    record[SLOTS] = max(cost.dispatch, -(-len(uses) // core.out_of_order.micro_ops))
     for group, busy in uses:
-        records.extend((*_choice(core, group), busy))
+        record.extend((*_choice(core, group), busy))
 
 
 def _accumulator(effects: Effects) -> int:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
-from isa.effects import effects
 from simulator.cores import Core
 from simulator.timing import in_order, out_of_order
 from simulator.timing.caches import cache_counts
 from simulator.timing.cells import filled
+from simulator.timing.descriptions import Descriptions
 from simulator.timing.memory import new_memory, settle
 from simulator.timing.model import (
     ACCOUNT_SIZE,
@@ -46,7 +46,7 @@ class Timing:
     _entries_seen: ClassVar[int] = 0  # by the whole process, which links the native code only once
 
     def __init__(self, core: Core, word_at: Callable[[int], int], compiled: bool | None = None) -> None:
-        self._core = core
+        self._descriptions = Descriptions(core)
         self._word_at = word_at
         self._compiled = compiled
         kind = out_of_order if core.out_of_order else in_order
@@ -58,6 +58,8 @@ class Timing:
     def consume(self, trace: memoryview) -> None:
         """Time some whole runs."""
         run = self._engine(len(trace))
+        if len(trace) > _ENTRIES_WORTH_LINKING:
+            self._descriptions.use_disk_cache()
         entries = filled(0)
         entries.frombytes(trace.cast("B"))
         position, pc, left = run(self._model, entries, len(entries), (0, 0, 0))
@@ -130,6 +132,4 @@ class Timing:
                 self._account_at[pc] = len(accounts)
                 accounts.extend(filled(ACCOUNT_SIZE))
             if find_record(records, pc) == NO_RECORD:
-                instruction = effects(self._word_at(pc))
-                assert instruction is not None, "an undefined word faults, so it is in no trace"
-                add_record(records, self._core, pc, instruction, self._account_at[pc])
+                add_record(records, self._descriptions.of(self._word_at(pc)), pc, self._account_at[pc])

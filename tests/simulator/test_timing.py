@@ -1,5 +1,6 @@
 """The timing model, fed with traces made here. Expected figures are the measurements that the core file cites."""
 
+import gc
 import os
 import random
 import subprocess
@@ -15,7 +16,7 @@ import optab
 from isa.effects import effects
 from simulator.cores import load_core
 from simulator.cores.core import Memory
-from simulator.timing import Timing
+from simulator.timing import Timing, descriptions
 
 A53 = load_core("cortex-a53")
 CODE, DATA = 0x40_0000, 0x100_0000
@@ -332,6 +333,23 @@ print(timing.breakdown["issue"], *(name in sys.modules for name in ("llvmlite", 
 def test_a_trace_that_ends_before_a_data_address_is_refused(compiled):
     with pytest.raises(ValueError, match="lacks a data address"):
         Bench("ldr x0, [x1]", compiled).timing.consume(memoryview(array("Q", [CODE | 1 << 48])))
+
+
+def test_a_long_run_leaves_its_descriptions_for_equal_cores_only(tmp_path, monkeypatch):
+    def cycles(core):
+        return Bench("mul x0, x0, x0", core=core).time([(0, 0)] * 2_500).cycles
+
+    monkeypatch.setenv("OPTAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(Timing, "_engine", lambda timing, _: timing._run)
+    slower = {
+        name: kind._replace(overrides=(*kind.overrides, (frozenset(), {"latency": 20})))
+        for name, kind in A53.classes.items()
+    }
+    first = cycles(A53)
+    gc.collect()
+    assert cycles(A53._replace(classes=slower)) >= 20 * 2_500 > first
+    monkeypatch.delattr(descriptions, "describe")
+    assert cycles(A53) == first
 
 
 def test_the_manuals_example():
