@@ -1,5 +1,6 @@
 """The `optab` command. Each subcommand is the `command` of the module with its name, imported when it is used."""
 
+import signal
 from importlib import import_module
 from typing import Any
 
@@ -23,6 +24,8 @@ class Commands(click.Group):
         except Error as error:
             click.echo(str(error), err=True)
             ctx.exit(error.status)
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
