@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from codegen.encoding import effects_of, sample_word
 from codegen.frames import POINTER_BYTES, Routine
-from codegen.instructions import Bank
+from codegen.instructions import Bank, flatten
 from codegen.liveness import ARGUMENT_REGISTERS
 from codegen.printing import Printer, commented, from_stack_pointer, statement
 
@@ -16,6 +17,7 @@ def render(routine: Routine) -> str:
     lines = [
         f"// {routine.title}",
         *(f"// {_arrival(index)}: {each.name}, {each.description}" for index, each in enumerate(routine.parameters)),
+        *(statement(".arch_extension", feature) for feature in _extensions(routine)),
         statement(".text"),
         statement(".globl", name),
         statement(".type", name, "%function"),
@@ -31,6 +33,11 @@ def render(routine: Routine) -> str:
         *_data(routine),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _extensions(routine: Routine) -> list[str]:
+    """GNU as and clang refuse an optional instruction unless the source or a flag asks for it."""
+    return sorted({effects_of(sample_word(each)).feature for each in flatten(routine.block)} - {"base"})
 
 
 def _arrival(index: int) -> str:

@@ -30,6 +30,14 @@ def assert_same_bits(call, core, opt, folder):
     assert ours == qemu_output(call, kernel.source, len(ours), core, folder), call.expression
 
 
+@pytest.mark.parametrize(("core", "opt"), [*TARGETS, (None, 0)])
+@pytest.mark.parametrize("dtype", ["f16", "u8"])
+def test_gnu_as_needs_no_flag_for_the_features_of_a_kernel(dtype, core, opt, tmp_path):
+    source = optab.lower("a / b", {"a": f"?x{dtype}", "b": dtype}, core=core, opt=opt).source
+    run("aarch64-linux-gnu-as", "-o", tmp_path / "kernel.o", input=source.encode())
+    assert core != "cortex-a53" or ".arch" not in source
+
+
 @pytest.mark.parametrize(("core", "opt"), TARGETS)
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_elementwise(dtype, core, opt, tmp_path):
