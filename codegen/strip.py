@@ -1,6 +1,7 @@
 """The straight-line code of an elementwise loop's trip, and the values that stay in registers between trips."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from codegen.builder import Builder
@@ -9,8 +10,8 @@ from codegen.instructions import Bank, Register
 from codegen.nests import Axis
 from codegen.operations.evaluator import Evaluator
 from codegen.pointers import Pointer
-from codegen.transfers import gather, load_run, store_run
-from codegen.vectors import Chunk, chunks, full_lanes
+from codegen.transfers import gather, load_run, load_tile, runs_ahead, store_run
+from codegen.vectors import VECTOR_BYTES, Chunk, chunks, full_lanes
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Strip:
     axis: Axis
     width: int
     scalar: bool
+    post_indexed: bool = True
     _held: dict[Node, Register] = field(default_factory=dict)
     _periods: dict[Node, int] = field(default_factory=dict)
     _kept: dict[tuple[Node, Chunk], Register] = field(default_factory=dict)
@@ -45,9 +47,26 @@ class Strip:
                 key = leaf, replace(chunk, start=chunk.start % period)
                 self._kept[key] = self._gather(leaf, chunk)
 
+    def fork(self) -> "Strip":
+        """A strip for one row of a tile, which starts with what this one holds."""
+        return replace(self, _held=dict(self._held), _periods={}, _kept={})
+
+    def keep_tile(self, leaf: Node, rows: Sequence["Strip"], count: int) -> None:
+        """Loads now the full registers that `count` elements of `rows` need of a leaf that runs down the columns."""
+        pointer = self.sources[leaf]
+        for chunk in self._chunks(leaf, 0, count):
+            if chunk.width == VECTOR_BYTES:
+                tile = load_tile(pointer, self.axis.strides[pointer], chunk, len(rows))
+                for row, register in zip(rows, tile, strict=True):
+                    row._kept[leaf, chunk] = register
+
     def compute(self, root: Node, output: Pointer, count: int) -> None:
+        # The scheduler would leave all of a long trip's stores to its end. A core that runs ahead overlaps runs itself.
+        pinned = count > self.width and runs_ahead(self.code)
         for start, run in self._runs(count):
-            store_run(output, self._chunks(root, start, run), self._evaluate(root, start, run))
+            values = self._evaluate(root, start, run)
+            with self.code.in_order() if pinned else nullcontext():
+                store_run(output, self._chunks(root, start, run), values, post_indexed=self.post_indexed)
 
     def _runs(self, count: int) -> Iterator[tuple[int, int]]:
         """The start and the length, which is a power of two, of each."""
@@ -74,12 +93,12 @@ class Strip:
     def _load(self, leaf: Node, run: list[Chunk]) -> list[Register]:
         pointer = self.sources[leaf]
         if leaf not in self._periods and self.axis.strides[pointer] == leaf.type.dtype.size:
-            return load_run(pointer, run, self.scalar)
+            return load_run(pointer, run, self.scalar, post_indexed=self.post_indexed)
         return [self._gather(leaf, chunk) for chunk in run]
 
     def _gather(self, leaf: Node, chunk: Chunk) -> Register:
         pointer, period = self.sources[leaf], self._periods.get(leaf)
-        if period and (kept := self._kept.get((leaf, replace(chunk, start=chunk.start % period)))):
+        if kept := self._kept.get((leaf, replace(chunk, start=chunk.start % period) if period else chunk)):
             return kept
         return gather(pointer, self.axis.strides[pointer], chunk, self.scalar, period)
 

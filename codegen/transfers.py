@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from codegen.builder import Builder
 from codegen.instructions import Bank, Operand, Register
 from codegen.pointers import PAIR_OFFSETS, Pointer
 from codegen.sizes import Size
@@ -11,20 +12,24 @@ from codegen.vectors import VECTOR_BYTES, Chunk
 LONGEST_CHAIN = 4  # registers
 
 
+def runs_ahead(code: Builder) -> bool:
+    return code.core is not None and code.core.out_of_order is not None
+
+
 def _is_general(chunk: Chunk, scalar: bool) -> bool:
     return scalar and not (chunk.dtype.is_float or chunk.dtype.is_complex)
 
 
-def load_run(pointer: Pointer, run: Sequence[Chunk], scalar: bool) -> list[Register]:
+def load_run(pointer: Pointer, run: Sequence[Chunk], scalar: bool, *, post_indexed: bool) -> list[Register]:
     """Loads adjacent chunks of one width."""
     bank = Bank.GENERAL if _is_general(run[0], scalar) else Bank.VECTOR
     registers = [Register(bank) for _ in run]
-    _transfer(pointer, run, registers, loading=True)
+    _transfer(pointer, run, registers, loading=True, post_indexed=post_indexed)
     return registers
 
 
-def store_run(pointer: Pointer, run: Sequence[Chunk], registers: Sequence[Register]) -> None:
-    _transfer(pointer, run, registers, loading=False)
+def store_run(pointer: Pointer, run: Sequence[Chunk], registers: Sequence[Register], *, post_indexed: bool) -> None:
+    _transfer(pointer, run, registers, loading=False, post_indexed=post_indexed)
 
 
 def gather(pointer: Pointer, stride: Size, chunk: Chunk, scalar: bool, period: int | None) -> Register:
@@ -44,14 +49,33 @@ def gather(pointer: Pointer, stride: Size, chunk: Chunk, scalar: bool, period: i
     return pointer.code.define("zip1", *(each.spelled(as_lanes) for each in (Register(Bank.VECTOR), *halves)))
 
 
-def _transfer(pointer: Pointer, run: Sequence[Chunk], registers: Sequence[Register], *, loading: bool) -> None:
-    first, core = run[0], pointer.code.core
+def load_tile(pointer: Pointer, stride: Size, chunk: Chunk, height: int) -> list[Register]:
+    """Like `gather` for a full register, in each of `height` rows that are one element apart: a power of two."""
+    column = Chunk(chunk.dtype, 0, height)
+    tile = [column.load(pointer, (chunk.start + lane) * stride) for lane in range(chunk.lanes)]
+    # Each round is a perfect shuffle of all the elements, and log2(lanes) of them turn columns into rows.
+    for _ in range(chunk.lanes.bit_length() - 1):
+        zips = ("zip1", "zip2") if column.lanes == chunk.lanes else ("zip1",)
+        column = replace(column, lanes=min(2 * column.lanes, chunk.lanes))
+        half = len(tile) // 2
+        tile = [
+            pointer.code.define(mnemonic, *map(column.vector, (Register(Bank.VECTOR), *pair)))
+            for pair in zip(tile[:half], tile[half:], strict=True)
+            for mnemonic in zips
+        ]
+    return tile
+
+
+def _transfer(
+    pointer: Pointer, run: Sequence[Chunk], registers: Sequence[Register], *, loading: bool, post_indexed: bool
+) -> None:
+    first = run[0]
     step = 2 if len(run) > 1 and first.width >= 4 else 1
     mnemonic = ("ld" if loading else "st") + ("p" if step == 2 else "r") + _suffix(first, registers[0], loading=loading)
+    # Post-indexing saves an addition, but a long chain of it holds up a core that runs ahead.
+    fixed = step == 2 and (not post_indexed or (len(run) > LONGEST_CHAIN and runs_ahead(pointer.code)))
     for index in range(0, len(run), step):
         offset = run[index].offset
-        # Post-indexing saves an addition, but a long chain of it holds up a core that runs ahead.
-        fixed = step == 2 and len(run) > LONGEST_CHAIN and core is not None and core.out_of_order is not None
         address = pointer.at(offset, first.width, PAIR_OFFSETS) if fixed else pointer.stream(offset, step * first.width)
         operands = (*(_named(first, register) for register in registers[index : index + step]), address)
         pointer.code.add(mnemonic, operands, step if loading else 0, comment=pointer.name)

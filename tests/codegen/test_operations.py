@@ -217,10 +217,29 @@ def test_transposes_and_broadcasts_at_run_time_sizes(name, target):
         np.testing.assert_array_equal(kernel.run(a=a, b=b, c=c).output, a.T * (b + c * c) - a)
 
 
+@pytest.mark.parametrize("target", TARGETS[:2])
+@pytest.mark.parametrize("name", ["u8", "i16", "f32", "c64"])
+@pytest.mark.parametrize("shape", [(7, 37), (9, 19), (6, 3, 21)])
+def test_transposes_in_tiles(shape, name, target):
+    rng = np.random.default_rng(5)
+    shapes = {"a": shape[::-1], "b": shape, "column": (*shape[:-1], 1), "row": shape[-1:]}
+    arrays = {key: rng.integers(0, 100, sizes).astype(DTYPES[name].numpy) for key, sizes in shapes.items()}
+    a, b, column, row = arrays.values()
+    np.testing.assert_array_equal(run("a.T * column + b - row", target, **arrays), a.T * column + b - row)
+
+
+@pytest.mark.parametrize("target", TARGETS[:2])
+@pytest.mark.parametrize("name", ["u8", "i32"])
+def test_an_array_compared_with_its_transpose(name, target):
+    a = np.random.default_rng(6).integers(0, 2, (35, 35)).astype(DTYPES[name].numpy)
+    np.testing.assert_array_equal(run("a == a.T", target, a=a), a == a.T)
+
+
+@pytest.mark.parametrize("target", TARGETS[:2])
 @pytest.mark.parametrize("name", ["u8", "f32", "i64", "c64"])
 @pytest.mark.parametrize("other", [(3,), (2, 1, 4), (7,), (11, 1), (24,)])
-def test_short_rows(name, other):
+def test_short_rows(name, other, target):
     rng, length = np.random.default_rng(4), other[-1] if other[-1] > 1 else 5
     a, b = (rng.integers(0, 9, shape).astype(DTYPES[name].numpy) for shape in ((2, 11, length), other))
     types = {"a": f"2x{'?' if other == (3,) else 11}x{length}x{name}", "b": b}
-    np.testing.assert_array_equal(optab.lower("a * b - b", types).run(a=a, b=b).output, a * b - b)
+    np.testing.assert_array_equal(optab.lower("a * b - b", types, core=target[0]).run(a=a, b=b).output, a * b - b)
