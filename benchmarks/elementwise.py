@@ -4,26 +4,18 @@ Example: .venv/bin/python benchmarks/elementwise.py --core neoverse-n1 --only i3
 """
 
 import argparse
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
-
-# This file's folder would come first, and codegen.py in it would hide the package.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from c_loops import COMPILERS, Array, build, require_tools, warm_cycles
 
 import optab
 from codegen.tensors import DTYPES
 
-GCC = "aarch64-linux-gnu-gcc"
-COMPILERS = {"gcc": [GCC], "clang": ["clang-19", "--target=aarch64-linux-gnu"]}
 # No fusing, which would change the results; and no errno, which would keep square roots scalar.
-FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-ffreestanding"]
+FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-ffreestanding"]
 CORES = ["neoverse-n1", "cortex-a53"]
 TARGET = 1.05
 RUN_TIME_SIZE = 1003
@@ -56,7 +48,7 @@ class Case(NamedTuple):
 
 def cases() -> Iterator[Case]:
     spread = {
-        "a * b": "f16 f32 f64 i8 i16 i32 i64 c64 c128",
+        "a * b": "f16 f32 f64 i8 u8 i16 i32 i64 c64 c128",
         "a / b": "f16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64 c64 c128",
         "a + b": "f32 u8 i64 c64",
         "a * b + a": "f32 i16 i32 i64",
@@ -64,6 +56,7 @@ def cases() -> Iterator[Case]:
         "a == b": "i8 i32 i64",
         "a * 3": "f32 i32 i64",
         "a / 7": "i8 u8 i16 i32 u32 i64 u64",
+        "a / 7 + b": "i32",
         "a / 8": "i32 i64",
         "a % 10": "u8 i16 i32 u32 i64",
         "a % 6 == 0": "u8 i32 u32 u64",
@@ -113,43 +106,30 @@ void {name}(const {element} *restrict x, const {element} *restrict y, {result_dt
 }}"""
 
 
-def build(compiler: list[str], core: str, source: str) -> optab.Program:
-    with tempfile.TemporaryDirectory() as folder:
-        code, executable = Path(folder, "loops.o"), Path(folder, "loops")
-        compile_ = [*compiler, *FLAGS, f"-mcpu={core}", "-c", "-xc", "-", "-o", str(code)]
-        subprocess.run(compile_, input=source, text=True, check=True)
-        subprocess.run([GCC, "-static", "-nostdlib", "-Wl,-e,0", code, "-lgcc", "-o", executable], check=True)
-        return optab.load(executable)
-
-
-def random_array(sizes: str, dtype: str, rng: np.random.Generator) -> NDArray[Any]:
+def random_array(sizes: str, dtype: str, rng: np.random.Generator) -> Array:
     """Values for which C defines every result: no divisor is 0 or -1."""
-    values: NDArray[Any] = rng.uniform(2, 100, shape_of(sizes))
+    values: Array = rng.uniform(2, 100, shape_of(sizes))
     if DTYPES[dtype].is_complex:
         values = values + 1j * rng.uniform(-100, 100, values.shape)
     return values.astype(DTYPES[dtype].numpy)
 
 
-def warm_cycles(program: optab.Program, core: str, name: str, case: Case) -> tuple[int, NDArray[Any]]:
+def measure(program: optab.Program, core: str, name: str, case: Case) -> tuple[int, Array]:
     rng = np.random.default_rng(0)
     a, b = (random_array(sizes, case.dtype, rng) for sizes in (case.a, case.b))
     output = np.zeros(a.shape, DTYPES[result_dtype(case)].numpy)
-    machine = optab.Machine(program, core=core)
-    machine.call(name, a, b, output, a.size)
-    cycles = machine.call(name, a, b, output, a.size).cycles
-    assert cycles is not None
-    return cycles, output
+    return warm_cycles(program, core, name, a, b, output, a.size), output
 
 
 def compare(core: str, chosen: list[Case]) -> Iterator[float]:
     """Prints a line for each case, and yields our cycles over the better compiler's."""
     source = PRELUDE + "".join(c_function(f"loop{index}", case) for index, case in enumerate(chosen))
-    programs = [build(compiler, core, source) for compiler in COMPILERS.values()]
+    programs = [build(compiler, FLAGS, core, source) for compiler in COMPILERS]
     print(f"{core:<38} {'optab':>7}", *(f"{name:>7}" for name in COMPILERS), "  ratio")
     for index, case in enumerate(chosen):
         kernel = optab.lower(case.expression, {"a": f"{case.a}x{case.dtype}", "b": f"{case.b}x{case.dtype}"}, core=core)
-        ours, result = warm_cycles(optab.assemble(kernel.source), core, "kernel", case)
-        theirs = [warm_cycles(program, core, f"loop{index}", case) for program in programs]
+        ours, result = measure(optab.assemble(kernel.source), core, "kernel", case)
+        theirs = [measure(program, core, f"loop{index}", case) for program in programs]
         for _, expected in theirs:
             # Complex results are not rounded exactly, by anyone.
             slack = 8 * np.finfo(result.dtype).eps * abs(expected) if DTYPES[case.dtype].is_complex else None
@@ -167,6 +147,7 @@ def main() -> None:
     parser.add_argument("--core", action="append", help=f"default: {' and '.join(CORES)}")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the cases whose line has this text")
     options = parser.parse_args()
+    require_tools(parser)
     chosen = [case for case in cases() if options.only in str(case)]
     if not chosen:
         parser.error(f"no case has {options.only!r}")
