@@ -85,10 +85,6 @@ def forms_of(row: Entry) -> tuple[Form, ...]:
     return tuple(Form(row, shape) for shape in row.shapes)
 
 
-def all_forms() -> Iterator[Form]:
-    return (form for row in ROWS for form in forms_of(row))
-
-
 @cache
 def forms_named(mnemonic: str) -> tuple[Form, ...]:
     rows = rows_by_mnemonic().get(mnemonic, ())

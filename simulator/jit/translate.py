@@ -70,6 +70,11 @@ class _Path:
         self.start = self.done = self.entries = 0
 
 
+def _read_carried(state: State, node: Node) -> Term:
+    bits, lanes = (node.bits, node.lanes) if registers.is_vector(node.detail) else (64, 1)
+    return state.read(node.detail, bits, lanes)
+
+
 class _Translator:
     def __init__(self, module: Module, region: Region, entries: Container[int], options: Options) -> None:
         self.region, self.entries, self.options = region, entries, options
@@ -115,11 +120,7 @@ class _Translator:
             written.update(write.register for write in does.writes)
         widest.pop(registers.NZCV, None)
         self.carried = list(widest.values())
-        self.carried_types = [self._whole(node).type for node in self.carried]
-
-    def _whole(self, node: Node) -> Term:
-        bits, lanes = (node.bits, node.lanes) if registers.is_vector(node.detail) else (64, 1)
-        return self.path.state.read(node.detail, bits, lanes)
+        self.carried_types = [_read_carried(self.path.state, node).type for node in self.carried]
 
     def _carried(self, path: _Path) -> list[Term]:
         return [path.budget, path.trace, *(path.state.held[node.detail].value for node in self.carried)]
@@ -224,12 +225,12 @@ class _Translator:
         code, path = self.code, self.path
         if address in self.inside and not leaves:
             state = path.state.copy()
-            arrival = self.path = _Path(state, path.budget, path.trace)
             if address == self.head:
-                values = [code.cast(self._whole(n), t) for n, t in zip(self.carried, self.carried_types, strict=True)]
-                state.held = {node.detail: Held(value, False) for node, value in zip(self.carried, values, strict=True)}
-            arrival.label, self.path = code.label, path
-            self.arrivals[address].append(arrival)
+                state.held = {
+                    node.detail: Held(code.cast(_read_carried(state, node), type), False)
+                    for node, type in zip(self.carried, self.carried_types, strict=True)
+                }
+            self.arrivals[address].append(_Path(state, path.budget, path.trace, code.label))
             code.emit(f"br label %at_{address:x}")
         elif address in self.entries:
             self._tail_call(f"@{symbol(address)}")
