@@ -47,3 +47,4 @@ class Image:
     program_headers: ProgramHeaders = field(default_factory=ProgramHeaders)
     thread_pointer: int = 0  # For a source with thread-local data; an executable sets its own.
     go_functions: Mapping[str, GoABI] = field(default_factory=dict)  # Any other function follows AAPCS64.
+    runtime: tuple[str, ...] = ()  # The functions of the built-in C runtime that were linked in, each in `symbols`.
