@@ -1,0 +1,84 @@
+"""The steps of every command that runs a program: load it, start it, run it, and report."""
+
+import json
+
+import click
+
+from isa.image import Image
+from optab.cli.run_options import RunOptions
+from optab.cli.watching import watched
+from optab.files import check_output, write_output
+from optab.program import load_files
+from optab.result import Result
+from simulator.cores import Core, load_core
+from simulator.faults import Fault
+from simulator.process import Process
+
+
+def core_named(core: str) -> Core | None:
+    return None if core == "none" else load_core(core)
+
+
+def load_image(options: RunOptions) -> Image:
+    """Also refuses now, before the run, a JSON path that could not be written after it."""
+    if options.json_path is not None:
+        check_output(options.json_path, options.files)
+    return load_files(options.files, options.syntax, options.include_dirs, options.defines).image
+
+
+def start(image: Image, core: Core | None, options: RunOptions) -> Process:
+    process = Process(image, core, options.max_memory)
+    process.start(options.entry, [options.files[0], *options.guest_arguments])
+    return process
+
+
+def execute(process: Process, options: RunOptions) -> int:
+    """Runs a started process to its end, and gives the exit status. A fault is printed."""
+    try:
+        with watched(process.cpu):
+            return process.run_to_exit(options.max_instructions)
+    except Fault as fault:
+        click.echo(str(fault), err=True)
+        return fault.status
+
+
+def write_json(document: object, options: RunOptions) -> None:
+    """Does nothing without `--json`."""
+    if options.json_path is not None:
+        write_output(options.json_path, (json.dumps(document, indent=2) + "\n").encode(), options.files)
+
+
+def summary(core: str, result: Result) -> str:
+    counted = f"{result.instructions:,} instruction{'s' * (result.instructions != 1)}"
+    if not result.cycles:
+        return counted
+    causes = [f"{cause} {cycles:,}" for cause, cycles in result.breakdown.items() if cycles]
+    caches = [f"{level} {counts['hits']:,}/{counts['misses']:,}" for level, counts in result.caches.items()]
+    lines = [f"{counted}, {result.cycles:,} cycles on {core} (IPC {result.ipc:.2f})"]
+    lines += _listed("cycles", causes) + _listed("hits/misses", caches)
+    return "\n".join(lines + _listed("mispredicts", [f"{result.mispredicts:,}"]))
+
+
+def _listed(label: str, items: list[str]) -> list[str]:
+    """Lines of at most 80 columns, broken only between items."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) + 2 <= 80:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(f"  {'' if lines else label:13}{item}")
+    return lines
+
+
+def report(core: str, status: int, result: Result) -> dict[str, object]:
+    return {
+        "core": core,
+        "exit_status": status,
+        "instructions": result.instructions,
+        "cycles": result.cycles,
+        "ipc": result.ipc,
+        "breakdown": result.breakdown,
+        "caches": result.caches,
+        "mispredicts": result.mispredicts,
+        "registers": {name: hex(value) for name, value in result.registers.items()},
+    }
