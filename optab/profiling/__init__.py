@@ -1,0 +1,1 @@
+"""Where a run's cycles went: the analysis, and its renderings for a terminal and a browser."""

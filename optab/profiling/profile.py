@@ -1,0 +1,94 @@
+"""A profile: all that a renderer reads. Under `--core none` every breakdown is empty and every count of cycles is 0."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Spent:
+    breakdown: Mapping[str, int]  # Cycles by cause.
+
+    @property
+    def cycles(self) -> int:
+        return sum(self.breakdown.values())
+
+    @property
+    def stall(self) -> str | None:
+        """The cause other than `issue` that has the most cycles, if any has some."""
+        stalls = {cause: cycles for cause, cycles in self.breakdown.items() if cycles and cause != "issue"}
+        return max(stalls, key=stalls.__getitem__, default=None)
+
+
+@dataclass(frozen=True)
+class Line(Spent):
+    """One instruction that ran. Without a source, `file` and `line` are None and `text` is its disassembly."""
+
+    address: int
+    word: int
+    file: str | None
+    line: int | None
+    text: str
+    function: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Row(Spent):
+    """A row of the listing: a source line with the consecutive instructions that it made, or a word without a source."""
+
+    addresses: tuple[int, ...]
+    file: str | None
+    function: str
+    place: str  # The line's number, or else the address in hex.
+    label: str  # A symbol that is here and that `text` does not show, or "".
+    text: str  # Printable, and without tabs.
+    count: int
+    depth: int  # How many loops it is in.
+    skipped: int  # Instructions that ran and are left out as cold, between the row before and this one.
+
+
+@dataclass(frozen=True)
+class Function(Spent):
+    """Its own instructions, without those of the functions that it calls."""
+
+    name: str
+    instructions: int
+    calls: int  # How often its first instruction was reached other than by a loop.
+
+
+@dataclass(frozen=True)
+class Loop(Spent):
+    """Its figures include its inner loops, but not the functions that it calls."""
+
+    function: str
+    place: str  # Such as "lines 12-16".
+    head: int  # The address at which an iteration starts.
+    addresses: frozenset[int]
+    depth: int  # 1 for an outermost loop.
+    iterations: int
+    instructions: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str  # One sentence, printable.
+    hint: str  # What helps.
+    cycles: int
+    addresses: tuple[int, ...]  # The instructions that it is about.
+
+
+@dataclass(frozen=True)
+class Profile:
+    core: str
+    instructions: int
+    cycles: int | None
+    breakdown: Mapping[str, int]
+    caches: Mapping[str, Mapping[str, int]]
+    mispredicts: int | None
+    lines: tuple[Line, ...]  # In address order. Their cycles sum to `cycles`.
+    listing: tuple[Row, ...]  # In address order; only the hot parts of a long one.
+    functions: tuple[Function, ...]  # The most cycles first.
+    loops: tuple[Loop, ...]  # The most cycles first, each followed by its inner loops.
+    pipes: Mapping[str, float]  # For each pipe or group of pipes, the share of the run for which it was busy.
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
