@@ -63,6 +63,19 @@ def new_pipeline(core: Core) -> Cells:
     return pipeline
 
 
+def ready_cycle(pipeline: Cells, register: int) -> int:
+    return pipeline[_READY + register]
+
+
+def operands_cycle(model: Model, record: int) -> int:
+    return _operands_ready(model, record)
+
+
+def free_cycles(pipeline: Cells) -> Cells:
+    """For each pipe, the cycle in which it is free."""
+    return pipeline[_PIPE_FREE:]
+
+
 def run(model: Model, trace: Cells, length: int, place: Place) -> Place:
     return replay(model, trace, length, place, _execute, _resolve_branch)
 

@@ -75,6 +75,18 @@ def new_pipeline(core: Core) -> Cells:
     return pipeline
 
 
+def ready_cycle(pipeline: Cells, register: int) -> int:
+    return pipeline[_VALUES + register * _VALUE_SIZE + _READY]
+
+
+def operands_cycle(model: Model, record: int) -> int:
+    return _operands_ready(model, record)[0]
+
+
+def last_done(pipeline: Cells) -> int:
+    return pipeline[_LAST_DONE]
+
+
 def run(model: Model, trace: Cells, length: int, place: Place) -> Place:
     return replay(model, trace, length, place, _execute, _resolve_branch)
 

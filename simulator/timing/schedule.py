@@ -36,6 +36,11 @@ def open_queues(pipeline: Cells, core: Core) -> None:
         pipeline[_ROOM] += size << QUEUE_BITS * queue
 
 
+def busy_pipes(pipeline: Cells, cycles: range) -> list[int]:
+    """The mask of the pipes that are booked in each of these cycles."""
+    return [pipeline[_entry(cycle) + _BUSY] if 0 <= cycle - pipeline[NOW] < _CYCLES else 0 for cycle in cycles]
+
+
 def advance(pipeline: Cells, cycle: int) -> None:
     """Move dispatch on to this cycle, if it is not there yet."""
     while pipeline[NOW] < cycle:

@@ -1,7 +1,7 @@
 """Feeds traces to the model, describes new instructions to it and reads its accounts."""
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from simulator.cores import Core
 from simulator.timing import in_order, out_of_order
@@ -22,6 +22,10 @@ from simulator.timing.model import (
 )
 from simulator.timing.predictor import MISPREDICTS, forget_path, new_predictor
 from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
+
+if TYPE_CHECKING:
+    from simulator.timing.history import History
+    from simulator.timing.timeline import Timeline
 
 _ENTRIES_WORTH_LINKING = 2_000  # plain Python times about this many trace entries while LLVM would be loading
 _ENTRIES_WORTH_COMPILING = 25_000  # a process that gets this far is likely to gain from the one-time compile
@@ -46,6 +50,9 @@ class Timing:
     _entries_seen: ClassVar[int] = 0  # by the whole process, which links the native code only once
 
     def __init__(self, core: Core, word_at: Callable[[int], int], compiled: bool | None = None) -> None:
+        self._core = core
+        self._history: History | None = None
+        self._ran_natively = False
         self._descriptions = Descriptions(core)
         self._word_at = word_at
         self._compiled = compiled
@@ -62,6 +69,9 @@ class Timing:
             self._descriptions.use_disk_cache()
         entries = filled(0)
         entries.frombytes(trace.cast("B"))
+        if self._history:
+            self._history.add(entries)
+            self._ran_natively = run is not self._run
         position, pc, left = run(self._model, entries, len(entries), (0, 0, 0))
         while left:
             if find_record(self._model.records, pc) != NO_RECORD:
@@ -100,15 +110,33 @@ class Timing:
             if cells[at + EXECUTED]
         }
 
+    def keep_history(self, wanted_cycle: int | None = None) -> None:
+        """From now on keep samples for `timeline`, and among them one that has the wanted cycle."""
+        from simulator.timing.history import History
+
+        self._history = History(self._model, wanted_cycle)
+
+    def timeline(self) -> "Timeline":
+        """Of the run so far, whatever runs later. Making it copies nothing."""
+        from simulator.timing.timeline import Timeline
+
+        assert self._history, "keep_history comes before the run"
+        history = self._history
+        return Timeline(self._core, history.excerpts(), history.code, len(self._model.accounts), self._ran_natively)
+
     def restart(self) -> None:
         """Empty the pipeline and zero the counts. The caches and the predictor stay warm."""
         self._model.pipeline[:] = self._empty_pipeline
         self._model.accounts[:] = filled(len(self._model.accounts))
         settle(self._model.caches)
         forget_path(self._model.predictor)
+        if self._history:
+            self._history.restart()
 
     def forget_code(self) -> None:
         """Read each instruction afresh when it next runs."""
+        if self._history:
+            self._history.forget_code()
         self._model.records[:] = new_records()
 
     def _drain(self) -> int:
