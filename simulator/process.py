@@ -1,9 +1,9 @@
 """A loaded program: its memory, stack and processor, and how it starts and ends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from isa import codec, registers
+from isa import registers
 from isa.effects import effects
 from isa.errors import Error
 from isa.image import BASE_ADDRESS, PAGE, Image
@@ -33,6 +33,7 @@ class Process:
         self.stack_top = self.return_address - 15 * PAGE
         self.stack_bottom = self.stack_top - STACK_SIZE
         self.goroutine = self.stack_top + 8 * PAGE  # All zeros, so that its stack guard never trips.
+        self._entered_with_null_link = False
         self._load()
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
         self.cpu = Processor(self.memory, core, stops, self._on_trap)
@@ -79,6 +80,7 @@ class Process:
         if entry == "main":
             cpu[0], cpu[1], cpu[2] = len(arguments), stack + 8, stack + 8 * (len(arguments) + 2)
             cpu[registers.LINK] = self.return_address
+        self._entered_with_null_link = entry != "main"
 
     def _push_arguments(self, arguments: Sequence[str]) -> int:
         cpu = self.cpu
@@ -87,23 +89,33 @@ class Process:
 
     def run(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int | None:
         """The status that the program exits with, or None if it returns to `return_address`. Raises Fault."""
-        entered_with_null_link = self.cpu[registers.LINK] == 0
+        status = self.run_to_exit(max_instructions)
+        return None if self.cpu.pc == self.return_address else status
+
+    def run_to_exit(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int:
+        return self.advance(lambda: self.cpu.run(max_instructions)) or 0
+
+    def advance(self, move: Callable[[], None]) -> int | None:
+        """Lets `move` run or step the processor. Gives the exit status, or None if there is more to run."""
         try:
-            self.cpu.run(max_instructions)
+            if self._ending() is None:
+                move()
         except Exit as ending:
             return ending.status
         except Fault as fault:
-            if entered_with_null_link and self.cpu.pc == 0 and self._just_returned():
-                return 0
-            self._explain(fault)
-            raise
-        return None if self.cpu.pc == self.return_address else 0
+            if not self._returned_to_null():
+                self._explain(fault)
+                raise
+        return self._ending()
 
-    def run_to_exit(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int:
-        status = self.run(max_instructions)
-        return self.cpu[0] & 255 if status is None else status
+    def _ending(self) -> int | None:
+        if self.cpu.pc == self.return_address:
+            return self.cpu[0] & 255
+        return 0 if self.cpu.pc == self.image.end or self._returned_to_null() else None
 
-    def _just_returned(self) -> bool:
+    def _returned_to_null(self) -> bool:
+        if self.cpu.pc or not self._entered_with_null_link:
+            return False
         does = effects(self.memory.code.get(self.cpu.last_pc or 0, 0))
         return bool(does and does.branch and does.branch.returns)
 
@@ -127,10 +139,16 @@ class Process:
 
     def _explain(self, fault: Fault) -> None:
         """Adds the source line or symbol, the instruction and its address. A bad jump is the jump's fault."""
+        from isa import codec
+
         cpu = self.cpu
         pc = cpu.pc if cpu.pc % 4 == 0 and self.memory.rights(cpu.pc) & EXECUTE else cpu.last_pc
         if fault.status == BAD_ADDRESS and 0 < self.stack_bottom - (fault.address or 0) <= STACK_GUARD:
             fault.cause += f"; the {STACK_SIZE >> 20} MiB stack has overflowed"
+        if pc is not None and (function := self.image.runtime_function_at(pc)):
+            # The built-in runtime keeps x30, so the blame can go to the program's call.
+            fault.cause = f"in {function}: {fault.cause}"
+            pc = call if (call := cpu[registers.LINK] - 4) in self.image.lines else pc
         if pc is not None:
             word = int.from_bytes(self.memory.bytes[pc : pc + 4], "little")
             fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text(word) or f'.inst {word:#010x}'}"

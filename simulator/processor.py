@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from simulator.timing import Timing
 
 DEFAULT_INSTRUCTION_LIMIT = 10**10
+STUCK = "an endless loop that changes nothing, and so would reach the instruction limit"
 _DRAIN_AT = 1 << 15  # Trace entries.
 
 
@@ -51,6 +52,8 @@ class Processor:
         self._blocks: dict[int, Block] = {}
         self._warm: list[Block] = []
         self._landings: set[int] = set()  # Reached other than by a direct jump, so each must be a region's entry.
+        self._breakpoints: set[int] = set()
+        self._keeps_code = True  # Code that is cut at breakpoints would slow later runs.
         self._cache: ProgramCache | None = None
         self._jits: dict[Mode, Jit] = {}
         if core is not None:
@@ -76,23 +79,44 @@ class Processor:
         if self.timing:
             self.timing.restart()
 
-    def run(self, limit: int = DEFAULT_INSTRUCTION_LIMIT) -> None:
-        """Runs to a stop. Raises Fault, with `pc` at the instruction that could not run."""
+    def run(self, limit: int = DEFAULT_INSTRUCTION_LIMIT, pauses: Callable[[], bool] | None = None) -> None:
+        """Runs to a stop, or until `pauses` says so. Raises Fault, with `pc` at the instruction that could not run."""
         last = limit or 1 << 62
         cache = self._cache or self._recall(limit)
         blocks = len(self._blocks)
         try:
-            while self.pc not in self.stops:
-                if self.interrupted:
-                    raise Fault(INTERRUPTED, "interrupted")
-                if self.instructions >= last:
-                    cause = f"stopped at the limit of {limit:,} instructions (--max-instructions); an endless loop?"
-                    raise Fault(OUT_OF_INSTRUCTIONS, cause)
-                self._advance(last, gives_up=limit == DEFAULT_INSTRUCTION_LIMIT)
+            while self.pc not in self.stops and not (pauses and pauses()):
+                self._check_may_run(limit)
+                self._advance(last, gives_up=limit == DEFAULT_INSTRUCTION_LIMIT and not pauses)
         finally:
             self.drain()
             if len(self._blocks) != blocks or cache.changed:
                 cache.save(self.memory.code.values())
+
+    def step(self, limit: int = DEFAULT_INSTRUCTION_LIMIT) -> None:
+        """Runs and times one instruction, even at a breakpoint. Raises Fault as `run` does."""
+        self._check_may_run(limit)
+        if self.memory.code_changed:
+            self._forget_code()
+        try:
+            self._interpret(discover(self.memory, self.pc, (self.pc + 4,), self._has_feature), 1)
+        finally:
+            self.drain()
+
+    def set_breakpoints(self, addresses: set[int]) -> None:
+        """Makes these addresses stops too, in place of those of the last call."""
+        ends = self.stops - self._breakpoints
+        if addresses - ends != self._breakpoints:
+            self._breakpoints, self.stops = addresses - ends, addresses | ends
+            self._keeps_code = False
+            self._forget_blocks()
+
+    def _check_may_run(self, limit: int) -> None:
+        if self.interrupted:
+            raise Fault(INTERRUPTED, "interrupted")
+        if 0 < limit <= self.instructions:
+            cause = f"stopped at the limit of {limit:,} instructions (--max-instructions); an endless loop?"
+            raise Fault(OUT_OF_INSTRUCTIONS, cause)
 
     def _recall(self, limit: int) -> ProgramCache:
         """Finds the program by the page that it starts in, and by all else that decides what gets compiled."""
@@ -134,8 +158,7 @@ class Processor:
         if block.runs == self.thresholds.warm:
             self._warm.append(block)
             if gives_up and self._is_stuck(block):
-                cause = "an endless loop that changes nothing, and so would reach the instruction limit"
-                raise Fault(OUT_OF_INSTRUCTIONS, cause)
+                raise Fault(OUT_OF_INSTRUCTIONS, STUCK)
         if block.runs % self.thresholds.hot == 0 and self.interpreted >= self.thresholds.patience:
             self._compile()
 
@@ -211,7 +234,7 @@ class Processor:
         jit = self._jit(mode_of(self.slots[FPCR]))
         library = jit.compile(self._warm, self._landings)
         jit.install(library)
-        if self._cache:
+        if self._cache and self._keeps_code:
             self._cache.add(library)
         for block in self._warm:
             block.runs = 0  # One that lies inside a region and is still interpreted gets an entry of its own later.
@@ -228,8 +251,11 @@ class Processor:
         self.drain()
         if self.timing:
             self.timing.forget_code()
+        self._forget_blocks()
+        self.memory.forget_code()
+
+    def _forget_blocks(self) -> None:
         for jit in self._jits.values():
             jit.forget()
         self._blocks.clear()
         self._warm.clear()
-        self.memory.forget_code()

@@ -21,9 +21,9 @@ _AFTER_CURSOR = "\x1b7\x1b[?7l{}" + _ERASE + "\x1b[?7h\x1b8"
 
 
 @contextmanager
-def watched(cpu: Processor) -> Iterator[None]:
+def watched(cpu: Processor, shows_progress: bool = True) -> Iterator[None]:
     """Ctrl-C in the body raises Fault."""
-    watcher = _Watcher(cpu)
+    watcher = _Watcher(cpu, shows_progress)
     usual = signal.getsignal(signal.SIGINT)
     if usual != signal.SIG_IGN:  # As it is for a script's background job.
         signal.signal(signal.SIGINT, watcher.on_interrupt)
@@ -48,11 +48,12 @@ class _Watcher(threading.Thread):
     One that has not stopped a whole tick later is waiting for input or compiling, and a second signal breaks in.
     """
 
-    def __init__(self, cpu: Processor) -> None:
+    def __init__(self, cpu: Processor, shows_progress: bool) -> None:
         super().__init__(daemon=True)
         self._cpu = cpu
         self._finished = threading.Event()
-        self._progress = _Progress(cpu) if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else None
+        on_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._progress = _Progress(cpu) if shows_progress and on_terminal else None
 
     def on_interrupt(self, *_: object) -> None:
         if self._cpu.interrupted and not self._finished.is_set():
