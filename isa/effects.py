@@ -3,7 +3,6 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from isa.codec import decode
 from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
 from isa.values import Node, Value
 
@@ -27,6 +26,8 @@ class Effects(NamedTuple):
 @lru_cache(maxsize=1 << 15)
 def effects(word: int) -> Effects | None:
     """None if the word is undefined."""
+    from isa.codec import decode  # A run that finds all its words in the disk cache never loads the table.
+
     instruction = decode(word)
     if instruction is None:
         return None

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
 import isa
@@ -43,11 +44,21 @@ def _usual_folder() -> str:
 def _version() -> bytes:
     """Changes with Python, with our table and simulator, and with the compilers, without importing any of them."""
     files = [spec.origin for spec in map(find_spec, ("llvmlite", "numba")) if spec and spec.origin]
-    for package in (isa, simulator):
-        for folder, _, names in os.walk(package.__path__[0]):
-            files += [os.path.join(folder, name) for name in names if name.endswith(".py")]
-    stamps = [(path, (found := os.stat(path)).st_size, found.st_mtime_ns) for path in sorted(files)]
-    return sha256(repr((sys.version, stamps)).encode()).digest()
+    return sha256(repr((sys.version, list(map(_stamp, files)), stamps(isa), stamps(simulator))).encode()).digest()
+
+
+def stamps(package: ModuleType) -> list[tuple[str, int, int]]:
+    """Changes with any of a package's sources."""
+    found = []
+    for folder, inner, names in os.walk(package.__path__[0]):
+        inner[:] = [name for name in inner if name != "__pycache__"]
+        found += [_stamp(os.path.join(folder, name)) for name in names if name.endswith(".py")]
+    return sorted(found)
+
+
+def _stamp(path: str) -> tuple[str, int, int]:
+    found = os.stat(path)
+    return path, found.st_size, found.st_mtime_ns
 
 
 def _name(key: object) -> str:

@@ -45,7 +45,8 @@ class ProgramCache:
     def save(self, words: Collection[int]) -> None:
         """`words` are those that the interpreter has met."""
         new = set(words) - self._kept_words
-        if self.changed or len(new) >= _WORTH_KEEPING:
+        # Beside kept words, even one new word is dear: it alone makes a run load the table.
+        if self.changed or len(new) >= (1 if self._kept_words else _WORTH_KEEPING):
             self._kept_words, self.changed = set(words), False
             disk_cache.store(self._key, (steps.export(self._kept_words), list(map(tuple, self.libraries))))
 

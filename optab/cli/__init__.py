@@ -1,5 +1,6 @@
 """The `optab` command. Each subcommand is the `command` of the module with its name, imported when it is used."""
 
+import gc
 import signal
 from importlib import import_module
 from typing import Any
@@ -9,9 +10,18 @@ import click
 from isa.errors import Error
 
 COMMANDS = ("asm", "dis", "run", "lower", "check", "isa", "cores", "demo")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Runs as the whole process. Most objects then live to its end, so looking among them for garbage is waste."""
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            gc.freeze()
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 from simulator import arena
 from simulator.arena import Arena
 from simulator.blocks import Block
-from simulator.jit import flags
 from simulator.jit.host import host
 from simulator.jit.modes import Mode
-from simulator.jit.regions import LARGEST_REGION, find_regions
-from simulator.jit.translate import NEEDS_INTERPRETER, Options, symbol, translate
+from simulator.jit.protocol import ENTER, LARGEST_REGION, NEEDS_INTERPRETER, jumps_at, settle_flags, symbol
 from simulator.program_cache import Library
 
 # Instructions between returns to Python, which keep Ctrl-C working. Traced, each can take two entries.
 _BUDGET, _TRACED_BUDGET = 1 << 24, arena.TRACE_ENTRIES // 2
+_ENTER_TYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 
 
 class Stop(NamedTuple):
@@ -31,23 +30,31 @@ class Jit:
         self._arena = memory
         self._base = ctypes.addressof(ctypes.c_char.from_buffer(memory.mapping))
         self._host = host()
-        self._options = Options(memory.layout, traced, mode, self._host.features)
-        self._jumps = memory.jumps[(self._options.jumps_at - arena.JUMPS_AT) // 8 :]
+        self._traced, self._mode = traced, mode
+        self._jumps = memory.jumps[(jumps_at(mode) - arena.JUMPS_AT) // 8 :]
         self._entries: dict[int, int] = {}
         self._libraries: list[Any] = []
         self._clear(0)
 
     def compile(self, blocks: Iterable[Block], landings: Container[int]) -> Library:
+        # Imported here, since a run that the disk cache serves compiles nothing.
+        from simulator.jit.regions import find_regions
+        from simulator.jit.translate import Options, translate
+
+        backend = self._host.backend
         regions = find_regions(blocks, landings)
-        code = self._host.compile(translate(regions, self._options))
+        code = backend.compile(
+            translate(regions, Options(self._arena.layout, self._traced, self._mode, backend.features))
+        )
         stretches = tuple((stretch.address, stretch.words) for region in regions for stretch in region)
         entries = tuple(region[0].address for region in regions)
-        return Library(self._host.name, int(self._options.mode), code, entries, stretches)
+        return Library(self._host.name, int(self._mode), code, entries, stretches)
 
     def install(self, library: Library) -> None:
         if library.host != self._host.name:
             return
-        linked = self._host.link(library.code, map(symbol, library.entries))
+        linked = self._host.link(library.code, [ENTER, *map(symbol, library.entries)])
+        self._enter = _ENTER_TYPE(linked[ENTER])
         self._libraries.append(linked)
         for address in library.entries:
             self._entries[address] = linked[symbol(address)]
@@ -60,11 +67,11 @@ class Jit:
 
     def run(self, pc: int, budget: int) -> Stop:
         slots = self._arena.slots
-        budget = min(budget, _TRACED_BUDGET if self._options.traced else _BUDGET)
+        budget = min(budget, _TRACED_BUDGET if self._traced else _BUDGET)
         try:
-            self._host.enter(self._entries[pc], self._base, budget)
+            self._enter(self._entries[pc], self._base, budget)
         finally:
-            flags.settle(slots)
+            settle_flags(slots)
         reason = slots[arena.EXIT_REASON]
         return Stop(
             pc=slots[arena.EXIT_PC],

@@ -7,12 +7,9 @@ from typing import NamedTuple
 
 from isa.semantics.flags import truth_table
 from simulator.arena import FLAGS_KIND, FLAGS_SECOND, NZCV
-from simulator.interpreter import nzcv
 from simulator.jit.ir import I1, I64, Function, Module, Term, Type, number
+from simulator.jit.protocol import MEANINGS, PACKED
 
-PACKED = 0
-KINDS = {("subflags", 64): 1, ("subflags", 32): 2, ("addflags", 64): 3, ("addflags", 32): 4}
-_MEANINGS = {kind: meaning for meaning, kind in KINDS.items()}
 _FOUR_BITS = Type(4)
 
 # By condition number, the comparison that says whether it holds after a subtraction.
@@ -44,7 +41,7 @@ def _each(code: Function, flags: Flags) -> list[Term]:
     if flags.kind == PACKED:
         return [code.resize(code.binary("lshr", flags.operands[0], position), 1) for position in (3, 2, 1, 0)]
     a, b = flags.operands
-    subtracts = _MEANINGS[flags.kind][0] == "subflags"
+    subtracts = MEANINGS[flags.kind][0] == "subflags"
     result = code.binary("sub" if subtracts else "add", a, b)
     carry = code.compare("uge", a, b) if subtracts else code.compare("ult", result, a)
     changed = code.binary("and", code.binary("xor", a, result), code.binary("xor", b, a if subtracts else result))
@@ -61,7 +58,7 @@ def pack(code: Function, flags: Flags) -> Term:
 
 
 def holds(code: Function, flags: Flags, condition: int) -> Term:
-    if flags.kind != PACKED and _MEANINGS[flags.kind][0] == "subflags" and condition in _AFTER_SUBTRACTION:
+    if flags.kind != PACKED and MEANINGS[flags.kind][0] == "subflags" and condition in _AFTER_SUBTRACTION:
         return code.compare(_AFTER_SUBTRACTION[condition], *flags.operands)
     if condition < 8:
         n, z, c, v = _each(code, flags)
@@ -79,7 +76,7 @@ def save(code: Function, flags: Flags) -> None:
 def _saved(code: Function, kind: int) -> Flags:
     if kind == PACKED:
         return packed(code.resize(code.load(I64, "%base", 8 * NZCV), 4))
-    bits = _MEANINGS[kind][1]
+    bits = MEANINGS[kind][1]
     return Flags(kind, tuple(code.resize(code.load(I64, "%base", 8 * index), bits) for index in (NZCV, FLAGS_SECOND)))
 
 
@@ -96,18 +93,9 @@ def restore(code: Function) -> Flags:
 def _restorer(module: Module) -> str:
     code = Function(module, "internal preserve_mostcc i4 @flags(ptr %base) nounwind")
     saved_kind = code.load(I64, "%base", 8 * FLAGS_KIND)
-    for kind in _MEANINGS:
+    for kind in MEANINGS:
         otherwise = code.branch_if(code.compare("eq", saved_kind, kind), unlikely=False)
         code.emit(f"ret {pack(code, _saved(code, kind))}")
         code.start(otherwise)
     code.emit("unreachable")
     return str(code)
-
-
-def settle(slots: memoryview) -> None:
-    """Packs the saved flags, as the interpreter expects them."""
-    if slots[FLAGS_KIND] != PACKED:
-        op, bits = _MEANINGS[slots[FLAGS_KIND]]
-        subtracts = op == "subflags"
-        slots[NZCV] = nzcv(slots[NZCV], slots[FLAGS_SECOND] ^ subtracts * ((1 << bits) - 1), subtracts, bits)
-        slots[FLAGS_KIND] = PACKED

@@ -1,51 +1,41 @@
-"""LLVM's side: compiles IR for this host, and links the object code into the process."""
+"""The machine that compiled code runs on. Running code from the disk cache does not wait for LLVM to load."""
 
-import ctypes
-import itertools
-import platform
-from collections.abc import Callable, Iterable
-from functools import cache
-from typing import Any
+from collections.abc import Iterable
+from functools import cache, cached_property
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
 
-import llvmlite.binding as llvm
+from simulator.jit import loader
 
-from simulator.jit.translate import ENTER
-
-_names = (f"library{number}" for number in itertools.count())
+if TYPE_CHECKING:
+    from simulator.jit.backend import Backend
 
 
 class Host:
-    def __init__(self) -> None:
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        found = llvm.get_host_cpu_features()
-        self.name = f"{llvm.get_process_triple()} {llvm.get_host_cpu_name()} {found.flatten()}"
-        self.features = frozenset(name for name, present in found.items() if present)
-        # Without these, LLVM would call a C library for fused multiply-add, rounding and half precision.
-        if self.features >= {"fma", "f16c", "sse4.1"} or platform.machine().lower() in ("aarch64", "arm64"):
-            self.features |= {"ieee"}
-        self._machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            cpu=llvm.get_host_cpu_name(), features=found.flatten(), opt=1, reloc="pic", codemodel="small", jit=True
-        )
-        # JITLink keeps an object's code and constants together. The older linker can put a guest's arena between them,
-        # out of the reach of a 32-bit offset.
-        self._linker = llvm.create_lljit_compiler(use_jit_link=True)
-        self._entry = self.link(self.compile(ENTER), ["enter"])
-        prototype = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
-        self.enter: Callable[[int, int, int], None] = prototype(self._entry["enter"])
+    @cached_property
+    def name(self) -> str:
+        """Hosts of one name can run each other's code."""
+        return _x86_description() or self.backend.name
 
-    def compile(self, ir: str) -> bytes:
-        module = llvm.parse_assembly(ir, context=llvm.create_context())
-        module.triple, module.data_layout = self._machine.triple, str(self._machine.target_data)
-        module.verify()
-        return bytes(self._machine.emit_object(module))
+    @cached_property
+    def backend(self) -> "Backend":
+        from simulator.jit.backend import Backend
+
+        return Backend()
 
     def link(self, code: bytes, symbols: Iterable[str]) -> Any:
         """Maps each symbol to its address. The code stays loaded for as long as this is kept."""
-        library = llvm.JITLibraryBuilder().add_object_img(code)
-        for symbol in symbols:
-            library.export_symbol(symbol)
-        return library.link(self._linker, next(_names))
+        return loader.load(code) or self.backend.link(code, symbols)
+
+
+def _x86_description() -> str:
+    """The first processor's model and features, where Linux lists them."""
+    try:
+        with open("/proc/cpuinfo") as file:
+            lines = [line for line in takewhile(str.strip, file) if line.startswith(("model", "flags"))]
+    except OSError:
+        return ""
+    return "".join(lines) if lines and lines[-1].startswith("flags") else ""
 
 
 @cache

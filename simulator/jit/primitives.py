@@ -6,6 +6,7 @@ from simulator.jit import flags, floating
 from simulator.jit.flags import Flags
 from simulator.jit.ir import I1, I8, I64, Term, Type, Untranslatable, number, numbers
 from simulator.jit.modes import Mode
+from simulator.jit.protocol import KINDS
 from simulator.jit.state import State, carrier
 from simulator.softfloat import FORMATS
 
@@ -39,7 +40,7 @@ class Lowering:
         if node.op == "read":
             return self.state.read_flags()
         if node.op in ("addflags", "subflags"):
-            return Flags(flags.KINDS[node.op, node.inputs[0].bits], tuple(map(self.integers, node.inputs)))
+            return Flags(KINDS[node.op, node.inputs[0].bits], tuple(map(self.integers, node.inputs)))
         return flags.packed(self.integers(node))
 
     def _alike(self, *nodes: Node) -> list[Term]:

@@ -9,8 +9,7 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from simulator.blocks import Block, effects_of
-
-LARGEST_REGION = 512  # Instructions. LLVM's time grows faster than a function's size.
+from simulator.jit.protocol import LARGEST_REGION
 
 
 class Stretch(NamedTuple):

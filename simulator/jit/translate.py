@@ -20,16 +20,14 @@ from simulator.jit.guards import Guards
 from simulator.jit.ir import I64, Function, Module, Term, Type, Untranslatable, number, phi_text
 from simulator.jit.modes import Mode
 from simulator.jit.primitives import Lowering
+from simulator.jit.protocol import ENTER, NEEDS_INTERPRETER, PAUSED, jumps_at, symbol
 from simulator.jit.regions import Region, Stretch, loop_of
 from simulator.jit.state import Held, State, merge
 
-# What EXIT_REASON holds, other than the address of a jump whose target has no code.
-PAUSED, NEEDS_INTERPRETER = 0, 1
-
 _CONVENTION = "preserve_nonecc"  # No region then saves a host register.
 _PARAMETERS = "(ptr %base, i64 %budget, i64 %trace)"
-ENTER = f"""
-define void @enter(ptr %code, ptr %base, i64 %budget) nounwind {{
+_ENTER = f"""
+define void @{ENTER}(ptr %code, ptr %base, i64 %budget) nounwind {{
   call {_CONVENTION} void %code(ptr %base, i64 %budget, i64 {arena.TRACE_AT})
   ret void
 }}
@@ -44,17 +42,10 @@ class Options(NamedTuple):
     mode: Mode
     host_features: frozenset[str]
 
-    @property
-    def jumps_at(self) -> int:
-        return arena.JUMPS_AT + 16 * arena.JUMP_ENTRIES * self.mode
-
-
-def symbol(address: int) -> str:
-    return f"region_{address:x}"
-
 
 def translate(regions: Sequence[Region], options: Options) -> str:
     module = Module(options.host_features)
+    module.parts[ENTER] = _ENTER
     entries = {region[0].address for region in regions}
     for region in regions:
         translator = _Translator(module, region, entries, options)
@@ -238,12 +229,12 @@ class _Translator:
             self._jump_through_table(number(address), pc)
 
     def _jump_through_table(self, target: Term, pc: int) -> None:
-        code = self.code
+        code, table = self.code, jumps_at(self.options.mode)
         entry = code.pointer("%base", code.binary("and", code.binary("shl", target, 2), 16 * (arena.JUMP_ENTRIES - 1)))
-        hit = code.branch_if(code.compare("ne", code.load(I64, entry, self.options.jumps_at), target))
+        hit = code.branch_if(code.compare("ne", code.load(I64, entry, table), target))
         self._exit(target, pc, self.path.budget, self.path.trace)
         code.start(hit)
-        self._tail_call(code.define(I64, f"load ptr, ptr {code.pointer(entry, self.options.jumps_at + 8)}").name)
+        self._tail_call(code.define(I64, f"load ptr, ptr {code.pointer(entry, table + 8)}").name)
 
     def _tail_call(self, function: str) -> None:
         self.code.emit(f"musttail call {_CONVENTION} void {function}(ptr %base, {self.path.budget}, {self.path.trace})")

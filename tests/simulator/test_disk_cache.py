@@ -1,10 +1,15 @@
 """The disk cache costs only time, whatever state it is in."""
 
 import os
+import platform
+import subprocess
+import sys
 
 import pytest
+from click.testing import CliRunner
 
 import optab
+from optab.cli import main
 from simulator import disk_cache
 from simulator.cores import load_core
 from simulator.process import Process
@@ -69,3 +74,14 @@ def test_it_stays_within_its_limit_and_leaves_other_files_alone(folder, monkeypa
         disk_cache.store(key, bytes(1000))
     assert 5_000 < sum(path.stat().st_size for path in folder.glob("*.optab")) <= 10_000
     assert (folder / "notes.txt").read_text() == "mine"
+
+
+def test_a_second_run_of_an_executable_loads_neither_llvm_nor_pyelftools_nor_the_table(tmp_path):
+    source, executable = tmp_path / "loop.s", tmp_path / "loop"
+    source.write_text(PROGRAM.format(3) + "; mov x8, #93; svc #0")
+    assert CliRunner().invoke(main, ["asm", str(source), "-f", "exe", "-o", str(executable)]).exit_code == 0
+    command = [sys.executable, "-X", "importtime", "-m", "optab", "run", "--core", "none", executable]
+    first, second = (subprocess.run(command, capture_output=True, text=True, check=False) for _ in range(2))
+    assert first.returncode == second.returncode == 90000 % 256
+    needless = ["elftools", "isa.table"] + ["llvmlite"] * ((sys.platform, platform.machine()) == ("linux", "x86_64"))
+    assert all(name in first.stderr and name not in second.stderr for name in needless)
