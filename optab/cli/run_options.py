@@ -21,6 +21,9 @@ class RunOptions:
     syntax: str | None
     include_dirs: tuple[str, ...]
     defines: dict[str, str]
+    regs: bool
+    trace: bool
+    gdb_port: int | None
     json_path: str | None
     max_instructions: int
     max_memory: int
@@ -46,6 +49,15 @@ _OPTIONS = (
     click.argument("files", metavar="FILE... [-- ARG...]", nargs=-1, required=True),
     click.option("--entry", metavar="SYMBOL", help="Where to start. [default: _start, main, or the first instruction]"),
     source_options,
+    click.option("--regs", is_flag=True, help="Show the final registers."),
+    click.option("--trace", is_flag=True, help="Show each instruction, its cycle and what it changed."),
+    click.option(
+        "--gdb",
+        "gdb_port",
+        metavar="PORT",
+        type=click.IntRange(0, 65535),
+        help="Wait for GDB on this loopback port; 0 picks one.",
+    ),
     click.option("--json", "json_path", metavar="OUT", help="Write the counts and the final registers."),
     click.option(
         "--max-instructions",

@@ -9,7 +9,7 @@ from optab.cli.run_options import RunOptions
 from optab.cli.watching import watched
 from optab.files import check_output, write_output
 from optab.program import load_files
-from optab.result import Result
+from optab.result import Result, result_of
 from simulator.cores import Core, load_core
 from simulator.faults import Fault
 from simulator.process import Process
@@ -33,13 +33,41 @@ def start(image: Image, core: Core | None, options: RunOptions) -> Process:
 
 
 def execute(process: Process, options: RunOptions) -> int:
-    """Runs a started process to its end, and gives the exit status. A fault is printed."""
+    """Runs a started process to its end, and gives the exit status. Prints a fault, and `--regs`."""
     try:
-        with watched(process.cpu):
-            return process.run_to_exit(options.max_instructions)
+        with watched(process.cpu, shows_progress=not options.trace and options.gdb_port is None):
+            status = _run_to_exit(process, options)
     except Fault as fault:
         click.echo(str(fault), err=True)
-        return fault.status
+        status = fault.status
+    if options.regs:
+        from optab.debugging.registers import register_listing
+
+        click.echo(register_listing(process.cpu), err=True)
+    return status
+
+
+def _run_to_exit(process: Process, options: RunOptions) -> int:
+    tracer = None
+    if options.trace:
+        from optab.debugging.trace import Tracer
+
+        tracer = Tracer(process, options.max_instructions)
+    if options.gdb_port is not None:
+        from optab.debugging.debuggee import Debuggee
+        from optab.debugging.gdb.server import serve
+        from optab.debugging.gdb.stub import Stub
+        from optab.debugging.symbol_file import symbol_file
+
+        debuggee = Debuggee(process, options.max_instructions, tracer.step if tracer else None)
+        stub = Stub(debuggee, symbol_file(process.image, options.files[0]), lambda: _counts(process))
+        if (status := serve(stub, options.gdb_port)) is not None:
+            return status
+    return tracer.run_to_exit() if tracer else process.run_to_exit(options.max_instructions)
+
+
+def _counts(process: Process) -> str:
+    return summary(process.cpu.core.name if process.cpu.core else "none", result_of(process))
 
 
 def write_json(document: object, options: RunOptions) -> None:
@@ -50,11 +78,11 @@ def write_json(document: object, options: RunOptions) -> None:
 
 def summary(core: str, result: Result) -> str:
     counted = f"{result.instructions:,} instruction{'s' * (result.instructions != 1)}"
-    if not result.cycles:
+    if result.cycles is None:
         return counted
     causes = [f"{cause} {cycles:,}" for cause, cycles in result.breakdown.items() if cycles]
     caches = [f"{level} {counts['hits']:,}/{counts['misses']:,}" for level, counts in result.caches.items()]
-    lines = [f"{counted}, {result.cycles:,} cycles on {core} (IPC {result.ipc:.2f})"]
+    lines = [f"{counted}, {result.cycles:,} cycles on {core} (IPC {result.ipc or 0:.2f})"]
     lines += _listed("cycles", causes) + _listed("hits/misses", caches)
     return "\n".join(lines + _listed("mispredicts", [f"{result.mispredicts:,}"]))
 

@@ -1,0 +1,100 @@
+"""Prints each instruction as it runs, with its cycle and what it changed."""
+
+import sys
+from collections.abc import Iterator
+
+from assembler.disassembler import word_text
+from isa import registers
+from isa.effects import effects
+from isa.values import Node
+from optab.debugging.registers import flags, lanes, packed, signed
+from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
+from simulator.inspection import Access, next_accesses, next_word
+from simulator.process import Process
+from simulator.processor import DEFAULT_INSTRUCTION_LIMIT, STUCK, Processor
+
+_COLUMNS = "{:>7} {:>8}  {:27}"
+_CHANGES_AT = len(_COLUMNS.format("", "", "")) + 1
+_WIDE_CHANGES_AT = 20  # A whole vector does not fit under the heading.
+_SHOWN = range(registers.MONITOR)
+_STORE_PIECE = 16
+
+
+class Tracer:
+    def __init__(self, process: Process, limit: int) -> None:
+        self._process = process
+        self._cpu = process.cpu
+        self._limit = limit
+        self._unchanged_at: set[int] = set()  # The instructions that have run since anything last changed.
+        _print([_COLUMNS.format("cycle" if self._cpu.timing else "count", "address", "instruction") + " changes"])
+
+    def run_to_exit(self) -> int:
+        while (status := self._process.advance(self._step_unless_stuck)) is None:
+            pass
+        return status
+
+    def step(self) -> None:
+        cpu = self._cpu
+        pc, retired, word = cpu.pc, cpu.instructions, next_word(cpu)
+        does = effects(word)
+        written = {write.register: write.value for write in does.writes} if does else {}
+        traps = bool(does and does.trap)  # What serves a trap may write any register.
+        before = {register: cpu[register] for register in (_SHOWN if traps else written) if register in _SHOWN}
+        accesses = next_accesses(cpu) if does and does.store else []
+        try:
+            cpu.step(self._limit)
+        finally:
+            if cpu.instructions > retired:  # An exit call or a `brk` retires, and then raises.
+                changes = [*_register_changes(cpu, before, written), *_stores(accesses)]
+                _print(_lines(cpu, pc, word, changes))
+                if changes or traps:
+                    self._unchanged_at.clear()
+                else:
+                    self._unchanged_at.add(pc)
+
+    def _step_unless_stuck(self) -> None:
+        if self._cpu.pc in self._unchanged_at and self._limit == DEFAULT_INSTRUCTION_LIMIT:
+            raise Fault(OUT_OF_INSTRUCTIONS, STUCK)
+        self.step()
+
+
+def _print(lines: list[str]) -> None:
+    print("\n".join(lines).rstrip(), file=sys.stderr, flush=True)
+
+
+def _lines(cpu: Processor, pc: int, word: int, changes: list[str]) -> list[str]:
+    head = _COLUMNS.format(cpu.timing.cycles if cpu.timing else cpu.instructions, f"{pc:#x}", word_text(word))
+    is_wide = any(len(change) > 80 - _CHANGES_AT for change in changes)
+    return [line.rstrip() for line in packed(head, changes, _WIDE_CHANGES_AT if is_wide else _CHANGES_AT)]
+
+
+def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int, Node]) -> Iterator[str]:
+    for register, old in before.items():
+        value = cpu[register]
+        if value == old:
+            continue
+        yield f"{registers.name(register)}={flags(value) if register == registers.NZCV else hex(value)}"
+        node = written.get(register)
+        if registers.is_vector(register) and node and _is_floating(node):
+            yield from f"({', '.join(lanes(value, f'<f{node.bits // 8}'))})".split()
+        elif register < registers.LINK and not 0 <= signed(value) <= 9 and abs(signed(value)) < 1 << 20:
+            yield f"({signed(value)})"
+
+
+def _is_floating(node: Node) -> bool:
+    """Whether a value is a floating-point primitive's result, or is loaded or copied alone at a float's width."""
+    if node.bits not in (16, 32, 64):
+        return False
+    if node.op in ("select", "shuffle"):
+        return any(source.bits == node.bits and _is_floating(source) for source in node.inputs)
+    if node.op in ("load", "read", "const"):
+        return node.lanes == 1
+    return node.op.startswith("f") and node.op != "ftoint"
+
+
+def _stores(accesses: list[Access]) -> Iterator[str]:
+    for address, size, stored in accesses:
+        if stored is not None:
+            data = stored.to_bytes(size, "little")
+            for offset in range(0, size, _STORE_PIECE):
+                yield f"[{address + offset:#x}]=0x{data[offset : offset + _STORE_PIECE][::-1].hex()}"

@@ -1,0 +1,67 @@
+"""A debugger's view of a stopped processor: what it is about to do, and its memory regardless of protection."""
+
+from array import array
+from contextlib import suppress
+from typing import NamedTuple, cast
+
+from isa import registers
+from isa.image import PAGE
+from simulator.arena import slot
+from simulator.faults import Fault
+from simulator.memory import Memory
+from simulator.processor import Processor
+from simulator.steps import prepare
+
+
+class Access(NamedTuple):
+    address: int
+    size: int
+    stored: int | None  # None for a load.
+
+
+class _Probe:
+    """Stands in for memory: it notes each access, and lets no store through."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.accesses: list[Access] = []
+
+    def load(self, address: int, size: int) -> int:
+        value = self._memory.load(address, size)
+        self.accesses.append(Access(address, size, None))
+        return value
+
+    def store(self, address: int, size: int, value: int) -> None:
+        self.accesses.append(Access(address, size, value))
+
+
+def next_word(cpu: Processor) -> int:
+    """The instruction at pc; zero, which is undefined, if nothing is mapped there."""
+    return int.from_bytes(peek(cpu.memory, cpu.pc, 4), "little")
+
+
+def next_accesses(cpu: Processor) -> list[Access]:
+    """The loads and stores that the instruction at pc will make. Nothing changes."""
+    probe = _Probe(cpu.memory)
+    if prepared := prepare(next_word(cpu)):
+        trial = memoryview(array("Q", cpu.slots[: slot(registers.COUNT)].tobytes()))
+        with suppress(Fault):
+            prepared.step(trial, cast(Memory, probe), cpu.pc)
+    return probe.accesses
+
+
+def peek(memory: Memory, address: int, size: int) -> bytes:
+    """As many of the bytes as come before an unmapped page."""
+    end = address
+    while end < address + size and memory.rights(end):
+        end = (end + PAGE) & -PAGE
+    return bytes(memory.bytes[address : min(end, address + size)])
+
+
+def poke(memory: Memory, address: int, data: bytes) -> bool:
+    """Writes all of the data, even over code, or nothing if some of the range is not mapped."""
+    if len(peek(memory, address, len(data))) < len(data):
+        return False
+    memory.bytes[address : address + len(data)] = data
+    memory.code_changed |= any(word in memory.code for word in range(address & -4, address + len(data), 4))
+    return True
