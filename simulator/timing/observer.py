@@ -47,7 +47,8 @@ class Observed:
     pipes: tuple[str, ...] = ()
     stalls: list[Stall] = field(default_factory=list)
     inputs: tuple[Input, ...] = ()  # the registers it reads whose writers were observed
-    awaited: Input | None = None  # the input that came last, if it stalled for one; None too if that was a store
+    awaited: Input | None = None  # the input that came last, if it stalled for one
+    awaits_store: bool = False  # whether it stalled for an earlier store's data instead
     charged: dict[str, int] = field(default_factory=dict)  # its part of the account, by cause
 
 
@@ -93,13 +94,14 @@ class Observer:
         reads = dict.fromkeys(records[record + cell.READS : records[record + cell.WRITES] : 2])
         inputs = tuple(self._writers[register] for register in reads if register in self._writers)
         observed = Observed(len(self.seen), pc, inputs=inputs)
-        last_input, stored = self._last_input(record), self._stored_cycle(record, address)
+        (ready, last_input), stored = self._last_input(record), self._stored_cycle(record, address)
 
         self._observe(observed, record, address)
 
-        waits = [stall for stall in observed.stalls if stall.cause in ("operand", "cache")]
-        if any(stall.start < observed.issue for stall in waits) and last_input[0] >= max(stored, observed.dispatch):
-            observed.awaited = self._writers.get(last_input[1])
+        waits = (stall for stall in observed.stalls if stall.cause in ("operand", "cache"))
+        if any(stall.start < min(max(ready, stored), observed.issue) for stall in waits):
+            observed.awaits_store = stored > ready
+            observed.awaited = None if observed.awaits_store else self._writers.get(last_input)
         self._writers |= {register: Input(register, pc, observed.index) for register in self._writes(record)}
         self.seen.append(observed)
 

@@ -1,0 +1,122 @@
+"""A pipeline diagram before it is drawn: a lane for each instruction, and the columns that they share."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from isa import codec, registers
+from optab.profiling.profile import Line, Profile
+from optab.profiling.window import Stretch
+from simulator.timing.timeline import Input, Observed
+
+# What an instruction can be doing in a cycle: its mark, and the legend's words.
+STATES = {
+    "issue": ("I", "issues"),
+    "execute": ("=", "result on its way"),
+    "operand": ("o", "waits for an operand"),
+    "unit": ("u", "waits for a pipe"),
+    "cache": ("c", "cache miss"),
+    "mispredict": ("m", "mispredicted branch"),
+    "frontend": ("f", "fetch gap after a taken branch"),
+    "finished": ("-", "waits to retire"),
+    "retire": ("R", "retires"),
+}
+_FOLD_HEAD, _FOLD_TAIL = 2, 1  # cycles that stay in sight on either side of a fold
+SHORTEST_FOLD = _FOLD_HEAD + _FOLD_TAIL + 2
+
+
+class Phase(NamedTuple):
+    state: str
+    start: int
+    end: int
+
+
+class Lane(NamedTuple):
+    observed: Observed
+    place: str
+    text: str
+    phases: list[Phase]  # In order, and without overlaps.
+    note: str  # Why it stalled.
+    inputs: list[str]  # Such as "s0 from line 13".
+    opens_iteration: bool
+
+
+def lanes_of(profile: Profile, stretch: Stretch) -> list[Lane]:
+    lines = {line.address: line for line in profile.lines}
+    made = Counter((line.file, line.line) for line in profile.lines)
+    lanes = []
+    for number, observed in enumerate(stretch.instructions):
+        line = lines[observed.pc]
+        text = _statement(line.text) if made[line.file, line.line] == 1 or line.line is None else ""
+        text = text or codec.text(line.word) or ""
+        inputs = {each: _input(each, text, lines[each.pc]) for each in observed.inputs}
+        note = inputs[observed.awaited] if observed.awaited in inputs and observed.awaited else _note(observed)
+        opens = number > 0 and number == stretch.period
+        lanes.append(Lane(observed, _place(line), text, _phases(observed), note, list(inputs.values()), opens))
+    return lanes
+
+
+def columns_of(lanes: Sequence[Lane], longest: int) -> list[range]:
+    """The cycles of each column. More than `longest` in which no lane changes are folded into one."""
+    changes = sorted({cycle for lane in lanes for phase in lane.phases for cycle in (phase.start, phase.end)})
+    columns = []
+    for start, end in pairwise(changes):
+        edges = [*range(start, start + _FOLD_HEAD + 1), *range(end - _FOLD_TAIL, end + 1)]
+        columns += [range(*pair) for pair in pairwise(edges if end - start > longest else range(start, end + 1))]
+    return columns
+
+
+def states_in(lanes: Sequence[Lane]) -> list[str]:
+    used = {phase.state for lane in lanes for phase in lane.phases}
+    return [state for state in STATES if state in used]
+
+
+def _phases(observed: Observed) -> list[Phase]:
+    """A stall hides the work that goes on under it."""
+    layers = [Phase("issue", observed.issue, observed.issue + 1)]
+    layers += [Phase(cause, start, start + cycles) for cause, start, cycles in observed.stalls]
+    layers.append(Phase("execute", observed.issue, observed.result))
+    if observed.retire is not None:
+        layers.append(Phase("finished", observed.result, observed.retire + 1))
+        layers.append(Phase("retire", observed.retire + 1, observed.retire + 2))
+    phases: list[Phase] = []
+    for start, end in pairwise(sorted({cycle for layer in layers for cycle in layer[1:]})):
+        state = next((layer.state for layer in layers if layer.start <= start < layer.end), None)
+        if phases and phases[-1].state == state:
+            phases[-1] = phases[-1]._replace(end=end)
+        elif state:
+            phases.append(Phase(state, start, end))
+    return phases
+
+
+def _note(observed: Observed) -> str:
+    if not observed.stalls:
+        return "taken: fetch gap" if "frontend" in observed.charged else ""
+    cause, _, cycles = max(observed.stalls, key=lambda stall: stall.cycles)
+    return {
+        "operand": "an earlier store" if observed.awaits_store else "an earlier result",
+        "unit": f"{'/'.join(observed.pipes) or 'pipe'} busy",
+        "cache": f"miss: {cycles:,} cycles",
+        "mispredict": "mispredicted",
+        "frontend": "taken: fetch gap",
+    }[cause]
+
+
+def _input(value: Input, text: str, writer: Line) -> str:
+    """Names the register as the reader spells it."""
+    letters = "bhsdqvf" if registers.is_vector(value.register) else "wxr"
+    spelled = re.search(rf"\b[{letters}]{value.register % registers.V0}\b", text, re.IGNORECASE)
+    name = "flags" if value.register == registers.NZCV else spelled[0] if spelled else registers.name(value.register)
+    return f"{name} from {'' if writer.line is None else 'line '}{_place(writer)}"
+
+
+def _place(line: Line) -> str:
+    return f"{line.address:x}" if line.line is None else str(line.line)
+
+
+def _statement(source: str) -> str:
+    """A source line without its labels and comments."""
+    code = re.sub(r"^(\s*[\w.$]+:)+|//.*|/\*.*?(\*/|$)", " ", source)
+    return "".join(each if each.isprintable() else "?" for each in " ".join(code.split()))

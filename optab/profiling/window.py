@@ -1,0 +1,119 @@
+"""Chooses the part of a run that a pipeline diagram shows."""
+
+import re
+from collections import Counter
+from itertools import pairwise, takewhile
+from pathlib import PurePath
+from typing import NamedTuple
+
+from isa.errors import Error
+from optab.profiling.profile import Loop, Profile
+from simulator.timing.timeline import Observed, Timeline
+
+_MOST_INSTRUCTIONS = 400
+_USUAL_INSTRUCTIONS = 40  # where nothing says how many to show
+_SHORT_BODY = 12  # A loop no longer than this is shown twice, for what an iteration needs from the last.
+_ITERATIONS_COMPARED = 12
+
+
+class Window(NamedTuple):
+    """Cycles from `first` to `last`, or else a `place` in the code: a function, or FILE:LINE."""
+
+    first: int | None = None
+    last: int | None = None
+    place: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Window":
+        """The run must be told of `first` before it starts: see `Timing.keep_history`."""
+        cycles = re.fullmatch(r"([0-9]{1,18})(?:(?:-|:|\.\.)([0-9]{1,18})?)?", text.replace(",", ""))
+        if not cycles:
+            return cls(place=text)
+        first, last = int(cycles[1]), int(cycles[2]) if cycles[2] else None
+        if last is not None and last < first:
+            raise Error(f"error: the window {text} ends before it starts")
+        return cls(first, last)
+
+
+class Stretch(NamedTuple):
+    caption: str
+    instructions: list[Observed]  # May be empty, and the caption then says why.
+    origin: int = 0  # The cycle that the ruler calls 0.
+    period: int = 0  # The instructions in an iteration, if it shows a loop.
+
+
+def choose(profile: Profile, window: Window | None) -> Stretch:
+    """The window, or else a steady iteration of the hottest loop, or else the start."""
+    timeline = profile.timeline
+    if timeline is None:
+        return Stretch("no cycles are counted without a core", [])
+    if window is None:
+        steady = (_iteration(timeline, loop) for loop in _by_own_cycles(profile.loops))
+        return next(filter(None, steady), None) or _cycles(profile, timeline, 0, None)
+    if window.first is None:
+        return _from_place(profile, timeline, window.place)
+    return _cycles(profile, timeline, window.first, window.last)
+
+
+def _by_own_cycles(loops: tuple[Loop, ...]) -> list[Loop]:
+    def own_cycles(loop: Loop) -> int:
+        inner = (each for each in loops if each.depth == loop.depth + 1 and each.head in loop.addresses)
+        return loop.cycles - sum(each.cycles for each in inner)
+
+    return sorted(loops, key=own_cycles, reverse=True)
+
+
+def _iteration(timeline: Timeline, loop: Loop) -> Stretch | None:
+    """Of the iterations that take the commonest path, the one of median length."""
+    iterations = max(loop.iterations, 1)
+    wanted = _ITERATIONS_COMPARED * loop.instructions // iterations
+    seen = timeline.around(loop.head, min(max(wanted, _MOST_INSTRUCTIONS // 2), 2 * _MOST_INSTRUCTIONS))
+    if not seen:
+        return None
+    name = f"the loop at {loop.place} of {loop.function}"
+    starts = [at for at, each in enumerate(seen) if each.pc == loop.head]
+    rounds = [seen[start:end] for start, end in pairwise(starts) if end - start <= _MOST_INSTRUCTIONS]
+    if not rounds:
+        return _counted_from_zero(f"the start of an iteration of {name}", seen[: 2 * _USUAL_INSTRUCTIONS])
+    lengths = Counter(map(len, rounds))
+    period = min(lengths, key=lambda length: (-lengths[length], length))
+    usual = sorted((each for each in rounds if len(each) == period), key=_cost)
+    shown = usual[(len(usual) - 1) // 2]
+    following = [each for each in usual if each[0].index == shown[-1].index + 1 and period <= _SHORT_BODY]
+    count = "two steady iterations" if following else "a steady iteration"
+    caption = f"{count} of {name}, whose lines average {loop.cycles / iterations:,.1f} cycles an iteration"
+    return _counted_from_zero(caption, shown + (following[0] if following else []))._replace(period=period)
+
+
+def _cost(instructions: list[Observed]) -> int:
+    return sum(sum(each.charged.values()) for each in instructions)
+
+
+def _counted_from_zero(caption: str, instructions: list[Observed]) -> Stretch:
+    origin = min(each.dispatch for each in instructions)
+    return Stretch(f"{caption}. Cycle 0 is the run's {origin:,}", instructions, origin)
+
+
+def _cycles(profile: Profile, timeline: Timeline, first: int, last: int | None) -> Stretch:
+    if first >= (profile.cycles or 0):
+        return Stretch(f"the run ends after {profile.cycles:,} cycles, before cycle {first:,}", [])
+    seen = timeline.from_cycle(first, _USUAL_INSTRUCTIONS if last is None else _MOST_INSTRUCTIONS + 1)
+    if not seen:
+        return Stretch(f"no instruction is on record from cycle {first:,} on", [])
+    if last is None:
+        return Stretch(f"from cycle {first:,}" if first else "the start of the run", seen)
+    within = list(takewhile(lambda each: (each.retire or each.dispatch) <= last, seen)) or seen[:1]
+    cut = f"the first {_MOST_INSTRUCTIONS} instructions of " if len(within) > _MOST_INSTRUCTIONS else ""
+    return Stretch(f"{cut}cycles {first:,} to {last:,}", within[:_MOST_INSTRUCTIONS])
+
+
+def _from_place(profile: Profile, timeline: Timeline, place: str) -> Stretch:
+    file, _, number = place.rpartition(":")
+    for line in profile.lines:
+        on_line = str(line.line) == number and PurePath(line.file or "").name == PurePath(file).name
+        if on_line or line.function == place:
+            seen = timeline.around(line.address, _USUAL_INSTRUCTIONS)
+            if not seen:
+                return Stretch(f"{place} ran too seldom to be in the samples of so long a run; name its cycles", [])
+            return _counted_from_zero(f"from {place}", seen)
+    raise Error(f"error: nothing ran at {place!r}; a window is a function, FILE:LINE, or cycles such as 100-140")
