@@ -1,0 +1,135 @@
+"""Profiles as HTML that needs nothing else: a page, or a fragment for a notebook.
+
+There is no script, since notebooks differ in whether they run one: hovering is done by style rules.
+Every rule is under the class `optab-profile`, and so touches nothing else on a notebook's page.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple
+
+import jinja2
+
+from optab.profiling.lanes import STATES, Lane, columns_of, lanes_of, states_in
+from optab.profiling.profile import Profile
+from optab.profiling.window import Window, choose
+
+_LONGEST_UNFOLDED = 16  # cycles
+_LANES_IN_A_TABLE = 64
+_TICK = 5
+_CAUSES = {
+    "issue": "issuing instructions",
+    "operand": "waiting for a result",
+    "unit": "waiting for a busy pipe",
+    "cache": "on cache misses",
+    "mispredict": "after mispredicted branches",
+    "frontend": "after taken branches",
+}
+
+
+class _Bar(NamedTuple):
+    state: str
+    column: int  # from 1, as in a style sheet's grid
+    width: int
+    cycles: int
+
+
+class _Track(NamedTuple):
+    """A lane on the page. `sources` and `readers` are the numbers of those that it depends on, and that depend on it."""
+
+    number: int
+    lane: Lane
+    bars: list[_Bar]
+    sources: list[int]
+    readers: list[int]
+
+
+class _Table(NamedTuple):
+    columns: int
+    ticks: dict[int, int]  # a column's cycle
+    folds: list[int]
+    tracks: list[_Track]
+
+
+class _Diagram(NamedTuple):
+    caption: str
+    origin: int
+    tables: list[_Table]
+    states: list[str]
+
+
+def page(profiles: Sequence[Profile], title: str, window: Window | None = None) -> str:
+    """A whole document, with the profiles side by side."""
+    return _render("page.html", profiles, title, window)
+
+
+def fragment(profile: Profile) -> str:
+    return _render("report.html", [profile], "", None)
+
+
+def _render(template: str, profiles: Sequence[Profile], title: str, window: Window | None) -> str:
+    diagrams = [_diagram(profile, window) for profile in profiles]
+    lanes = max(sum(len(table.tracks) for table in diagram.tables) for diagram in diagrams)
+    return _templates().get_template(template).render(title=title, profiles=profiles, diagrams=diagrams, lanes=lanes)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"CAUSES": _CAUSES, "STATES": STATES}
+    templates.filters |= {"number": "{:,}".format, "decimal": "{:,.1f}".format, "percent": _percent, "per": _per}
+    return templates
+
+
+def _per(part: float, whole: float | None) -> float:
+    return part / whole if whole else 0
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def _diagram(profile: Profile, window: Window | None) -> _Diagram:
+    stretch = choose(profile, window)
+    lanes = lanes_of(profile, stretch)
+    starts = range(0, len(lanes), _LANES_IN_A_TABLE)
+    tables = [_table(lanes, slice(start, start + _LANES_IN_A_TABLE), stretch.origin) for start in starts]
+    return _Diagram(stretch.caption, stretch.origin, tables, states_in(lanes))
+
+
+def _table(lanes: list[Lane], part: slice, origin: int) -> _Table:
+    columns = columns_of(lanes[part], _LONGEST_UNFOLDED)
+    column_of = {column.start: at for at, column in enumerate(columns, 1)} | {columns[-1].stop: len(columns) + 1}
+    sources = _sources(lanes)
+    tracks = []
+    for number, lane in list(enumerate(lanes))[part]:
+        bars = [
+            _Bar(state, column_of[start], column_of[end] - column_of[start], end - start)
+            for state, start, end in lane.phases
+        ]
+        readers = [reader for reader, needed in enumerate(sources) if number in needed]
+        tracks.append(_Track(number, lane, bars, sources[number], readers))
+    folds = [at for at, column in enumerate(columns, 1) if len(column) > 1]
+    return _Table(len(columns), _ticks(columns, origin), folds, tracks)
+
+
+def _sources(lanes: list[Lane]) -> list[list[int]]:
+    first = lanes[0].observed.index
+    return [sorted({each.index - first for each in lane.observed.inputs if each.index >= first}) for lane in lanes]
+
+
+def _ticks(columns: list[range], origin: int) -> dict[int, int]:
+    """Every few columns, counting afresh after each fold."""
+    ticks: dict[int, int] = {}
+    for folded, group in groupby(enumerate(columns, 1), key=lambda pair: len(pair[1]) > 1):
+        for at, column in [] if folded else list(group)[::_TICK]:
+            if at - max(ticks, default=-_TICK) > len(str(column.start - origin)) // 2:
+                ticks[at] = column.start - origin
+    return ticks
