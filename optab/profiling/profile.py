@@ -1,7 +1,10 @@
 """A profile: all that a renderer reads. Under `--core none` every breakdown is empty and every count of cycles is 0."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from assembler.disassembler import word_text
+from simulator.timing.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -27,20 +30,25 @@ class Line(Spent):
     word: int
     file: str | None
     line: int | None
-    text: str
+    source: str | None
     function: str
     count: int
+
+    @property
+    def text(self) -> str:
+        return word_text(self.word) if self.source is None else self.source
 
 
 @dataclass(frozen=True)
 class Row(Spent):
-    """A row of the listing: a source line with the consecutive instructions that it made, or a word without a source."""
+    """A row of the listing: a source line with the instructions that it made, or a word without a source."""
 
     addresses: tuple[int, ...]
     file: str | None
     function: str
     place: str  # The line's number, or else the address in hex.
     label: str  # A symbol that is here and that `text` does not show, or "".
+    expansion: str  # Where a macro's expansion starts here, the line that called it, or "".
     text: str  # Printable, and without tabs.
     count: int
     depth: int  # How many loops it is in.
@@ -77,7 +85,7 @@ class Finding:
     addresses: tuple[int, ...]  # The instructions that it is about.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Profile:
     core: str
     instructions: int
@@ -92,3 +100,4 @@ class Profile:
     pipes: Mapping[str, float]  # For each pipe or group of pipes, the share of the run for which it was busy.
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
+    timeline: Timeline | None = field(compare=False)
