@@ -85,6 +85,11 @@ class Timing:
         return self._model.pipeline[CLOCK] + self._drain()
 
     @property
+    def clock(self) -> int:
+        """The cycle in which the last instruction issued or, out of order, retired."""
+        return self._model.pipeline[CLOCK]
+
+    @property
     def breakdown(self) -> dict[str, int]:
         breakdown = dict(zip(CAUSES, self._model.pipeline, strict=False))
         breakdown[CAUSES[self._model.pipeline[FINISH_CAUSE]]] += self._drain()
