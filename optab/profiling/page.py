@@ -36,7 +36,7 @@ class _Bar(NamedTuple):
 
 
 class _Track(NamedTuple):
-    """A lane on the page. `sources` and `readers` are the numbers of those that it depends on, and that depend on it."""
+    """A lane on the page, with the numbers of the lanes that it reads from and of those that read it."""
 
     number: int
     lane: Lane
