@@ -6,7 +6,9 @@ from dataclasses import replace
 from assembler import elf_file as elf
 from assembler.elf_file import ElfFile, ElfSymbol, SectionHeader
 from assembler.linker import LARGEST_PAGE, link
+from assembler.runtime import needs_simulator
 from assembler.source import assemble_source
+from isa.errors import Error
 from isa.image import Image, Segment
 
 _PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
@@ -81,6 +83,12 @@ def _section_at(file: ElfFile, address: int) -> int:
 
 
 def executable(image: Image) -> bytes:
+    if hosted := [name for name in image.runtime if needs_simulator(name)]:
+        raise Error(
+            f"error: the built-in {', '.join(hosted)} can run only in the simulator\n"
+            "hint: use optab run, or link with glibc:\n"
+            "  optab asm FILE -f obj -o prog.o && aarch64-linux-gnu-gcc -static prog.o"
+        )
     segments, entry = _with_runtime(image)
     file = ElfFile(len(segments))
     programs = [_add_segment(file, s, len(image.text if s.executable else s.data)) for s in segments]

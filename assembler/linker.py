@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from assembler.diagnostics import Diagnostics, SourceError
 from assembler.indirection import TABLE_SYMBOL, add_offset_table, allocate_commons
 from assembler.objects import IMAGE_LIMIT, Object, Reference, Section, Symbol
+from assembler.runtime import offered
 from isa.errors import EncodingError, Error
-from isa.image import BASE_ADDRESS, PAGE, Image, Segment
+from isa.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, Segment
 from isa.relocations import relocation
 
 LARGEST_PAGE = 0x10000  # Segments share no page, whichever size the kernel uses.
@@ -18,7 +19,13 @@ THREAD_CONTROL_BLOCK = 16  # The ABI's room between the thread pointer and the t
 SPELLING_HINTS = 20  # Each one searches all symbols.
 # Such as __udivti3, __addtf3, __muldc3 and __aarch64_ldadd8_relax.
 _LIBGCC = re.compile(r"__(aarch64_\w+|[a-z]+(ti|tf|[sdt]c)([sdt][fi])?[234]?)")
-_COMMON_LIBC = ("printf", "puts", "putchar", "scanf", "getchar", "malloc", "free", "exit", "memcpy", "memset", "strlen")
+# The commoner names of glibc that the built-in runtime lacks.
+_LIBC = re.compile(
+    r"str(n?(dup|casecmp)|n(cpy|cat|len)|r?chr|str|c?spn|tok|error|to(u?ll?|[df]))|memchr|ato(f|ll)|l?abs|s?rand(om)?"
+    r"|f(open|close|read|seek|tell|eof)|ungetc|gets|getline|perror|v(f|s|sn)?printf|open|close|read|write|u?sleep"
+    r"|qsort|bsearch|time|clock(_gettime)?|getenv|atexit|to(upper|lower)|is(alpha|digit|alnum|space|upper|lower)"
+    r"|(sqrt|pow|exp|log(2|10)?|a?(sin|cos|tan)|floor|ceil|fmod)f?|__(ctype_\w+|errno_location|\w+_chk)"
+)
 
 Placement = dict[Section, int]
 
@@ -133,13 +140,14 @@ class _Linker:
         for other in self.objects:
             if name in other.symbols:
                 return f"{other.symbols[name].line.file} defines it, but does not export it with .global"
-        if name in _COMMON_LIBC:
-            return "sources link without a C library; build the program with gcc -static, and run that"
+        if _LIBC.fullmatch(name):
+            return "the built-in C runtime lacks it; link with gcc -static, and run that"
         if _LIBGCC.fullmatch(name):
             return "libgcc has it; link the program with gcc -static, and run that"
         if len(self.diagnostics.found) >= SPELLING_HINTS:
             return None
-        close = get_close_matches(name, filter(is_visible, unit.symbols | self.exported), 1, 0.75)
+        known = {*unit.symbols, *self.exported, *(() if unit.go_functions else offered())}
+        close = get_close_matches(name, filter(is_visible, known), 1, 0.75)
         return f"did you mean '{close[0]}'?" if close else None
 
     def _segment(self, sections: list[Section]) -> Segment:
@@ -167,10 +175,24 @@ class _Linker:
             for name, symbol in table.items()
             if symbol.section in self.addresses and is_visible(name)
         }
-        end = max(lines) + 4 if lines else text.address + len(text.data)
+        runtime = self._runtime(symbols)
+        own = [address for address, line in lines.items() if line.file != RUNTIME_FILE] if runtime else lines
+        end = max(own) + 4 if own else text.address + len(text.data)
         loaded = tuple(segment for segment in segments if segment.size)
         image = Image(loaded, text.data, text.address, symbols, lines, end=end, thread_pointer=self.thread_pointer)
-        return replace(image, go_functions={n: abi for unit in self.objects for n, abi in unit.go_functions.items()})
+        go_functions = {name: abi for unit in self.objects for name, abi in unit.go_functions.items()}
+        return replace(image, go_functions=go_functions, runtime=runtime)
+
+    def _runtime(self, symbols: dict[str, int]) -> tuple[str, ...]:
+        """The built-in functions, but for one that only the runtime calls and whose name the program has taken."""
+        built_in = [
+            name
+            for unit in self.objects[-1:]
+            for name, symbol in unit.symbols.items()
+            if symbol.line.file == RUNTIME_FILE and symbol.section and symbol.section.executable
+            if symbols.get(name) == self._address(symbol)
+        ]
+        return tuple(sorted(built_in))
 
 
 def is_visible(name: str) -> bool:

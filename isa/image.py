@@ -9,6 +9,7 @@ BASE_ADDRESS = 0x400000  # Where GNU ld starts a static executable.
 
 GoABI = Literal["ABI0", "ABIInternal"]  # Arguments on the stack, or in registers.
 PROGRAM_HEADER_SIZE = 56
+RUNTIME_FILE = "<runtime>"  # The file in the source lines of the built-in C runtime.
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,10 @@ class Image:
     thread_pointer: int = 0  # For a source with thread-local data; an executable sets its own.
     go_functions: Mapping[str, GoABI] = field(default_factory=dict)  # Any other function follows AAPCS64.
     runtime: tuple[str, ...] = ()  # The functions of the built-in C runtime that were linked in, each in `symbols`.
+
+    def runtime_function_at(self, address: int) -> str | None:
+        """The function of the built-in runtime that an instruction belongs to, if it does to one."""
+        if address not in self.lines or self.lines[address].file != RUNTIME_FILE:
+            return None
+        started = [name for name in self.runtime if self.symbols[name] <= address]
+        return max(started, key=self.symbols.__getitem__, default=None)

@@ -70,16 +70,17 @@ def load_files(
     """Link several sources, or read one ELF executable. `-` is standard input."""
     files = read_files(paths)
     if len(files) == 1 and files[0][1].startswith(ELF_MAGIC):
-        from assembler.elf_reader import read_elf  # pyelftools is slow to import.
+        from optab.executables import read_executable
 
-        return Program(read_elf(files[0][1], files[0][0]))
+        return Program(read_executable(files[0][1], files[0][0]))
     return _linked(assemble_files(files, syntax, include_dirs, defines))
 
 
 def _linked(objects: Sequence[Object]) -> Program:
-    from assembler.linker import link  # Running an executable does not need it.
+    from assembler.linker import link  # Running an executable needs neither.
+    from assembler.runtime import with_runtime
 
-    return Program(link(objects))
+    return Program(link(with_runtime(objects)))
 
 
 def read_files(paths: Sequence[str]) -> list[tuple[str, bytes]]:

@@ -8,12 +8,14 @@ from click.testing import CliRunner
 
 import optab
 from optab.cli import main
-from tests.oracles import gnu_link, tool
+from tests.oracles import run, tool
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 ARGUMENTS = ["one", "", "two wörds"]
+INPUT = "3\n10 -4 1\n"
 OUTCOMES = {
+    "average.s": (0, "How many numbers? 3 numbers from -4 to 10, mean 2.33\n"),
     "basel_arm64.s": (31, ""),
     "echo.s": (0, "one\n\ntwo wörds\n"),
     "factorial_arm64.s": (120, ""),
@@ -22,20 +24,20 @@ OUTCOMES = {
     "hello.s": (0, "Hello from AArch64\n"),
     "saxpy.s": (25, ""),
 }
-RUNTIME = "\n.text\n.global _start\n_start: bl main\nmov x8, #93\nsvc #0\n"
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.s")))
 def test_each_example_does_what_it_says(name):
-    done = CliRunner().invoke(main, ["run", str(EXAMPLES / name), "--", *ARGUMENTS])
+    done = CliRunner().invoke(main, ["run", str(EXAMPLES / name), "--", *ARGUMENTS], input=INPUT)
     assert (done.exit_code, done.stdout) == OUTCOMES[name]
 
 
 @pytest.mark.parametrize("name", [name for name in OUTCOMES if not name.endswith("_arm64.s")])
 def test_gnu_as_and_qemu_agree(name, tmp_path):
-    source = (EXAMPLES / name).read_text(encoding="utf-8")
-    executable = gnu_link(source if "_start" in source else source + RUNTIME, tmp_path)
-    done = subprocess.run([tool("qemu-aarch64"), executable, *ARGUMENTS], capture_output=True)
+    start = ["-nostdlib"] if "_start" in (EXAMPLES / name).read_text(encoding="utf-8") else []
+    run("aarch64-linux-gnu-gcc", "-static", *start, EXAMPLES / name, "-o", tmp_path / "gnu")
+    command = [tool("qemu-aarch64"), tmp_path / "gnu", *ARGUMENTS]
+    done = subprocess.run(command, input=INPUT.encode(), capture_output=True)
     assert (done.returncode, done.stdout.decode()) == OUTCOMES[name]
 
 

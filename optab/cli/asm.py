@@ -8,6 +8,7 @@ from assembler.elf_object import relocatable
 from assembler.elf_writer import executable
 from assembler.linker import link
 from assembler.listing import listing, to_hex
+from assembler.runtime import with_runtime
 from optab.cli.sources import source_options
 from optab.files import write_output
 from optab.program import assemble_files, read_files
@@ -49,6 +50,7 @@ def command(
     if kind == "obj":
         write_output(output or "-", relocatable(objects[0]), files)
         return
+    objects = with_runtime(objects)
     image = link(objects)
     if output is None and kind is None:
         write_output("-", "".join(f"{row}\n" for row in listing(objects)).encode())

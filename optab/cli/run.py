@@ -3,7 +3,7 @@
 import click
 
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
-from optab.cli.running import core_named, execute, load_image, report, start, summary, write_json
+from optab.cli.running import core_named, execute, load_image, report, runtime_note, start, summary, write_json
 from optab.result import result_of
 from simulator.cores import DEFAULT_CORE
 
@@ -17,13 +17,15 @@ def command(core: str, options: RunOptions) -> None:
     The program's output goes to standard output, and the counts to standard error. The exit status is the program's.
 
     \b
-    Example:
+    Examples:
       optab run examples/hello.s --core cortex-a53
+      optab run examples/fibonacci.s --trace --regs
+      optab run examples/fibonacci.s --gdb 1234
     """
     model = core_named(core)
     process = start(load_image(options), model, options)
     status = execute(process, options)
     name, result = model.name if model else "none", result_of(process)
-    click.echo(summary(name, result), err=True)
+    click.echo("\n".join([summary(name, result), *runtime_note(process.image)]), err=True)
     write_json(report(name, status, result), options)
     click.get_current_context().exit(status)

@@ -1,6 +1,7 @@
 """The steps of every command that runs a program: load it, start it, run it, and report."""
 
 import json
+from textwrap import wrap
 
 import click
 
@@ -74,6 +75,12 @@ def write_json(document: object, options: RunOptions) -> None:
     """Does nothing without `--json`."""
     if options.json_path is not None:
         write_output(options.json_path, (json.dumps(document, indent=2) + "\n").encode(), options.files)
+
+
+def runtime_note(image: Image) -> list[str]:
+    """Lines that say whose functions were counted, if any are the built-in runtime's."""
+    note = f"note: built-in {', '.join(image.runtime)}: these cycles are not glibc's"
+    return wrap(note, 80, subsequent_indent="  ") if image.runtime else []
 
 
 def summary(core: str, result: Result) -> str:

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from simulator.faults import Fault
 from simulator.linux.abi import EFAULT, ENOMEM, ENOSYS, c_int
@@ -13,7 +15,11 @@ from simulator.linux.system import System
 from simulator.memory import OutOfMemory
 from simulator.processor import Processor
 
+if TYPE_CHECKING:
+    from simulator.linux.stdio import Stdio
+
 _NUMBER_REGISTER, _ARGUMENT_REGISTERS = 8, range(6)
+_FIRST_HOSTED = 0x7000  # The built-in C runtime's private calls start here, far past Linux's.
 
 
 class Linux:
@@ -24,7 +30,8 @@ class Linux:
         self.system = System(cpu.memory)
         mappings = Mappings(cpu.memory, heap, ceiling)
         self._signals = Signals(cpu, mappings)
-        groups = (self.system, Streams(cpu.memory), mappings, Clock(cpu.memory, ticks), self._signals)
+        self._streams = Streams(cpu.memory)
+        groups = (self.system, self._streams, mappings, Clock(cpu.memory, ticks), self._signals)
         self._calls = {number: call for group in groups for number, call in group.calls().items()}
         self._warned: set[int] = set()
 
@@ -34,7 +41,15 @@ class Linux:
         cpu[0] = self._call(c_int(cpu[_NUMBER_REGISTER]), [cpu[register] for register in _ARGUMENT_REGISTERS])
         self._signals.deliver()
 
+    @cached_property
+    def _stdio(self) -> "Stdio":
+        from simulator.linux.stdio import Stdio  # Most programs have no use for it.
+
+        return Stdio(self._cpu, self._streams)
+
     def _call(self, number: int, arguments: list[int]) -> int:
+        if number >= _FIRST_HOSTED and (result := self._stdio.call(number - _FIRST_HOSTED)) is not None:
+            return result
         if number not in self._calls:
             if number not in self._warned:
                 self._warned.add(number)

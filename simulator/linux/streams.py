@@ -56,6 +56,21 @@ class Streams:
             80: self._fstat,
         }
 
+    def send_all(self, descriptor: int, data: bytes) -> bool:
+        """Whether all of `data` could be written."""
+        stream = self._stream(descriptor) if descriptor else None
+        while stream and data and (written := self._send(stream, data)) > 0:
+            data = data[written:]
+        return not data
+
+    def receive(self) -> bytes:
+        """Some of standard input, or nothing at its end or after an error."""
+        stream = self._stream(0)
+        try:
+            return _read_from_host(stream, _LARGEST_READ) if stream else b""
+        except OSError:
+            return b""
+
     def _stream(self, descriptor: int) -> TextIO | None:
         number = c_int(descriptor)
         return None if number in self._closed else {0: sys.stdin, 1: sys.stdout, 2: sys.stderr}.get(number)

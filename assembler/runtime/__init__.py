@@ -1,0 +1,62 @@
+"""The built-in C runtime: the parts of libc.s that a program uses and does not define."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from assembler.objects import Object
+from assembler.source import assemble_source
+from isa.image import RUNTIME_FILE
+
+_DEFINITION = re.compile(r"^ +(function|alias|variable|hosted) +(\w+)", re.MULTILINE)
+
+
+@cache
+def _source() -> str:
+    return Path(__file__).with_name("libc.s").read_text(encoding="utf-8")
+
+
+@cache
+def offered() -> dict[str, str]:
+    """Each name that a program may use, and the macro that defines it."""
+    return {name: macro for macro, name in _DEFINITION.findall(_source())}
+
+
+def needs_simulator(name: str) -> bool:
+    return offered()[name] == "hosted"
+
+
+def with_runtime(objects: Sequence[Object]) -> list[Object]:
+    """The objects, and after them the runtime if they need any of it."""
+    undefined = _undefined(objects)
+    wanted = undefined & offered().keys() if undefined else undefined
+    return [*objects, _runtime(wanted)] if wanted else list(objects)
+
+
+def _undefined(objects: Sequence[Object]) -> set[str]:
+    """Go's functions are called in Go's way, so a name that one of them lacks is not C's."""
+    used: set[str] = set()
+    for unit in objects:
+        if not unit.go_functions:
+            named = {use.symbol for section in unit.sections.values() if section.loaded for use in section.references}
+            used |= {name for name in named if name and name not in unit.symbols and name not in unit.weak}
+    for unit in objects:
+        used -= ((unit.exported | unit.weak) & unit.symbols.keys()) | unit.commons.keys()
+    return used
+
+
+def _runtime(wanted: set[str]) -> Object:
+    """Its functions call each other, and never a program's own of the same name."""
+    unit = assemble_source(_source(), RUNTIME_FILE, "gnu", (), {})
+    reached, waiting = set(wanted), list(wanted)
+    while waiting:
+        section = unit.symbols[waiting.pop()].section
+        found = {use.symbol for use in section.references if use.symbol} - reached if section else set()
+        reached |= found
+        waiting += found
+    unit.symbols = {name: symbol for name, symbol in unit.symbols.items() if name in reached}
+    kept = {unit.sections[".text"], *(symbol.section for symbol in unit.symbols.values())}
+    unit.sections = {name: section for name, section in unit.sections.items() if section in kept}
+    unit.exported = wanted
+    return unit

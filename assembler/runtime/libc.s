@@ -1,0 +1,449 @@
+// The built-in C runtime. Each function has a section, so that only what a program reaches is linked.
+// None uses the stack, and x30 is the caller's wherever a bad pointer can be met: a fault is blamed on that call.
+
+        .macro  function name
+        .section .text.\name, "ax"
+        .balign 4
+\name:
+        .endm
+
+// Another name for what follows.
+        .macro  alias name
+\name:
+        .endm
+
+        .macro  variable name, value
+        .section .data.\name, "aw"
+        .balign 8
+\name:  .quad   \value
+        .endm
+
+        .macro  address register, symbol
+        adrp    \register, \symbol
+        add     \register, \register, :lo12:\symbol
+        .endm
+
+        .macro  system number
+        mov     x8, #\number
+        svc     #0
+        .endm
+
+// The simulator does the work, in simulator/linux/stdio/. Linux has no such call.
+        .macro  hosted name, number
+        function \name
+        system  0x7000 + \number
+        ret
+        .endm
+
+        .equ    WRITE, 64
+        .equ    EXIT_GROUP, 94
+        .equ    KILL, 129
+        .equ    GETPID, 172
+        .equ    MUNMAP, 215
+        .equ    MMAP, 222
+
+// This follows the program's own text, so running off the end of that still ends the run.
+        .text
+        mov     x0, #0
+        system  EXIT_GROUP
+
+// ---- Ending
+
+        function exit
+        alias   _exit
+        system  EXIT_GROUP
+
+        function abort
+        system  GETPID
+        mov     x1, #6                  // SIGABRT
+        system  KILL
+        udf     #0
+
+        .macro  die message
+        mov     x0, #2
+        adr     x1, 8f
+        mov     x2, #9f - 8f
+        system  WRITE
+        b       abort
+8:      .ascii  "\message\n"
+9:      .balign 4
+        .endm
+
+        variable __stack_chk_guard, 0x5ca1ab1e0ddba100
+
+        function __stack_chk_fail
+        die     "*** stack smashing detected ***"
+
+// ---- Formatting and input
+
+        hosted  printf, 0
+        hosted  fprintf, 1
+        hosted  sprintf, 2
+        hosted  snprintf, 3
+        hosted  __printf_chk, 4
+        hosted  __fprintf_chk, 5
+        hosted  scanf, 6
+        hosted  __isoc99_scanf, 6
+        hosted  __isoc23_scanf, 6
+        hosted  fscanf, 7
+        hosted  __isoc99_fscanf, 7
+        hosted  __isoc23_fscanf, 7
+        hosted  sscanf, 8
+        hosted  __isoc99_sscanf, 8
+        hosted  __isoc23_sscanf, 8
+        hosted  getchar, 9
+        hosted  getc, 10
+        hosted  fgetc, 10
+        hosted  fgets, 11
+        hosted  strtol, 12
+        hosted  __isoc23_strtol, 12
+        hosted  atoi, 13
+        hosted  atol, 13
+        hosted  __assert_fail, 14
+
+// ---- Output, which is not buffered. A FILE holds only its descriptor.
+
+        variable stdin, .Lfiles
+        variable stdout, .Lfiles + 4
+        variable stderr, .Lfiles + 8
+
+        .section .data.files, "aw"
+        .balign 4
+.Lfiles:
+        .word   0, 1, 2
+.Lcharacter:
+        .byte   0
+.Lnewline:
+        .byte   '\n'
+
+// Writes x2 bytes at x1 to the descriptor in w9, or else goes to `failed`.
+        .macro  send failed
+        cbz     x2, 9f
+8:      mov     w0, w9
+        system  WRITE
+        tbnz    x0, #63, \failed
+        add     x1, x1, x0
+        subs    x2, x2, x0
+        b.ne    8b
+9:
+        .endm
+
+// The length of the string at x1, in x2.
+        .macro  measure
+        mov     x2, #-1
+8:      add     x2, x2, #1
+        ldrb    w3, [x1, x2]
+        cbnz    w3, 8b
+        .endm
+
+        function putchar
+        address x1, .Lfiles + 4
+        b       fputc
+
+        function fputc
+        alias   putc
+        ldr     w9, [x1]
+        and     w10, w0, #255
+        address x1, .Lcharacter
+        strb    w10, [x1]
+        mov     x2, #1
+        send    1f
+        mov     w0, w10
+        ret
+1:      mov     w0, #-1
+        ret
+
+        function puts
+        mov     x1, x0
+        measure
+        add     x10, x2, #1
+        mov     w9, #1
+        send    1f
+        address x1, .Lnewline
+        mov     x2, #1
+        send    1f
+        mov     w0, w10
+        ret
+1:      mov     w0, #-1
+        ret
+
+        function fputs
+        ldr     w9, [x1]
+        mov     x1, x0
+        measure
+        send    1f
+        mov     w0, #1
+        ret
+1:      mov     w0, #-1
+        ret
+
+        function fwrite
+        ldr     w9, [x3]
+        mov     x10, x2
+        mul     x2, x1, x2
+        cbz     x2, 1f
+        mov     x1, x0
+        sub     x3, x2, #1
+        ldrb    wzr, [x1]               // write would only return EFAULT
+        ldrb    wzr, [x1, x3]
+        send    1f
+        mov     x0, x10
+        ret
+1:      mov     x0, #0
+        ret
+
+        function fflush
+        alias   setbuf
+        alias   setvbuf
+        mov     w0, #0
+        ret
+
+// ---- Memory and strings
+
+        function memmove
+        alias   memcpy
+        sub     x3, x0, x1
+        cmp     x3, x2
+        b.lo    4f                      // the source starts under the destination and runs into it
+        mov     x3, x0
+        b       2f
+1:      ldp     x4, x5, [x1], #16
+        stp     x4, x5, [x3], #16
+2:      subs    x2, x2, #16
+        b.hs    1b
+        adds    x2, x2, #16
+        b.eq    7f
+3:      ldrb    w4, [x1], #1
+        strb    w4, [x3], #1
+        subs    x2, x2, #1
+        b.ne    3b
+        ret
+4:      tst     x2, #7
+        b.eq    5f
+        sub     x2, x2, #1
+        ldrb    w4, [x1, x2]
+        strb    w4, [x0, x2]
+        b       4b
+5:      cbz     x2, 7f
+6:      subs    x2, x2, #8
+        ldr     x4, [x1, x2]
+        str     x4, [x0, x2]
+        b.ne    6b
+7:      ret
+
+        function memset
+        and     x1, x1, #255
+        mov     x3, #0x0101010101010101
+        mul     x1, x1, x3
+        mov     x3, x0
+        b       2f
+1:      stp     x1, x1, [x3], #16
+2:      subs    x2, x2, #16
+        b.hs    1b
+        adds    x2, x2, #16
+        b.eq    4f
+3:      strb    w1, [x3], #1
+        subs    x2, x2, #1
+        b.ne    3b
+4:      ret
+
+        function memcmp
+        alias   bcmp
+        mov     w3, #0
+        cbz     x2, 2f
+1:      ldrb    w3, [x0], #1
+        ldrb    w4, [x1], #1
+        subs    w3, w3, w4
+        sub     x2, x2, #1
+        ccmp    x2, #0, #4, eq
+        b.ne    1b
+2:      mov     w0, w3
+        ret
+
+        function strlen
+        mov     x1, x0
+        measure
+        mov     x0, x2
+        ret
+
+        function strcmp
+        mov     x2, #-1
+        b       strncmp
+
+        function strncmp
+        mov     w3, #0
+        cbz     x2, 2f
+1:      ldrb    w3, [x0], #1
+        ldrb    w4, [x1], #1
+        subs    w3, w3, w4
+        sub     x2, x2, #1
+        ccmp    w4, #0, #4, eq
+        ccmp    x2, #0, #4, ne
+        b.ne    1b
+2:      mov     w0, w3
+        ret
+
+// Copies the string at x1 to x2, which ends past the zero.
+        .macro  append
+8:      ldrb    w3, [x1], #1
+        strb    w3, [x2], #1
+        cbnz    w3, 8b
+        .endm
+
+        function strcpy
+        mov     x2, x0
+        append
+        ret
+
+        function stpcpy
+        mov     x2, x0
+        append
+        sub     x0, x2, #1
+        ret
+
+        function strcat
+        sub     x2, x0, #1
+1:      ldrb    w3, [x2, #1]!
+        cbnz    w3, 1b
+        append
+        ret
+
+// ---- The heap
+//
+// A block starts with 8 bytes of header. In use, that is its size << 16 | IN_USE. A small block's size is a power of
+// two, and once freed it waits on that size's list, with the next as its header. A large one is a mapping of its own.
+
+        .equ    IN_USE, 0xa11d
+        .equ    LARGEST_SMALL, 1 << 17
+        .equ    CHUNK, 1 << 20          // Small blocks are cut from mappings of this size.
+
+        .section .bss.heap, "aw", %nobits
+        .balign 16
+.Lheap: .space  16                      // the next address in the newest chunk, and the bytes left there
+        .space  8 * 16                  // the lists, by the logarithm of the size, which is at least 5
+
+// Maps x1 bytes at x0, or else goes to `failed`.
+        .macro  map failed
+        mov     x0, #0
+        mov     x2, #3                  // PROT_READ | PROT_WRITE
+        mov     x3, #0x22               // MAP_PRIVATE | MAP_ANONYMOUS
+        mov     x4, #-1
+        mov     x5, #0
+        system  MMAP
+        tbnz    x0, #63, \failed
+        .endm
+
+// The size of the block whose contents are at x0, in x9.
+        .macro  inspect failed
+        ldur    x9, [x0, #-8]
+        mov     w10, #IN_USE
+        cmp     w10, w9, uxth
+        b.ne    \failed
+        lsr     x9, x9, #16
+        .endm
+
+// Keeps x12 to x15, for calloc and realloc.
+        function malloc
+        lsr     x9, x0, #47
+        cbnz    x9, 5f
+        add     x9, x0, #7
+        cmp     x9, #LARGEST_SMALL
+        b.hs    4f
+        orr     x9, x9, #31
+        clz     x9, x9
+        mov     x10, #64
+        sub     x10, x10, x9
+        mov     x9, #1
+        lsl     x9, x9, x10
+        address x11, .Lheap
+        ldr     x0, [x11, x10, lsl #3]
+        cbz     x0, 1f
+        ldur    x1, [x0, #-8]
+        str     x1, [x11, x10, lsl #3]
+        b       3f
+1:      ldp     x0, x1, [x11]
+        cmp     x1, x9
+        b.hs    2f
+        mov     x1, #CHUNK
+        map     5f
+        add     x0, x0, #16
+        sub     x1, x1, #16
+2:      add     x2, x0, x9
+        sub     x1, x1, x9
+        stp     x2, x1, [x11]
+3:      lsl     x9, x9, #16
+        movk    x9, #IN_USE
+        stur    x9, [x0, #-8]
+        ret
+4:      add     x9, x9, #1, lsl #12
+        add     x9, x9, #8
+        and     x9, x9, #-4096          // whole pages, with 16 bytes before the contents
+        mov     x1, x9
+        map     5f
+        add     x0, x0, #16
+        b       3b
+5:      mov     x0, #0
+        ret
+
+        function free
+        cbz     x0, 1f
+        inspect 3f
+        cmp     x9, #LARGEST_SMALL
+        b.hi    2f
+        rbit    x10, x9
+        clz     x10, x10
+        address x11, .Lheap
+        ldr     x1, [x11, x10, lsl #3]
+        stur    x1, [x0, #-8]
+        str     x0, [x11, x10, lsl #3]
+1:      ret
+2:      sub     x0, x0, #16
+        mov     x1, x9
+        system  MUNMAP
+        ret
+3:      die     "free: the block is already free, overrun, or not from malloc"
+
+        function calloc
+        umulh   x2, x0, x1
+        mul     x12, x0, x1
+        cmp     x2, #0
+        csinv   x0, x12, xzr, eq
+        mov     x15, x30
+        bl      malloc
+        mov     x30, x15
+        cbz     x0, 1f
+        cmp     x12, #LARGEST_SMALL
+        b.hs    1f                      // a new mapping is zero
+        mov     w1, #0
+        mov     x2, x12
+        b       memset
+1:      ret
+
+        function realloc
+        cbnz    x0, 1f
+        mov     x0, x1
+        b       malloc
+1:      inspect 4f
+        mov     x12, x0
+        mov     x15, x30
+        mov     x13, #0
+        cbz     x1, 2f                  // as in glibc, a size of zero frees the block
+        sub     x14, x9, #8
+        cmp     x9, #LARGEST_SMALL
+        sub     x9, x9, #16
+        csel    x14, x9, x14, hi
+        cmp     x1, x14
+        b.ls    3f
+        mov     x0, x1
+        bl      malloc
+        cbz     x0, 3f
+        mov     x13, x0
+        mov     x1, x12
+        mov     x2, x14
+        bl      memmove
+2:      mov     x0, x12
+        bl      free
+        mov     x0, x13
+3:      mov     x30, x15
+        ret
+4:      die     "realloc: the block is already free, overrun, or not from malloc"

@@ -1,0 +1,87 @@
+"""C's floating types to and from text, exactly. Python has no type for AArch64's `long double`, so none is used."""
+
+from decimal import MAX_PREC, ROUND_HALF_EVEN, Context, Decimal, localcontext
+from fractions import Fraction
+from typing import NamedTuple
+
+_EXACT = Context(prec=MAX_PREC, rounding=ROUND_HALF_EVEN)
+_FARTHEST = 20_000  # An exponent past which any type has overflowed or underflowed.
+
+
+class Kind(NamedTuple):
+    size: int
+    fraction_bits: int
+
+    @property
+    def sign(self) -> int:
+        return 1 << 8 * self.size - 1
+
+    @property
+    def infinity(self) -> int:
+        return self.sign - (1 << self.fraction_bits)
+
+    @property
+    def least_exponent(self) -> int:
+        """That of the smallest normal number."""
+        return 1 - (self.infinity >> self.fraction_bits + 1)
+
+
+FLOAT, DOUBLE, LONG_DOUBLE = Kind(4, 23), Kind(8, 52), Kind(16, 112)
+
+
+def passed_as(modifier: bytes | None) -> Kind:
+    return LONG_DOUBLE if modifier in (b"L", b"ll", b"q") else DOUBLE
+
+
+def to_text(magnitude: int, kind: Kind, style: str, precision: int | None, keeps_point: bool) -> str:
+    """The bits of a number that is not negative, in the style a (with no 0x), e, f or g."""
+    if magnitude >= kind.infinity:
+        return "inf" if magnitude == kind.infinity else "nan"
+    steps = max((magnitude >> kind.fraction_bits) - 1, 0)
+    significand, exponent = magnitude - (steps << kind.fraction_bits), kind.least_exponent + steps
+    if style == "a":
+        digits, suffix = _hexadecimal(significand, kind, precision), f"p{exponent if magnitude else 0:+}"
+    else:
+        with localcontext(_EXACT):
+            power = exponent - kind.fraction_bits
+            value = Decimal(significand << power) if power >= 0 else Decimal(significand * 5**-power).scaleb(power)
+            digits, suffix = _decimal(value, style, 6 if precision is None else precision)
+    whole, _, fraction = digits.partition(".")
+    if (style == "g" and not keeps_point) or (style == "a" and precision is None):
+        fraction = fraction.rstrip("0")
+    return whole + "." * bool(fraction or keeps_point) + fraction + suffix
+
+
+def _hexadecimal(significand: int, kind: Kind, precision: int | None) -> str:
+    exact = kind.fraction_bits // 4
+    places = exact if precision is None else min(precision, exact)
+    digits = f"{round(Fraction(significand, 16 ** (exact - places))):0{places + 1}x}"
+    return f"{digits[0]}.{digits[1:].ljust(precision or 0, '0')}"
+
+
+def _decimal(value: Decimal, style: str, precision: int) -> tuple[str, str]:
+    """The digits, and the text of any exponent."""
+    if style == "f":
+        return f"{value:.{precision}f}", ""
+    places = max(precision - 1, 0) if style == "g" else precision
+    digits, exponent = f"{value:.{places}e}".split("e") if value else ("0." + "0" * places, "0")
+    if style == "g" and -4 <= int(exponent) <= places:
+        return _decimal(value, "f", places - int(exponent))
+    return digits, f"e{int(exponent):+03}"
+
+
+def from_digits(whole: str, fraction: str, exponent: int, hexadecimal: bool, kind: Kind) -> int:
+    """The bits of the nearest number. The exponent is of 2 after hexadecimal digits, and otherwise of 10."""
+    digits = whole + fraction
+    farthest = _FARTHEST + 4 * len(digits)
+    exponent = max(-farthest, min(exponent, farthest))
+    if hexadecimal:
+        value = int(digits, 16) * Fraction(2) ** (exponent - 4 * len(fraction))
+    else:
+        value = Fraction(Decimal(digits)) * Fraction(10) ** (exponent - len(fraction))
+    if not value:
+        return 0
+    power = value.numerator.bit_length() - value.denominator.bit_length()
+    power = max(power - (value < Fraction(2) ** power), kind.least_exponent)
+    significand = round(value / Fraction(2) ** (power - kind.fraction_bits))
+    return min((power - kind.least_exponent << kind.fraction_bits) + significand, kind.infinity)
