@@ -1,13 +1,16 @@
 """The `optab` command. Each subcommand is the `command` of the module with its name, imported when it is used."""
 
 import gc
+import os
 import signal
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from isa.errors import Error
+from simulator.faults import BROKEN_PIPE
 
 COMMANDS = ("asm", "dis", "run", "lower", "check", "isa", "cores", "demo")
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -36,6 +39,10 @@ class Commands(click.Group):
             ctx.exit(error.status)
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            for stream in (sys.stdout, sys.stderr):  # Or Python would fail again when it flushes them at exit.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            ctx.exit(BROKEN_PIPE)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,13 +1,14 @@
 """Prints each instruction as it runs, with its cycle and what it changed."""
 
+import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 
-from assembler.disassembler import word_text
-from isa import registers
+from isa import codec, registers
 from isa.effects import effects
 from isa.values import Node
-from optab.debugging.registers import flags, lanes, packed, signed
+from optab.debugging.registers import WIDTH, flags, lanes, packed, signed
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
 from simulator.inspection import Access, next_accesses, next_word
 from simulator.process import Process
@@ -18,6 +19,9 @@ _CHANGES_AT = len(_COLUMNS.format("", "", "")) + 1
 _WIDE_CHANGES_AT = 20  # A whole vector does not fit under the heading.
 _SHOWN = range(registers.MONITOR)
 _STORE_PIECE = 16
+_LONGEST_LABEL = 32
+_RELATIVE = re.compile(r"(?<= )\.([+-]\d+)$")
+_disassemble = lru_cache(maxsize=1 << 14)(codec.text)
 
 
 class Tracer:
@@ -25,8 +29,12 @@ class Tracer:
         self._process = process
         self._cpu = process.cpu
         self._limit = limit
+        symbols = process.image.symbols
+        self._labels = {at: name for name, at in symbols.items() if len(name) <= _LONGEST_LABEL and name.isprintable()}
         self._unchanged_at: set[int] = set()  # The instructions that have run since anything last changed.
-        _print([_COLUMNS.format("cycle" if self._cpu.timing else "count", "address", "instruction") + " changes"])
+        self._heading = [
+            _COLUMNS.format("cycle" if self._cpu.timing else "count", "address", "instruction") + " changes"
+        ]
 
     def run_to_exit(self) -> int:
         while (status := self._process.advance(self._step_unless_stuck)) is None:
@@ -35,6 +43,8 @@ class Tracer:
 
     def step(self) -> None:
         cpu = self._cpu
+        if self._heading:
+            _print([self._heading.pop()])
         pc, retired, word = cpu.pc, cpu.instructions, next_word(cpu)
         does = effects(word)
         written = {write.register: write.value for write in does.writes} if does else {}
@@ -46,11 +56,15 @@ class Tracer:
         finally:
             if cpu.instructions > retired:  # An exit call or a `brk` retires, and then raises.
                 changes = [*_register_changes(cpu, before, written), *_stores(accesses)]
-                _print(_lines(cpu, pc, word, changes))
+                _print(_lines(cpu, pc, self._text(pc, word), changes))
                 if changes or traps:
                     self._unchanged_at.clear()
                 else:
                     self._unchanged_at.add(pc)
+
+    def _text(self, pc: int, word: int) -> str:
+        """A relative target becomes its label, if it has one."""
+        return _RELATIVE.sub(lambda found: self._labels.get(pc + int(found[1]), found[0]), _disassemble(word) or "")
 
     def _step_unless_stuck(self) -> None:
         if self._cpu.pc in self._unchanged_at and self._limit == DEFAULT_INSTRUCTION_LIMIT:
@@ -62,9 +76,9 @@ def _print(lines: list[str]) -> None:
     print("\n".join(lines).rstrip(), file=sys.stderr, flush=True)
 
 
-def _lines(cpu: Processor, pc: int, word: int, changes: list[str]) -> list[str]:
-    head = _COLUMNS.format(cpu.timing.cycles if cpu.timing else cpu.instructions, f"{pc:#x}", word_text(word))
-    is_wide = any(len(change) > 80 - _CHANGES_AT for change in changes)
+def _lines(cpu: Processor, pc: int, text: str, changes: list[str]) -> list[str]:
+    head = _COLUMNS.format(cpu.timing.clock if cpu.timing else cpu.instructions, f"{pc:#x}", text)
+    is_wide = any(len(change) > WIDTH - _CHANGES_AT for change in changes)
     return [line.rstrip() for line in packed(head, changes, _WIDE_CHANGES_AT if is_wide else _CHANGES_AT)]
 
 
@@ -76,7 +90,8 @@ def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int,
         yield f"{registers.name(register)}={flags(value) if register == registers.NZCV else hex(value)}"
         node = written.get(register)
         if registers.is_vector(register) and node and _is_floating(node):
-            yield from f"({', '.join(lanes(value, f'<f{node.bits // 8}'))})".split()
+            numbers = f"({', '.join(lanes(value, f'<f{node.bits // 8}'))})"
+            yield from [numbers] if len(numbers) <= WIDTH - _WIDE_CHANGES_AT else numbers.split()
         elif register < registers.LINK and not 0 <= signed(value) <= 9 and abs(signed(value)) < 1 << 20:
             yield f"({signed(value)})"
 
