@@ -1,4 +1,4 @@
-"""Instructions drawn from the rows, so that a new row or operand class is tested with no new test.
+"""Runs tests over every row with `isa.sampling`, so that a new row or operand class is tested with no new test.
 
 OPTAB_SAMPLES=20 draws twenty times as many, and OPTAB_SEED=1 draws others. `pytest -k sqadd` picks a row.
 """
@@ -11,18 +11,13 @@ import pytest
 from hypothesis import strategies as st
 
 from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, Reg
-from isa.codec import decode
-from isa.effects import effects
 from isa.forms import forms_of
-from isa.operands.base import Reserved, Unfit
-from isa.pattern import field_width
-from isa.registers import MONITOR
 from isa.row import Row
+from isa.sampling import draw_arguments
 from isa.table import ROWS
 
 SCALE = int(os.environ.get("OPTAB_SAMPLES", "1"))
 BASE_ROWS = [row for row in ROWS if isinstance(row, Row)]
-_ATTEMPTS = 5000
 _ROWS_IN_A_BATCH = 64
 
 
@@ -49,38 +44,6 @@ def batched(request, work):
 def seeded(form):
     """A form's own source of randomness, so that a failure comes back when its row is run alone."""
     return Random(f"{os.environ.get('OPTAB_SEED', '')} {form} {form.pattern.value}")
-
-
-def _draw_field(mask, random):
-    if random.random() < 0.7:
-        return random.randint(0, mask)
-    return random.choice((0, 1, mask, mask, mask - 1, mask >> 1, (mask >> 1) + 1))
-
-
-def _draw(form, random):
-    if form.base:
-        masks = {field.name: field.mask for field in form.pattern.fields}
-    else:
-        masks = {name: (1 << field_width(name)) - 1 for operand in form.operands for name in operand.fields}
-    for _ in range(_ATTEMPTS):
-        drawn = {name: _draw_field(mask, random) for name, mask in masks.items()}
-        try:
-            arguments = form.arguments(drawn)
-            if not isinstance(form.row, Row):
-                form.fields(arguments)  # An alias or a macro may say less than its fields can hold.
-        except (Reserved, Unfit):
-            continue
-        return drawn, arguments
-    raise AssertionError(f"{form} found all of {_ATTEMPTS} random words reserved")
-
-
-def draw_word(form, random):
-    """A word of a base row's form. It need not be the one that its text assembles to."""
-    return form.pattern.pack(_draw(form, random)[0])
-
-
-def draw_arguments(form, random):
-    return _draw(form, random)[1]
 
 
 def samples(row, draw, count):
@@ -133,18 +96,3 @@ def _mutate_part(name, old, random):
         "arrangement": ("8b", "16b", "4h", "8h", "2s", "4s", "1d", "2d"),
     }
     return random.choice(choices.get(name, (old,)))
-
-
-def unpredictable(word):
-    """Whether the architecture leaves open what a load or store with these overlapping registers does."""
-    does, named = effects(word), decode(word).fields
-    if does.access is None:
-        return False
-    if does.access.loads and "u" in named and named["u"] == named.get("t"):
-        return True  # Even of the zero register, whose writes are not recorded.
-    written = [write.register for write in does.writes]
-    bases = {write.register for write in does.writes if write.role == "base"}
-    stored = {register for register, role in does.reads if role == "stored"}
-    read = {register for register, _ in does.reads}
-    status_overlaps = MONITOR in read and does.access.stores and (read - {MONITOR}) & set(written)
-    return len(set(written)) < len(written) or bool(bases & stored or status_overlaps)

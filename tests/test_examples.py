@@ -49,7 +49,9 @@ def test_saxpy_takes_any_length(count):
     assert y.tolist() == expected.tolist()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/running.md", "docs/go-syntax.md", "docs/checking.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/running.md", "docs/go-syntax.md", "docs/checking.md", "docs/testing.md"]
+)
 def test_the_python_in_the_manual_runs(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text(encoding="utf-8"), re.DOTALL)

@@ -1,5 +1,7 @@
 """The table, in the Arm manual's groups. Where several rows of a mnemonic take a line, the first one encodes it."""
 
+from collections.abc import Sequence
+
 from isa.row import Entry
 from isa.table import (
     atomics,
@@ -20,21 +22,22 @@ from isa.table import (
     system,
 )
 
-ROWS: list[Entry] = [
-    *integer.ROWS,
-    *branch.ROWS,
-    *system.ROWS,
-    *memory.ROWS,
-    *atomics.ROWS,
-    *floating.ROWS,
-    *simd_move.ROWS,
-    *simd_same.ROWS,
-    *simd_different.ROWS,
-    *simd_misc.ROWS,
-    *simd_shift.ROWS,
-    *simd_element.ROWS,
-    *simd_permute.ROWS,
-    *simd_float.ROWS,
-    *crypto.ROWS,
-    *simd_memory.ROWS,
-]
+ROWS_BY_GROUP: dict[str, Sequence[Entry]] = {
+    "integer": integer.ROWS,
+    "branch": branch.ROWS,
+    "system": system.ROWS,
+    "memory": memory.ROWS,
+    "atomics": atomics.ROWS,
+    "floating": floating.ROWS,
+    "simd_move": simd_move.ROWS,
+    "simd_same": simd_same.ROWS,
+    "simd_different": simd_different.ROWS,
+    "simd_misc": simd_misc.ROWS,
+    "simd_shift": simd_shift.ROWS,
+    "simd_element": simd_element.ROWS,
+    "simd_permute": simd_permute.ROWS,
+    "simd_float": simd_float.ROWS,
+    "crypto": crypto.ROWS,
+    "simd_memory": simd_memory.ROWS,
+}
+ROWS = [row for rows in ROWS_BY_GROUP.values() for row in rows]

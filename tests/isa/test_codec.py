@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 import optab
 from isa import codec
+from isa.sampling import draw_arguments, draw_word
 from isa.table import ROWS
-from tests.strategies import BASE_ROWS, SCALE, draw_arguments, draw_word, each_form, for_each
+from tests.strategies import BASE_ROWS, SCALE, each_form, for_each
 
 
 def assembled(lines):

@@ -14,18 +14,10 @@ from isa.arguments import Rel
 from isa.errors import EncodingError
 from isa.operands.base import sign_extend
 from isa.row import Macro
+from isa.sampling import draw_arguments, draw_word, unpredictable
 from isa.table import ROWS
 from tests.oracles import ARCH, gnu_link, run, tool
-from tests.strategies import (
-    BASE_ROWS,
-    batched,
-    draw_arguments,
-    draw_mutant,
-    draw_word,
-    for_each,
-    samples,
-    unpredictable,
-)
+from tests.strategies import BASE_ROWS, batched, draw_mutant, for_each, samples
 
 CAPSTONE = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
 

@@ -6,7 +6,8 @@ from random import Random
 from isa import registers
 from isa.effects import effects
 from isa.forms import forms_of
-from tests.strategies import BASE_ROWS, draw_word
+from isa.sampling import draw_word
+from tests.strategies import BASE_ROWS
 
 DATA, FUEL, TARGET = 26, 27, 28  # The program's own registers, which the random instructions leave alone.
 PAYLOAD = 8192

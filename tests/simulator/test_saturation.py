@@ -6,10 +6,11 @@ from random import Random
 import pytest
 
 from isa import registers
+from isa.sampling import draw_word
 from simulator.arena import slot
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.states import QC, draw_state
-from tests.strategies import BASE_ROWS, draw_word, for_each, samples
+from tests.strategies import BASE_ROWS, for_each, samples
 
 
 def lowest_in_every_lane(word, pc, bits):

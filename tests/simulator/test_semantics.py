@@ -8,9 +8,10 @@ import pytest
 from isa import registers
 from isa.effects import effects
 from isa.operands.system import GetOther, SetOther
+from isa.sampling import draw_word, unpredictable
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.states import State, draw_state, outcome_of
-from tests.strategies import BASE_ROWS, batched, draw_word, for_each, samples, unpredictable
+from tests.strategies import BASE_ROWS, batched, for_each, samples
 
 STATES_FOR_A_WORD = 8
 # test_system.py covers the rest. No two machines have the same counters and identity, and Unicorn compares the
