@@ -53,18 +53,22 @@
         alias   _exit
         system  EXIT_GROUP
 
-        function abort
+        .macro  raise_abort
         system  GETPID
         mov     x1, #6                  // SIGABRT
         system  KILL
         udf     #0
+        .endm
+
+        function abort
+        raise_abort
 
         .macro  die message
         mov     x0, #2
         adr     x1, 8f
         mov     x2, #9f - 8f
         system  WRITE
-        b       abort
+        raise_abort
 8:      .ascii  "\message\n"
 9:      .balign 4
         .endm
@@ -100,6 +104,9 @@
         hosted  atoi, 13
         hosted  atol, 13
         hosted  __assert_fail, 14
+        hosted  __sprintf_chk, 15
+        hosted  __snprintf_chk, 16
+        hosted  __fgets_chk, 17
 
 // ---- Output, which is not buffered. A FILE holds only its descriptor.
 
@@ -202,6 +209,8 @@
 
         function memmove
         alias   memcpy
+        alias   __memmove_chk
+        alias   __memcpy_chk
         sub     x3, x0, x1
         cmp     x3, x2
         b.lo    4f                      // the source starts under the destination and runs into it
@@ -232,6 +241,7 @@
 7:      ret
 
         function memset
+        alias   __memset_chk
         and     x1, x1, #255
         mov     x3, #0x0101010101010101
         mul     x1, x1, x3
@@ -291,17 +301,20 @@
         .endm
 
         function strcpy
+        alias   __strcpy_chk
         mov     x2, x0
         append
         ret
 
         function stpcpy
+        alias   __stpcpy_chk
         mov     x2, x0
         append
         sub     x0, x2, #1
         ret
 
         function strcat
+        alias   __strcat_chk
         sub     x2, x0, #1
 1:      ldrb    w3, [x2, #1]!
         cbnz    w3, 1b

@@ -54,7 +54,7 @@ def compiled(statements, folder):
     return folder / "main.s"
 
 
-@pytest.mark.parametrize("flags", ["-O0 -fstack-protector-all", "-O2", "-O2 -fno-pie"])
+@pytest.mark.parametrize("flags", ["-O0 -fstack-protector-all", "-O2", "-O2 -fno-pie -D_FORTIFY_SOURCE=2"])
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])
 @pytest.mark.parametrize("name", ["words", "heap"])
 def test_compiled_exercises_run_as_with_glibc(name, compiler, flags, tmp_path):
@@ -145,7 +145,7 @@ def test_every_name_links_alone_and_brings_little_else():
     for name, macro in offered().items():
         runtime = optab.assemble(f"adrp x0, {name}").image.runtime
         assert (name in runtime) == (macro != "variable")
-        assert len(runtime) <= 5
+        assert len(runtime) <= 4
     assert optab.assemble("bl printf; bl strlen").image.runtime == ("printf", "strlen")
     assert optab.assemble("bl puts; puts: ret").text == struct.pack("<2I", 0x94000001, 0xD65F03C0)
 
@@ -200,7 +200,7 @@ def test_freed_memory_is_used_again(size, exercise):
         ("adr x0, string; bl scanf", 139, "in scanf: bad address: write"),
         ("adr x0, wide; bl printf", 2, "limit of 16 MiB"),
         ("adr x0, precise; mov x1, #1 << 30; bl printf", 2, "limit of 16 MiB"),
-        ("bl malloc; mov x19, x0; bl free; mov x0, x19; bl free", 134, "already free"),
+        ("bl malloc; mov x19, x0; bl free; mov x0, x19; bl free", 134, "in free: the program aborted"),
         ("bl abort", 134, "aborted"),
         ("bl __stack_chk_fail", 134, "stack smashing"),
         ("adr x0, wide; adr x1, string; bl __assert_fail", 134, "failed, at line 48 of '%s'"),

@@ -24,23 +24,28 @@ class Stdio:
         self._memory = cpu.memory
         self._streams = streams
         self._stdin = Reader(refill=streams.receive)
-        self._functions: dict[int, Callable[[Arguments], int]] = {
-            0: lambda arguments: self._print(_STDOUT, arguments),
-            1: lambda arguments: self._print(self._descriptor(arguments), arguments),
-            2: lambda arguments: self._print_into(arguments.integer(), 1 << 64, arguments),
-            3: lambda arguments: self._print_into(arguments.integer(), arguments.integer(), arguments),
-            4: lambda arguments: self._print_fortified(_STDOUT, arguments),
-            5: lambda arguments: self._print_fortified(self._descriptor(arguments), arguments),
-            6: lambda arguments: self._scan(self._stdin, arguments),
-            7: lambda arguments: self._scan(self._input(arguments), arguments),
-            8: lambda arguments: self._scan(Reader(arguments.string()), arguments),
-            9: lambda _: _next_byte(self._stdin),
-            10: lambda arguments: _next_byte(self._input(arguments)),
-            11: self._fgets,
-            12: lambda arguments: self._strtol(arguments.integer(), arguments.integer(), c_int(arguments.integer())),
-            13: lambda arguments: self._strtol(arguments.integer(), 0, 10),
-            14: _assert_fail,
+        # In the order of their numbers in libc.s.
+        functions: dict[str, Callable[[Arguments], int]] = {
+            "printf": lambda given: self._print(_STDOUT, given),
+            "fprintf": lambda given: self._print(self._descriptor(given), given),
+            "sprintf": lambda given: self._print_into(given.integer(), 1 << 64, given),
+            "snprintf": lambda given: self._print_into(given.integer(), given.integer(), given),
+            "__printf_chk": lambda given: self._print(_STDOUT, given.skip(1)),
+            "__fprintf_chk": lambda given: self._print(self._descriptor(given), given.skip(1)),
+            "scanf": lambda given: self._scan(self._stdin, given),
+            "fscanf": lambda given: self._scan(self._input(given), given),
+            "sscanf": lambda given: self._scan(Reader(given.string()), given),
+            "getchar": lambda _: _next_byte(self._stdin),
+            "getc": lambda given: _next_byte(self._input(given)),
+            "fgets": lambda given: self._fgets(given.integer(), given),
+            "strtol": lambda given: self._strtol(given.integer(), given.integer(), c_int(given.integer())),
+            "atoi": lambda given: self._strtol(given.integer(), 0, 10),
+            "__assert_fail": _assert_fail,
+            "__sprintf_chk": lambda given: self._print_into(given.integer(), 1 << 64, given.skip(2)),
+            "__snprintf_chk": lambda given: self._print_into(given.integer(), given.integer(), given.skip(2)),
+            "__fgets_chk": lambda given: self._fgets(given.integer(), given.skip(1)),
         }
+        self._functions = dict(enumerate(functions.values()))
 
     def call(self, number: int) -> int | None:
         """The function's result, or None if there is no such function. Raises Fault for a bad pointer."""
@@ -56,10 +61,6 @@ class Stdio:
         text, result = formatted(self._memory, arguments)
         return result if self._streams.send_all(descriptor, text) else EOF
 
-    def _print_fortified(self, descriptor: int, arguments: Arguments) -> int:
-        arguments.integer()  # The level of _FORTIFY_SOURCE.
-        return self._print(descriptor, arguments)
-
     def _print_into(self, address: int, room: int, arguments: Arguments) -> int:
         text, result = formatted(self._memory, arguments)
         if room:
@@ -69,8 +70,8 @@ class Stdio:
     def _scan(self, reader: Reader, arguments: Arguments) -> int:
         return Scan(self._memory, reader, arguments).run()
 
-    def _fgets(self, arguments: Arguments) -> int:
-        address, most, reader = arguments.integer(), c_int(arguments.integer()) - 1, self._input(arguments)
+    def _fgets(self, address: int, arguments: Arguments) -> int:
+        most, reader = c_int(arguments.integer()) - 1, self._input(arguments)
         line = reader.take(_NOT_NEWLINE, most)
         line += reader.take(b"\n", min(most - len(line), 1))
         if most and not line:

@@ -23,6 +23,12 @@ class Arguments:
         """The bits of a number of `size` bytes."""
         return self._take(next(self._vector, None), size)
 
+    def skip(self, count: int) -> "Arguments":
+        """Passes over integers, such as the level and the size that _FORTIFY_SOURCE adds."""
+        for _ in range(count):
+            self.integer()
+        return self
+
     def string(self) -> bytes:
         return read_string(self._cpu.memory, self.integer())
 

@@ -20,7 +20,7 @@ int main(int argc, char **argv) {
     }
     strcpy(word, joined);
     printf("%s\n", word);
-    while (count-- && fgets(line, sizeof line, stdin)) {
+    while (count-- && fgets(line, sizeof line - argc, stdin)) {
         fputs(line, stdout);
         printf("[%d %ld", atoi(line), strtol(line, &end, 0));
         fprintf(stdout, " %td]", end - line);
