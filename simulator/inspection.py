@@ -16,7 +16,7 @@ from simulator.steps import prepare
 class Access(NamedTuple):
     address: int
     size: int
-    stored: int | None  # None for a load.
+    stores: bool
 
 
 class _Probe:
@@ -28,11 +28,32 @@ class _Probe:
 
     def load(self, address: int, size: int) -> int:
         value = self._memory.load(address, size)
-        self.accesses.append(Access(address, size, None))
+        self.accesses.append(Access(address, size, stores=False))
         return value
 
     def store(self, address: int, size: int, value: int) -> None:
-        self.accesses.append(Access(address, size, value))
+        self.accesses.append(Access(address, size, stores=True))
+
+
+class WriteLog:
+    """Notes every write to a memory from now on, by interpreted instructions and system calls alike."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._writes: list[tuple[int, bytes]] = []
+        self._write_through = memory.write
+        vars(memory).update(write=self._write, store=self._store)  # So that a plain run pays for no hook.
+
+    def take(self) -> list[tuple[int, bytes]]:
+        """The address and data of each write since the last call."""
+        writes, self._writes = self._writes, []
+        return writes
+
+    def _write(self, address: int, data: bytes) -> None:
+        self._write_through(address, data)
+        self._writes.append((address, data))
+
+    def _store(self, address: int, size: int, value: int) -> None:
+        self._write(address, value.to_bytes(size, "little"))
 
 
 def next_word(cpu: Processor) -> int:

@@ -80,10 +80,10 @@ class Debuggee:
         return self._advance(self._traced_step or (lambda: self.cpu.step(self._limit)))
 
     def _touched(self) -> Watchpoint | None:
-        for address, size, stored in next_accesses(self.cpu) if self.watchpoints else ():
+        for address, size, stores in next_accesses(self.cpu) if self.watchpoints else ():
             for watch in self.watchpoints:
                 overlaps = watch.address < address + size and address < watch.address + watch.size
-                if overlaps and (watch.reads if stored is None else watch.writes):
+                if overlaps and (watch.writes if stores else watch.reads):
                     return watch
         return None
 

@@ -10,7 +10,7 @@ from isa.effects import effects
 from isa.values import Node
 from optab.debugging.registers import WIDTH, flags, lanes, packed, signed
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
-from simulator.inspection import Access, next_accesses, next_word
+from simulator.inspection import WriteLog, next_word
 from simulator.process import Process
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT, STUCK, Processor
 
@@ -18,7 +18,7 @@ _COLUMNS = "{:>7} {:>8}  {:27}"
 _CHANGES_AT = len(_COLUMNS.format("", "", "")) + 1
 _WIDE_CHANGES_AT = 20  # A whole vector does not fit under the heading.
 _SHOWN = range(registers.MONITOR)
-_STORE_PIECE = 16
+_STORE_PIECE, _LONGEST_STORE = 16, 64
 _LONGEST_LABEL = 32
 _RELATIVE = re.compile(r"(?<= )\.([+-]\d+)$")
 _disassemble = lru_cache(maxsize=1 << 14)(codec.text)
@@ -29,12 +29,11 @@ class Tracer:
         self._process = process
         self._cpu = process.cpu
         self._limit = limit
+        self._writes = WriteLog(process.memory)
         symbols = process.image.symbols
         self._labels = {at: name for name, at in symbols.items() if len(name) <= _LONGEST_LABEL and name.isprintable()}
         self._unchanged_at: set[int] = set()  # The instructions that have run since anything last changed.
-        self._heading = [
-            _COLUMNS.format("cycle" if self._cpu.timing else "count", "address", "instruction") + " changes"
-        ]
+        self._heading = [_COLUMNS.format("cycle" if self._cpu.core else "count", "address", "instruction") + " changes"]
 
     def run_to_exit(self) -> int:
         while (status := self._process.advance(self._step_unless_stuck)) is None:
@@ -50,12 +49,11 @@ class Tracer:
         written = {write.register: write.value for write in does.writes} if does else {}
         traps = bool(does and does.trap)  # What serves a trap may write any register.
         before = {register: cpu[register] for register in (_SHOWN if traps else written) if register in _SHOWN}
-        accesses = next_accesses(cpu) if does and does.store else []
         try:
             cpu.step(self._limit)
         finally:
             if cpu.instructions > retired:  # An exit call or a `brk` retires, and then raises.
-                changes = [*_register_changes(cpu, before, written), *_stores(accesses)]
+                changes = [*_register_changes(cpu, before, written), *_memory_changes(self._writes.take())]
                 _print(_lines(cpu, pc, self._text(pc, word), changes))
                 if changes or traps:
                     self._unchanged_at.clear()
@@ -97,19 +95,20 @@ def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int,
 
 
 def _is_floating(node: Node) -> bool:
-    """Whether a value is a floating-point primitive's result, or is loaded or copied alone at a float's width."""
-    if node.bits not in (16, 32, 64):
-        return False
+    """Whether a value is computed as floating point, or is loaded or copied alone at a float's width."""
+    is_copy = node.op in ("load", "read", "const", "select", "shuffle") and node.lanes == 1
+    return node.bits in (16, 32, 64) and (is_copy or _is_computed_as_float(node))
+
+
+def _is_computed_as_float(node: Node) -> bool:
     if node.op in ("select", "shuffle"):
-        return any(source.bits == node.bits and _is_floating(source) for source in node.inputs)
-    if node.op in ("load", "read", "const"):
-        return node.lanes == 1
+        return any(source.bits == node.bits and _is_computed_as_float(source) for source in node.inputs)
     return node.op.startswith("f") and node.op != "ftoint"
 
 
-def _stores(accesses: list[Access]) -> Iterator[str]:
-    for address, size, stored in accesses:
-        if stored is not None:
-            data = stored.to_bytes(size, "little")
-            for offset in range(0, size, _STORE_PIECE):
-                yield f"[{address + offset:#x}]=0x{data[offset : offset + _STORE_PIECE][::-1].hex()}"
+def _memory_changes(writes: list[tuple[int, bytes]]) -> Iterator[str]:
+    for address, data in writes:
+        for offset in range(0, min(len(data), _LONGEST_STORE), _STORE_PIECE):
+            yield f"[{address + offset:#x}]=0x{data[offset : offset + _STORE_PIECE][::-1].hex()}"
+        if len(data) > _LONGEST_STORE:
+            yield f"({len(data):,} bytes in all)"

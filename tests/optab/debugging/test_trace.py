@@ -92,6 +92,11 @@ def test_the_programs_output_comes_in_its_place():
     assert re.search(r"mov x8, #64.*\nhi\n.*svc #0 +x0=0x3\n", run(source, "--trace").stderr)
 
 
+def test_a_trace_shows_what_a_system_call_wrote():
+    _, uname = traced("sub x0, sp, #512; mov x8, #160; svc #0")[-1]
+    assert re.search(rf"x0=0x0 \[\w+\]=0x0+{b'Linux'[::-1].hex()} .* \(390 bytes in all\)$", uname)
+
+
 def test_a_traced_loop_that_changes_nothing_ends():
     done = run("1: nop; b 1b", "--trace")
     assert done.exit_code == 124
