@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from isa.errors import Error
+from optab.profiling.recording import begin_recording, recording_of
 from optab.program import Program
 from optab.result import Result, result_of
 from simulator.calling import Caller
@@ -33,6 +34,8 @@ class Machine:
             raise Error(f"error: core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
         model = None if core is None or core == "none" else load_core(os.fspath(core))
         self._process = Process(program.image, model, max_memory)
+        if model:
+            begin_recording(self._process)
         self._caller = Caller(self._process)
         self._max_instructions = max_instructions
 
@@ -48,4 +51,4 @@ class Machine:
         if not isinstance(symbol, str):
             raise Error(f"error: call takes the function's symbol first, as a str, not {type(symbol).__name__}")
         value = self._caller.call(symbol, arguments, returns, self._max_instructions)
-        return result_of(self._process, value)
+        return result_of(self._process, value, recording_of(self._process, self._process.address_of(symbol)))

@@ -1,12 +1,17 @@
 """What a run or a call gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from isa.errors import Error
 from simulator.process import Process
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from optab.profiling.profile import Profile
+    from optab.profiling.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -24,21 +29,43 @@ class Result:
     output: "NDArray[Any] | None" = None  # A kernel's output.
     caches: dict[str, dict[str, int]] = field(default_factory=dict)
     mispredicts: int | None = None
+    _recording: InitVar["Recording | None"] = None  # No field, so that `asdict` and `==` see only the figures.
+
+    def __post_init__(self, _recording: "Recording | None") -> None:
+        vars(self)["_recording"] = _recording
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle has the figures, without the samples of the run."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
     def ipc(self) -> float | None:
         """Instructions a cycle."""
         return self.instructions / self.cycles if self.cycles else None
 
+    @cached_property
+    def profile(self) -> "Profile":
+        """Where the cycles of this call went. Printing it gives the report of `optab profile`."""
+        from optab.profiling.analysis import analyse
 
-def result_of(process: Process, value: Any = None) -> Result:
-    timing = process.cpu.timing
+        recording = vars(self).get("_recording")
+        if recording is None:
+            raise Error("error: this result has no profile: it was run without a core, or it is a copy")
+        return analyse(self, recording)
+
+    def _repr_html_(self) -> str | None:
+        return self.profile._repr_html_() if vars(self).get("_recording") else None
+
+
+def result_of(process: Process, value: Any = None, recording: "Recording | None" = None) -> Result:
+    timing = process.cpu.timing if process.cpu.core else None
     return Result(
         instructions=process.cpu.instructions,
         cycles=timing.cycles if timing else None,
-        breakdown=dict(timing.breakdown) if timing else {},
+        breakdown=timing.breakdown if timing else {},
         registers=process.registers(),
         value=value,
         caches=timing.caches if timing else {},
         mispredicts=timing.mispredicts if timing else None,
+        _recording=recording,
     )

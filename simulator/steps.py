@@ -10,9 +10,17 @@ from simulator.interpreter import Step, compile_step, step_of
 _MOST = 1 << 16
 
 
+class Jump(NamedTuple):
+    offset: int | None  # None for an indirect branch.
+    conditional: bool
+    call: bool
+    returns: bool
+
+
 class Prepared(NamedTuple):
     step: Step
     trap: Trap | None
+    jump: Jump | None
     feature: str
     stores: bool
     branches: bool
@@ -32,17 +40,21 @@ def prepare(word: int) -> Prepared | None:
             _prepared.clear()
         branch = does.branch
         leaves = branch is not None and (branch.offset is None or branch.call)
-        step = step_of(compile_step(does))
-        _prepared[word] = Prepared(step, does.trap, does.feature, does.store is not None, branch is not None, leaves)
+        jump = branch and Jump(branch.offset, branch.conditional, branch.call, branch.returns)
+        step, stores = step_of(compile_step(does)), does.store is not None
+        _prepared[word] = Prepared(step, does.trap, jump, does.feature, stores, branch is not None, leaves)
     return _prepared[word]
 
 
 def export(words: Iterable[int]) -> dict[int, tuple[Any, ...]]:
     """Those of the words that are prepared, in a form that `marshal` takes."""
     known = {word: _prepared[word] for word in words if word in _prepared}
-    return {word: (step.__code__, trap and tuple(trap), *rest) for word, (step, trap, *rest) in known.items()}
+    return {
+        word: (step.__code__, trap and tuple(trap), jump and tuple(jump), *rest)
+        for word, (step, trap, jump, *rest) in known.items()
+    }
 
 
 def adopt(exported: Mapping[int, tuple[Any, ...]]) -> None:
-    for word, (code, trap, *rest) in exported.items():
-        _prepared[word] = Prepared(step_of(code), trap and Trap(*trap), *rest)
+    for word, (code, trap, jump, *rest) in exported.items():
+        _prepared[word] = Prepared(step_of(code), trap and Trap(*trap), jump and Jump(*jump), *rest)

@@ -11,7 +11,7 @@ from isa.errors import Error
 from optab.checking.cases import Array, Case, Expectation, Unrunnable
 from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import Arguments, Entry, call_strictly, strict_arguments
+from optab.checking.strict_calls import Arguments, Entry, call_strictly, entry_of, strict_arguments
 from optab.checking.vector_files import find_files, read_cases
 from optab.kernel import require_core, type_of
 from optab.program import assemble, load
@@ -149,9 +149,4 @@ class Checker:
 def _load_entry(path: str | os.PathLike[str], symbol: str) -> Entry:
     if not isinstance(path, str | os.PathLike):
         raise Error(f"the kernel is the path of an assembly file, not a {type(path).__name__}")
-    program = load(path)
-    if symbol not in program.image.symbols:
-        known = [name for name in program.image.symbols if name.isidentifier()][:5]
-        choices = f" ({', '.join(known)})" if known else ""
-        raise Error(f"{os.fspath(path)}: error: it has no symbol {symbol!r}; name its function with --entry{choices}")
-    return Entry(program, symbol)
+    return entry_of(load(path), os.fspath(path), symbol)

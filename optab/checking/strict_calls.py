@@ -30,6 +30,14 @@ class Arguments(NamedTuple):
     output: Array
 
 
+def entry_of(program: Program, path: str, symbol: str) -> Entry:
+    if symbol not in program.image.symbols:
+        known = [name for name in program.image.symbols if name.isidentifier()][:5]
+        choices = f" ({', '.join(known)})" if known else ""
+        raise Error(f"{path}: error: it has no symbol {symbol!r}; name its function with --entry{choices}")
+    return Entry(program, symbol)
+
+
 def strict_arguments(function: Function, inputs: Mapping[str, Array]) -> Arguments:
     values, output = arguments_for(function, inputs)
     names = [*(f"input {key}" for key in function.inputs), "the result", *map(str, function.sizes)]

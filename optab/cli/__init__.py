@@ -12,7 +12,7 @@ import click
 from isa.errors import Error
 from simulator.faults import BROKEN_PIPE
 
-COMMANDS = ("asm", "dis", "run", "lower", "check", "isa", "cores", "demo")
+COMMANDS = ("asm", "dis", "run", "profile", "lower", "check", "isa", "cores", "demo")
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 

@@ -1,6 +1,7 @@
 """The steps of every command that runs a program: load it, start it, run it, and report."""
 
 import json
+from collections.abc import Callable
 from textwrap import wrap
 
 import click
@@ -34,10 +35,15 @@ def start(image: Image, core: Core | None, options: RunOptions) -> Process:
 
 
 def execute(process: Process, options: RunOptions) -> int:
-    """Runs a started process to its end, and gives the exit status. Prints a fault, and `--regs`."""
+    """Runs a started process to its end, and gives the exit status."""
+    return outcome_of(lambda: _run_to_exit(process, options), process, options)
+
+
+def outcome_of(run: Callable[[], int], process: Process, options: RunOptions) -> int:
+    """The status that `run` gives, or that of its fault. Prints the fault, and `--regs`."""
     try:
         with watched(process.cpu, shows_progress=not options.trace and options.gdb_port is None):
-            status = _run_to_exit(process, options)
+            status = run()
     except Fault as fault:
         click.echo(str(fault), err=True)
         status = fault.status

@@ -75,7 +75,8 @@ def _print(lines: list[str]) -> None:
 
 
 def _lines(cpu: Processor, pc: int, text: str, changes: list[str]) -> list[str]:
-    head = _COLUMNS.format(cpu.timing.clock if cpu.timing else cpu.instructions, f"{pc:#x}", text)
+    time = cpu.timing.clock if cpu.core and cpu.timing else cpu.instructions
+    head = _COLUMNS.format(time, f"{pc:#x}", text)
     is_wide = any(len(change) > WIDTH - _CHANGES_AT for change in changes)
     return [line.rstrip() for line in packed(head, changes, _WIDE_CHANGES_AT if is_wide else _CHANGES_AT)]
 

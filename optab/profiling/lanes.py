@@ -1,13 +1,13 @@
 """A pipeline diagram before it is drawn: a lane for each instruction, and the columns that they share."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from isa import codec, registers
+from isa import codec
 from optab.profiling.profile import Line, Profile
+from optab.profiling.spelling import register_in, statement
 from optab.profiling.window import Stretch
 from simulator.timing.timeline import Input, Observed
 
@@ -49,7 +49,7 @@ def lanes_of(profile: Profile, stretch: Stretch) -> list[Lane]:
     lanes = []
     for number, observed in enumerate(stretch.instructions):
         line = lines[observed.pc]
-        text = _statement(line.text) if made[line.file, line.line] == 1 or line.line is None else ""
+        text = statement(line.text) if made[line.file, line.line] == 1 or line.line is None else ""
         text = text or codec.text(line.word) or ""
         inputs = {each: _input(each, text, lines[each.pc]) for each in observed.inputs}
         note = inputs[observed.awaited] if observed.awaited in inputs and observed.awaited else _note(observed)
@@ -105,18 +105,9 @@ def _note(observed: Observed) -> str:
 
 
 def _input(value: Input, text: str, writer: Line) -> str:
-    """Names the register as the reader spells it."""
-    letters = "bhsdqvf" if registers.is_vector(value.register) else "wxr"
-    spelled = re.search(rf"\b[{letters}]{value.register % registers.V0}\b", text, re.IGNORECASE)
-    name = "flags" if value.register == registers.NZCV else spelled[0] if spelled else registers.name(value.register)
+    name = register_in(text, value.register)
     return f"{name} from {'' if writer.line is None else 'line '}{_place(writer)}"
 
 
 def _place(line: Line) -> str:
     return f"{line.address:x}" if line.line is None else str(line.line)
-
-
-def _statement(source: str) -> str:
-    """A source line without its labels and comments."""
-    code = re.sub(r"^(\s*[\w.$]+:)+|//.*|/\*.*?(\*/|$)", " ", source)
-    return "".join(each if each.isprintable() else "?" for each in " ".join(code.split()))

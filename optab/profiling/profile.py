@@ -1,6 +1,7 @@
 """A profile: all that a renderer reads. Under `--core none` every breakdown is empty and every count of cycles is 0."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from assembler.disassembler import word_text
@@ -17,9 +18,18 @@ class Spent:
 
     @property
     def stall(self) -> str | None:
-        """The cause other than `issue` that has the most cycles, if any has some."""
-        stalls = {cause: cycles for cause, cycles in self.breakdown.items() if cycles and cause != "issue"}
-        return max(stalls, key=stalls.__getitem__, default=None)
+        """The cause other than `issue` that has the most cycles, if it has a tenth of them."""
+        stalls = {cause: cycles for cause, cycles in self.breakdown.items() if cause != "issue"}
+        worst = max(stalls, key=stalls.__getitem__, default=None)
+        return worst if worst and 0 < self.cycles <= 10 * stalls[worst] else None
+
+
+def total(parts: Iterable[Spent]) -> dict[str, int]:
+    """The sum of the breakdowns."""
+    breakdown: Counter[str] = Counter()
+    for part in parts:
+        breakdown.update(part.breakdown)
+    return dict(breakdown)
 
 
 @dataclass(frozen=True)
@@ -101,3 +111,14 @@ class Profile:
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
     timeline: Timeline | None = field(compare=False)
+
+    def __repr__(self) -> str:
+        """The report that `optab profile` prints."""
+        from optab.profiling.report import plain_report  # Renderers import this module.
+
+        return plain_report(self)
+
+    def _repr_html_(self) -> str:
+        from optab.profiling.page import fragment
+
+        return fragment(self)

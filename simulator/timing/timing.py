@@ -106,13 +106,18 @@ class Timing:
 
     def accounts(self) -> dict[int, Account]:
         """The instructions that ran, by address. Their cycles sum to `cycles`."""
+        return self.deferred_accounts()()
+
+    def deferred_accounts(self) -> Callable[[], dict[int, Account]]:
+        """Gives later what `accounts` would give now, for the price of copying an array."""
         cells = self._model.accounts[:]
         if self._drain():
             cells[self._model.pipeline[FINISH_ACCOUNT] + self._model.pipeline[FINISH_CAUSE]] += self._drain()
-        return {
+        account_at = self._account_at  # It only grows.
+        return lambda: {
             pc: Account(cells[at + EXECUTED], dict(zip(CAUSES, cells[at : at + EXECUTED], strict=True)))
-            for pc, at in sorted(self._account_at.items())
-            if cells[at + EXECUTED]
+            for pc, at in sorted(account_at.items())
+            if at < len(cells) and cells[at + EXECUTED]
         }
 
     def keep_history(self, wanted_cycle: int | None = None) -> None:

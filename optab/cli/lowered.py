@@ -1,0 +1,52 @@
+"""Runs a tensor expression's kernel for a profile, on the inputs and in the way that `optab check --lower` does."""
+
+import click
+import numpy as np
+
+from codegen.compiler import compile_expression
+from optab.checking.comparison import compare
+from optab.checking.random_cases import DEFAULT_SIZE, expression_case
+from optab.checking.strict_calls import Entry, blank_byte, entry_of, strict_arguments
+from optab.cli.lower import declared_types
+from optab.cli.run_options import RunOptions
+from optab.cli.running import outcome_of
+from optab.profiling.columns import paragraph
+from optab.profiling.recording import begin_recording, recording_of
+from optab.program import assemble, load_files
+from optab.result import Result, result_of
+from simulator.calling import Caller
+from simulator.cores import Core
+from simulator.process import Process
+
+
+class Lowered:
+    """`options.files` are the inputs' types. `kernel` is a file with the user's own function, in place of ours."""
+
+    def __init__(self, expression: str, size: int | None, opt: int, kernel: str | None, options: RunOptions) -> None:
+        self._case = expression_case(expression, declared_types(options.files), DEFAULT_SIZE if size is None else size)
+        self._opt, self._options = opt, options
+        self._theirs = None
+        if kernel is not None:
+            program = load_files([kernel], options.syntax, options.include_dirs, options.defines)
+            self._theirs = entry_of(program, kernel, options.entry or "kernel")
+
+    def run(self, core: Core | None, wanted_cycle: int | None) -> tuple[int, Result]:
+        """The exit status, and the result of a second call, which finds the caches warm."""
+        case, options = self._case, self._options
+        function = compile_expression(case.expression, case.types, 0 if self._theirs else self._opt, core=core)
+        program, symbol = self._theirs or Entry(assemble(function.source), function.name)
+        named, output = strict_arguments(function, case.inputs)
+        process = Process(program.image, core, options.max_memory)
+        begin_recording(process, wanted_cycle)
+        caller = Caller(process)
+
+        def call() -> int:
+            for _ in range(2 if core else 1):
+                output.reshape(-1).view(np.uint8).fill(blank_byte(output.dtype))
+                caller.call_strictly(symbol, named, options.max_instructions)
+            return 0
+
+        status = outcome_of(call, process, options)
+        if self._theirs and status == 0 and (complaint := compare(output, case.expected).complaint):
+            click.echo("\n".join(paragraph(f"warning: {symbol} does not give numpy's answer: {complaint}")), err=True)
+        return status, result_of(process, recording=recording_of(process, process.address_of(symbol)))

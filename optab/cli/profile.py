@@ -1,0 +1,174 @@
+"""`optab profile`."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import click
+
+from optab.cli.reruns import SharedStreams
+from optab.cli.run_options import GuestArguments, RunOptions, run_options
+from optab.cli.running import core_named, execute, load_image, report, start, write_json
+from optab.files import check_output, display_name, write_output
+from optab.profiling.profile import Profile
+from optab.profiling.recording import begin_recording, recording_of
+from optab.profiling.report import conclusions, figures
+from optab.profiling.window import Window
+from optab.result import Result, result_of
+from simulator.cores import DEFAULT_CORE, Core
+from simulator.faults import INTERRUPTED
+
+# Runs on a core, keeping a sample of the wanted cycle, and gives the exit status and the result.
+Runner = Callable[[Core | None, int | None], tuple[int, Result]]
+
+
+class Run(NamedTuple):
+    status: int
+    result: Result
+
+
+@click.command("profile", cls=GuestArguments)
+@click.option(
+    "--core",
+    "cores",
+    metavar="CORE",
+    multiple=True,
+    default=[DEFAULT_CORE],
+    show_default=True,
+    help="A name, a TOML file, or none. Repeat it to compare.",
+)
+@click.option("--pipeline", is_flag=True, help="Draw a steady iteration of the hottest loop.")
+@click.option("--window", "where", metavar="WHERE", help="Draw cycles such as 100-140, a function, or FILE:LINE.")
+@click.option("--html", "html_path", metavar="OUT", help="Write the profile as one web page.")
+@click.option("--lower", "expression", metavar="EXPR", help="Profile EXPR's kernel. Give NAME=TYPE... for FILE...")
+@click.option("--kernel", metavar="FILE", help="With --lower, this assembly in place of optab's.")
+@click.option("--size", type=click.IntRange(min=0), metavar="N", help="With --lower, each ?.  [default: 127]")
+@click.option("-O", "opt", type=click.Choice([0, 2]), help="With --lower, 0 for scalar loops.  [default: 2]")
+@run_options
+def command(
+    cores: tuple[str, ...],
+    pipeline: bool,
+    where: str | None,
+    html_path: str | None,
+    expression: str | None,
+    kernel: str | None,
+    size: int | None,
+    opt: int | None,
+    options: RunOptions,
+) -> None:
+    """Show where a program's cycles go, and why.
+
+    The program's output goes to standard output, and the report to standard error. The exit status is the program's.
+
+    \b
+    Examples:
+      optab profile examples/saxpy.s --pipeline
+      optab profile examples/saxpy.s --core cortex-a53 --core neoverse-n1
+      optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
+    """
+    _refuse_misfits(len(cores), expression, (kernel, size, opt), options)
+    inputs = [*options.files, *cores, *filter(None, [kernel])]
+    _check_outputs([options.json_path, html_path], inputs)
+    models, window = list(map(core_named, cores)), None if where is None else Window.parse(where)
+    if expression is None:
+        runner = _program_runner(options, shared=len(cores) > 1)
+    else:
+        from optab.cli.lowered import Lowered  # Only a kernel needs numpy.
+
+        runner = Lowered(expression, size, 2 if opt is None else opt, kernel, options).run
+    runs = list(_runs(runner, models, window))
+    profiles = [run.result.profile for run in runs]
+    if options.json_path is not None:
+        write_json([_document(run) for run in runs] if len(cores) > 1 else _document(runs[0]), options)
+    _show(figures(profiles))
+    if pipeline or window:
+        _show(_diagrams(profiles, window))
+    _show(conclusions(profiles))
+    if html_path is not None:
+        from optab.profiling.page import page
+
+        title = expression or " ".join(map(display_name, options.files))
+        write_output(html_path, page(profiles, title, window).encode(errors="replace"), inputs)
+    click.get_current_context().exit(next((run.status for run in reversed(runs) if run.status), 0))
+
+
+def _refuse_misfits(cores: int, expression: str | None, lowering: tuple[object, ...], options: RunOptions) -> None:
+    if expression is None and any(each is not None for each in lowering):
+        raise click.UsageError("--kernel, --size and -O go with --lower")
+    if expression is not None and (options.trace or options.gdb_port is not None or options.guest_arguments):
+        raise click.UsageError("--trace, --gdb and arguments are for a program, and do not go with --lower")
+    if expression is not None and options.entry is not None and lowering[0] is None:
+        raise click.UsageError("--entry names a function of the --kernel file; give that too")
+    if cores > 1 and options.gdb_port is not None:
+        raise click.UsageError("--gdb takes one --core")
+
+
+def _check_outputs(paths: Sequence[str | None], inputs: Sequence[str]) -> None:
+    given = [path for path in paths if path is not None]
+    for path in given:
+        check_output(path, inputs)
+    if len(set(map(os.path.realpath, given))) < len(given):
+        raise click.UsageError("--json and --html need a file each")
+
+
+def _program_runner(options: RunOptions, shared: bool) -> Runner:
+    image, streams = load_image(options), SharedStreams()
+
+    def run(core: Core | None, wanted_cycle: int | None) -> tuple[int, Result]:
+        process = start(image, core, options)
+        entry = process.cpu.pc
+        begin_recording(process, wanted_cycle)
+        if shared:
+            streams.attach(process.cpu)
+        status = execute(process, options)
+        return status, result_of(process, recording=recording_of(process, entry))
+
+    return run
+
+
+def _runs(runner: Runner, cores: Sequence[Core | None], window: Window | None) -> Iterator[Run]:
+    for core in cores:
+        run = Run(*runner(core, window.first if window else None))
+        yield run
+        if run.status == INTERRUPTED:
+            return
+
+
+def _document(run: Run) -> dict[str, object]:
+    profile = run.result.profile
+    lines = [
+        {
+            "address": line.address,
+            "file": line.file,
+            "line": line.line,
+            "text": line.text,
+            "count": line.count,
+            "cycles": None if profile.cycles is None else line.cycles,
+            "function": line.function,
+            "breakdown": line.breakdown,
+        }
+        for line in profile.lines
+    ]
+    return report(profile.core, run.status, run.result) | {"lines": lines}
+
+
+def _diagrams(profiles: Sequence[Profile], window: Window | None) -> Iterator[str]:
+    from rich.console import Console
+
+    from optab.profiling.diagram import diagram
+
+    console = Console(color_system="standard", force_terminal=True, legacy_windows=False)
+    for profile in profiles:
+        with console.capture() as drawn:
+            console.print(diagram(profile, window), soft_wrap=True, end="")
+        yield "\n" + drawn.get()
+
+
+def _show(lines: Iterator[str]) -> None:
+    """Click takes the styles out if standard error is no terminal."""
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    try:
+        click.echo("".join(f"{line}\n" for line in lines), nl=False, err=True, color=False if plain else None)
+    except BrokenPipeError:  # The reader has seen enough. The files and the status are still wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

@@ -1,0 +1,74 @@
+"""Text in 80 columns: tables whose last column takes the room that is left, and paragraphs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from click import style
+
+WIDTH = 80
+_GAP = "  "
+_CUT = ".."
+
+
+class Cell(NamedTuple):
+    text: str
+    colour: str | None = None
+    left: bool = False  # Figures go to the right.
+
+
+class Entry(NamedTuple):
+    """A table's row. One with no cells is a heading or a remark, in the last column."""
+
+    cells: Sequence[Cell]
+    text: str
+    bold: bool = False
+    dim: bool = False
+
+
+def table(entries: Sequence[Entry]) -> Iterator[str]:
+    columns = zip(*(entry.cells for entry in entries if entry.cells), strict=True)
+    widths = [max(len(cell.text) for cell in column) for column in columns]
+    room = WIDTH - sum(widths) - len(_GAP) * len(widths)
+    for cells, text, bold, dim in entries:
+        padded = [_padded(cell, width) for cell, width in zip(cells or [Cell("")] * len(widths), widths, strict=True)]
+        row = _GAP.join([*padded, fitted(text, room)]).rstrip()
+        yield style(row, bold=bold or None, dim=dim or None) if bold or dim else row
+
+
+def _padded(cell: Cell, width: int) -> str:
+    text = cell.text.ljust(width) if cell.left else cell.text.rjust(width)
+    return style(text, fg=cell.colour) if cell.colour else text
+
+
+def fitted(text: str, room: int) -> str:
+    """Spaces go first, those before a comment before those that align the code. Then the end goes."""
+    if _cells(text) > room:
+        text = re.sub(r"(?<=\S) +(?=//|/\*)", " ", text)
+    if _cells(re.split(r" //| /\*", text)[0]) > room:
+        text = re.sub(r" +", " ", text)
+    if _cells(text) <= room:
+        return text
+    text = text[:room]
+    while text and _cells(text + _CUT) > room:
+        text = text[:-1]
+    return re.sub(r" /[/*]? ?$", " ", text).rstrip() + _CUT
+
+
+def paragraph(text: str, first: str = "", indent: str = "") -> Iterator[str]:
+    """Broken between words. A word that is too long for a line is cut."""
+    line, start = first, first
+    for word in text.split():
+        if line != start and _cells(f"{line} {word}") > WIDTH:
+            yield line
+            line = start = indent
+        line += fitted(word, WIDTH - len(start)) if line == start else f" {word}"
+    yield line
+
+
+def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # Most reports do without rich's start-up.
+
+    return cell_len(text)

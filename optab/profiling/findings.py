@@ -1,0 +1,168 @@
+"""Says in plain words why each suspect took its cycles, and what helps."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from isa.effects import effects
+from optab.profiling.chains import Link, awaited_link
+from optab.profiling.pipes import busy_shares
+from optab.profiling.places import Places
+from optab.profiling.profile import Finding, Line, Loop
+from optab.profiling.spelling import register_in
+from optab.profiling.suspects import Suspect, scopes_of, suspects
+from optab.profiling.wording import counted, percent
+from optab.result import Result
+from simulator.cores import Core
+from simulator.timing.timeline import Timeline
+
+_BUSY = 0.4  # The share of the time from which a pipe is blamed for a wait.
+_SATURATED = 0.85
+
+_HINTS = {
+    "carried": "Each result needs the last. Keep several chains going, such as partial sums, or shorten this one.",
+    "load": "Load earlier, and put other work between the load and its use.",
+    "latency": "Put independent work between the two, or interleave several iterations.",
+    "chain": "Shorten the chain, or interleave independent work with it.",
+    "store": "Keep the value in a register, in place of storing it and loading it again.",
+    "unit": "Use fewer or cheaper instructions of this kind, or mix in other work.",
+    "data": "Walk memory in order, work on blocks that fit the cache, or prefetch.",
+    "cold": "A run starts with cold caches. To see the steady state, repeat the work.",
+    "code": "The code does not stay in the instruction cache: make the hot part smaller.",
+    "mispredict": "Make the branch predictable, or replace it with a conditional select.",
+    "taken": "Take fewer branches: unroll, inline, or let the usual path fall through.",
+    "issue": "Do it in fewer instructions: vectorise, unroll, or hoist work out of loops.",
+    "saturated": "That pipe is the limit, so only less work for it will help.",
+}
+
+
+class Reason(NamedTuple):
+    words: str  # What the instruction does. "{}" stands for its cycles.
+    hint: str  # A key of _HINTS.
+    others: tuple[int, ...] = ()  # The addresses of other instructions that it names.
+
+
+class Diagnosis:
+    def __init__(
+        self,
+        core: Core,
+        timeline: Timeline,
+        result: Result,
+        lines: Mapping[int, Line],
+        loops: Sequence[Loop],
+        places: Places,
+    ) -> None:
+        self._core, self._timeline, self._places = core, timeline, places
+        self._caches, self._cycles = result.caches, result.cycles or 0
+        self._lines = lines
+        self._own = [line for line in lines.values() if not places.is_built_in(line.address)]
+        self._scopes = scopes_of(self._own, loops)
+
+    def findings(self) -> tuple[Finding, ...]:
+        found = suspects(self._own, self._scopes, self._cycles)
+        return tuple(self._issuing(each) if each.cause == "issue" else self._stalling(each) for each in found)
+
+    def _stalling(self, suspect: Suspect) -> Finding:
+        worst, *others = suspect.lines
+        explain = {"operand": self._operand, "unit": self._unit, "cache": self._cache, "mispredict": self._mispredict}
+        reason = explain.get(suspect.cause, self._frontend)(worst)
+        cycles = worst.breakdown[suspect.cause]
+        what = reason.words.replace("{}", self._rate(cycles, worst), 1)
+        if others:
+            where = f"{counted(len(suspect.lines), 'instruction')} {self._within(suspect)}"
+            share = f"{suspect.cause} stalls at {where} are {percent(suspect.cycles, self._cycles)} of the run"
+            text = f"{share}; at worst, {self._places.of(worst.address)} {what}"
+        else:
+            text = f"{self._places.of(worst.address)} {what}: {percent(cycles, self._cycles)} of the run"
+        addresses = dict.fromkeys((worst.address, *reason.others, *(line.address for line in others)))
+        return Finding(text, _HINTS[reason.hint], suspect.cycles, tuple(addresses))
+
+    def _issuing(self, suspect: Suspect) -> Finding:
+        scope, instructions = suspect.scope, sum(line.count for line in suspect.lines)
+        if isinstance(scope, Loop):
+            cycles, work = suspect.cycles / scope.iterations, instructions / scope.iterations
+            what = f"the loop at {scope.place} takes {counted(cycles, 'cycle')} an iteration"
+        else:
+            work, what = instructions, f"{scope or 'the program'} takes {counted(suspect.cycles, 'cycle')}"
+        text = f"{what} just to issue {counted(work, 'instruction')}"
+        pipe, busy = next(iter(self._busy(suspect.lines).items()), ("", 0.0))
+        text += f", and keeps {self._pipe(pipe)} {busy:.0%} busy" if busy >= _SATURATED else ""
+        hint = _HINTS["saturated" if busy >= _SATURATED else "issue"]
+        addresses = tuple(line.address for line in suspect.lines)
+        return Finding(f"{text}: {percent(suspect.cycles, self._cycles)} of the run", hint, suspect.cycles, addresses)
+
+    def _operand(self, line: Line) -> Reason:
+        link = awaited_link(self._timeline, line.address)
+        if link is None:
+            return Reason("costs {} in waiting for results", "chain")
+        what = f"{'' if link.always else 'mostly '}for {self._input(line, link)}"
+        # Out of order, the account blames the instruction that is waited for, and not the one that waits.
+        words = f"holds the core up {{}}, after waiting {what}" if self._core.out_of_order else f"waits {{}} {what}"
+        if link.producer is None:
+            return Reason(words, "store")
+        in_order_hint = "load" if _loads(self._lines[link.producer]) else "latency"
+        hint = "carried" if link.carried else "chain" if self._core.out_of_order else in_order_hint
+        return Reason(words, hint, (link.producer,))
+
+    def _input(self, line: Line, link: Link) -> str:
+        if link.register is None or link.producer is None:
+            return "the data of an earlier store"
+        register = register_in(self._places.instruction(line.address, line.word), link.register)
+        if link.producer == line.address:
+            return f"{register} from its own last execution"
+        producer = self._lines[link.producer]
+        mnemonic = self._places.instruction(producer.address, producer.word).split()[0]
+        return f"{register} from the {mnemonic} {'on' if producer.file else 'at'} {self._places.of(producer.address)}"
+
+    def _unit(self, line: Line) -> Reason:
+        scope = self._scopes[line.address]
+        busy = self._busy([each for each in self._own if self._scopes[each.address] == scope])
+        needed = [*dict.fromkeys(use.name for use in self._timeline.pipe_uses(line.address))]
+        if len(needed) > 1 and not self._core.out_of_order:
+            return Reason(f"loses {{}} to busy pipes, needing {' and '.join(needed)} at once", "unit")
+        # Out of order, the wait may be that of an instruction further up the chain.
+        pipe = next((name for name in busy if name in needed or self._core.out_of_order), None)
+        if pipe is None or busy[pipe] < _BUSY:
+            return Reason("loses {} to a busy pipe", "unit")
+        return Reason(f"loses {{}} to a busy pipe, with {self._pipe(pipe)} in use {busy[pipe]:.0%} of the time", "unit")
+
+    def _cache(self, line: Line) -> Reason:
+        """An account does not tell a miss of the instruction from one of its data, but the caches' counts bound it."""
+        misses = {level: counts["misses"] for level, counts in self._caches.items()}
+        longest = sum(cache.miss for level, cache in self._core.caches.items() if level != "l1d")
+        does, once = effects(line.word), line.count == 1
+        if not (does and does.access):
+            refetched = line.breakdown["cache"] > longest
+            return Reason("waits {} to be fetched from beyond the L1 cache", "code" if refetched else "cold")
+        if line.breakdown["cache"] <= 2 * longest * min(line.count, misses.get("l1i", 0)):
+            return Reason("loses {} to cache misses", "cold" if once else "data")
+        return Reason("loses {} to data that is not in the L1 cache", "cold" if once else "data")
+
+    def _mispredict(self, line: Line) -> Reason:
+        if not self._core.branches.counters:
+            return Reason("loses {} by being taken, since this core predicts no branch", "taken")
+        return Reason("loses {} by being mispredicted", "cold" if line.count == 1 else "mispredict")
+
+    def _frontend(self, line: Line) -> Reason:
+        return Reason("loses {} while the front end fetches its target", "taken")
+
+    def _rate(self, cycles: int, line: Line) -> str:
+        scope = self._scopes[line.address]
+        if isinstance(scope, Loop):
+            return f"{counted(cycles / scope.iterations, 'cycle')} an iteration"
+        return counted(cycles / line.count, "cycle") + " each time" * (line.count > 1)
+
+    def _within(self, suspect: Suspect) -> str:
+        if isinstance(suspect.scope, Loop):
+            return f"of the loop at {suspect.scope.place}"
+        return f"of {suspect.scope}" if suspect.scope else "here and there"
+
+    def _busy(self, lines: Sequence[Line]) -> dict[str, float]:
+        return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))
+
+    def _pipe(self, name: str) -> str:
+        return f"the {name} pipe{'s' * (len(self._core.pipes[name]) > 1)}"
+
+
+def _loads(line: Line) -> bool:
+    does = effects(line.word)
+    return bool(does and does.access and does.access.loads)

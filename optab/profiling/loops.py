@@ -1,0 +1,61 @@
+"""Finds the loops among the paths that a run took, whatever their layout in memory."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple
+
+from optab.profiling.flow import Flow
+
+_DEEPEST = 8  # A threaded interpreter is a tangle, which would come apart into a loop for each of its branches.
+
+
+class Nest(NamedTuple):
+    head: int
+    addresses: frozenset[int]
+    inner: list["Nest"]
+
+
+def find_loops(flow: Flow) -> list[Nest]:
+    return _nests(flow, flow.counts.keys(), _DEEPEST)
+
+
+def _nests(flow: Flow, addresses: Set[int], levels: int) -> list[Nest]:
+    """A loop is a set of instructions that all lead to each other. Without its head, its inner loops remain."""
+    nests = []
+    for body in _components(flow, addresses) if levels else ():
+        head = _head(flow, body)
+        if flow.counts[head] > 1:
+            nests.append(Nest(head, body, _nests(flow, body - {head}, levels - 1)))
+    return nests
+
+
+def _head(flow: Flow, body: frozenset[int]) -> int:
+    entries = [pc for pc in body if not body.issuperset(flow.predecessors[pc])]
+    return max(entries, key=lambda pc: (flow.counts[pc], -pc), default=min(body))
+
+
+def _components(flow: Flow, addresses: Set[int]) -> Iterator[frozenset[int]]:
+    """The strongly connected ones that have a cycle, by Kosaraju's two searches."""
+    unseen = set(addresses)
+    finished = [pc for start in sorted(addresses) for pc in _search(start, flow.successors, unseen)]
+    unseen = set(addresses)
+    for start in reversed(finished):
+        found = _search(start, flow.predecessors, unseen)
+        if len(found) > 1 or (found and start in flow.successors[start]):
+            yield frozenset(found)
+
+
+def _search(start: int, edges: Mapping[int, Sequence[int]], unseen: set[int]) -> list[int]:
+    """What `start` reaches among `unseen`, in post-order. Those are then seen."""
+    if start not in unseen:
+        return []
+    unseen.remove(start)
+    finished, path = [], [(start, iter(edges[start]))]
+    while path:
+        for to in path[-1][1]:
+            if to in unseen:
+                unseen.remove(to)
+                path.append((to, iter(edges[to])))
+                break
+        else:
+            finished.append(path.pop()[0])
+    return finished

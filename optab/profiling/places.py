@@ -1,0 +1,71 @@
+"""What to call an instruction's place: its source line, or else its symbol and address."""
+
+from collections.abc import Collection
+from os.path import basename
+
+from assembler.diagnostics import ExpandedLine, printable
+from assembler.disassembler import word_text
+from isa.image import RUNTIME_FILE, Image, SourceLine
+from optab.profiling.spelling import statement
+from simulator.steps import prepare
+
+
+class Places:
+    """`addresses` are those that ran. If they come from several files, each line is named with its file."""
+
+    def __init__(self, image: Image, addresses: Collection[int]) -> None:
+        self._lines = image.lines
+        files = {line.file for pc in addresses if (line := image.lines.get(pc))}
+        self._several = len(files - {RUNTIME_FILE}) > 1
+        # Of a function's names, the plainest is `memcpy` and not `__libc_memcpy`.
+        names = sorted(image.symbols, key=lambda name: (name.startswith("_"), len(name), name), reverse=True)
+        self.symbols = {image.symbols[name]: name for name in names}
+
+    def symbol(self, pc: int) -> str:
+        return printable(self.symbols[pc]) if pc in self.symbols else f"{pc:#x}"
+
+    def is_built_in(self, pc: int) -> bool:
+        return pc in self._lines and self._lines[pc].file == RUNTIME_FILE
+
+    def of(self, pc: int) -> str:
+        """Such as "line 14"."""
+        line = self._lines.get(pc)
+        if line is None:
+            return f"{pc:#x}"
+        caller = outermost(line)
+        return self.of_line(line) + ("" if caller is line else f" (expanded at {self.of_line(caller)})")
+
+    def of_line(self, line: SourceLine) -> str:
+        return f"{printable(basename(line.file))}:{line.line}" if self._several else f"line {line.line}"
+
+    def of_span(self, addresses: Collection[int]) -> str:
+        """Such as "lines 12-16"."""
+        ends = [self._lines.get(pc) for pc in (min(addresses), max(addresses))]
+        if not (ends[0] and ends[1]):
+            return f"{min(addresses):#x}-{max(addresses):#x}"
+        first, last = ends[0], ends[1]
+        if outermost(first) != outermost(last):
+            first, last = outermost(first), outermost(last)
+        if first.file != last.file or first.line >= last.line:
+            return self.of_line(first)
+        return f"{self.of_line(first)}-{last.line}" if self._several else f"lines {first.line}-{last.line}"
+
+    def disassembly(self, pc: int, word: int) -> str:
+        """A branch's target is a symbol, or else an address."""
+        text, does = word_text(word), prepare(word)
+        offset = does.jump.offset if does and does.jump else None
+        return text if offset is None else text.replace(f".{offset:+}", self.symbol(pc + offset))
+
+    def instruction(self, pc: int, word: int) -> str:
+        """As the source spells it, if the line is this instruction alone."""
+        line = self._lines.get(pc)
+        if line is None or line in (self._lines.get(pc - 4), self._lines.get(pc + 4)):
+            return word_text(word)
+        return statement(line.text) or word_text(word)
+
+
+def outermost(line: SourceLine) -> SourceLine:
+    """The line that is in no macro, and whose expansion gave this one."""
+    while isinstance(line, ExpandedLine):
+        line = line.caller
+    return line

@@ -1,0 +1,45 @@
+"""What a run leaves for its profile. Taking it is cheap, since most results are never asked for one."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from isa.image import Image
+from simulator.cores import Core, load_core
+from simulator.process import Process
+
+if TYPE_CHECKING:
+    from simulator.timing import Account
+    from simulator.timing.timeline import Timeline
+
+_COUNTING_CORE = "simple"  # It has every feature, as `none` has.
+
+
+class Recording(NamedTuple):
+    """Nothing that runs later changes it."""
+
+    image: Image
+    core: Core | None
+    entry: int
+    accounts: Callable[[], Mapping[int, "Account"]]
+    words: Mapping[int, int]
+    timeline: "Timeline | None"
+
+
+def begin_recording(process: Process, wanted_cycle: int | None = None) -> None:
+    """Comes before the run. Without a core, a model is attached only to count each instruction."""
+    cpu = process.cpu
+    if cpu.timing:
+        cpu.timing.keep_history(wanted_cycle)
+    else:
+        from simulator.timing import Timing
+
+        cpu.timing = Timing(load_core(_COUNTING_CORE), process.memory.code.__getitem__)
+
+
+def recording_of(process: Process, entry: int) -> Recording | None:
+    """Of the last run, which started at `entry`. None if nothing counted its instructions."""
+    core, timing = process.cpu.core, process.cpu.timing
+    if timing is None:
+        return None
+    timeline = timing.timeline() if core else None
+    return Recording(process.image, core, entry, timing.deferred_accounts(), process.memory.code.copy(), timeline)
