@@ -22,10 +22,18 @@ from benchmarks.peers.assembling import assembling
 from benchmarks.peers.emulators import NAMES, untimed
 from benchmarks.peers.latency import growth, short_runs
 from benchmarks.peers.mca import timed
+from benchmarks.peers.profiling import profiling
 from benchmarks.peers.report import Goal, print_goals
 from benchmarks.peers.workshop import AS, GCC, MCA, QEMU, ROOT, Workshop
 
-PARTS = {"untimed": untimed, "timed": timed, "short": short_runs, "growth": growth, "assembling": assembling}
+PARTS = {
+    "untimed": untimed,
+    "timed": timed,
+    "short": short_runs,
+    "growth": growth,
+    "assembling": assembling,
+    "profiling": profiling,
+}
 PACKAGES = ("isa", "assembler", "simulator", "codegen", "optab")
 
 

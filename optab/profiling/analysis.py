@@ -74,7 +74,7 @@ def _loops(nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, dep
     def loop_of(nest: Nest) -> Loop:
         head, body = lines[nest.head], [lines[pc] for pc in nest.addresses]
         place, instructions = places.of_span(nest.addresses), sum(line.count for line in body)
-        return Loop(total(body), head.function, place, nest.head, nest.addresses, depth, head.count, instructions)
+        return Loop(total(body), head.function, place, nest.head, nest.addresses, depth, nest.iterations, instructions)
 
     for loop, nest in sorted(((loop_of(nest), nest) for nest in nests), key=lambda pair: _heaviest_first(pair[0])):
         yield loop

@@ -46,7 +46,7 @@ def fitted(text: str, room: int) -> str:
     if _cells(text) > room:
         text = re.sub(r"(?<=\S) +(?=//|/\*)", " ", text)
     if _cells(re.split(r" //| /\*", text)[0]) > room:
-        text = re.sub(r" +", " ", text)
+        text = re.sub(r"(?<=[^ |]) +", " ", text)
     if _cells(text) <= room:
         return text
     text = text[:room]

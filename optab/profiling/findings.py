@@ -26,9 +26,11 @@ _HINTS = {
     "store": "Keep the value in a register, in place of storing it and loading it again.",
     "unit": "Use fewer or cheaper instructions of this kind, or mix in other work.",
     "data": "Walk memory in order, work on blocks that fit the cache, or prefetch.",
-    "cold": "A run starts with cold caches. To see the steady state, repeat the work.",
+    "cold": "This is usual in a cold start. To see the steady state, repeat the work.",
     "code": "The code does not stay in the instruction cache: make the hot part smaller.",
     "mispredict": "Make the branch predictable, or replace it with a conditional select.",
+    "trips": "The loop's end is hard to foresee: make it longer, or its count regular.",
+    "target": "Its target is hard to foresee: test for the usual one first, or group alike work.",
     "taken": "Take fewer branches: unroll, inline, or let the usual path fall through.",
     "issue": "Do it in fewer instructions: vectorise, unroll, or hoist work out of loops.",
     "saturated": "That pipe is the limit, so only less work for it will help.",
@@ -53,6 +55,7 @@ class Diagnosis:
     ) -> None:
         self._core, self._timeline, self._places = core, timeline, places
         self._caches, self._cycles = result.caches, result.cycles or 0
+        self._longest_miss = sum(cache.miss for level, cache in core.caches.items() if level != "l1d")
         self._lines = lines
         self._own = [line for line in lines.values() if not places.is_built_in(line.address)]
         self._scopes = scopes_of(self._own, loops)
@@ -67,20 +70,23 @@ class Diagnosis:
         reason = explain.get(suspect.cause, self._frontend)(worst)
         cycles = worst.breakdown[suspect.cause]
         what = reason.words.replace("{}", self._rate(cycles, worst), 1)
+        what = f"{self._subject(worst)} {what}"
         if others:
             where = f"{counted(len(suspect.lines), 'instruction')} {self._within(suspect)}"
             share = f"{suspect.cause} stalls at {where} are {percent(suspect.cycles, self._cycles)} of the run"
-            text = f"{share}; at worst, {self._places.of(worst.address)} {what}"
+            text = f"{share}; at worst, {what}"
         else:
-            text = f"{self._places.of(worst.address)} {what}: {percent(cycles, self._cycles)} of the run"
+            text = f"{what}: {percent(cycles, self._cycles)} of the run"
+        hint = "cold" if suspect.cause == "cache" and self._are_few_misses(suspect) else reason.hint
         addresses = dict.fromkeys((worst.address, *reason.others, *(line.address for line in others)))
-        return Finding(text, _HINTS[reason.hint], suspect.cycles, tuple(addresses))
+        return Finding(text, _HINTS[hint], suspect.cycles, tuple(addresses))
 
     def _issuing(self, suspect: Suspect) -> Finding:
         scope, instructions = suspect.scope, sum(line.count for line in suspect.lines)
         if isinstance(scope, Loop):
             cycles, work = suspect.cycles / scope.iterations, instructions / scope.iterations
-            what = f"the loop at {scope.place} takes {counted(cycles, 'cycle')} an iteration"
+            own = ", apart from its inner loops," * (len(suspect.lines) < len(scope.addresses))
+            what = f"the loop at {scope.place}{own} takes {counted(cycles, 'cycle')} an iteration"
         else:
             work, what = instructions, f"{scope or 'the program'} takes {counted(suspect.cycles, 'cycle')}"
         text = f"{what} just to issue {counted(work, 'instruction')}"
@@ -109,9 +115,7 @@ class Diagnosis:
         register = register_in(self._places.instruction(line.address, line.word), link.register)
         if link.producer == line.address:
             return f"{register} from its own last execution"
-        producer = self._lines[link.producer]
-        mnemonic = self._places.instruction(producer.address, producer.word).split()[0]
-        return f"{register} from the {mnemonic} {'on' if producer.file else 'at'} {self._places.of(producer.address)}"
+        return f"{register} from {self._named(self._lines[link.producer])}"
 
     def _unit(self, line: Line) -> Reason:
         scope = self._scopes[line.address]
@@ -127,23 +131,40 @@ class Diagnosis:
 
     def _cache(self, line: Line) -> Reason:
         """An account does not tell a miss of the instruction from one of its data, but the caches' counts bound it."""
-        misses = {level: counts["misses"] for level, counts in self._caches.items()}
-        longest = sum(cache.miss for level, cache in self._core.caches.items() if level != "l1d")
-        does, once = effects(line.word), line.count == 1
+        fetch_misses = min(line.count, self._caches.get("l1i", {}).get("misses", 0))
+        does = effects(line.word)
         if not (does and does.access):
-            refetched = line.breakdown["cache"] > longest
-            return Reason("waits {} to be fetched from beyond the L1 cache", "code" if refetched else "cold")
-        if line.breakdown["cache"] <= 2 * longest * min(line.count, misses.get("l1i", 0)):
-            return Reason("loses {} to cache misses", "cold" if once else "data")
-        return Reason("loses {} to data that is not in the L1 cache", "cold" if once else "data")
+            return Reason("waits {} to be fetched from beyond the L1 cache", "code")
+        if line.breakdown["cache"] <= self._longest_miss * fetch_misses:
+            return Reason("loses {} to cache misses", "data")
+        return Reason("loses {} to data that is not in the L1 cache", "data")
+
+    def _are_few_misses(self, suspect: Suspect) -> bool:
+        """Whether a miss of each instruction and one of its data would explain most of the cycles."""
+        return 2 * sum(min(line.breakdown["cache"], 2 * self._longest_miss) for line in suspect.lines) > suspect.cycles
 
     def _mispredict(self, line: Line) -> Reason:
         if not self._core.branches.counters:
             return Reason("loses {} by being taken, since this core predicts no branch", "taken")
-        return Reason("loses {} by being mispredicted", "cold" if line.count == 1 else "mispredict")
+        does, scope = effects(line.word), self._scopes[line.address]
+        offset = does.branch.offset if does and does.branch else None
+        ends = (
+            offset is not None
+            and isinstance(scope, Loop)
+            and {line.address + offset, line.address + 4} - scope.addresses
+        )
+        hint = "cold" if line.count == 1 else "target" if offset is None else "trips" if ends else "mispredict"
+        return Reason("loses {} by being mispredicted", hint)
 
     def _frontend(self, line: Line) -> Reason:
-        return Reason("loses {} while the front end fetches its target", "taken")
+        return Reason("loses {} by being taken, which interrupts the front end", "taken")
+
+    def _subject(self, line: Line) -> str:
+        return self._places.of(line.address) if line.file else f"{self._named(line)} in {line.function}"
+
+    def _named(self, line: Line) -> str:
+        mnemonic = self._places.instruction(line.address, line.word).split()[0]
+        return f"the {mnemonic} {'on' if line.file else 'at'} {self._places.of(line.address)}"
 
     def _rate(self, cycles: int, line: Line) -> str:
         scope = self._scopes[line.address]
@@ -154,7 +175,7 @@ class Diagnosis:
     def _within(self, suspect: Suspect) -> str:
         if isinstance(suspect.scope, Loop):
             return f"of the loop at {suspect.scope.place}"
-        return f"of {suspect.scope}" if suspect.scope else "here and there"
+        return f"of {suspect.scope}" if suspect.scope else "across the program"
 
     def _busy(self, lines: Sequence[Line]) -> dict[str, float]:
         return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))

@@ -27,8 +27,14 @@ class Flow:
                 self.predecessors[to].append(pc)
         self._times = self._solve()
         self._drop_untaken()
-        self._join_indirect(set() if image.lines else set(image.symbols.values()))
-        self._starts = self._function_starts(set(image.symbols.values()))
+        symbols = set(image.symbols.values())
+        # Nearly all of an executable's symbols are functions, and most of a source's are labels.
+        functions = set() if image.lines else symbols - set(filter(self._is_entered_locally, symbols))
+        self.indirect = {pc for pc, jump in self._jumps.items() if jump.offset is None and not jump.call}
+        self.indirect -= {pc for pc in self.indirect if self._jumps[pc].returns}
+        self._join_indirect(functions)
+        starts = self._roots | (functions or self._uncrossed(symbols))
+        self._starts = sorted(starts | {min(min(counts, default=entry), *starts)})
 
     def function_of(self, pc: int) -> int:
         """The address at which an instruction's function starts."""
@@ -64,9 +70,8 @@ class Flow:
         """A jump through a table is taken to reach whatever near it ran more often than direct branches explain."""
         bounds = sorted(self._roots.union(functions))
         indirect = defaultdict(list)
-        for pc, jump in self._jumps.items():
-            if jump.offset is None and not (jump.call or jump.returns):
-                indirect[bisect_right(bounds, pc)].append(pc)
+        for pc in self.indirect:
+            indirect[bisect_right(bounds, pc)].append(pc)
         for to, count in self.counts.items() if indirect else ():
             explained = sum(self._times.get((pc, to), self.counts[pc]) for pc in self.predecessors[to])
             if count > explained and to not in self._roots and to not in functions:
@@ -74,23 +79,30 @@ class Flow:
                     self.successors[pc].append(to)
                     self.predecessors[to].append(pc)
 
-    def _function_starts(self, symbols: set[int]) -> list[int]:
-        """What was called, and each symbol that no path crosses but a tail call. The others are mere labels."""
+    def _is_entered_locally(self, to: int) -> bool:
+        """Whether it is reached by going straight on, by a conditional branch, or as the top of a loop."""
+        return any(not self._is_jump(pc, to) or to < pc < self._reach(to) for pc in self.predecessors.get(to, ()))
+
+    def _reach(self, pc: int) -> int:
+        """The end of the instructions that ran from here on, with no return or other jump among them."""
+        while pc + 4 in self.successors[pc]:
+            pc += 4
+        return pc + 4
+
+    def _uncrossed(self, symbols: set[int]) -> set[int]:
+        """The symbols that no path crosses, unless by what may be a tail call."""
         ordered = sorted(symbols)
         crossings = [0] * (len(ordered) + 1)
         for pc, successors in self.successors.items():
             for to in successors:
-                if to in symbols and self._may_be_tail_call(pc, to):
+                if to in symbols and self._is_jump(pc, to):
                     continue
                 if to != pc + 4 or to in symbols:
                     crossings[bisect_right(ordered, min(pc, to))] += 1
                     crossings[bisect_right(ordered, max(pc, to))] -= 1
-        apart = {symbol for symbol, crossed in zip(ordered, accumulate(crossings), strict=False) if not crossed}
-        starts = self._roots | apart
-        first = min(self.counts, default=0)
-        return sorted(starts | {min(first, *starts)})
+        return {symbol for symbol, crossed in zip(ordered, accumulate(crossings), strict=False) if not crossed}
 
-    def _may_be_tail_call(self, pc: int, to: int) -> bool:
+    def _is_jump(self, pc: int, to: int) -> bool:
         jump = self._jumps.get(pc)
         return jump is not None and jump.offset == to - pc and not (jump.call or jump.conditional)
 

@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from heapq import nlargest
+from os.path import basename
 
 from assembler.diagnostics import printable
 from isa.image import SourceLine
 from optab.profiling.places import Places, outermost
 from optab.profiling.profile import Line, Loop, Row, total
+from optab.profiling.spelling import split_labels, statement
 
 _LONGEST_WHOLE = 60  # rows
 _MOST_HOT = 40
 _COVERED = 0.9  # of the cycles, by the hot rows
-_CONTEXT = 1  # rows on each side of a hot one
+_LEAST_HOT = 0.005  # of the cycles, unless the hottest row has hardly more
 _LONGEST_WHOLE_LOOP = 32  # instructions
 
 
@@ -28,25 +31,33 @@ def listing(
         if number not in shown:
             skipped += len(group)
             continue
-        first, source = group[0], sources.get(group[0].address)
+        source = sources.get(group[0].address)
         caller = outermost(source) if source and outermost(source) is not source else None
-        text = _plain(source.text) if source else places.disassembly(first.address, first.word)
-        expansion = f"{places.of_line(caller)}: {_plain(caller.text).strip()}" if caller else ""
-        label = places.symbol(first.address) if first.address in places.symbols else ""
-        yield Row(
-            breakdown=total(group),
-            addresses=tuple(line.address for line in group),
-            file=first.file,
-            function=first.function,
-            place=str(source.line) if source else f"{first.address:x}",
-            label="" if f"{label}:" in text + expansion or label == first.function else label,
-            expansion="" if caller == last_caller else expansion,
-            text=text,
-            count=max(line.count for line in group),
-            depth=max(depths[line.address] for line in group),
-            skipped=skipped,
-        )
+        row = _row(group, source, places)
+        expansion = _expansion(source, caller, places) if source and caller and caller != last_caller else ""
+        yield replace(row, expansion=expansion, depth=max(depths[pc] for pc in row.addresses), skipped=skipped)
         skipped, last_caller = 0, caller
+
+
+def _row(group: Sequence[Line], source: SourceLine | None, places: Places) -> Row:
+    first = group[0]
+    labels, text = split_labels(_plain(source.text)) if source else ("", places.disassembly(first.address, first.word))
+    label = labels.removesuffix(":") or (places.symbol(first.address) if first.address in places.symbols else "")
+    return Row(
+        breakdown=total(group),
+        addresses=tuple(line.address for line in group),
+        file=outermost(source).file if source else None,
+        function=first.function,
+        place=str(source.line) if source else f"{first.address:x}",
+        label="" if label == first.function else label,
+        text=text,
+        count=max(line.count for line in group),
+    )
+
+
+def _expansion(source: SourceLine, caller: SourceLine, places: Places) -> str:
+    home = "" if source.file == caller.file else f" (from {printable(basename(source.file))})"
+    return f"{places.of_line(caller)}: {statement(caller.text)}{home}"
 
 
 def _plain(text: str) -> str:
@@ -69,15 +80,17 @@ def _by_source_line(lines: Sequence[Line], sources: Mapping[int, SourceLine]) ->
 def _hot(groups: Sequence[Sequence[Line]], loops: Sequence[Loop]) -> set[int]:
     """The fewest rows that cover most of the run, their neighbours, and the whole of a short loop that matters."""
     weights = [sum(line.cycles if line.breakdown else line.count for line in group) for group in groups]
-    left, shown = _COVERED * sum(weights), set[int]()
+    whole = sum(weights)
+    left, least, shown = _COVERED * whole, min(_LEAST_HOT * whole, max(weights) / 4), set[int]()
     for number in nlargest(_MOST_HOT, range(len(groups)), key=weights.__getitem__):
-        if left > 0 and len(shown) < _LONGEST_WHOLE:
-            shown.update(range(number - _CONTEXT, number + _CONTEXT + 1))
+        if left > 0 and weights[number] >= least and len(shown) < _LONGEST_WHOLE:
+            near = range(max(number - 1, 0), min(number + 2, len(groups)))
+            shown.update(each for each in near if groups[each][0].function == groups[number][0].function)
         left -= weights[number]
     row_at = {line.address: number for number, group in enumerate(groups) for line in group}
     for loop in loops:
         rows = {row_at[pc] for pc in loop.addresses if pc in row_at}
-        if len(rows) <= _LONGEST_WHOLE_LOOP and sum(weights[row] for row in rows) > (1 - _COVERED) * sum(weights):
+        if len(rows) <= _LONGEST_WHOLE_LOOP and sum(weights[row] for row in rows) > (1 - _COVERED) * whole:
             shown |= rows
     # A mark for one row that is left out would take as much room as the row.
     return shown | {number + 1 for number in shown if number + 2 in shown}

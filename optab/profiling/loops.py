@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from optab.profiling.flow import Flow
 
-_DEEPEST = 8  # A threaded interpreter is a tangle, which would come apart into a loop for each of its branches.
+_DEEPEST = 8  # Tangled code would come apart into a loop for each of its branches.
 
 
 class Nest(NamedTuple):
     head: int
     addresses: frozenset[int]
+    iterations: int
     inner: list["Nest"]
 
 
@@ -22,9 +23,12 @@ def _nests(flow: Flow, addresses: Set[int], levels: int) -> list[Nest]:
     """A loop is a set of instructions that all lead to each other. Without its head, its inner loops remain."""
     nests = []
     for body in _components(flow, addresses) if levels else ():
-        head = _head(flow, body)
-        if flow.counts[head] > 1:
-            nests.append(Nest(head, body, _nests(flow, body - {head}, levels - 1)))
+        head, dispatches = _head(flow, body), body & flow.indirect
+        # In a threaded interpreter every handler jumps to the next, and each such jump ends an iteration.
+        joints = dispatches if len(dispatches) > 1 else {head}
+        iterations = sum(flow.counts[pc] for pc in joints)
+        if iterations > 1:
+            nests.append(Nest(head, body, iterations, _nests(flow, body - joints, levels - 1)))
     return nests
 
 

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from os.path import basename
 
 from assembler.diagnostics import ExpandedLine, printable
-from assembler.disassembler import word_text
 from isa.image import RUNTIME_FILE, Image, SourceLine
-from optab.profiling.spelling import statement
+from optab.profiling.spelling import disassembled, statement
 from simulator.steps import prepare
 
 
@@ -42,7 +41,7 @@ class Places:
         """Such as "lines 12-16"."""
         ends = [self._lines.get(pc) for pc in (min(addresses), max(addresses))]
         if not (ends[0] and ends[1]):
-            return f"{min(addresses):#x}-{max(addresses):#x}"
+            return f"{min(addresses):x}-{max(addresses):x}"
         first, last = ends[0], ends[1]
         if outermost(first) != outermost(last):
             first, last = outermost(first), outermost(last)
@@ -52,7 +51,7 @@ class Places:
 
     def disassembly(self, pc: int, word: int) -> str:
         """A branch's target is a symbol, or else an address."""
-        text, does = word_text(word), prepare(word)
+        text, does = disassembled(word), prepare(word)
         offset = does.jump.offset if does and does.jump else None
         return text if offset is None else text.replace(f".{offset:+}", self.symbol(pc + offset))
 
@@ -60,8 +59,8 @@ class Places:
         """As the source spells it, if the line is this instruction alone."""
         line = self._lines.get(pc)
         if line is None or line in (self._lines.get(pc - 4), self._lines.get(pc + 4)):
-            return word_text(word)
-        return statement(line.text) or word_text(word)
+            return disassembled(word)
+        return statement(line.text) or disassembled(word)
 
 
 def outermost(line: SourceLine) -> SourceLine:

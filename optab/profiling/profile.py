@@ -1,10 +1,9 @@
 """A profile: all that a renderer reads. Under `--core none` every breakdown is empty and every count of cycles is 0."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from assembler.disassembler import word_text
+from optab.profiling.spelling import disassembled
 from simulator.timing.timeline import Timeline
 
 
@@ -26,10 +25,8 @@ class Spent:
 
 def total(parts: Iterable[Spent]) -> dict[str, int]:
     """The sum of the breakdowns."""
-    breakdown: Counter[str] = Counter()
-    for part in parts:
-        breakdown.update(part.breakdown)
-    return dict(breakdown)
+    breakdowns = [part.breakdown for part in parts]
+    return {cause: sum([each[cause] for each in breakdowns]) for cause in (breakdowns[0] if breakdowns else ())}
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Line(Spent):
 
     @property
     def text(self) -> str:
-        return word_text(self.word) if self.source is None else self.source
+        return disassembled(self.word) if self.source is None else self.source
 
 
 @dataclass(frozen=True)
@@ -57,12 +54,12 @@ class Row(Spent):
     file: str | None
     function: str
     place: str  # The line's number, or else the address in hex.
-    label: str  # A symbol that is here and that `text` does not show, or "".
-    expansion: str  # Where a macro's expansion starts here, the line that called it, or "".
-    text: str  # Printable, and without tabs.
+    label: str  # Or "", also if it is the function's name.
+    text: str  # Printable, and without labels or tabs.
     count: int
-    depth: int  # How many loops it is in.
-    skipped: int  # Instructions that ran and are left out as cold, between the row before and this one.
+    expansion: str = ""  # Where a macro's expansion starts, the line that called it.
+    depth: int = 0  # How many loops it is in.
+    skipped: int = 0  # Instructions that ran and are left out as cold, between the row before and this one.
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from os.path import basename
-from textwrap import dedent
 
 from click import style, unstyle
 
 from assembler.diagnostics import printable
-from assembler.disassembler import word_text
 from optab.profiling.columns import Cell, Entry, fitted, paragraph, table
 from optab.profiling.profile import Profile, Row, Spent, total
+from optab.profiling.spelling import disassembled
 from optab.profiling.wording import counted, rounded
 
 _MOST_IN_SUMMARY, _MOST_IN_LISTING = 5, 3  # cores side by side
@@ -105,11 +104,10 @@ class _Columns:
 
     def listing(self) -> list[Entry]:
         rows = self._rows
-        texts = dedent("\n".join(row.text for row in rows)).split("\n")
         place = Cell("line" if any(row.file for row in rows) else "address")
         entries = [Entry([Cell("count"), *self._headings(), place], "", bold=True)]
         heading = None
-        for row, text in zip(rows, texts, strict=False):
+        for row in rows:
             if row.skipped and len(self._profiles) == 1:
                 entries.append(Entry([], f"({counted(row.skipped, 'cold instruction')})", dim=True))
             elif row.skipped and row.addresses[0] - 4 not in self._listed:
@@ -117,20 +115,19 @@ class _Columns:
             if heading != (heading := (row.function, row.file)):
                 file = f" in {printable(basename(row.file))}" if row.file else ""
                 entries.append(Entry([], row.function + file, bold=True))
-            entries += self._row(row, text)
+            entries += self._row(row)
         return entries if rows else []
 
-    def _row(self, row: Row, text: str) -> Iterator[Entry]:
-        margin = "|" * row.depth + " " * (self._deepest - row.depth + bool(self._deepest))
+    def _row(self, row: Row) -> Iterator[Entry]:
+        margin = "|" * row.depth + " " * (self._deepest - row.depth)
         for remark in filter(None, (row.label and f"{row.label}:", row.expansion)):
-            yield Entry([], margin + remark, dim=True)
-        yield Entry([Cell(_number(row.count)), *self._spent(row.addresses), Cell(row.place)], margin + text)
+            yield Entry([], f"{margin} {remark}", dim=True)
+        yield Entry([Cell(_number(row.count)), *self._spent(row.addresses), Cell(row.place)], f"{margin}  {row.text}")
         words = [self._lines[id(self._first)][pc] for pc in row.addresses]
         if 1 < len({line.word for line in words}) <= len(words) <= _MOST_WORDS_SHOWN and self._matters(row.addresses):
-            indent = margin + " " * (len(text) - len(text.lstrip()) + 2)
             for line in words:
                 cells = [Cell(_number(line.count)), *self._spent([line.address], coloured=False), Cell("")]
-                yield Entry(cells, f"{indent}= {word_text(line.word)}", dim=True)
+                yield Entry(cells, f"{margin}   = {disassembled(line.word)}", dim=True)
 
     def functions(self) -> list[Entry]:
         entries = [Entry([Cell("calls"), Cell("instructions"), *self._headings(most=1)], "function", bold=True)]
@@ -153,7 +150,7 @@ class _Columns:
             addresses = list(loop.addresses)
             if len(entries) <= _MOST_TOTALS and (len(loops) <= _MOST_TOTALS or self._matters(addresses, _LEAST_TOTAL)):
                 spent = [self._sum(profile, addresses).cycles for profile in self._timed] or [loop.instructions]
-                cells = [Cell(_number(loop.iterations)), *(Cell(rounded(all / loop.iterations)) for all in spent)]
+                cells = [Cell(_number(loop.iterations)), *(Cell(rounded(part / loop.iterations)) for part in spent)]
                 name = f"{loop.function}, {loop.place}" if loop.depth == 1 else "  " * (loop.depth - 1) + loop.place
                 entries.append(Entry(cells + (self._spent(addresses) if alone else []), name))
         return _with_rest(entries, len(loops))

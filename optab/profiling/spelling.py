@@ -1,14 +1,26 @@
-"""Reads from an instruction's text how its author writes it."""
+"""An instruction's text, and how its author writes it."""
 
 import re
 
 from assembler.diagnostics import printable
-from isa import registers
+from isa import codec, registers
+
+_LABELS = re.compile(r"(?:\s*[\w.$]+:)*")
+
+
+def disassembled(word: int) -> str:
+    return codec.text(word) or f".inst {word:#010x}"
+
+
+def split_labels(source: str) -> tuple[str, str]:
+    """A source line's labels with their colons, and the rest of it."""
+    rest = _LABELS.sub("", source, count=1)
+    return source.removesuffix(rest).strip(), rest.strip()
 
 
 def statement(source: str) -> str:
     """A source line without its labels and comments."""
-    code = re.sub(r"^(\s*[\w.$]+:)+|//.*|/\*.*?(\*/|$)", " ", source)
+    code = re.sub(r"//.*|/\*.*?(\*/|$)", " ", split_labels(source)[1])
     return printable(" ".join(code.split()))
 
 

@@ -48,7 +48,7 @@ def suspects(lines: Sequence[Line], scopes: Mapping[int, Loop | str], cycles: in
 def _issue_bound(parts: Sequence[tuple[Scope, list[Line]]], lines: Sequence[Line], cycles: int) -> Iterator[Suspect]:
     def bound(scope: Scope, own: Sequence[Line]) -> Iterator[Suspect]:
         suspect = Suspect("issue", list(own), scope)
-        if suspect.cycles >= max(_TOGETHER * cycles, _ISSUE_BOUND * sum(line.cycles for line in own)):
+        if suspect.cycles >= _TOGETHER * cycles and suspect.cycles >= _ISSUE_BOUND * sum(line.cycles for line in own):
             yield suspect
 
     yield from [suspect for part in parts for suspect in bound(*part)] or bound(None, lines)
@@ -63,7 +63,7 @@ def _stalled(cause: str, parts: Sequence[tuple[Scope, list[Line]]], cycles: int)
         ranked = worst_first(own)
         alone = [line for line in ranked if line.breakdown[cause] >= _ALONE * cycles]
         if len(alone) > _MOST // 2:  # As in an unrolled loop, where one finding tells of them all.
-            alone = []
+            alone = [line for line in alone if line.breakdown[cause] >= cycles / _MOST]
         yield from (Suspect(cause, [line], scope) for line in alone)
         others = Suspect(cause, ranked[len(alone) :], scope)
         if others.cycles >= _TOGETHER * cycles:
