@@ -12,11 +12,10 @@ from assembler.indirection import is_thread_local, needs_slot
 from assembler.linker import is_visible, patch
 from assembler.objects import Object, Reference, Section, Symbol
 from isa.errors import EncodingError, Error
-from isa.relocations import field_kind
+from isa.relocations import DISTANCES, field_kind
 
 _RELA = struct.Struct("<QIIQ")  # The offset, type, symbol and addend.
 _SECTION_TYPES = {"note": 7, "init_array": 14, "fini_array": 15, "preinit_array": 16}
-_DISTANCES = ("branch26", "branch19", "branch14", "literal19", "adr")
 
 
 def relocatable(unit: Object) -> bytes:
@@ -55,7 +54,7 @@ def _left_for_the_linker(unit: Object, section: Section) -> Iterator[tuple[Refer
     """Each reference with its relocation type, in order. A distance within the section is filled in instead."""
     for use in sorted(section.references, key=lambda use: use.offset):
         word = int.from_bytes(section.data[use.offset : use.offset + 4], "little")
-        is_distance = use.relative if use.data_size else not use.modifier and field_kind(word) in _DISTANCES
+        is_distance = use.relative if use.data_size else not use.modifier and field_kind(word) in DISTANCES
         label = _local(unit, use.symbol)
         try:
             if is_distance and label and label.section is section:

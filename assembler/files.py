@@ -1,6 +1,5 @@
 """Source files as editors save them, and finding those that a source includes."""
 
-import re
 from collections.abc import Sequence
 from os.path import isfile
 from pathlib import Path
@@ -19,7 +18,7 @@ def clean_text(text: str) -> str:
     text = text.replace("// \0", "//")  # With -g, clang annotates a byte with the character itself.
     if "\0" in text:
         raise SourceError("it has NUL bytes, so it is binary or UTF-16; a source must be UTF-8 text")
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def find_include(name: str, includer: str, include_dirs: Sequence[str]) -> Path | None:

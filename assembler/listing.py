@@ -1,8 +1,9 @@
 """The text forms of assembled code: the listing, and hex words."""
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from operator import itemgetter
 
 from assembler.diagnostics import printable
 from assembler.disassembler import words_of
@@ -28,16 +29,25 @@ def listing(objects: Sequence[Object]) -> Iterator[str]:
         for _, _, line in runs:
             labels.pop(line, None)
         rows = [(offset, 0, line) for line, offset in labels.items()] + runs
-        for offset, size, line in sorted(rows, key=lambda row: row[0]):
-            yield from _rows(section, address, offset, size, line)
+        words = to_hex(bytes(section.data)).split() if section.lines else []
+        for offset, size, line in sorted(rows, key=itemgetter(0)):
+            if size == 4 and offset % 4 == 0 and offset in section.lines:  # Nearly every row of a large listing.
+                yield f"{address + offset:08x}  {words[offset // 4]}             4  {_shown(line.text)}"
+            else:
+                yield from _rows(section, address, offset, size, line)
 
 
 def _runs(section: Section) -> Iterator[tuple[int, int, SourceLine]]:
     """The offset and size of what each line emitted."""
-    marks = sorted((section.data_lines | section.lines).items())
-    starts = [next(group) for _, group in groupby(marks, key=lambda mark: mark[1])]
-    ends = [offset for offset, _ in starts[1:]] + [section.size]
-    return ((offset, end - offset, line) for (offset, line), end in zip(starts, ends, strict=False))
+    marks = section.data_lines | section.lines
+    start, current = 0, None
+    for offset in sorted(marks):
+        if marks[offset] != current:
+            if current:
+                yield start, offset - start, current
+            start, current = offset, marks[offset]
+    if current:
+        yield start, section.size - start, current
 
 
 def _rows(section: Section, address: int, offset: int, size: int, line: SourceLine) -> Iterator[str]:
@@ -48,14 +58,19 @@ def _rows(section: Section, address: int, offset: int, size: int, line: SourceLi
         return " ".join(f"{word:08x}" for word in words_of(chunk)) if is_code else chunk.hex()
 
     more = "+" if not is_code and size > _ROW_BYTES and section.data else ""
-    source = printable(line.text.expandtabs().rstrip())
-    yield f"{address + offset:08x}  {contents(offset) + more:17} {size or '':>4}  {source}"
+    yield f"{address + offset:08x}  {contents(offset) + more:17} {size or '':>4}  {_shown(line.text)}"
     for start in range(offset + _ROW_BYTES, offset + size, _ROW_BYTES) if is_code else ():
         yield f"{address + start:08x}  {contents(start)}"
 
 
+def _shown(text: str) -> str:
+    return printable(text.expandtabs().rstrip())
+
+
 def to_hex(code: bytes) -> str:
-    return "".join(f"{word:08x}\n" for word in words_of(code + bytes(-len(code) % 4)))
+    words = array("I", code + bytes(-len(code) % 4))
+    words.byteswap()
+    return words.tobytes().hex("\n", 4) + "\n" if code else ""
 
 
 def is_hex(data: bytes) -> bool:

@@ -14,7 +14,7 @@ SYNTAXES = ("gnu", "go")
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Nearly all that assembling makes stays alive, so looking for garbage in it is wasted time."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -25,7 +25,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@_collector_paused()
+@collector_paused()
 def assemble_source(
     text: str, filename: str, syntax: str | None, include_dirs: Sequence[str], defines: Mapping[str, str]
 ) -> Object:

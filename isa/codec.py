@@ -38,16 +38,17 @@ def match(mnemonic: str, arguments: Sequence[Argument]) -> Form:
 
 def _fit(mnemonic: str, arguments: Sequence[Argument]) -> tuple[Form, Fields]:
     refusals = []
-    for form in _candidates(mnemonic, tuple([argument.kind for argument in arguments])):
+    for form in candidates(mnemonic, tuple([argument.kind for argument in arguments])):
         try:
             return form, form.fields(arguments)
         except Unfit as unfit:
-            refusals.append(unfit)
+            refusals.append(unfit.with_traceback(None))  # Its frames would hold every caller's data in a cycle.
     raise explain_unfit(mnemonic, arguments, refusals) if refusals else explain_mismatch(mnemonic, arguments)
 
 
 @cache
-def _candidates(mnemonic: str, kinds: tuple[str, ...]) -> tuple[Form, ...]:
+def candidates(mnemonic: str, kinds: tuple[str, ...]) -> tuple[Form, ...]:
+    """The forms that take these kinds of argument, in the order in which they are tried."""
     return tuple(form for form in forms_named(mnemonic) if form.takes(kinds))
 
 

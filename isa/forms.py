@@ -46,6 +46,21 @@ class Form:
                 raise
         return fields
 
+    @property
+    def separable(self) -> bool:
+        """Whether its word is the pattern's value plus the `operand_bits` of each argument."""
+        return self.base is not None and not any(operand.dependent for operand in self.operands)
+
+    def operand_bits(self, index: int, argument: Argument) -> int:
+        """Raises Unfit."""
+        fields: Fields = {}
+        self.operands[index].encode(argument, self.shape, fields)
+        bits = 0
+        for name, shift, mask in self.pattern.fields:
+            if name in fields:
+                bits |= (fields[name] & mask) << shift
+        return bits
+
     def arguments(self, fields: Fields) -> tuple[Argument, ...]:
         """Raises Reserved if the fields hold something that this form cannot say."""
         return tuple([operand.decode(fields, self.shape) for operand in self.operands])

@@ -146,6 +146,8 @@ _RELOCATIONS: dict[tuple[str, str], Relocation] = {
     **{("movw", f"tprel_g{group}"): Halfword(group, signed=True) for group in range(3)},
     **{("movw", f"tprel_g{group}_nc"): Halfword(group, checked=False) for group in range(2)},
 }
+# The kinds of field that hold a plain distance, which within a section is known before it is placed.
+DISTANCES = ("branch26", "branch19", "branch14", "literal19", "adr")
 MODIFIERS = frozenset(modifier for _, modifier in _RELOCATIONS if modifier)
 
 

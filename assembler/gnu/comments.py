@@ -18,8 +18,13 @@ _TOKEN = re.compile(
 
 
 def strip_comments(text: str) -> list[str]:
-    """The lines of `text`. A block comment that never ends leaves its '/*' behind."""
-    return _TOKEN.sub(_replacement, "\n" + text).split("\n")[1:]
+    """The lines of `text`."""
+    return without_comments(text).split("\n")
+
+
+def without_comments(text: str) -> str:
+    """A block comment that never ends leaves its '/*' behind."""
+    return _TOKEN.sub(_replacement, "\n" + text)[1:]
 
 
 def _replacement(match: re.Match[str]) -> str:

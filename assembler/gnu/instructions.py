@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import Expression, Variable
+from assembler.expressions import Expression
 from assembler.gnu.operands import Hole, Operands, parse_operands
-from assembler.gnu.plain import Jump, code_of
+from assembler.gnu.plain import code_of
 from assembler.gnu.registers import Aliases, refuse_scalable
 from assembler.gnu.statements import first_word
 from assembler.gnu.symbols import Address
@@ -44,11 +44,8 @@ def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
     )
 
 
-def finish_jump(unit: Unit, section: Section, offset: int, jump: Jump, statement: str) -> None:
-    """For when every symbol is known. The target had no value at the jump, but a later line may have set one."""
-    if unit.symbols.evaluate(Variable(jump.target, jump.column)) == Address(jump.target):
-        section.references.append(Reference(offset, jump.target, 0, unit.line, jump.column))
-        return
+def reassemble(unit: Unit, section: Section, offset: int, statement: str) -> None:
+    """Replaces the word at `offset`, once every symbol is known."""
     mnemonic, column = first_word(statement)
 
     def parse(values: Sequence[int]) -> Operands:

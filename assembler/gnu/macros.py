@@ -142,4 +142,4 @@ def expand(
         if ";" in text:  # A quoted argument may hold several statements.
             yield from split(origin, strip_comments(text)[0])
         else:
-            yield Statement(origin, text)
+            yield origin, text

@@ -1,36 +1,38 @@
-"""The fast paths, for correct instructions with no symbol or one bare target. Errors are left to the full path."""
+"""Encoding a correct instruction with no symbols quickly. Errors are left to the full path.
+
+A large source has far fewer distinct operands than lines. So each operand's text is parsed once, and encoded once for
+each form that it appears in. A word is then the form's fixed bits plus those of its operands.
+"""
 
 import re
 import struct
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from itertools import takewhile
+from operator import call
 
 from assembler.diagnostics import SourceError
 from assembler.gnu.operands import SHIFT_NAMES, OperandParser
 from assembler.gnu.registers import REGISTERS, Aliases
 from assembler.scanner import Scanner
-from isa.arguments import Argument, Imm, Mem, Rel
-from isa.codec import encode, takes_name
+from isa.arguments import Argument, Imm, Mem, Name, Rel
+from isa.codec import candidates, encode
 from isa.errors import EncodingError
+from isa.forms import Form
+from isa.operands.base import Unfit
 
-_OPERAND = re.compile(rf"\s*(\[.*|\{{[^}}]*\}}[^,]*|[^,]*(?:,\s*(?:{SHIFT_NAMES})\b[^,]*)?)(?:,|$)")
+_UNFIT = -1 << 32  # In place of an operand's bits. It makes the whole sum negative.
+
+# A stray comma is an operand of its own, which does not parse.
+_OPERAND = re.compile(rf"\s*+(\[.*|\{{[^}}]*\}}[^,]*|[^,]++(?:,\s*+(?:{SHIFT_NAMES})\b[^,]*)?|,)(?:,(?!$))?")
 _NUMBER = r"#?(-?(?:0x[0-9a-f]{1,15}|[1-9][0-9]{0,17}|0))"
 _COMMON_OPERAND = re.compile(
-    rf"\.([-+][1-9][0-9]{{0,11}}|\+0)|{_NUMBER}|\[(x[0-9]|x[12][0-9]|sp), ?{_NUMBER}\]|(\.L)\w*"
+    rf"\.([-+][1-9][0-9]{{0,11}}|\+0)|{_NUMBER}|\[(x[0-9]|x[12][0-9]|sp), ?{_NUMBER}\]|([A-Za-z_]\w*)|\.L\w*"
 )
-_WITH_TARGET = re.compile(r"(\s*+[a-z][\w.]*+\s++(?:[^,]*+,\s*+){0,2})(\.?[A-Za-z_][\w.$]*+)\s*")
-
-
-class Jump(NamedTuple):
-    """A branch, or another instruction that ends in a label. `code` has a distance of zero."""
-
-    code: bytes
-    target: str
-    column: int
 
 
 def code_of(words: tuple[int, ...]) -> bytes:
-    return words[0].to_bytes(4, "little") if len(words) == 1 else struct.pack(f"<{len(words)}I", *words)
+    return struct.pack(f"<{len(words)}I", *words)
 
 
 def plain_code(statement: str) -> bytes | None:
@@ -39,44 +41,62 @@ def plain_code(statement: str) -> bytes | None:
     if not words or words[0][0] == "." or words[0][-1] == ":":
         return None
     mnemonic = words[0].lower()
-    arguments = []
-    if len(words) > 1:
-        text = words[1].rstrip()
-        if text[-1] == ",":
-            return None
-        for index, operand in enumerate(_OPERAND.findall(text)[:-1]):
-            argument = REGISTERS.get(operand) or _plain_argument(operand, takes_name(mnemonic, index))
-            if argument is None:
-                return None
-            arguments.append(argument)
+    texts = _OPERAND.findall(words[1].rstrip()) if len(words) > 1 else []
+    kinds = tuple(map(_kind, texts))
+    for fixed_bits, encoders in _separable_forms(mnemonic, kinds):
+        word: int = sum(map(call, encoders, texts), fixed_bits)
+        if word >= 0:
+            return word.to_bytes(4, "little")
+    return _encode_whole(mnemonic, texts) if candidates(mnemonic, kinds) else None
+
+
+def _encode_whole(mnemonic: str, texts: list[str]) -> bytes | None:
     try:
-        return code_of(encode(mnemonic, arguments))
+        return code_of(encode(mnemonic, [argument for text in texts if (argument := _argument(text))]))
     except EncodingError:
         return None
 
 
-def plain_jump(statement: str) -> Jump | None:
-    found = _WITH_TARGET.fullmatch(statement)
-    code = found and _code_before_target(found[1])
-    return Jump(code, found[2], found.start(2)) if found and code else None
-
-
 @lru_cache(maxsize=1 << 12)
-def _code_before_target(start: str) -> bytes | None:
-    code = plain_code(start + ".+0")
-    return code if code and len(code) == 4 else None
+def _separable_forms(mnemonic: str, kinds: tuple[str, ...]) -> list[tuple[int, list[Callable[[str], int]]]]:
+    """The first form that fits wins, so these stop at one that has to be encoded whole."""
+    forms = takewhile(lambda form: form.separable, candidates(mnemonic, kinds))
+    return [(form.pattern.value, _operand_encoders(form)) for form in forms]
 
 
-@lru_cache(maxsize=1 << 16)
-def _plain_argument(text: str, keyword: bool) -> Argument | None:
+@cache
+def _operand_encoders(form: Form) -> list[Callable[[str], int]]:
+    return [lru_cache(maxsize=1 << 12)(partial(_bits, form, index)) for index in range(len(form.operands))]
+
+
+def _bits(form: Form, index: int, text: str) -> int:
+    argument = _argument(text)
+    try:
+        return form.operand_bits(index, argument) if argument else _UNFIT
+    except Unfit:
+        return _UNFIT
+
+
+@lru_cache(maxsize=1 << 15)
+def _kind(text: str) -> str:
+    """Empty, which no form takes, if the text is not plain."""
+    argument = _argument(text)
+    return argument.kind if argument else ""
+
+
+@lru_cache(maxsize=1 << 15)
+def _argument(text: str) -> Argument | None:
+    """A bare word is taken for a keyword. If it is a symbol, no form fits."""
     if common := _COMMON_OPERAND.fullmatch(text):
-        distance, number, base, offset, label = common.groups()
+        distance, number, base, offset, word = common.groups()
         if base:
             return Mem(REGISTERS[base], Imm(int(offset, 0)))
-        return None if label else Rel(int(distance)) if distance else Imm(int(number, 0))
+        if word:
+            return REGISTERS.get(word.lower()) or Name(word.lower())
+        return Imm(int(number, 0)) if number else Rel(int(distance)) if distance else None
     parser = OperandParser(Scanner(text), Aliases())
     try:
-        argument = parser.argument(keyword)
+        argument = parser.argument(keyword=False)
     except (SourceError, RecursionError):
         return None
     return argument if parser.scanner.at_end and not parser.holes else None

@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import PurePath
 
 from assembler.diagnostics import LimitError, SourceError, printable
@@ -12,8 +12,8 @@ from assembler.expressions import GNU
 from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.directives import DIRECTIVES, assign, equate
 from assembler.gnu.expansion import EXPANDERS, Expansion, Frame
-from assembler.gnu.instructions import assemble_instruction, finish_jump
-from assembler.gnu.plain import plain_code, plain_jump
+from assembler.gnu.instructions import assemble_instruction
+from assembler.gnu.runs import Runs
 from assembler.gnu.statements import Statement, count_statements, first_word, statements_in
 from assembler.gnu.unit import Unit
 from assembler.limits import STATEMENT_LIMIT
@@ -58,7 +58,7 @@ def _statements(text: str, filename: str, include_dirs: Sequence[str], defines: 
         return preprocess(text, filename, include_dirs, defines)
     settings = [f"{name}={value}" for name, value in defines.items()]
     return [
-        *(Statement(SourceLine("<command line>", 1, code), code) for code in settings),
+        *((SourceLine("<command line>", 1, code), code) for code in settings),
         *statements_in(text, filename),
     ]
 
@@ -68,7 +68,7 @@ class _Reader:
         self.unit = unit
         self.expansion = Expansion(unit, statements)
         self.conditionals = self.expansion.conditionals
-        self.plain_code = cache(plain_code)
+        self.runs = Runs(unit, self.expansion.macros)
 
     def read(self) -> None:
         while self.expansion.frames:
@@ -77,38 +77,15 @@ class _Reader:
 
     def _read_frame(self, frame: Frame) -> None:
         """Read until `frame` ends, or another takes its place."""
-        unit, frames, skipping = self.unit, self.expansion.frames, self.conditionals.skipping
-        for line, code in frame.statements:
-            start = 0
-            if skipping:
-                word, start = first_word(code)
-                if word not in CONDITIONALS:
-                    continue
-            elif self._emit_plain(line, code):
-                continue
-            unit.line = line
+        unit, frames = self.unit, self.expansion.frames
+        while found := (_next_conditional if self.conditionals.skipping else self.runs.read)(frame.statements):
+            unit.line, code, start = found
             unit.attempt(partial(self._read_statement, Scanner(code, start)))
             if len(frames) > 1 and len(unit.object.diagnostics.found) > REPEATED_ERRORS:
                 unit.object.diagnostics.check()
             if not frames or frames[-1] is not frame:
                 return
-            skipping = self.conditionals.skipping
         frames.pop()
-
-    def _emit_plain(self, line: SourceLine, code: str) -> bool:
-        """The fast path, for an instruction of one word that needs no symbol or ends in a bare one."""
-        unit, macros, section = self.unit, self.expansion.macros, self.unit.section
-        if not section.executable or (offset := len(section.data)) % 4 or (macros and first_word(code)[0] in macros):
-            return False
-        word = self.plain_code(code)
-        if not word and (jump := plain_jump(code)) and jump.target not in unit.symbols.latest:
-            word, unit.line = jump.code, line
-            unit.later(partial(finish_jump, unit, section, offset, jump, code))
-        if not word or len(word) != 4:
-            return False
-        section.lines[offset] = line
-        section.data += word
-        return True
 
     def _read_statement(self, scanner: Scanner) -> None:
         unit = self.unit
@@ -151,6 +128,15 @@ class _Reader:
             raise SourceError(f"unknown directive '{word}'", hint=_spelling_hint(word))
         else:
             assemble_instruction(unit, word, scanner)
+
+
+def _next_conditional(statements: Iterator[Statement]) -> tuple[SourceLine, str, int] | None:
+    """Skips to it, and gives its column too."""
+    for line, code in statements:
+        word, column = first_word(code)
+        if word in CONDITIONALS:
+            return line, code, column
+    return None
 
 
 @lru_cache(maxsize=256)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count, repeat
-from typing import NamedTuple
+from itertools import chain, compress, count, repeat
 
 from assembler.diagnostics import SourceError
-from assembler.gnu.comments import SEPARATOR, strip_comments
+from assembler.gnu.comments import SEPARATOR, strip_comments, without_comments
 from isa.image import SourceLine
 
 REPEATS = (".rept", ".rep", ".irp", ".irpc")
@@ -16,25 +15,28 @@ REPEATS = (".rept", ".rep", ".irp", ".irpc")
 _FIRST_WORD = re.compile(r'\s*+(?:[^\s:",]++\s*+:\s*+)*+([\w.$]*)')
 
 
-class Statement(NamedTuple):
-    """`code` has no comments. Its columns are those of `line.text`."""
+# A line and its code, which has no comments. The columns of the code are those of `line.text`.
+Statement = tuple[SourceLine, str]
 
-    line: SourceLine
-    code: str
-
-
-# The constructors without their Python-level step, which costs as much as all else that is done for a repeated line.
+# The constructor without its Python-level step, which costs as much as all else that is done for a repeated line.
 _new_line: Callable[[tuple[str, int, str]], SourceLine] = partial(tuple.__new__, SourceLine)
-_new_statement: Callable[[tuple[SourceLine, str]], Statement] = partial(tuple.__new__, Statement)
 
 
 def statements_in(text: str, filename: str) -> Iterator[Statement]:
-    originals = zip(repeat(filename), count(1), text.split("\n"))
-    for line, code in zip(map(_new_line, originals), strip_comments(text), strict=True):
-        if SEPARATOR in code:
-            yield from split(line, code)
-        elif code and not code.isspace():
-            yield _new_statement((line, code))
+    originals, stripped = _lines_of(text), without_comments(text)
+    codes = originals if stripped == text else _lines_of(stripped)
+    lines = zip(map(_new_line, zip(repeat(filename), count(1), originals)), codes, strict=True)
+    filled = compress(lines, map(str.strip, codes))
+    if SEPARATOR not in stripped:
+        return filled
+    return chain.from_iterable(split(line, code) if SEPARATOR in code else [(line, code)] for line, code in filled)
+
+
+def _lines_of(text: str) -> list[str]:
+    """Equal lines share one string, since most of a large source's are repeats."""
+    lines = text.split("\n")
+    shared: dict[str, str] = {}
+    return list(map(shared.setdefault, lines, lines))
 
 
 def split(line: SourceLine, code: str) -> Iterator[Statement]:
@@ -43,7 +45,7 @@ def split(line: SourceLine, code: str) -> Iterator[Statement]:
     for part in code.split(SEPARATOR):
         if part.strip():
             # Padding keeps the columns true; a very long line is not worth the copying.
-            yield Statement(line, " " * start + part if start < 4096 else part)
+            yield line, (" " * start + part if start < 4096 else part)
         start += len(part) + 1
 
 
@@ -57,13 +59,13 @@ def read_block(statements: Iterator[Statement], openers: tuple[str, ...], closer
     """Take statements up to the `closer` of a block that has just been opened."""
     body: list[Statement] = []
     depth = 1
-    for statement in statements:
-        word, column = first_word(statement.code)
+    for line, code in statements:
+        word, column = first_word(code)
         depth += (word in openers) - (word == closer)
         if not depth:
-            labels = statement.code[:column]
-            return [*body, Statement(statement.line, labels)] if labels.strip() else body
-        body.append(statement)
+            labels = code[:column]
+            return [*body, (line, labels)] if labels.strip() else body
+        body.append((line, code))
     raise SourceError(f"this block has no {closer}")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
@@ -92,30 +93,29 @@ class Symbols:
 
     def bind(self, expression: Expression, here: Symbol) -> Expression:
         """Fix the meaning of every name whose meaning changes along the source."""
-        formulas: dict[str, str] = {}  # Each is bound once, or a chain of them could double at every link.
+        return substitute(expression, partial(self._meaning, here, {}))
 
-        def meaning(variable: Variable) -> Expression:
-            name, column = variable
-            if name == ".":
-                return Variable(self.anonymous_label(here), column)
-            if name[0] in "0123456789":
-                number = name[:-1].lstrip("0")
-                count = self._numeric[number] + name.endswith("f")
-                if not count:
-                    raise SourceError(f"no label '{name[:-1]}:' comes before this", column)
-                return Variable(_numeric_name(number, count), column)
-            if name in self._formulas:
-                if name not in formulas:
-                    definition = substitute(self._formulas[name], meaning)
-                    formulas[name] = f"{name}{_MARK}{len(self._definitions)}"
-                    self._definitions[formulas[name]] = definition
-                return Variable(formulas[name], column)
-            if name not in self.latest:
-                return variable
-            definition = self._definitions[self.latest[name]]
-            return definition if isinstance(definition, int) else Variable(self.latest[name], column)
-
-        return substitute(expression, meaning)
+    def _meaning(self, here: Symbol, formulas: dict[str, str], variable: Variable) -> Expression:
+        """`formulas` are those bound so far. Each is bound once, or a chain of them could double at every link."""
+        name, column = variable
+        if name == ".":
+            return Variable(self.anonymous_label(here), column)
+        if name[0] in "0123456789":
+            number = name[:-1].lstrip("0")
+            count = self._numeric[number] + name.endswith("f")
+            if not count:
+                raise SourceError(f"no label '{name[:-1]}:' comes before this", column)
+            return Variable(_numeric_name(number, count), column)
+        if name in self._formulas:
+            if name not in formulas:
+                definition = substitute(self._formulas[name], partial(self._meaning, here, formulas))
+                formulas[name] = f"{name}{_MARK}{len(self._definitions)}"
+                self._definitions[formulas[name]] = definition
+            return Variable(formulas[name], column)
+        if name not in self.latest:
+            return variable
+        definition = self._definitions[self.latest[name]]
+        return definition if isinstance(definition, int) else Variable(self.latest[name], column)
 
     def evaluate(self, bound: Expression, depth: int = 0) -> Value:
         if isinstance(bound, int):

@@ -210,6 +210,7 @@ class Unit:
         for line, work in jobs:
             self.line = line
             self.attempt(work)
+        jobs.clear()  # They refer to this unit, and the cycle would keep the whole source alive.
 
     def _place_subsections(self) -> list[Subsection]:
         parts = sorted(self._subsections.values(), key=lambda part: part.number)

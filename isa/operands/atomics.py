@@ -65,6 +65,8 @@ class Even(General):
 class Odd(General):
     """The register after the one that the field names."""
 
+    dependent = True
+
     def encode(self, argument: Reg, shape: Shape, fields: Fields) -> None:
         if argument != (wanted := self.decode(fields, shape)):
             raise Unfit(f"the next register, {wanted}")

@@ -25,6 +25,7 @@ class Operand:
     """`use` has "r" if the semantics take its value, and "w" if they give one."""
 
     visible = True  # An implicit operand, such as the flags, has no text.
+    dependent = False  # Whether `encode` looks at the fields of earlier operands.
     relocation = ""  # The kind of field, where a linker can fill it in.
 
     def __init__(self, name: str, fields: str = "", use: str = "r") -> None:

@@ -103,6 +103,8 @@ class ShiftedRegister(Operand):
 class ExtendedRegister(Operand):
     """Beside sp, in one of `stack_fields`, the extension that changes nothing is written lsl or left out."""
 
+    dependent = True
+
     def __init__(self, name: str, stack_fields: str) -> None:
         super().__init__(name, "m option imm3")
         self.stack_fields = stack_fields

@@ -78,6 +78,8 @@ class InsertPosition(Number):
 
 
 class InsertWidth(Number):
+    dependent = True
+
     def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
         fields["imms"] = within(argument.value, 1, fields["immr"] or shape.bits) - 1
 
@@ -86,6 +88,8 @@ class InsertWidth(Number):
 
 
 class ExtractWidth(Number):
+    dependent = True
+
     def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
         fields["imms"] = fields["immr"] + within(argument.value, 1, shape.bits - fields["immr"]) - 1
 

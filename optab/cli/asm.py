@@ -9,6 +9,7 @@ from assembler.elf_writer import executable
 from assembler.linker import link
 from assembler.listing import listing, to_hex
 from assembler.runtime import with_runtime
+from assembler.source import collector_paused
 from optab.cli.sources import source_options
 from optab.files import write_output
 from optab.program import assemble_files, read_files
@@ -24,6 +25,7 @@ from optab.program import assemble_files, read_files
     help="Static ELF, ELF object, or text as bytes or words.",
 )
 @source_options
+@collector_paused()
 def command(
     files: tuple[str, ...],
     output: str | None,
