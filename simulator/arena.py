@@ -21,10 +21,10 @@ NZCV, FPCR = slot(registers.NZCV), slot(registers.FPCR)
 # Slots through which compiled code and its caller talk.
 FLAGS_KIND, FLAGS_SECOND, EXIT_PC, EXIT_REASON, EXIT_BUDGET, EXIT_TRACE = (slot(registers.COUNT) + i for i in range(6))
 
-TRACE_AT, TRACE_ENTRIES = PAGE, 1 << 16
+TRACE_AT, TRACE_ENTRIES = PAGE, 1 << 18
 JUMPS_AT, JUMP_ENTRIES = TRACE_AT + 8 * TRACE_ENTRIES, 1 << 17  # Pairs of guest and host address.
 JUMP_TABLES = 3  # One for each of the JIT's floating-point modes.
-READ_ENDS_AT = 1 << 23
+READ_ENDS_AT = JUMPS_AT + 16 * JUMP_ENTRIES * JUMP_TABLES
 
 _MAP_NORESERVE = 0x4000  # Linux's; the mmap module names it only from Python 3.13.
 
@@ -43,8 +43,8 @@ class Arena:
         self.mapping = _reserve(layout.guest_at + layout.span)
         whole = memoryview(self.mapping)
         self.slots = whole[:TRACE_AT].cast("Q")
-        self.trace = whole[TRACE_AT:JUMPS_AT]
-        self.jumps = whole[JUMPS_AT : JUMPS_AT + 16 * JUMP_ENTRIES * JUMP_TABLES].cast("Q")
+        self.trace = whole[TRACE_AT:JUMPS_AT].cast("Q")
+        self.jumps = whole[JUMPS_AT:READ_ENDS_AT].cast("Q")
         self.read_ends = whole[READ_ENDS_AT : layout.write_ends_at].cast("Q")
         self.write_ends = whole[layout.write_ends_at : layout.guest_at].cast("Q")
         self.guest = whole[layout.guest_at :]

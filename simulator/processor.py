@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 DEFAULT_INSTRUCTION_LIMIT = 10**10
 STUCK = "an endless loop that changes nothing, and so would reach the instruction limit"
 _DRAIN_AT = 1 << 15  # Trace entries.
+_WORTH_A_DRAIN = 1 << 13  # A trace this long from compiled code is timed where it lies.
 
 
 class Thresholds:
@@ -223,7 +224,11 @@ class Processor:
         stop = jit.run(self.pc, last - self.instructions)
         self.pc, self.last_pc = stop.pc, stop.last_pc
         self.instructions += stop.instructions
-        self._trace.frombytes(stop.trace)
+        if self.timing and len(stop.trace) >= _WORTH_A_DRAIN:
+            self.drain()
+            self.timing.consume(stop.trace)
+        else:
+            self._trace.frombytes(stop.trace.cast("B"))
         if stop.needs_interpreter:
             self._interpret(self._block(self.pc), 1)
         self._landings.add(self.pc)

@@ -187,17 +187,23 @@ class Format:
         magnitude = self._flushed(fpcr, x) & self.magnitude
         return -magnitude if x & self.sign else magnitude
 
-    def funordered(self, fpcr: int, a: int, b: int) -> bool:
+    def _are_unordered(self, a: int, b: int) -> bool:
         return self._is_nan(a) or self._is_nan(b)
 
     def feq(self, fpcr: int, a: int, b: int) -> bool:
-        return self._rank(fpcr, a) == self._rank(fpcr, b) and not self.funordered(fpcr, a, b)
+        return self._rank(fpcr, a) == self._rank(fpcr, b) and not self._are_unordered(a, b)
 
     def flt(self, fpcr: int, a: int, b: int) -> bool:
-        return self._rank(fpcr, a) < self._rank(fpcr, b) and not self.funordered(fpcr, a, b)
+        return self._rank(fpcr, a) < self._rank(fpcr, b) and not self._are_unordered(a, b)
 
     def fle(self, fpcr: int, a: int, b: int) -> bool:
-        return self._rank(fpcr, a) <= self._rank(fpcr, b) and not self.funordered(fpcr, a, b)
+        return self._rank(fpcr, a) <= self._rank(fpcr, b) and not self._are_unordered(a, b)
+
+    def fcmpflags(self, fpcr: int, a: int, b: int) -> int:
+        if self._are_unordered(a, b):
+            return 0b0011
+        left, right = self._rank(fpcr, a), self._rank(fpcr, b)
+        return 0b1000 if left < right else 0b0110 if left == right else 0b0010
 
     def fround(self, fpcr: int, a: int, rounding: str) -> int:
         a = self._flushed(fpcr, a)

@@ -1,4 +1,4 @@
-"""NZCV, as one four-bit value. Three primitives make and test it, so that an engine can put off computing it."""
+"""NZCV, as one four-bit value. A few primitives make and test it, so that an engine can put off computing it."""
 
 from isa.values import Node, Value
 

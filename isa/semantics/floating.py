@@ -3,7 +3,6 @@
 import struct
 from collections.abc import Callable
 
-from isa.semantics.flags import pack_flags
 from isa.semantics.lanewise import mask_of
 from isa.values import Value, where
 
@@ -30,7 +29,7 @@ def _comparison(op: str) -> Binary:
 
 fadd, fsub, fmul, fdiv = map(_binary, ("fadd", "fsub", "fmul", "fdiv"))
 fmax, fmin, fmaxnm, fminnm = map(_binary, ("fmax", "fmin", "fmaxnm", "fminnm"))
-feq, flt, fle, unordered = map(_comparison, ("feq", "flt", "fle", "funordered"))
+feq, flt, fle = map(_comparison, ("feq", "flt", "fle"))
 
 
 def fneg(n: Value) -> Value:
@@ -80,8 +79,7 @@ def fcmge(n: Value, m: Value) -> Value:
 
 
 def fcmp(n: Value, m: Value) -> Value:
-    less = flt(n, m)
-    return pack_flags(less, feq(n, m), ~less, unordered(n, m))
+    return n.unsigned.apply("fcmpflags", m, bits=4)
 
 
 def fccmp(n: Value, m: Value, otherwise: int, condition: Value) -> Value:

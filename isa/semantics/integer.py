@@ -141,7 +141,8 @@ def mulh(n: Value, m: Value) -> Value:
 
 def udiv(n: Value, m: Value) -> Value:
     # Both arms of `where` are evaluated, and the host traps on x/0.
-    return where(m == 0, 0, n.quotient(where(m == 0, 1, m)))
+    zero = m == 0
+    return where(zero, 0, n.quotient(where(zero, 1, m)))
 
 
 def sdiv(n: Value, m: Value) -> Value:

@@ -2,13 +2,35 @@
 
 import itertools
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
 
 _names = (f"library{number}" for number in itertools.count())
+
+# LLVM's switches, which are for the whole process, each with the value that we want. The usual one is the opposite.
+_SWITCHES = {
+    "disable-lsr": True,  # It gives each address and each check a counter of its own, which then spill.
+    "x86-cmov-converter": False,  # The guest's compiler chose `csel` because a branch would be ill predicted.
+}
+
+
+@contextmanager
+def _tuned() -> Iterator[None]:
+    _set_switches(ours=True)
+    try:
+        yield
+    finally:
+        _set_switches(ours=False)
+
+
+def _set_switches(ours: bool) -> None:
+    for name, wanted in _SWITCHES.items():
+        if not name.startswith("x86") or llvm.get_process_triple().startswith("x86"):
+            llvm.set_option("", f"-{name}={int(wanted == ours)}")
 
 
 class Backend:
@@ -29,7 +51,8 @@ class Backend:
         module = llvm.parse_assembly(ir, context=llvm.create_context())
         module.triple, module.data_layout = self._machine.triple, str(self._machine.target_data)
         module.verify()
-        return bytes(self._machine.emit_object(module))
+        with _tuned():
+            return bytes(self._machine.emit_object(module))
 
     def link(self, code: bytes, symbols: Iterable[str]) -> Any:
         library = llvm.JITLibraryBuilder().add_object_img(code)

@@ -77,7 +77,7 @@ class Jit:
             pc=slots[arena.EXIT_PC],
             last_pc=reason if reason > NEEDS_INTERPRETER else None,
             instructions=budget - slots[arena.EXIT_BUDGET],
-            trace=self._arena.trace[: slots[arena.EXIT_TRACE] - arena.TRACE_AT],
+            trace=self._arena.trace[: (slots[arena.EXIT_TRACE] - arena.TRACE_AT) // 8],
             needs_interpreter=reason == NEEDS_INTERPRETER,
         )
 

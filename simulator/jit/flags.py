@@ -1,4 +1,4 @@
-"""Lazy NZCV. Compiled code keeps the operands of the addition or subtraction that last set the flags.
+"""Lazy NZCV. Compiled code keeps the operands of the addition, subtraction or comparison that last set the flags.
 
 A branch on them is then one host comparison. In the register slots, the kind says how to read the other two.
 """
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from isa.semantics.flags import truth_table
 from simulator.arena import FLAGS_KIND, FLAGS_SECOND, NZCV
-from simulator.jit.ir import I1, I64, Function, Module, Term, Type, number
+from simulator.jit.ir import I1, I8, I64, Function, Module, Term, Type, number
 from simulator.jit.protocol import MEANINGS, PACKED
 
 _FOUR_BITS = Type(4)
@@ -25,11 +25,25 @@ _AFTER_SUBTRACTION = {
     12: "sgt",
     13: "sle",
 }
+# The same after a comparison of floats.
+_AFTER_FLOATS = ("oeq", "une", "uge", "olt", "olt", "uge", "uno", "ord", "ugt", "ole", "oge", "ult", "ogt", "ule")
+
+
+class Unless(NamedTuple):
+    """A conditional comparison counts only if `condition` holds. Otherwise NZCV is `otherwise`."""
+
+    condition: Term
+    otherwise: int
 
 
 class Flags(NamedTuple):
     kind: int
     operands: tuple[Term, ...]  # NZCV itself, if packed.
+    unless: Unless | None = None
+
+    @property
+    def setter(self) -> str | None:
+        return None if self.kind == PACKED else MEANINGS[self.kind][0]
 
 
 def packed(value: Term) -> Flags:
@@ -41,7 +55,9 @@ def _each(code: Function, flags: Flags) -> list[Term]:
     if flags.kind == PACKED:
         return [code.resize(code.binary("lshr", flags.operands[0], position), 1) for position in (3, 2, 1, 0)]
     a, b = flags.operands
-    subtracts = MEANINGS[flags.kind][0] == "subflags"
+    if flags.setter == "fcmpflags":
+        return [code.compare(_AFTER_FLOATS[condition], a, b) for condition in (4, 0, 2, 6)]
+    subtracts = flags.setter == "subflags"
     result = code.binary("sub" if subtracts else "add", a, b)
     carry = code.compare("uge", a, b) if subtracts else code.compare("ult", result, a)
     changed = code.binary("and", code.binary("xor", a, result), code.binary("xor", b, a if subtracts else result))
@@ -49,6 +65,9 @@ def _each(code: Function, flags: Flags) -> list[Term]:
 
 
 def pack(code: Function, flags: Flags) -> Term:
+    if unless := flags.unless:
+        compared = pack(code, flags._replace(unless=None))
+        return code.select(unless.condition, compared, number(unless.otherwise, _FOUR_BITS))
     if flags.kind == PACKED:
         return flags.operands[0]
     total = number(0, _FOUR_BITS)
@@ -58,7 +77,14 @@ def pack(code: Function, flags: Flags) -> Term:
 
 
 def holds(code: Function, flags: Flags, condition: int) -> Term:
-    if flags.kind != PACKED and MEANINGS[flags.kind][0] == "subflags" and condition in _AFTER_SUBTRACTION:
+    if unless := flags.unless:
+        compared = holds(code, flags._replace(unless=None), condition)
+        if truth_table(condition) >> unless.otherwise & 1:
+            return code.binary("or", compared, code.binary("xor", unless.condition, 1))
+        return code.binary("and", compared, unless.condition)
+    if flags.setter == "fcmpflags" and condition < len(_AFTER_FLOATS):
+        return code.compare(_AFTER_FLOATS[condition], *flags.operands)
+    if flags.setter == "subflags" and condition in _AFTER_SUBTRACTION:
         return code.compare(_AFTER_SUBTRACTION[condition], *flags.operands)
     if condition < 8:
         n, z, c, v = _each(code, flags)
@@ -68,16 +94,23 @@ def holds(code: Function, flags: Flags, condition: int) -> Term:
 
 
 def save(code: Function, flags: Flags) -> None:
-    code.store(number(flags.kind), "%base", 8 * FLAGS_KIND)
-    for operand, index in zip(flags.operands, (NZCV, FLAGS_SECOND), strict=False):
-        code.store(code.resize(operand, 64), "%base", 8 * index)
+    """An operand takes only as much of its slot as it needs."""
+    kind, (first, *others) = number(flags.kind), flags.operands
+    if flags.kind == PACKED or flags.unless:
+        first = code.resize(code.cast(first, Type(first.type.bits)), 64)
+    if unless := flags.unless:
+        kind = code.select(unless.condition, kind, number(PACKED))
+        first = code.select(unless.condition, first, number(unless.otherwise))
+    for value, index in zip((kind, first, *others), (FLAGS_KIND, NZCV, FLAGS_SECOND), strict=False):
+        code.store(value, "%base", 8 * index)
 
 
 def _saved(code: Function, kind: int) -> Flags:
     if kind == PACKED:
-        return packed(code.resize(code.load(I64, "%base", 8 * NZCV), 4))
-    bits = MEANINGS[kind][1]
-    return Flags(kind, tuple(code.resize(code.load(I64, "%base", 8 * index), bits) for index in (NZCV, FLAGS_SECOND)))
+        return packed(code.resize(code.load(I8, "%base", 8 * NZCV), 4))
+    setter, bits = MEANINGS[kind]
+    type = Type(bits, floating=setter == "fcmpflags")
+    return Flags(kind, tuple(code.load(type, "%base", 8 * index) for index in (NZCV, FLAGS_SECOND)))
 
 
 def restore(code: Function) -> Flags:

@@ -12,7 +12,7 @@ from isa.values import Node
 from simulator.jit.ir import Function, Module, Term, Type, Untranslatable, number
 from simulator.softfloat import FORMATS
 
-_COMPARISONS = {"feq": "oeq", "flt": "olt", "fle": "ole", "funordered": "uno"}
+_COMPARISONS = {"feq": "oeq", "flt": "olt", "fle": "ole"}
 _ROUNDERS = {
     "current": "roundeven",
     "even": "roundeven",
@@ -46,6 +46,13 @@ def lower(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
     # The "number" forms hide a NaN operand, even a signalling one that must come through.
     rare = code.compare("uno", *wide) if node.op in ("fmaxnm", "fminnm") else _is_nan(code, exact)
     return code.unless(code.any(rare), result, lambda: _apply_nan_rules(code, result, inputs))
+
+
+def comparable(code: Function, a: Term) -> Term:
+    """As a float that the host compares."""
+    if "ieee" not in code.module.host_features:
+        raise Untranslatable
+    return _widen(code, a, max(a.type.bits, 32))
 
 
 def _arithmetic(code: Function, node: Node, inputs: Sequence[Term]) -> Term:

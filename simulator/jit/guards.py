@@ -66,10 +66,14 @@ class Guards:
                 self.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
         if (access := does.access) and (access.loads or access.stores):
             root, offset = self.origin(lowering, access.address)
-            known = self._ranges.get((root, access.stores))
-            if not (known and known.cover(offset, offset + access.size)):
+            if not self._covers(root, offset, offset + access.size, access.stores):
                 self._check_range(root, offset, access.size, access.stores)
             lowering.place = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
+
+    def _covers(self, root: Term, low: int, high: int, writes: bool) -> bool:
+        # What can be written can be read. But a read must not widen that range, which read-only bytes could then fail.
+        writable, alike = self._ranges.get((root, True)), self._ranges.get((root, writes))
+        return bool((writable and writable.low <= low and high <= writable.high) or (alike and alike.cover(low, high)))
 
     def _check_range(self, root: Term, offset: int, size: int, writes: bool) -> None:
         code, layout = self.code, self.layout

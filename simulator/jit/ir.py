@@ -74,6 +74,7 @@ class Function:
         self.module = module
         self.lines = [f"define {signature} {{"]
         self._count = 0
+        self._resized: dict[str, tuple[str, Term]] = {}  # How, and from what.
         self.start("entry")
 
     def __str__(self) -> str:
@@ -108,7 +109,19 @@ class Function:
         return self.define(then.type, f"select {condition}, {then}, {otherwise}")
 
     def convert(self, op: str, a: Term, type: Type) -> Term:
-        return a if a.type == type else self.define(type, f"{op} {a} to {type}")
+        if a.type == type:
+            return a
+        how, source = self._resized.get(a.name, ("", a))
+        if (how, op, source.type) == ("zext", "trunc", type):
+            return source
+        result = self.define(type, f"{op} {a} to {type}")
+        if op in ("zext", "trunc"):
+            self._resized[result.name] = op, a
+        return result
+
+    def identity(self, a: Term) -> object:
+        """Equal for terms that are the same value, or the same part of one."""
+        return self._resized.get(a.name, a), a.type
 
     def cast(self, a: Term, type: Type) -> Term:
         return self.convert("bitcast", a, type)

@@ -3,10 +3,11 @@
 from isa import registers
 from isa.values import Node
 from simulator.jit import flags, floating
-from simulator.jit.flags import Flags
+from simulator.jit.division import Divisions, is_guarded
+from simulator.jit.flags import Flags, Unless
 from simulator.jit.ir import I1, I8, I64, Term, Type, Untranslatable, number, numbers
 from simulator.jit.modes import Mode
-from simulator.jit.protocol import KINDS
+from simulator.jit.protocol import FLAG_SETTERS, KINDS
 from simulator.jit.state import State, carrier
 from simulator.softfloat import FORMATS
 
@@ -18,9 +19,10 @@ _RESIZES = {"zext", "sext", "trunc"}
 class Lowering:
     """A node's term has the node's size, but stays in whichever type it was made, to stay in its register file."""
 
-    def __init__(self, state: State, pc: int, loads_floats: bool, mode: Mode) -> None:
+    def __init__(self, state: State, divisions: Divisions, pc: int, loads_floats: bool, mode: Mode) -> None:
         self.code = state.code
         self.state = state
+        self.divisions = divisions
         self.pc = pc
         self.loads_floats = loads_floats
         self.mode = mode
@@ -41,6 +43,12 @@ class Lowering:
             return self.state.read_flags()
         if node.op in ("addflags", "subflags"):
             return Flags(KINDS[node.op, node.inputs[0].bits], tuple(map(self.integers, node.inputs)))
+        if node.op == "fcmpflags":
+            a, b = (floating.comparable(self.code, term) for term in self._float_inputs(node))
+            return Flags(KINDS[node.op, a.type.bits], (a, b))
+        if node.op == "select" and node.inputs[1].op in FLAG_SETTERS and node.inputs[2].op == "const":
+            condition, compared, otherwise = node.inputs
+            return self.flags(compared)._replace(unless=Unless(self.integers(condition), otherwise.detail))
         return flags.packed(self.integers(node))
 
     def _alike(self, *nodes: Node) -> list[Term]:
@@ -52,6 +60,10 @@ class Lowering:
     def _lower(self, node: Node) -> Term:
         code, op, inputs = self.code, node.op, node.inputs
         type = Type(node.bits, node.lanes)
+        if op == "sub" and inputs[1].op == "mul":
+            remainder = self.divisions.remainder(*map(self.integers, (inputs[0], *inputs[1].inputs)))
+            if remainder:
+                return remainder
         if op in _BINARY:
             return code.binary(op, *map(self.integers, inputs))
         if op in _COMPARISONS:
@@ -65,7 +77,7 @@ class Lowering:
                 return number(self.pc)
             case "read" if node.detail != registers.NZCV:
                 return self.state.read(node.detail, node.bits, node.lanes)
-            case "read" | "addflags" | "subflags":
+            case "read" | "addflags" | "subflags" | "fcmpflags":
                 return flags.pack(code, self.flags(node))
             case "holds":
                 return flags.holds(code, self.flags(inputs[0]), node.detail)
@@ -73,6 +85,10 @@ class Lowering:
                 return self._load(node, 0)
             case "bitcast":
                 return self.term(inputs[0])
+            case "select" if is_guarded(node):
+                rare, special, quotient = inputs
+                n, divisor = quotient.inputs
+                return self.divisions.divide(quotient.op, *map(self.integers, (n, divisor.inputs[2], rare, special)))
             case "select":
                 return code.select(self.integers(inputs[0]), *self._alike(*inputs[1:]))
             case "shuffle":
@@ -92,14 +108,21 @@ class Lowering:
         return self._floating(node)
 
     def _floating(self, node: Node) -> Term:
-        heeds_fpcr = node.op not in ("fneg", "fabs")
-        if heeds_fpcr and self.mode == Mode.INTERPRETED:
-            raise Untranslatable
-        inputs = [self.code.cast(self.term(n), Type(n.bits, n.lanes, node.op != "ffromint")) for n in node.inputs]
-        result = floating.lower(self.code, node, inputs)
-        if heeds_fpcr and self.mode == Mode.GUARDED:
-            self.doubts += [self._is_nan_or_tiny(term) for term in (*inputs, result) if term.type.floating]
+        result = floating.lower(self.code, node, self._float_inputs(node))
+        self._heed_fpcr(node, result)
         return result
+
+    def _float_inputs(self, node: Node) -> list[Term]:
+        inputs = [self.code.cast(self.term(n), Type(n.bits, n.lanes, node.op != "ffromint")) for n in node.inputs]
+        self._heed_fpcr(node, *inputs)
+        return inputs
+
+    def _heed_fpcr(self, node: Node, *terms: Term) -> None:
+        if node.op in ("fneg", "fabs") or self.mode == Mode.DEFAULT:
+            return
+        if self.mode == Mode.INTERPRETED:
+            raise Untranslatable
+        self.doubts += [self._is_nan_or_tiny(term) for term in terms if term.type.floating]
 
     def _is_nan_or_tiny(self, term: Term) -> Term:
         """The smallest normal number counts as tiny, since Arm flushes before it rounds."""

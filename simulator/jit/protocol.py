@@ -1,9 +1,12 @@
 """What compiled code and its caller agree on, besides the arena's slots."""
 
+from itertools import product
+
 from simulator import arena
 from simulator.arena import FLAGS_KIND, FLAGS_SECOND, NZCV
 from simulator.interpreter import nzcv
 from simulator.jit.modes import Mode
+from simulator.softfloat import FORMATS
 
 LARGEST_REGION = 512  # Instructions. LLVM's time grows faster than a function's size.
 ENTER = "enter"  # In each library, the C function that calls a region.
@@ -13,8 +16,9 @@ PAUSED, NEEDS_INTERPRETER = 0, 1
 
 # What FLAGS_KIND holds: NZCV is the flags themselves, or with FLAGS_SECOND the operands that set them.
 PACKED = 0
-KINDS = {("subflags", 64): 1, ("subflags", 32): 2, ("addflags", 64): 3, ("addflags", 32): 4}
-MEANINGS = {kind: meaning for meaning, kind in KINDS.items()}
+FLAG_SETTERS = ("subflags", "addflags", "fcmpflags")
+MEANINGS = dict(enumerate(product(FLAG_SETTERS, (64, 32)), start=1))
+KINDS = {meaning: kind for kind, meaning in MEANINGS.items()}
 
 
 def symbol(address: int) -> str:
@@ -29,6 +33,10 @@ def settle_flags(slots: memoryview) -> None:
     """Packs the saved flags, as the interpreter expects them."""
     if slots[FLAGS_KIND] != PACKED:
         op, bits = MEANINGS[slots[FLAGS_KIND]]
-        subtracts = op == "subflags"
-        slots[NZCV] = nzcv(slots[NZCV], slots[FLAGS_SECOND] ^ subtracts * ((1 << bits) - 1), subtracts, bits)
+        ones, subtracts = (1 << bits) - 1, op == "subflags"
+        a, b = slots[NZCV] & ones, slots[FLAGS_SECOND] & ones
+        if op == "fcmpflags":
+            slots[NZCV] = FORMATS[bits].fcmpflags(0, a, b)
+        else:
+            slots[NZCV] = nzcv(a, b ^ subtracts * ones, subtracts, bits)
         slots[FLAGS_KIND] = PACKED

@@ -1,6 +1,7 @@
 """The guest's registers as compiled code holds them.
 
-Every write goes to its slot at once, so leaving a region takes no spill code. The SSA values here only save reads.
+A write goes to its slot at once, so leaving a region takes next to no spill code. The exceptions are the flags and
+values that are soon overwritten, which are stored only on the ways out that come before that.
 """
 
 from collections.abc import Sequence
@@ -33,10 +34,11 @@ class State:
         self.held: dict[int, Held] = {}
         self.flags: Flags | None = None
         self._flags_unsaved = False
+        self._unsaved: dict[int, Term] = {}
 
     def copy(self) -> "State":
         twin = State(self.code)
-        twin.held, twin.flags = dict(self.held), self.flags
+        twin.held, twin.flags, twin._flags_unsaved = dict(self.held), self.flags, self._flags_unsaved
         return twin
 
     def read(self, register: int, bits: int, lanes: int) -> Term:
@@ -54,14 +56,23 @@ class State:
         whole = code.cast(value, wanted._replace(lanes=value.type.size // wanted.bits))
         return code.shuffle([whole], range(wanted.lanes))
 
-    def write(self, register: int, value: Term) -> None:
-        code = self.code
-        if registers.is_vector(register):
-            code.store(self._extended(value), "%base", 8 * slot(register))
-        else:
-            value = code.resize(code.cast(value, Type(value.type.size)), 64)
-            code.store(value, "%base", 8 * slot(register))
+    def write(self, register: int, value: Term, fleeting: bool) -> None:
+        """A fleeting value is overwritten within its stretch."""
+        if not registers.is_vector(register):
+            value = self.code.resize(self.code.cast(value, Type(value.type.size)), 64)
         self.held[register] = Held(value, whole=True)
+        self._unsaved[register] = value
+        if not fleeting:
+            self._store(register, self._unsaved.pop(register))
+
+    def _store(self, register: int, value: Term) -> None:
+        self.code.store(self._extended(value) if registers.is_vector(register) else value, "%base", 8 * slot(register))
+
+    def save_all(self) -> None:
+        """For a way out from the middle of a stretch."""
+        self.save_flags(for_good=False)
+        for register, value in self._unsaved.items():
+            self._store(register, value)
 
     def _extended(self, value: Term) -> Term:
         type = value.type
@@ -89,14 +100,16 @@ class State:
 def merge(code: Function, incoming: Sequence[tuple[State, str]]) -> State:
     """The state where paths join: what they all hold in the same type."""
     merged, first = State(code), incoming[0][0]
+    if len(incoming) == 1:
+        return first
     for register, held in first.held.items():
         each = [(state.held[register], label) for state, label in incoming if register in state.held]
         if len(each) == len(incoming) and all(other.value.type == held.value.type for other, _ in each):
             value = code.phi([(other.value, label) for other, label in each])
             merged.held[register] = Held(value, all(other.whole for other, _ in each))
-    known = [(state.flags, label) for state, label in incoming if state.flags]
+    known = [(state.flags, label) for state, label in incoming if state.flags and not state.flags.unless]
     if len(known) == len(incoming) and len({each.kind for each, _ in known}) == 1:
-        kind, operands = known[0][0]
+        kind, operands, _ = known[0][0]
         phis = (code.phi([(each.operands[i], label) for each, label in known]) for i in range(len(operands)))
         merged.flags = Flags(kind, tuple(phis))
     return merged

@@ -5,7 +5,7 @@ each other: directly within a module, and otherwise through the jump table. Anyt
 a miss in that table) returns to Python with the state of the instruction that has not yet run.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from isa.values import Node
 from simulator import arena
 from simulator.arena import Layout
 from simulator.blocks import effects_of
+from simulator.jit.division import Divisions
 from simulator.jit.guards import Guards
 from simulator.jit.ir import I64, Function, Module, Term, Type, Untranslatable, number, phi_text
 from simulator.jit.modes import Mode
@@ -24,6 +25,7 @@ from simulator.jit.protocol import ENTER, NEEDS_INTERPRETER, PAUSED, jumps_at, s
 from simulator.jit.regions import Region, Stretch, loop_of
 from simulator.jit.state import Held, State, merge
 
+_FEW_CHECKS = 4  # Each keeps an unsaved value alive, and has code to store it.
 _CONVENTION = "preserve_nonecc"  # No region then saves a host register.
 _PARAMETERS = "(ptr %base, i64 %budget, i64 %trace)"
 _ENTER = f"""
@@ -66,12 +68,34 @@ def _read_carried(state: State, node: Node) -> Term:
     return state.read(node.detail, bits, lanes)
 
 
+def _writes_flags(stretch: Stretch) -> bool:
+    return any(write.register == registers.NZCV for word in stretch.words for write in effects_of(word).writes)
+
+
+def _flag_resetters(region: Region) -> set[int]:
+    """The stretches that have one way in and set the flags, so that the old ones need not be saved on that way."""
+    ways_in = Counter(address for stretch in region for address in stretch.successors)
+    return {stretch.address for stretch in region[1:] if ways_in[stretch.address] == 1 and _writes_flags(stretch)}
+
+
+def _fleeting(stretch: Stretch) -> list[set[int]]:
+    """For each instruction, the registers that a later one overwrites with few ways out in between."""
+    checks, checks_at_write, found = 0, dict[int, int](), []
+    for does in map(effects_of, reversed(stretch.words)):
+        written = [write.register for write in does.writes]
+        found.append({each for each in written if checks - checks_at_write.get(each, -_FEW_CHECKS - 1) <= _FEW_CHECKS})
+        checks_at_write |= dict.fromkeys(written, checks)
+        checks += does.access is not None
+    return found[::-1]
+
+
 class _Translator:
     def __init__(self, module: Module, region: Region, entries: Container[int], options: Options) -> None:
         self.region, self.entries, self.options = region, entries, options
         self.head = region[0].address
         self.code = Function(module, f"{_CONVENTION} void @{symbol(self.head)}{_PARAMETERS} nounwind")
         self.inside = {stretch.address for stretch in region}
+        self.resetters = _flag_resetters(region)
         self.arrivals: dict[int, list[_Path]] = defaultdict(list)
         self.exits: list[tuple[Term, ...]] = []
         self.path = _Path(State(self.code), Term("%budget", I64), Term("%trace", I64))
@@ -134,23 +158,27 @@ class _Translator:
         path = self.path
         path.start = stretch.address
         guards = Guards(self.code, self.options.layout, self._bail_if)
-        for index, word in enumerate(stretch.words):
+        divisions = Divisions(self.code)
+        for index, (word, fleeting) in enumerate(zip(stretch.words, _fleeting(stretch), strict=True)):
             does, pc = effects_of(word), stretch.address + 4 * index
+            lowering = Lowering(path.state, divisions, pc, loads_floats="fp" in does.traits, mode=self.options.mode)
             try:
-                condition, target = self._instruction(does, pc, guards)
+                condition, target = self._instruction(does, lowering, guards, fleeting)
             except Untranslatable:
                 self._bail()
                 return
-        path.state.save_flags()
+        if self.resetters.isdisjoint(stretch.successors):
+            path.state.save_flags()
         path.budget, path.trace = self._counts()
         self._branch(does.branch, pc, condition, target)
 
-    def _instruction(self, does: Effects, pc: int, guards: Guards) -> tuple[Term | None, Term | None]:
+    def _instruction(
+        self, does: Effects, lowering: Lowering, guards: Guards, fleeting: Container[int]
+    ) -> tuple[Term | None, Term | None]:
         """Gives a branch's condition and indirect target."""
         if does.trap or any(write.register == registers.FPCR for write in does.writes):
             raise Untranslatable
         code, path = self.code, self.path
-        lowering = Lowering(path.state, pc, loads_floats="fp" in does.traits, mode=self.options.mode)
         guards.check(lowering, does)
         # Everything is computed before anything changes.
         values = [(lowering.flags if w.register == registers.NZCV else lowering.term)(w.value) for w in does.writes]
@@ -166,7 +194,7 @@ class _Translator:
         for write, value in zip(does.writes, values, strict=True):
             if isinstance(value, Term):
                 guards.note(lowering, write.value)
-                path.state.write(write.register, value)
+                path.state.write(write.register, value, write.register in fleeting)
             else:
                 path.state.write_flags(value)
         path.done += 1
@@ -192,7 +220,7 @@ class _Translator:
         return code.binary("sub", path.budget, path.done), trace
 
     def _bail(self) -> None:
-        self.path.state.save_flags(for_good=False)
+        self.path.state.save_all()
         self._exit(number(self.path.start + 4 * self.path.done), NEEDS_INTERPRETER, *self._counts())
 
     def _bail_if(self, condition: Term) -> None:
@@ -214,8 +242,10 @@ class _Translator:
 
     def _jump(self, address: int, pc: int = PAUSED, leaves: bool = False) -> None:
         code, path = self.code, self.path
+        state = path.state.copy()
+        if address not in self.resetters:
+            state.save_flags()
         if address in self.inside and not leaves:
-            state = path.state.copy()
             if address == self.head:
                 state.held = {
                     node.detail: Held(code.cast(_read_carried(state, node), type), False)

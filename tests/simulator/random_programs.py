@@ -1,6 +1,6 @@
 """Programs of random instructions, with loops, calls and memory accesses, that always end."""
 
-from functools import cache
+from functools import cache, partial
 from random import Random
 
 from isa import registers
@@ -52,6 +52,29 @@ def access(random):
     )
 
 
+def idiom(random):
+    """Instructions that the JIT translates together, and ways to leave compiled code between them."""
+    bank, precision = random.choice("wx"), random.choice("sd")
+    n, m, q, r = (f"{bank}{random.randrange(8)}" for _ in range(4))
+    f, g = (f"{precision}{random.randrange(8)}" for _ in range(2))
+    otherwise = f"#{random.randrange(16)}, {random.choice(CONDITIONS)}"
+    compare = random.choice([f"cmp {n}, {m}", f"cmn {n}, {m}", f"fcmp {f}, {g}", f"fcmp {f}, #0.0"])
+    chained = random.choice([f"ccmp {q}, {m}", f"ccmn {n}, #3", f"fccmp {g}, {f}"])
+    leave = random.choice(
+        ["", "", f"mrs x{TARGET}, fpcr\n msr fpcr, x{TARGET}", f"adr x{TARGET}, 1f\n br x{TARGET}\n 1:"]
+    )
+    use = random.choice([f"csinc {r}, {n}, {m}, {random.choice(CONDITIONS)}", f"mrs x{random.randrange(8)}, nzcv"])
+    divisor = random.choice(["", f"and {m}, {bank}{FUEL}, #3\n sub {m}, {m}, #1", f"lsr {m}, {m}, #20"])
+    factors = ", ".join(random.sample([q, m], 2))
+    return random.choice(
+        [
+            f"{compare}\n {leave}\n {use}",
+            f"{compare}\n {chained}, {otherwise}\n {leave}\n {use}",
+            f"{divisor}\n {random.choice('us')}div {q}, {n}, {m}\n msub {r}, {factors}, {n}",
+        ]
+    )
+
+
 def ending(random, here, count):
     label = f"block{random.choice([here, here, random.randrange(count)])}"
     register = f"x{random.randrange(8)}"
@@ -70,8 +93,8 @@ def ending(random, here, count):
 
 def program(random, core):
     def body():
-        count = random.randrange(8)
-        return [access(random) if random.random() < 0.25 else computation(random, core) for _ in range(count)]
+        kinds = [access, idiom, partial(computation, core=core)]
+        return [kind(random) for kind in random.choices(kinds, [2, 1, 5], k=random.randrange(8))]
 
     count = random.randrange(1, 10)
     lines = [
