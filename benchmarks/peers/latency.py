@@ -54,7 +54,7 @@ def _few_lines(shop: Workshop) -> FirstAndWarm:
 
 def growth(shop: Workshop, _: Namespace) -> Iterator[Goal]:
     print_heading("Growth", "Work", "Warm, s", "First run, s", "MiB")
-    for what, measure, size in (("instructions", _sorting, 10), ("tensor", _multiplying, 100_000)):
+    for what, measure, size in (("instructions", _sorting, 10), ("tensor", _multiplying, 1_000_000)):
         small, large = (measure(shop, each).warm.seconds for each in (size, 10 * size))
         yield Goal(f"Growth of time at ten times the {what}", large / small, 10)
 

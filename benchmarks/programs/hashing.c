@@ -1,5 +1,5 @@
 /* Scalar integers and memory: a hash table of 2 MiB, and a table-driven CRC of its keys. */
-#define ROUNDS 170
+#define ROUNDS 320
 #include "bench.h"
 
 enum { SLOT_BITS = 18, SLOTS = 1 << SLOT_BITS, KEYS = 100000 };
