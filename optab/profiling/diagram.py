@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
-from optab.profiling.lanes import SHORTEST_FOLD, STATES, Lane, columns_of, lanes_of, states_in
+from optab.profiling.lanes import SHORTEST_FOLD, STATES, Lane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
 from optab.profiling.window import Window, choose
 
 _WIDTH = 80
-_WIDEST_TEXT, _WIDEST_NOTE = 26, 17
+_WIDEST_TEXT, _WIDEST_NOTE = 26, 19
 _LONGEST_UNFOLDED = 10  # cycles
-_TICK = 5
 _FOLD = "~"
 _STYLES = {
     "issue": "bold green",
@@ -71,35 +70,31 @@ class _Sheet:
         if len(columns) > self._room:
             columns = columns_of(page, SHORTEST_FOLD - 1)[: self._room]
         self.folded |= any(len(column) > 1 for column in columns)
-        yield Text("cycle ".rjust(self._margin) + self._ruler(columns), "dim")
+        ticks = ticks_of(columns, self._origin)
+        yield Text("cycle ".rjust(self._margin) + self._ruler(ticks), "dim")
         for lane in page:
             if lane.opens_iteration:
                 yield Text(" " * (self._place_width + 1) + "(next iteration)", "dim")
             row = Text.assemble(
                 (lane.place.rjust(self._place_width), "dim"), " ", _cut(lane.text, self._text_width), " "
             )
-            for column in columns:
-                row.append(*self._mark(lane, column))
+            for at, column in enumerate(columns):
+                row.append(*_mark(lane, column, at in ticks))
             yield row.append(" " + _cut(lane.note, self._note_width))
 
-    def _ruler(self, columns: list[range]) -> str:
+    def _ruler(self, ticks: dict[int, int]) -> str:
         """A number starts over its cycle."""
         ruler = ""
-        for at, column in enumerate(columns):
-            label = str(column.start - self._origin)
-            wanted = at == 0 or self._is_tick(column) or len(columns[at - 1]) > 1
-            if wanted and len(ruler) <= at and self._margin + at + len(label) <= _WIDTH:
-                ruler = ruler.ljust(at) + label + " "
-        return ruler
+        for at, cycle in ticks.items():
+            ruler = ruler.ljust(at) + str(cycle)
+        return ruler if self._margin + len(ruler) <= _WIDTH else ruler.rpartition(" ")[0]
 
-    def _mark(self, lane: Lane, column: range) -> tuple[str, str]:
-        state = next((phase.state for phase in lane.phases if phase.start <= column.start < phase.end), None)
-        if state is None:
-            return "." if self._is_tick(column) else " ", "dim"
-        return _FOLD if len(column) > 1 else STATES[state][0], _STYLES[state]
 
-    def _is_tick(self, column: range) -> bool:
-        return len(column) == 1 and (column.start - self._origin) % _TICK == 0
+def _mark(lane: Lane, column: range, ticked: bool) -> tuple[str, str]:
+    state = next((phase.state for phase in lane.phases if phase.start <= column.start < phase.end), None)
+    if state is None:
+        return "." if ticked else " ", "dim"
+    return _FOLD if len(column) > 1 else STATES[state][0], _STYLES[state]
 
 
 def _cut(text: str, width: int) -> str:

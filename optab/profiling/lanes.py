@@ -24,6 +24,7 @@ STATES = {
     "retire": ("R", "retires"),
 }
 _FOLD_HEAD, _FOLD_TAIL = 2, 1  # cycles that stay in sight on either side of a fold
+_TICK = 5
 SHORTEST_FOLD = _FOLD_HEAD + _FOLD_TAIL + 2
 
 
@@ -46,15 +47,26 @@ class Lane(NamedTuple):
 def lanes_of(profile: Profile, stretch: Stretch) -> list[Lane]:
     lines = {line.address: line for line in profile.lines}
     made = Counter((line.file, line.line) for line in profile.lines)
+    places = _places([lines[each.pc] for seen in stretch.instructions for each in (seen, *seen.inputs)])
     lanes = []
     for number, observed in enumerate(stretch.instructions):
         line = lines[observed.pc]
         text = statement(line.text) if made[line.file, line.line] == 1 or line.line is None else ""
         text = text or codec.text(line.word) or ""
-        inputs = {each: _input(each, text, lines[each.pc]) for each in observed.inputs}
+        inputs = {each: _input(each, text, places[each.pc]) for each in observed.inputs}
         note = inputs[observed.awaited] if observed.awaited in inputs and observed.awaited else _note(observed)
         opens = number > 0 and number == stretch.period
-        lanes.append(Lane(observed, _place(line), text, _phases(observed), note, list(inputs.values()), opens))
+        lanes.append(
+            Lane(
+                observed,
+                places[observed.pc].removeprefix("line "),
+                text,
+                _phases(observed),
+                note,
+                list(inputs.values()),
+                opens,
+            )
+        )
     return lanes
 
 
@@ -66,6 +78,17 @@ def columns_of(lanes: Sequence[Lane], longest: int) -> list[range]:
         edges = [*range(start, start + _FOLD_HEAD + 1), *range(end - _FOLD_TAIL, end + 1)]
         columns += [range(*pair) for pair in pairwise(edges if end - start > longest else range(start, end + 1))]
     return columns
+
+
+def ticks_of(columns: Sequence[range], origin: int) -> dict[int, int]:
+    """The columns that a ruler numbers, with their cycles: round ones, and the first of all and after a fold."""
+    ticks, free = {}, 0
+    for at, column in enumerate(columns):
+        cycle = column.start - origin
+        if at >= free and len(column) == 1 and (at == 0 or cycle % _TICK == 0 or len(columns[at - 1]) > 1):
+            ticks[at] = cycle
+            free = at + len(str(cycle)) + 1
+    return ticks
 
 
 def states_in(lanes: Sequence[Lane]) -> list[str]:
@@ -97,17 +120,20 @@ def _note(observed: Observed) -> str:
     cause, _, cycles = max(observed.stalls, key=lambda stall: stall.cycles)
     return {
         "operand": "an earlier store" if observed.awaits_store else "an earlier result",
-        "unit": f"{'/'.join(observed.pipes) or 'pipe'} busy",
+        "unit": f"busy: {', '.join(observed.pipes) or 'a pipe'}",
         "cache": f"miss: {cycles:,} cycles",
         "mispredict": "mispredicted",
         "frontend": "taken: fetch gap",
     }[cause]
 
 
-def _input(value: Input, text: str, writer: Line) -> str:
-    name = register_in(text, value.register)
-    return f"{name} from {'' if writer.line is None else 'line '}{_place(writer)}"
+def _input(value: Input, text: str, place: str) -> str:
+    return f"{register_in(text, value.register)} from {place}"
 
 
-def _place(line: Line) -> str:
-    return f"{line.address:x}" if line.line is None else str(line.line)
+def _places(lines: Sequence[Line]) -> dict[int, str]:
+    """A line's number would mislead outside the first one's file, so there it is an address."""
+    return {
+        line.address: f"line {line.line}" if line.file and line.file == lines[0].file else f"{line.address:x}"
+        for line in lines
+    }

@@ -6,18 +6,16 @@ Every rule is under the class `optab-profile`, and so touches nothing else on a 
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import groupby
 from typing import NamedTuple
 
 import jinja2
 
-from optab.profiling.lanes import STATES, Lane, columns_of, lanes_of, states_in
+from optab.profiling.lanes import STATES, Lane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
 from optab.profiling.window import Window, choose
 
 _LONGEST_UNFOLDED = 16  # cycles
-_LANES_IN_A_TABLE = 64
-_TICK = 5
+_LANES_IN_A_TABLE = 32
 _CAUSES = {
     "issue": "issuing instructions",
     "operand": "waiting for a result",
@@ -47,7 +45,7 @@ class _Track(NamedTuple):
 
 class _Table(NamedTuple):
     columns: int
-    ticks: dict[int, int]  # a column's cycle
+    ticks: dict[int, int]  # the cycles of some columns, which count from 0 here
     folds: list[int]
     tracks: list[_Track]
 
@@ -117,19 +115,9 @@ def _table(lanes: list[Lane], part: slice, origin: int) -> _Table:
         readers = [reader for reader, needed in enumerate(sources) if number in needed]
         tracks.append(_Track(number, lane, bars, sources[number], readers))
     folds = [at for at, column in enumerate(columns, 1) if len(column) > 1]
-    return _Table(len(columns), _ticks(columns, origin), folds, tracks)
+    return _Table(len(columns), ticks_of(columns, origin), folds, tracks)
 
 
 def _sources(lanes: list[Lane]) -> list[list[int]]:
     first = lanes[0].observed.index
     return [sorted({each.index - first for each in lane.observed.inputs if each.index >= first}) for lane in lanes]
-
-
-def _ticks(columns: list[range], origin: int) -> dict[int, int]:
-    """Every few columns, counting afresh after each fold."""
-    ticks: dict[int, int] = {}
-    for folded, group in groupby(enumerate(columns, 1), key=lambda pair: len(pair[1]) > 1):
-        for at, column in [] if folded else list(group)[::_TICK]:
-            if at - max(ticks, default=-_TICK) > len(str(column.start - origin)) // 2:
-                ticks[at] = column.start - origin
-    return ticks

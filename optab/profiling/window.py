@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from itertools import pairwise, takewhile
 from pathlib import PurePath
+from statistics import median_low
 from typing import NamedTuple
 
 from isa.errors import Error
 from optab.profiling.profile import Loop, Profile
+from optab.profiling.wording import counted
 from simulator.timing.timeline import Observed, Timeline
 
 _MOST_INSTRUCTIONS = 400
@@ -64,7 +66,7 @@ def _by_own_cycles(loops: tuple[Loop, ...]) -> list[Loop]:
 
 
 def _iteration(timeline: Timeline, loop: Loop) -> Stretch | None:
-    """Of the iterations that take the commonest path, the one of median length."""
+    """Of the iterations that take the commonest path, those closest to the median in cycles."""
     iterations = max(loop.iterations, 1)
     wanted = _ITERATIONS_COMPARED * loop.instructions // iterations
     seen = timeline.around(loop.head, min(max(wanted, _MOST_INSTRUCTIONS // 2), 2 * _MOST_INSTRUCTIONS))
@@ -77,12 +79,15 @@ def _iteration(timeline: Timeline, loop: Loop) -> Stretch | None:
         return _counted_from_zero(f"the start of an iteration of {name}", seen[: 2 * _USUAL_INSTRUCTIONS])
     lengths = Counter(map(len, rounds))
     period = min(lengths, key=lambda length: (-lengths[length], length))
-    usual = sorted((each for each in rounds if len(each) == period), key=_cost)
-    shown = usual[(len(usual) - 1) // 2]
-    following = [each for each in usual if each[0].index == shown[-1].index + 1 and period <= _SHORT_BODY]
-    count = "two steady iterations" if following else "a steady iteration"
-    caption = f"{count} of {name}, whose lines average {loop.cycles / iterations:,.1f} cycles an iteration"
-    return _counted_from_zero(caption, shown + (following[0] if following else []))._replace(period=period)
+    usual = [each for each in rounds if len(each) == period]
+    median = median_low(map(_cost, usual))
+    pairs = [one + other for one, other in pairwise(usual) if other[0].index == one[-1].index + 1]
+    choices = pairs if pairs and period <= _SHORT_BODY else usual
+    shown = min(choices, key=lambda each: abs(_cost(each) - median * len(each) // period))
+    count = "two steady iterations" if len(shown) > period else "a steady iteration"
+    calls = "" if all(each.pc in loop.addresses for each in shown) else " without its calls"
+    caption = f"{count} of {name}, which averages {counted(loop.cycles / iterations, 'cycle')}{calls}"
+    return _counted_from_zero(caption, shown)._replace(period=period)
 
 
 def _cost(instructions: list[Observed]) -> int:

@@ -63,7 +63,7 @@ class Timeline:
         if best is None:
             return []
         replay, spans = best
-        first = spans[(len(spans) - 1) // 2]
+        first = spans[(len(spans) - 1) * 4 // 7]  # The very middle is often where an outer loop starts again.
         return replay.observe(first, replay.spans[first].addresses.index(pc), count)
 
     def from_cycle(self, cycle: int, count: int) -> list[Observed]:
