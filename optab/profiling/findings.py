@@ -135,7 +135,7 @@ class Diagnosis:
         does = effects(line.word)
         if not (does and does.access):
             return Reason("waits {} to be fetched from beyond the L1 cache", "code")
-        if line.breakdown["cache"] <= self._longest_miss * fetch_misses:
+        if line.breakdown["cache"] <= 2 * self._longest_miss * fetch_misses:
             return Reason("loses {} to cache misses", "data")
         return Reason("loses {} to data that is not in the L1 cache", "data")
 

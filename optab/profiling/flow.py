@@ -27,14 +27,16 @@ class Flow:
                 self.predecessors[to].append(pc)
         self._times = self._solve()
         self._drop_untaken()
+        self.indirect = {
+            pc for pc, jump in self._jumps.items() if jump.offset is None and not (jump.call or jump.returns)
+        }
         symbols = set(image.symbols.values())
         # Nearly all of an executable's symbols are functions, and most of a source's are labels.
-        functions = set() if image.lines else symbols - set(filter(self._is_entered_locally, symbols))
-        self.indirect = {pc for pc, jump in self._jumps.items() if jump.offset is None and not jump.call}
-        self.indirect -= {pc for pc in self.indirect if self._jumps[pc].returns}
+        functions = {pc for pc in symbols if not image.lines and not self._is_entered_locally(pc)}
         self._join_indirect(functions)
-        starts = self._roots | (functions or self._uncrossed(symbols))
-        self._starts = sorted(starts | {min(min(counts, default=entry), *starts)})
+        self._starts = sorted(self._roots | (functions or self._uncrossed(symbols)))
+        if counts and min(counts) < self._starts[0]:
+            self._starts.insert(0, min(counts))
 
     def function_of(self, pc: int) -> int:
         """The address at which an instruction's function starts."""
@@ -95,12 +97,13 @@ class Flow:
         crossings = [0] * (len(ordered) + 1)
         for pc, successors in self.successors.items():
             for to in successors:
-                if to in symbols and self._is_jump(pc, to):
-                    continue
-                if to != pc + 4 or to in symbols:
+                if to not in symbols or not self._is_jump(pc, to) or self._is_led_into(to):
                     crossings[bisect_right(ordered, min(pc, to))] += 1
                     crossings[bisect_right(ordered, max(pc, to))] -= 1
         return {symbol for symbol, crossed in zip(ordered, accumulate(crossings), strict=False) if not crossed}
+
+    def _is_led_into(self, to: int) -> bool:
+        return any(pc < to and not self._is_jump(pc, to) for pc in self.predecessors[to])
 
     def _is_jump(self, pc: int, to: int) -> bool:
         jump = self._jumps.get(pc)

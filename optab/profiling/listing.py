@@ -16,7 +16,7 @@ _LONGEST_WHOLE = 60  # rows
 _MOST_HOT = 40
 _COVERED = 0.9  # of the cycles, by the hot rows
 _LEAST_HOT = 0.005  # of the cycles, unless the hottest row has hardly more
-_LONGEST_WHOLE_LOOP = 32  # instructions
+_WHOLE_LOOPS = ((32, 0.1), (160, 0.6))  # A loop of up to so many rows is shown whole if it has such a share.
 
 
 def listing(
@@ -90,7 +90,8 @@ def _hot(groups: Sequence[Sequence[Line]], loops: Sequence[Loop]) -> set[int]:
     row_at = {line.address: number for number, group in enumerate(groups) for line in group}
     for loop in loops:
         rows = {row_at[pc] for pc in loop.addresses if pc in row_at}
-        if len(rows) <= _LONGEST_WHOLE_LOOP and sum(weights[row] for row in rows) > (1 - _COVERED) * whole:
+        weight = sum(weights[row] for row in rows)
+        if any(len(rows) <= longest and weight > share * whole for longest, share in _WHOLE_LOOPS):
             shown |= rows
     # A mark for one row that is left out would take as much room as the row.
     return shown | {number + 1 for number in shown if number + 2 in shown}

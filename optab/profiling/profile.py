@@ -59,7 +59,7 @@ class Row(Spent):
     count: int
     expansion: str = ""  # Where a macro's expansion starts, the line that called it.
     depth: int = 0  # How many loops it is in.
-    skipped: int = 0  # Instructions that ran and are left out as cold, between the row before and this one.
+    skipped: int = 0  # Instructions that ran and are left out, between the row before and this one.
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The report for a terminal, with several cores side by side. Its lines carry ANSI styles."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from os.path import basename
@@ -7,10 +8,11 @@ from os.path import basename
 from click import style, unstyle
 
 from assembler.diagnostics import printable
+from isa.image import RUNTIME_FILE
 from optab.profiling.columns import Cell, Entry, fitted, paragraph, table
 from optab.profiling.profile import Profile, Row, Spent, total
 from optab.profiling.spelling import disassembled
-from optab.profiling.wording import counted, rounded
+from optab.profiling.wording import rounded
 
 _MOST_IN_SUMMARY, _MOST_IN_LISTING = 5, 3  # cores side by side
 _WIDEST_NAME = 11
@@ -46,7 +48,8 @@ def conclusions(profiles: Sequence[Profile]) -> Iterator[str]:
             yield style(fitted(f"Findings on {printable(profile.core)}", 80), bold=True)
         for number, finding in enumerate(profile.findings, 1):
             yield from paragraph(finding.text, f"{number}. ", "   ")
-            yield from (style(line, dim=True) for line in paragraph(finding.hint, "   ", "   "))
+            if finding.hint not in [earlier.hint for earlier in profile.findings[: number - 1]]:
+                yield from (style(line, dim=True) for line in paragraph(finding.hint, "   ", "   "))
         for note in profile.notes:
             yield from paragraph(note, "Note: ", "   ")
 
@@ -106,17 +109,20 @@ class _Columns:
         rows = self._rows
         place = Cell("line" if any(row.file for row in rows) else "address")
         entries = [Entry([Cell("count"), *self._headings(), place], "", bold=True)]
-        heading = None
+        heading, last = None, -1
         for row in rows:
-            if row.skipped and len(self._profiles) == 1:
-                entries.append(Entry([], f"({counted(row.skipped, 'cold instruction')})", dim=True))
-            elif row.skipped and row.addresses[0] - 4 not in self._listed:
-                entries.append(Entry([], "(cold instructions)", dim=True))
+            entries += self._gap(last, row.addresses[0])
+            last = row.addresses[-1]
             if heading != (heading := (row.function, row.file)):
                 file = f" in {printable(basename(row.file))}" if row.file else ""
                 entries.append(Entry([], row.function + file, bold=True))
             entries += self._row(row)
-        return entries if rows else []
+        return entries + self._gap(last, None) if rows else []
+
+    def _gap(self, after: int, before: int | None) -> list[Entry]:
+        ran = self._addresses
+        left_out = (len(ran) if before is None else bisect_left(ran, before)) - bisect_right(ran, after)
+        return [Entry([], f"({left_out:,} not shown)", dim=True)] if left_out else []
 
     def _row(self, row: Row) -> Iterator[Entry]:
         margin = "|" * row.depth + " " * (self._deepest - row.depth)
@@ -130,7 +136,7 @@ class _Columns:
                 yield Entry(cells, f"{margin}   = {disassembled(line.word)}", dim=True)
 
     def functions(self) -> list[Entry]:
-        entries = [Entry([Cell("calls"), Cell("instructions"), *self._headings(most=1)], "function", bold=True)]
+        entries = [Entry([Cell("calls"), Cell("instructions"), *self._headings(stalls=False)], "function", bold=True)]
         addresses: dict[str, list[int]] = {function.name: [] for function in self._first.functions}
         for line in self._first.lines:
             addresses[line.function].append(line.address)
@@ -138,7 +144,7 @@ class _Columns:
         for function in functions[:_MOST_TOTALS]:
             if len(functions) <= _MOST_TOTALS or self._matters(addresses[function.name], _LEAST_TOTAL):
                 counts = [Cell(_number(function.calls)), Cell(_number(function.instructions))]
-                entries.append(Entry(counts + self._spent(addresses[function.name], most=1), function.name))
+                entries.append(Entry(counts + self._spent(addresses[function.name], stalls=False), function.name))
         return _with_rest(entries, len(functions))
 
     def loops(self) -> list[Entry]:
@@ -162,30 +168,36 @@ class _Columns:
         return [rows[pc] for pc in sorted(rows)]
 
     @cached_property
-    def _listed(self) -> set[int]:
-        return {pc for row in self._rows for pc in row.addresses}
+    def _addresses(self) -> list[int]:
+        return [line.address for line in self._first.lines if line.file != RUNTIME_FILE]
 
     @cached_property
     def _deepest(self) -> int:
         return max(row.depth for row in self._rows)
 
-    def _headings(self, most: int = 2) -> list[Cell]:
-        """There is room for the cause of the stalls beside the cycles of `most` cores."""
-        cells = []
-        for profile in self._timed:
-            cells += [Cell(_name(profile) if self._named else "cycles"), *[Cell("share")] * (len(self._timed) == 1)]
-            cells += [Cell("stall", left=True)] * (len(self._timed) <= most)
-        return cells
+    def _headings(self, stalls: bool = True) -> list[Cell]:
+        if len(self._timed) == 1:
+            return [Cell(_name(self._timed[0]) if self._named else "cycles"), Cell("share"), Cell("stall", left=True)]
+        return [Cell(_name(profile), left=self._has_room(stalls)) for profile in self._timed]
 
-    def _spent(self, addresses: Sequence[int], most: int = 2, coloured: bool = True) -> list[Cell]:
+    def _spent(self, addresses: Sequence[int], stalls: bool = True, coloured: bool = True) -> list[Cell]:
         cells = []
         for profile in self._timed:
             spent = self._sum(profile, addresses)
             share, stall = spent.cycles / max(profile.cycles or 0, 1), spent.stall or ""
             heat = None if share < _WARM or not coloured else "yellow" if share < _HOT else "red"
-            cells += [Cell(_number(spent.cycles), heat), *[Cell(f"{share:.1%}", heat)] * (len(self._timed) == 1)]
-            cells += [Cell(stall, heat and _CAUSE_COLOURS.get(stall), left=True)] * (len(self._timed) <= most)
+            if len(self._timed) == 1:
+                cells += [Cell(_number(spent.cycles), heat), Cell(f"{share:.1%}", heat)]
+                cells.append(Cell(stall, heat and _CAUSE_COLOURS.get(stall), left=True))
+            elif self._has_room(stalls):
+                cycles = _number(spent.cycles).rjust(len(_number(profile.cycles or 0)))
+                cells.append(Cell(f"{cycles} {stall}".rstrip(), heat, left=True))
+            else:
+                cells.append(Cell(_number(spent.cycles), heat))
         return cells
+
+    def _has_room(self, stalls: bool) -> bool:
+        return stalls and len(self._timed) < _MOST_IN_LISTING
 
     def _sum(self, profile: Profile, addresses: Sequence[int]) -> Spent:
         return Spent(total(self._lines[id(profile)][pc] for pc in addresses))

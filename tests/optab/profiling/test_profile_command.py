@@ -1,0 +1,188 @@
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from rich.cells import cell_len
+
+from optab.cli import main
+from tests.oracles import gnu_link
+
+ROOT = Path(__file__).parents[3]
+LOOP = "main: mov x1, #50\n1: mul x2, x2, x1\nadd x2, x2, #1\nsubs x1, x1, #1\nb.ne 1b\n"
+EXIT = "mov x0, #7\nmov x8, #93\nsvc #0\n"
+CAT = """\
+main:   sub sp, sp, #16
+1:      mov x0, #0; mov x1, sp; mov x2, #3; mov x8, #63; svc #0
+        cbz x0, 2f
+        mov x2, x0; mov x0, #1; mov x8, #64; svc #0
+        b 1b
+2:      ret
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def invoke(*arguments, **options):
+    done = CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
+    assert max(map(cell_len, done.stderr.splitlines()), default=0) <= 80 or done.exit_code
+    return done
+
+
+def profile(source, *arguments, **options):
+    Path("p.s").write_text(source, encoding="utf-8")
+    return invoke("profile", "p.s", "--json", "p.json", *arguments, **options), json.loads(Path("p.json").read_text())
+
+
+@pytest.mark.parametrize("core", ["cortex-a53", "neoverse-n1", "none"])
+def test_the_json_is_runs_with_lines(core):
+    done, document = profile(LOOP + "mrs x5, pmccntr_el0\n" + EXIT, "--core", core)
+    lines = document.pop("lines")
+    assert (done.exit_code, done.stdout) == (7, "")
+    assert document == json.loads(invoke("run", "p.s", "--core", core, "--json", "-").stdout)
+    assert [(line["file"], line["line"], line["count"]) for line in lines[:2]] == [("p.s", 1, 1), ("p.s", 2, 50)]
+    assert lines[2]["text"] == "add x2, x2, #1"
+    assert [line["address"] for line in lines] == list(range(lines[0]["address"], lines[-1]["address"] + 4, 4))
+    cycles = [line["cycles"] for line in lines]
+    assert cycles == [None] * 9 if core == "none" else sum(cycles) == document["cycles"]
+
+
+def test_several_cores_get_one_input_and_give_one_output():
+    cores = ["cortex-a53", "simple", "none", "cortex-a72", "neoverse-n1", "cortex-a76"]
+    done, documents = profile(CAT, *(f"--core={core}" for core in cores), input="some input\n")
+    assert done.stdout == "some input\n"
+    assert [each["core"] for each in documents] == cores
+    assert {each["instructions"] for each in documents} == {1 + 4 * 11 + 6 + 1}
+    assert re.search(r"count +cortex-a53 +simple +line", done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("ending", "arguments", "status"),
+    [("ldr x0, [x1]", [], 139), ("brk #0", [], 133), ("2: add x0, x0, 1\nb 2b", ["--max-instructions=400"], 124)],
+)
+def test_a_run_that_is_cut_short_has_its_profile(ending, arguments, status):
+    done, document = profile(LOOP + ending, *arguments)
+    assert done.exit_code == document["exit_status"] == status
+    assert sum(line["cycles"] for line in document["lines"]) == document["cycles"]
+    assert "main, lines 2-5" in done.stderr
+
+
+def test_a_fault_at_the_first_instruction_gives_an_empty_profile():
+    done, document = profile("ldr x0, [x1]", "--pipeline", "--html", "p.html")
+    assert (done.exit_code, document["lines"]) == (139, [])
+
+
+def test_macros_and_includes_are_shown_where_they_are_used():
+    Path("macros.s").write_text(".macro twice r\nmul \\r, \\r, \\r\nmul \\r, \\r, x9\n.endm\n")
+    done, document = profile('.include "macros.s"\nmain: mov x1, #90\n1: twice x2\nsubs x1, x1, #1\nb.ne 1b\nret')
+    assert [(line["file"], line["line"]) for line in document["lines"][:3]] == [
+        ("p.s", 2),
+        ("macros.s", 2),
+        ("macros.s", 3),
+    ]
+    assert "p.s:3: twice x2 (from macros.s)" in done.stderr
+    assert "mul x2, x2, x9" in done.stderr
+    assert "macros.s:3 (expanded at p.s:3) waits" in done.stderr
+
+
+def test_a_go_line_of_two_words_shows_both():
+    report = invoke("profile", str(ROOT / "examples/gcd_arm64.s")).stderr
+    assert re.search(r"12 +\| +REM +R1, R0, R2.*\n.*= sdiv x27, x0, x1\n.*= msub x2, x27, x1, x0\n", report)
+
+
+def test_an_executable_is_shown_by_symbol_and_cut_to_its_hot_parts(tmp_path):
+    source = ".global _start\n_start:\n" + "nop\n" * 100 + f"bl work\n{EXIT}work: mov x1, #200\n"
+    executable = gnu_link(source + "again: udiv x2, x2, x1\nsubs x1, x1, #1\nb.ne again\nret\n", tmp_path)
+    report = invoke("profile", str(executable), "--core=simple").stderr
+    assert "b.ne again" in report
+    assert "nop" not in report
+    assert "(104 not shown)" in report
+    assert re.search(r"the udiv at 0x[0-9a-f]+ in work waits", report)
+
+
+def test_the_built_in_runtime_is_noted_and_not_listed():
+    done, _ = profile("main: mov w0, #65\nbl putchar\n" + EXIT)
+    assert done.stdout == "A"
+    assert "not glibc's" in " ".join(done.stderr.split())
+    assert "<runtime>" not in done.stderr
+
+
+def test_source_text_stays_text():
+    done, _ = profile("main: ret // [red]\x1b[2J\x9b\u202e" + "漢" * 60, "--pipeline", color=True)
+    assert "[red]?[2J??漢" in done.stderr
+    assert not re.search("\x1b\\[2J|\x9b|\u202e", done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("terminal", "no_color", "coloured"), [(True, "", True), (True, "1", False), (False, "", False)]
+)
+def test_colour_is_for_a_terminal(terminal, no_color, coloured):
+    done, _ = profile(LOOP + "ret", "--pipeline", color=terminal, env={"NO_COLOR": no_color, "TERM": "xterm"})
+    assert ("\x1b[" in done.stderr) == coloured
+
+
+def test_a_reader_that_has_gone_costs_neither_the_status_nor_the_page():
+    Path("p.s").write_text(LOOP + EXIT)
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "optab", "profile", "p.s", "--html", "p.html"], stderr=writer)
+    os.close(writer)
+    assert done.returncode == 7
+    assert "mul x2, x2, x1" in Path("p.html").read_text(encoding="utf-8")
+
+
+def test_a_window_draws_those_cycles():
+    assert "cycles 200 to 210" in profile(LOOP + "ret", "--window", "200-210")[0].stderr
+
+
+def test_a_lowered_kernel_takes_the_cycles_that_check_counts():
+    kernel = ["--lower", "a * b", "a=?xf32", "b=?xf32", "--size", "50", "--json", "-"]
+    checked = json.loads(invoke("check", *kernel).stdout)["cases"][0]
+    assert json.loads(invoke("profile", *kernel).stdout)["cycles"] == checked["cycles"]
+
+
+def test_a_wrong_kernel_is_profiled_with_a_warning():
+    done = invoke("profile", "--lower", "a + b", "a=?xf32", "b=?xf32", f"--kernel={ROOT}/examples/kernels/multiply.s")
+    assert "does not give numpy's answer" in done.stderr
+    assert "fmul" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--size", "3"], "go with --lower"),
+        (["--html", "p.s"], "it is an input too"),
+        (["--html", "out", "--json", "out"], "a file each"),
+        (["--core", "simple", "--core", "z80"], "z80"),
+        (["--window", "9-3"], "ends before it starts"),
+        (["--lower", "a"], "is not NAME=TYPE"),
+    ],
+)
+def test_bad_usage_is_refused_before_the_run(arguments, words):
+    Path("p.s").write_text(CAT)
+    done = invoke("profile", "p.s", *arguments, input="ran")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert words in done.stderr
+
+
+def test_the_tutorial_shows_what_its_commands_print(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    page = Path("docs/tutorial.md").read_text(encoding="utf-8")
+    cycles = []
+    for command, shown in re.findall(r"```console\n\$ optab (.*?)\n(.*?)```", page.replace("\\\n", ""), re.DOTALL):
+        done = invoke(*shlex.split(command))
+        assert done.exit_code == 0
+        assert "warning" not in done.output
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), done.output, re.DOTALL), command
+        cycles += re.findall(r"^cycles +([\d,]+)", shown, re.MULTILINE)
+    first, *_, last = (int(each.replace(",", "")) for each in cycles)
+    assert first > 3 * last
+    assert f"{first / last:.1f} times" in page
