@@ -6,6 +6,7 @@ import sys
 from array import array
 from functools import cache
 
+from isa.errors import Error
 from simulator import disk_cache
 from simulator.jit.host import host
 from simulator.timing.cells import Cells
@@ -50,10 +51,13 @@ def _compile(run: Run) -> bytes:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     # numba would optimise each function again in every caller. Once, at the end, is sooner done and no worse.
     environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
-    # Ctrl-C reaches only us, and `check_output` then ends the compiler.
-    code = subprocess.check_output(command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True)
-    disk_cache.store(_key(run), code)
-    return code
+    # Ctrl-C reaches only us, and `run` then ends the compiler.
+    done = subprocess.run(command, env=environment, input=b"", capture_output=True, start_new_session=True)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
+        raise Error(f"error: cannot compile the timing model: {cause}; --core none runs without it")
+    disk_cache.store(_key(run), done.stdout)
+    return done.stdout
 
 
 def _key(run: Run) -> tuple[str, str]:

@@ -5,12 +5,12 @@ The last cycle on the clock stays open to further instructions while it has free
 
 from simulator.cores import Core
 from simulator.timing import records as field
-from simulator.timing.caches import INSTRUCTION_SIDE, LINE_SHIFT, fetch_line
+from simulator.timing.caches import LINE_SHIFT
 from simulator.timing.cells import Cells, filled
-from simulator.timing.memory import UNALIGNED_LATENCY, forwarding_cycle, is_split, load, prefetch, store
+from simulator.timing.memo import recall, settle_accounts
+from simulator.timing.memory import UNALIGNED_LATENCY
 from simulator.timing.model import (
     BRANCH_ACCOUNT,
-    BRANCH_KIND,
     BRANCH_PC,
     CACHE,
     CLOCK,
@@ -29,20 +29,24 @@ from simulator.timing.model import (
     charge,
     replay,
 )
-from simulator.timing.predictor import predicts
-from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, STORES, WAITS_FOR_DATA
+from simulator.timing.questions import fetch_delay, miss_delay, predicted, probe
+from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, WAITS_FOR_DATA
+from simulator.timing.states import begin_state, keep, keep_time
 
 (
     _WIDTH,
     _MISPREDICT_PENALTY,
     _TAKEN_INTERVAL,
+    _LEAD,  # the most cycles before its issue that anything reads a register
+    _PIPES,
     _FREE_SLOTS,
     _FETCHED_LINE,
     _TAKEN_PC,  # the last taken branch
     _TAKEN_CYCLE,
     _MISSES_END,  # when the data of every load so far has come
+    _RING_START,  # a cycle that has the ring's first cell
     _READY,  # for each register, the cycle in which its value is ready
-) = range(OWN_CELLS, OWN_CELLS + 9)
+) = range(OWN_CELLS, OWN_CELLS + 12)
 _WRITTEN = _READY + REGISTERS  # the cycle in which its writer issued, or in which the writer's miss ends
 _CHAIN = _WRITTEN + REGISTERS  # the writer's chain
 _LOADER = _CHAIN + REGISTERS  # the writer's account, if it missed
@@ -56,10 +60,12 @@ def new_pipeline(core: Core) -> Cells:
     pipes = 1 + max((max(group) for group in core.pipes.values()), default=0)
     pipeline = filled(_READY) + filled(_PIPE_FREE - _READY + pipes, LONG_AGO)
     pipeline[_WIDTH] = core.width
+    pipeline[_PIPES] = pipes
     pipeline[_MISPREDICT_PENALTY] = core.branches.mispredict
     pipeline[_TAKEN_INTERVAL] = core.branches.taken_interval
+    pipeline[_LEAD] = field.longest_lead(core)
     pipeline[_FETCHED_LINE] = pipeline[_TAKEN_PC] = -1
-    pipeline[_TAKEN_CYCLE] = pipeline[_MISSES_END] = LONG_AGO
+    _blank(pipeline)
     return pipeline
 
 
@@ -77,7 +83,13 @@ def free_cycles(pipeline: Cells) -> Cells:
 
 
 def run(model: Model, trace: Cells, length: int, place: Place) -> Place:
-    return replay(model, trace, length, place, _execute, _resolve_branch)
+    place = replay(model, trace, length, place, _execute, _resolve_branch, _recall)
+    settle_accounts(model)
+    return place
+
+
+def _recall(model: Model, trace: Cells, length: int, position: int) -> int:
+    return recall(model, trace, length, position, _describe, _blank)
 
 
 def _execute(model: Model, record: int, pc: int, address: int) -> None:
@@ -88,9 +100,9 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
     if model.pipeline[_MISSES_END] >= model.pipeline[CLOCK]:
         _wait_for_misses(model, record)
     operands_ready = _operands_ready(model, record)
+    stored, split = probe(model, record, address) if records[record + field.ACCESS] != NO_ACCESS else (0, 0)
     if records[record + field.ACCESS] == WAITS_FOR_DATA:
-        size = records[record + field.ACCESS_SIZE]
-        operands_ready = max(operands_ready, forwarding_cycle(model.caches, address, size))
+        operands_ready = max(operands_ready, stored)
     _wait(model, operands_ready, OPERAND, account)
     pipe, pipes_free = _pipes_free(model, record)
     _wait(model, pipes_free, UNIT, account)
@@ -102,7 +114,7 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
     early = records[record + field.EARLY] and operands_ready < cycle
     _write_results(model, record, cycle - 1 if early else cycle, account)
     if records[record + field.ACCESS] != NO_ACCESS:
-        _access_memory(model, record, address, cycle, account)
+        _access_memory(model, record, address, split, cycle, account)
 
 
 def _wait(model: Model, cycle: int, cause: int, account: int) -> None:
@@ -121,7 +133,7 @@ def _fetch(model: Model, pc: int, account: int) -> None:
     line = pc >> model.caches[LINE_SHIFT]
     if line != model.pipeline[_FETCHED_LINE]:
         model.pipeline[_FETCHED_LINE] = line
-        _stall(model, fetch_line(model.caches, INSTRUCTION_SIDE, line), CACHE, account)
+        _stall(model, fetch_delay(model, line), CACHE, account)
 
 
 def _wait_for_misses(model: Model, record: int) -> None:
@@ -158,9 +170,13 @@ def _accumulator_ready(model: Model, record: int) -> int:
 
 def _yield_to_reentries(model: Model, record: int, account: int) -> None:
     cycle = model.pipeline[CLOCK] - _pairs(model, record)
-    while model.pipeline[_REENTRIES + (cycle & _RING - 1)] == cycle:
+    while model.pipeline[_reentry(model.pipeline, cycle)] == cycle:
         cycle += 1
         _wait(model, cycle, UNIT, account)
+
+
+def _reentry(pipeline: Cells, cycle: int) -> int:
+    return _REENTRIES + (cycle - pipeline[_RING_START] & _RING - 1)
 
 
 def _pipes_free(model: Model, record: int) -> tuple[int, int]:
@@ -185,7 +201,7 @@ def _occupy_pipes(model: Model, record: int, first_pipe: int, cycle: int) -> Non
         model.pipeline[_soonest_pipe(model, use)] = cycle + model.records[use + 2]
     if model.records[record + field.REENTERS]:
         reentry = cycle + model.records[record + field.REENTERS]
-        model.pipeline[_REENTRIES + (reentry & _RING - 1)] = reentry
+        model.pipeline[_reentry(model.pipeline, reentry)] = reentry
 
 
 def _soonest_pipe(model: Model, use: int) -> int:
@@ -216,20 +232,13 @@ def _take_slot(model: Model, record: int, account: int) -> int:
     return cycle
 
 
-def _access_memory(model: Model, record: int, address: int, cycle: int, account: int) -> None:
-    records, memory = model.records, model.caches
-    size, loads = records[record + field.ACCESS_SIZE], records[record + field.ACCESS] == WAITS_FOR_DATA
-    split = is_split(memory, address, size, loads)
-    if split:
-        _stall(model, 1, UNIT, account)
-    if loads:
-        missed = load(memory, address, size, cycle)
-        if missed or split:
-            _delay_data(model, record, missed, split * memory[UNALIGNED_LATENCY], account)
-    elif records[record + field.ACCESS] == STORES:
-        _stall(model, store(memory, address, size, cycle), CACHE, account)
-    else:
-        _stall(model, prefetch(memory, address, cycle), CACHE, account)
+def _access_memory(model: Model, record: int, address: int, split: int, cycle: int, account: int) -> None:
+    _stall(model, split, UNIT, account)
+    missed = miss_delay(model, record, address, cycle)
+    if model.records[record + field.ACCESS] != WAITS_FOR_DATA:
+        _stall(model, missed, CACHE, account)
+    elif missed or split:
+        _delay_data(model, record, missed, split * model.caches[UNALIGNED_LATENCY], account)
 
 
 def _delay_data(model: Model, record: int, missed: int, unaligned: int, account: int) -> None:
@@ -269,8 +278,8 @@ def _set_ready(model: Model, register: int, ready: int, cause: int, account: int
 def _resolve_branch(model: Model, target: int) -> None:
     """Charge the last instruction, a branch, for going on at `target`."""
     pipeline = model.pipeline
-    kind, pc, account = pipeline[BRANCH_KIND], pipeline[BRANCH_PC], pipeline[BRANCH_ACCOUNT]
-    if not predicts(model.predictor, kind, pc, target):
+    pc, account = pipeline[BRANCH_PC], pipeline[BRANCH_ACCOUNT]
+    if not predicted(model, target):
         _stall(model, pipeline[_MISPREDICT_PENALTY], MISPREDICT, account)
     if target != pc + 4:
         # The front end keeps the last target at hand, so a loop's own branch is not held to the interval.
@@ -280,3 +289,60 @@ def _resolve_branch(model: Model, target: int) -> None:
             _wait(model, cycle, FRONTEND, account)
         pipeline[_TAKEN_PC] = pc
         pipeline[_TAKEN_CYCLE] = cycle
+
+
+def _describe(pipeline: Cells, memo: Cells) -> int:
+    """Give the memo all that can still affect a count. Nothing will issue before the open cycle."""
+    clock = pipeline[CLOCK]
+    begin_state(memo, clock)
+    keep_time(memo, CLOCK, clock)
+    keep_time(memo, _RING_START, clock)
+    keep(memo, _FREE_SLOTS, pipeline[_FREE_SLOTS])
+    keep(memo, _FETCHED_LINE, pipeline[_FETCHED_LINE])
+    if pipeline[FINISH] > clock:
+        keep_time(memo, FINISH, pipeline[FINISH])
+        keep(memo, FINISH_ACCOUNT, pipeline[FINISH_ACCOUNT])
+        keep(memo, FINISH_CAUSE, pipeline[FINISH_CAUSE])
+    if pipeline[_TAKEN_CYCLE] + pipeline[_TAKEN_INTERVAL] >= clock:
+        keep_time(memo, _TAKEN_CYCLE, pipeline[_TAKEN_CYCLE])
+        keep(memo, _TAKEN_PC, pipeline[_TAKEN_PC])
+    if pipeline[_MISSES_END] >= clock:
+        keep_time(memo, _MISSES_END, pipeline[_MISSES_END])
+    _describe_registers(pipeline, memo, clock - 1)
+    _describe_pipes(pipeline, memo, clock - 1)
+    return clock
+
+
+def _describe_registers(pipeline: Cells, memo: Cells, open_cycle: int) -> None:
+    for register in range(REGISTERS):
+        ready, written = pipeline[_READY + register], pipeline[_WRITTEN + register]
+        if max(ready + pipeline[_LEAD], written + 1) >= open_cycle:
+            keep_time(memo, _READY + register, ready)
+            keep_time(memo, _WRITTEN + register, max(written, open_cycle - 2))
+            keep(memo, _CHAIN + register, pipeline[_CHAIN + register])
+            if written > open_cycle:
+                keep(memo, _LOADER + register, pipeline[_LOADER + register])
+
+
+def _describe_pipes(pipeline: Cells, memo: Cells, open_cycle: int) -> None:
+    """Of the idle pipes, only the order in which they fell idle counts: it decides which is taken next."""
+    end = _PIPE_FREE + pipeline[_PIPES]
+    for pipe in range(_PIPE_FREE, end):
+        free = pipeline[pipe]
+        if free < open_cycle:
+            free = open_cycle - pipeline[_PIPES]
+            for other in range(_PIPE_FREE, end):
+                free += pipeline[other] < pipeline[pipe]
+        keep_time(memo, pipe, free)
+    for cycle in range(open_cycle, open_cycle + _RING):
+        if pipeline[_reentry(pipeline, cycle)] >= open_cycle:
+            keep_time(memo, _REENTRIES + (cycle - open_cycle - 1 & _RING - 1), pipeline[_reentry(pipeline, cycle)])
+
+
+def _blank(pipeline: Cells) -> None:
+    pipeline[FINISH] = 0
+    pipeline[_TAKEN_CYCLE] = pipeline[_MISSES_END] = LONG_AGO
+    for cell in range(_READY, _CHAIN):
+        pipeline[cell] = LONG_AGO
+    for cell in range(_REENTRIES, _PIPE_FREE):
+        pipeline[cell] = LONG_AGO

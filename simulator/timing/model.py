@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from simulator.timing import records as field
 from simulator.timing.cells import Cells
+from simulator.timing.journal import ACTIVE, RECORDING, no_memo, note_charge
 from simulator.timing.records import NO_ACCESS, NO_RECORD, find_record
 
 CAUSES = ("issue", "operand", "unit", "cache", "mispredict", "frontend")
@@ -28,7 +29,7 @@ ISSUE, OPERAND, UNIT, CACHE, MISPREDICT, FRONTEND, EXECUTED, ACCOUNT_SIZE = rang
 
 LONG_AGO = -(1 << 32)
 _ADDRESS_BITS = 48
-_ADDRESS_MASK = (1 << _ADDRESS_BITS) - 1
+ADDRESS_MASK = (1 << _ADDRESS_BITS) - 1
 _COUNT_MASK = 0xFFFF
 
 
@@ -38,6 +39,7 @@ class Model(NamedTuple):
     accounts: Cells
     caches: Cells
     predictor: Cells
+    memo: Cells = no_memo()
 
 
 Place = tuple[int, int, int]  # a position in the trace, an address, and the instructions left in that run
@@ -51,18 +53,24 @@ def replay(
     place: Place,
     execute: Callable[[Model, int, int, int], None],
     resolve_branch: Callable[[Model, int], None],
+    recall: Callable[[Model, Cells, int, int], int],
 ) -> Place:
     """Time the rest of the run that `place` is in, and then the runs that follow it.
 
-    `execute` gets each instruction's record, address and data address; `resolve_branch` gets where a branch went on.
+    `execute` gets each instruction's record, address and data address; `resolve_branch` gets where a branch went on;
+    `recall` passes over the runs that the memo knows.
     Returns a place with none left at the trace's end, or else that of an instruction that lacks its record or
     its data address.
     """
     pipeline, records = model.pipeline, model.records
     position, pc, left = place
-    while left or position < length:
+    while True:
         if not left:
-            pc = trace[position] & _ADDRESS_MASK
+            if model.memo[ACTIVE]:
+                position = recall(model, trace, length, position)
+            if position == length:
+                break
+            pc = trace[position] & ADDRESS_MASK
             left = trace[position] >> _ADDRESS_BITS & _COUNT_MASK
             position += 1
             if pipeline[BRANCH_KIND]:
@@ -75,9 +83,11 @@ def replay(
         if records[record + field.ACCESS] != NO_ACCESS:
             if position == length:
                 break
-            address = trace[position] & _ADDRESS_MASK
+            address = trace[position] & ADDRESS_MASK
             position += 1
         model.accounts[records[record + field.ACCOUNT] + EXECUTED] += 1
+        if model.memo[RECORDING]:
+            note_charge(model.memo, records[record + field.ACCOUNT], EXECUTED, 1)
         execute(model, record, pc, address)
         if records[record + field.BRANCH]:
             pipeline[BRANCH_KIND] = records[record + field.BRANCH]
@@ -92,3 +102,5 @@ def charge(model: Model, cycles: int, cause: int, account: int) -> None:
     model.pipeline[CLOCK] += cycles
     model.pipeline[cause] += cycles
     model.accounts[account + cause] += cycles
+    if model.memo[RECORDING]:
+        note_charge(model.memo, account, cause, cycles)

@@ -8,9 +8,10 @@ instruction, under the cause that made it late, which may lie further up its cha
 
 from simulator.cores import Core
 from simulator.timing import records as field
-from simulator.timing.caches import INSTRUCTION_SIDE, LINE_SHIFT, fetch_line
+from simulator.timing.caches import LINE_SHIFT
 from simulator.timing.cells import Cells, filled
-from simulator.timing.memory import UNALIGNED_LATENCY, forwarding_cycle, is_split, load, prefetch, store
+from simulator.timing.memo import recall, settle_accounts
+from simulator.timing.memory import UNALIGNED_LATENCY
 from simulator.timing.model import (
     BRANCH_ACCOUNT,
     BRANCH_KIND,
@@ -28,15 +29,17 @@ from simulator.timing.model import (
     charge,
     replay,
 )
-from simulator.timing.predictor import predicts
-from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, STORES, WAITS_FOR_DATA
-from simulator.timing.schedule import AFTER_SCHEDULE, NOW, advance, book, open_queues
+from simulator.timing.questions import fetch_delay, miss_delay, predicted, probe
+from simulator.timing.records import NO_ACCESS, NO_REGISTER, REGISTERS, WAITS_FOR_DATA
+from simulator.timing.schedule import AFTER_SCHEDULE, NOW, advance, blank_schedule, book, describe_schedule, open_queues
+from simulator.timing.states import begin_state, keep, keep_time
 
 (
     _WIDTH,
     _WINDOW_SIZE,
     _MISPREDICT_PENALTY,
     _TAKEN_INTERVAL,
+    _LEAD,  # the most cycles before its issue that anything reads a register
     _DISPATCHED,  # slots used in the cycle of dispatch
     _RETIRE_SLOTS,  # left over from the last cycle of `issue`
     _OLDEST,  # the window's entry that the next instruction needs
@@ -48,7 +51,7 @@ from simulator.timing.schedule import AFTER_SCHEDULE, NOW, advance, book, open_q
     _BUBBLE_CAUSE,
     _BUBBLE_ACCOUNT,
     _VALUES,  # for each register, the cells below
-) = range(AFTER_SCHEDULE, AFTER_SCHEDULE + 15)
+) = range(AFTER_SCHEDULE, AFTER_SCHEDULE + 16)
 (
     _READY,
     _ORIGIN,  # when the chain that made it last started from a dispatch
@@ -67,10 +70,9 @@ def new_pipeline(core: Core) -> Cells:
     pipeline[_WINDOW_SIZE] = core.out_of_order.window
     pipeline[_MISPREDICT_PENALTY] = core.branches.mispredict
     pipeline[_TAKEN_INTERVAL] = core.branches.taken_interval
+    pipeline[_LEAD] = field.longest_lead(core)
     pipeline[_FETCHED_LINE] = -1
-    pipeline[_TAKEN_CYCLE] = LONG_AGO
-    for value in range(_VALUES, _WINDOW, _VALUE_SIZE):
-        pipeline[value + _READY] = LONG_AGO
+    _blank(pipeline)
     open_queues(pipeline, core)
     return pipeline
 
@@ -88,7 +90,13 @@ def last_done(pipeline: Cells) -> int:
 
 
 def run(model: Model, trace: Cells, length: int, place: Place) -> Place:
-    return replay(model, trace, length, place, _execute, _resolve_branch)
+    place = replay(model, trace, length, place, _execute, _resolve_branch, _recall)
+    settle_accounts(model)
+    return place
+
+
+def _recall(model: Model, trace: Cells, length: int, position: int) -> int:
+    return recall(model, trace, length, position, _describe, _blank)
 
 
 def _execute(model: Model, record: int, pc: int, address: int) -> None:
@@ -101,15 +109,17 @@ def _execute(model: Model, record: int, pc: int, address: int) -> None:
     ready, last = _operands_ready(model, record)
     origin, queued = (pipeline[last + _ORIGIN], pipeline[last + _QUEUED]) if ready >= dispatched else (dispatched, 0)
     base_ready = _update_base(model, record) if records[record + field.WRITES_BACK] else 0
+    stored, split = probe(model, record, address) if records[record + field.ACCESS] != NO_ACCESS else (0, 0)
     if records[record + field.ACCESS] == WAITS_FOR_DATA:
-        ready = max(ready, forwarding_cycle(model.caches, address, records[record + field.ACCESS_SIZE]))
+        ready = max(ready, stored)
     start = _book_pipes(model, record, ready)
     queued += start - max(ready, dispatched)
 
     missed = 0
     if records[record + field.ACCESS] != NO_ACCESS:
-        start = _split_access(model, record, address, start)
-        missed = _access_memory(model, record, address, start)
+        if split:
+            start = _split_access(model, record, start)
+        missed = miss_delay(model, record, address, start)
     done = start + missed + records[record + field.LATENCY]
 
     if pipeline[NOW] > dispatched:  # a queue was full, so the instruction opened a later cycle
@@ -124,7 +134,7 @@ def _fetch(model: Model, pc: int, account: int) -> None:
     line = pc >> model.caches[LINE_SHIFT]
     if line != model.pipeline[_FETCHED_LINE]:
         model.pipeline[_FETCHED_LINE] = line
-        delay = fetch_line(model.caches, INSTRUCTION_SIDE, line)
+        delay = fetch_delay(model, line)
         if delay:
             _starve(model, model.pipeline[NOW] + delay, CACHE, account)
 
@@ -189,26 +199,14 @@ def _book_pipes(model: Model, record: int, ready: int) -> int:
     return start
 
 
-def _split_access(model: Model, record: int, address: int, start: int) -> int:
+def _split_access(model: Model, record: int, start: int) -> int:
     """An access that straddles a boundary repeats its first micro-op. Returns when its latency starts to count."""
     records = model.records
     loads = records[record + field.ACCESS] == WAITS_FOR_DATA
-    if not is_split(model.caches, address, records[record + field.ACCESS_SIZE], loads):
-        return start
     use = records[record + field.USES] + 3 * records[record + field.WRITES_BACK]
     if use < records[record + field.END]:
         start = book(model.pipeline, start, records[use], records[use + 1], 1)
     return start + loads * model.caches[UNALIGNED_LATENCY]
-
-
-def _access_memory(model: Model, record: int, address: int, start: int) -> int:
-    """The cycles that misses add: for a load until its data comes, and otherwise until a miss can start."""
-    access, size = model.records[record + field.ACCESS], model.records[record + field.ACCESS_SIZE]
-    if access == WAITS_FOR_DATA:
-        return load(model.caches, address, size, start)
-    if access == STORES:
-        return store(model.caches, address, size, start)
-    return prefetch(model.caches, address, start)
 
 
 def _write_results(model: Model, record: int, done: int, origin: int, queued: int) -> None:
@@ -280,9 +278,65 @@ def _resolve_branch(model: Model, target: int) -> None:
     """Charge the last instruction, a branch, for going on at `target`."""
     pipeline = model.pipeline
     pc, account = pipeline[BRANCH_PC], pipeline[BRANCH_ACCOUNT]
-    if not predicts(model.predictor, pipeline[BRANCH_KIND], pc, target):
+    if not predicted(model, target):
         _starve(model, pipeline[_LAST_DONE] + pipeline[_MISPREDICT_PENALTY], MISPREDICT, account)
     elif target != pc + 4:
         # A taken branch ends its fetch group.
         _starve(model, max(pipeline[NOW] + 1, pipeline[_TAKEN_CYCLE] + pipeline[_TAKEN_INTERVAL]), FRONTEND, account)
         pipeline[_TAKEN_CYCLE] = pipeline[NOW]
+
+
+def _describe(pipeline: Cells, memo: Cells) -> int:
+    """Give the memo all that can still affect a count. Nothing will start before the cycle of dispatch."""
+    now = pipeline[NOW]
+    begin_state(memo, now)
+    keep_time(memo, CLOCK, pipeline[CLOCK])
+    keep(memo, _DISPATCHED, pipeline[_DISPATCHED])
+    keep(memo, _RETIRE_SLOTS, pipeline[_RETIRE_SLOTS])
+    keep(memo, _FETCHED_LINE, pipeline[_FETCHED_LINE])
+    keep(memo, _BUBBLE_SLOTS, pipeline[_BUBBLE_SLOTS])
+    if pipeline[BRANCH_KIND]:
+        keep_time(memo, _LAST_DONE, pipeline[_LAST_DONE])
+    if pipeline[_TAKEN_CYCLE] + pipeline[_TAKEN_INTERVAL] > now + 1:
+        keep_time(memo, _TAKEN_CYCLE, pipeline[_TAKEN_CYCLE])
+    if pipeline[_BUBBLE_SLOTS] >= pipeline[_WIDTH]:
+        keep_time(memo, _BUBBLE_END, now)
+        keep(memo, _BUBBLE_CAUSE, pipeline[_BUBBLE_CAUSE])
+        keep(memo, _BUBBLE_ACCOUNT, pipeline[_BUBBLE_ACCOUNT])
+    _describe_values(pipeline, memo)
+    _describe_window(pipeline, memo)
+    describe_schedule(pipeline, memo)
+    return now
+
+
+def _describe_values(pipeline: Cells, memo: Cells) -> None:
+    """Of an origin, all that counts is whether it follows a gap that can still be charged."""
+    for value in range(_VALUES, _NO_OPERAND, _VALUE_SIZE):
+        if pipeline[value + _READY] + pipeline[_LEAD] >= pipeline[NOW]:
+            keep_time(memo, value + _READY, pipeline[value + _READY])
+            if pipeline[_BUBBLE_SLOTS] >= pipeline[_WIDTH] and pipeline[value + _ORIGIN] >= pipeline[_BUBBLE_END]:
+                keep_time(memo, value + _ORIGIN, pipeline[NOW])
+            for cell in range(value + _QUEUED, value + _VALUE_SIZE):
+                if pipeline[cell]:
+                    keep(memo, cell, pipeline[cell])
+
+
+def _describe_window(pipeline: Cells, memo: Cells) -> None:
+    """The entries that will be freed later than dispatch could need them, in a ring turned to start at the oldest."""
+    entry = pipeline[_OLDEST]
+    for place in range(pipeline[_WINDOW_SIZE] - 1, -1, -1):
+        entry = (entry or pipeline[_WINDOW_SIZE]) - 1
+        if pipeline[_WINDOW + entry] <= pipeline[NOW]:
+            break
+        if (pipeline[_WINDOW + entry] - pipeline[NOW]) * pipeline[_WIDTH] > place:
+            keep_time(memo, _WINDOW + place, pipeline[_WINDOW + entry])
+
+
+def _blank(pipeline: Cells) -> None:
+    pipeline[_TAKEN_CYCLE] = LONG_AGO
+    pipeline[_OLDEST] = 0
+    for cell in range(_VALUES, _WINDOW + pipeline[_WINDOW_SIZE]):
+        pipeline[cell] = 0
+    for value in range(_VALUES, _WINDOW, _VALUE_SIZE):
+        pipeline[value + _READY] = LONG_AGO
+    blank_schedule(pipeline)

@@ -103,6 +103,16 @@ def describe(core: Core, effects: Effects) -> Cells:
     return record
 
 
+def longest_lead(core: Core) -> int:
+    """At least the most cycles by which any instruction needs a register before it issues."""
+    lead = 0
+    for cost, overrides in core.classes.values():
+        costs = [cost, *(cost._replace(**fields) for _, fields in overrides)]
+        late_sum = max(each.accumulate or 0 for each in costs) - min(each.latency for each in costs)
+        lead = max(lead, late_sum, *(-needed for each in costs for needed in each.reads.values()))
+    return lead
+
+
 def _add_micro_ops(record: Cells, core: Core, cost: Cost) -> None:
     assert core.out_of_order
     writes_back, beats = record[WRITES_BACK], record[BEATS]

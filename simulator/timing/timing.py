@@ -8,6 +8,8 @@ from simulator.timing import in_order, out_of_order
 from simulator.timing.caches import cache_counts
 from simulator.timing.cells import filled
 from simulator.timing.descriptions import Descriptions
+from simulator.timing.journal import no_memo
+from simulator.timing.memo import prepare
 from simulator.timing.memory import new_memory, settle
 from simulator.timing.model import (
     ACCOUNT_SIZE,
@@ -60,7 +62,9 @@ class Timing:
         self._run: Run = kind.run
         self._empty_pipeline = kind.new_pipeline(core)
         self._account_at: dict[int, int] = {}
-        self._model = Model(self._empty_pipeline[:], new_records(), filled(0), new_memory(core), new_predictor(core))
+        self._model = Model(
+            self._empty_pipeline[:], new_records(), filled(0), new_memory(core), new_predictor(core), no_memo()
+        )
 
     def consume(self, trace: memoryview) -> None:
         """Time some whole runs."""
@@ -72,6 +76,8 @@ class Timing:
         if self._history:
             self._history.add(entries)
             self._ran_natively = run is not self._run
+        if run is not self._run:
+            prepare(self._model.memo, len(entries))
         position, pc, left = run(self._model, entries, len(entries), (0, 0, 0))
         while left:
             if find_record(self._model.records, pc) != NO_RECORD:
@@ -148,6 +154,7 @@ class Timing:
         if self._history:
             self._history.forget_code()
         self._model.records[:] = new_records()
+        self._model.memo[:] = no_memo()
 
     def _drain(self) -> int:
         """The cycles for which results are still under way after the last issue."""

@@ -329,6 +329,17 @@ print(timing.breakdown["issue"], *(name in sys.modules for name in ("llvmlite", 
     assert (cold.stderr, warm.stderr) == ("optab: compiling the timing model (once; it is cached)\n", "")
 
 
+def test_a_compiler_that_fails_gives_its_cause(tmp_path):
+    (tmp_path / "numba.py").write_text("raise ImportError('no room')")
+    (tmp_path / "loop.s").write_text("mov x0, #40000\n1: subs x0, x0, #1\n b.ne 1b")
+    environment = os.environ | {"OPTAB_CACHE": str(tmp_path / "cache"), "PYTHONPATH": str(tmp_path)}
+    command = [sys.executable, "-m", "optab", "run", tmp_path / "loop.s"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "error: cannot compile the timing model: ImportError: no room" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
 @pytest.mark.parametrize("compiled", [False, True])
 def test_a_trace_that_ends_before_a_data_address_is_refused(compiled):
     with pytest.raises(ValueError, match="lacks a data address"):
