@@ -7,7 +7,7 @@ from benchmarks.peers.latency import FEW_LINES, REPEATS
 from benchmarks.peers.report import Goal, print_heading, print_row
 from benchmarks.peers.workshop import PROGRAMS, QEMU, Workshop
 
-_SORTED_PERCENT = 10  # About 200 million instructions.
+_SORTED_PERCENT = 5  # About 100 million instructions.
 
 
 def profiling(shop: Workshop, _: Namespace) -> Iterator[Goal]:

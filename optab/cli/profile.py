@@ -82,9 +82,11 @@ def command(
     if options.json_path is not None:
         write_json([_document(run) for run in runs] if len(cores) > 1 else _document(runs[0]), options)
     _show(figures(profiles))
-    if pipeline or window:
-        _show(_diagrams(profiles, window))
-    _show(conclusions(profiles))
+    try:
+        if pipeline or window:
+            _show(_diagrams(profiles, window))
+    finally:  # A window that names nothing shows only now, after a run that may have been long.
+        _show(conclusions(profiles))
     if html_path is not None:
         from optab.profiling.page import page
 

@@ -22,11 +22,11 @@ def analyse(result: Result, recording: Recording) -> Profile:
     # The words that ran before the guest rewrote some code have been forgotten.
     words = {pc: recording.words[pc] if pc in recording.words else _loaded_word(image, pc) for pc in accounts}
     flow = Flow(image, recording.entry, {pc: account.executed for pc, account in accounts.items()}, words)
-    places = Places(image, accounts)
+    places = Places(image, accounts, recording.entry)
     lines = {}
     for pc, (count, breakdown) in accounts.items():
         file, number, text = image.lines.get(pc) or (None, None, None)
-        function = places.symbol(flow.function_of(pc))
+        function = places.function(flow.function_of(pc))
         lines[pc] = Line(breakdown if core else {}, pc, words[pc], file, number, text and text.strip(), function, count)
     ran = tuple(lines.values())
     loops = tuple(_loops([nest for nest in find_loops(flow) if not places.is_built_in(nest.head)], lines, places))

@@ -69,17 +69,17 @@ class Diagnosis:
         explain = {"operand": self._operand, "unit": self._unit, "cache": self._cache, "mispredict": self._mispredict}
         reason = explain.get(suspect.cause, self._frontend)(worst)
         cycles = worst.breakdown[suspect.cause]
-        what = reason.words.replace("{}", self._rate(cycles, worst), 1)
-        what = f"{self._subject(worst)} {what}"
+        cold = suspect.cause == "cache" and self._are_few_misses(suspect)
+        rate = counted(cycles, "cycle") if cold else self._rate(cycles, worst)
+        what = f"{self._subject(worst)} {reason.words.replace('{}', rate, 1)}"
         if others:
             where = f"{counted(len(suspect.lines), 'instruction')} {self._within(suspect)}"
             share = f"{suspect.cause} stalls at {where} are {percent(suspect.cycles, self._cycles)} of the run"
             text = f"{share}; at worst, {what}"
         else:
             text = f"{what}: {percent(cycles, self._cycles)} of the run"
-        hint = "cold" if suspect.cause == "cache" and self._are_few_misses(suspect) else reason.hint
         addresses = dict.fromkeys((worst.address, *reason.others, *(line.address for line in others)))
-        return Finding(text, _HINTS[hint], suspect.cycles, tuple(addresses))
+        return Finding(text, _HINTS["cold" if cold else reason.hint], suspect.cycles, tuple(addresses))
 
     def _issuing(self, suspect: Suspect) -> Finding:
         scope, instructions = suspect.scope, sum(line.count for line in suspect.lines)

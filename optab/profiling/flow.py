@@ -34,7 +34,8 @@ class Flow:
         # Nearly all of an executable's symbols are functions, and most of a source's are labels.
         functions = {pc for pc in symbols if not image.lines and not self._is_entered_locally(pc)}
         self._join_indirect(functions)
-        self._starts = sorted(self._roots | (functions or self._uncrossed(symbols)))
+        pointed_to = {pc for pc in counts if not self.predecessors[pc]}
+        self._starts = sorted(self._roots | pointed_to | (functions or self._uncrossed(symbols)))
         if counts and min(counts) < self._starts[0]:
             self._starts.insert(0, min(counts))
 

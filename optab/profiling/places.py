@@ -12,8 +12,8 @@ from simulator.steps import prepare
 class Places:
     """`addresses` are those that ran. If they come from several files, each line is named with its file."""
 
-    def __init__(self, image: Image, addresses: Collection[int]) -> None:
-        self._lines = image.lines
+    def __init__(self, image: Image, addresses: Collection[int], entry: int) -> None:
+        self._lines, self._entry = image.lines, entry
         files = {line.file for pc in addresses if (line := image.lines.get(pc))}
         self._several = len(files - {RUNTIME_FILE}) > 1
         # Of a function's names, the plainest is `memcpy` and not `__libc_memcpy`.
@@ -22,6 +22,9 @@ class Places:
 
     def symbol(self, pc: int) -> str:
         return printable(self.symbols[pc]) if pc in self.symbols else f"{pc:#x}"
+
+    def function(self, start: int) -> str:
+        return "(start)" if start == self._entry and start not in self.symbols else self.symbol(start)
 
     def is_built_in(self, pc: int) -> bool:
         return pc in self._lines and self._lines[pc].file == RUNTIME_FILE

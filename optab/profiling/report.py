@@ -157,7 +157,7 @@ class _Columns:
             if len(entries) <= _MOST_TOTALS and (len(loops) <= _MOST_TOTALS or self._matters(addresses, _LEAST_TOTAL)):
                 spent = [self._sum(profile, addresses).cycles for profile in self._timed] or [loop.instructions]
                 cells = [Cell(_number(loop.iterations)), *(Cell(rounded(part / loop.iterations)) for part in spent)]
-                name = f"{loop.function}, {loop.place}" if loop.depth == 1 else "  " * (loop.depth - 1) + loop.place
+                name = "  " * (loop.depth - 1) + loop.place + f" of {loop.function}" * (loop.depth == 1)
                 entries.append(Entry(cells + (self._spent(addresses) if alone else []), name))
         return _with_rest(entries, len(loops))
 
