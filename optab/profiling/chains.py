@@ -24,7 +24,7 @@ def awaited_link(timeline: Timeline, pc: int) -> Link | None:
     waits = [(each, cycles) for each in stretch if each.pc == pc and (cycles := _operand_cycles(each))]
     cycles_by_input: Counter[tuple[int, int] | None] = Counter()
     for each, cycles in waits:
-        cycles_by_input[each.awaited and (each.awaited.register, each.awaited.pc)] += cycles
+        cycles_by_input[(each.awaited.register, each.awaited.pc) if each.awaited else None] += cycles
     if not waits:
         return None
     commonest, always = cycles_by_input.most_common(1)[0][0], len(cycles_by_input) == 1

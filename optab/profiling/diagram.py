@@ -11,8 +11,9 @@ from optab.profiling.profile import Profile
 from optab.profiling.window import Window, choose
 
 _WIDTH = 80
-_WIDEST_TEXT, _WIDEST_NOTE = 26, 19
+_WIDEST_TEXT, _WIDEST_NOTE = 28, 18
 _LONGEST_UNFOLDED = 10  # cycles
+_PAGE_LANES = 40  # so that a ruler is never far off
 _FOLD = "~"
 _STYLES = {
     "issue": "bold green",
@@ -59,7 +60,8 @@ class _Sheet:
         """As many lanes at a time as fit. Each page starts again at the left."""
         page: list[Lane] = []
         for lane in self._lanes:
-            if page and len(columns_of([*page, lane], _LONGEST_UNFOLDED)) > self._room:
+            too_wide = len(columns_of([*page, lane], _LONGEST_UNFOLDED)) > self._room
+            if page and (too_wide or len(page) == _PAGE_LANES):
                 yield page
                 page = []
             page.append(lane)
@@ -98,7 +100,7 @@ def _mark(lane: Lane, column: range, ticked: bool) -> tuple[str, str]:
 
 
 def _cut(text: str, width: int) -> str:
-    fitted = Text(text)
+    fitted = Text(text if cell_len(text) <= width else text.replace(", ", ","))
     if fitted.cell_len > width:
         fitted.truncate(width - 2)
         fitted.append("..")

@@ -47,14 +47,15 @@ class Lane(NamedTuple):
 def lanes_of(profile: Profile, stretch: Stretch) -> list[Lane]:
     lines = {line.address: line for line in profile.lines}
     made = Counter((line.file, line.line) for line in profile.lines)
-    places = _places([lines[each.pc] for seen in stretch.instructions for each in (seen, *seen.inputs)])
+    writers = [value.pc for each in stretch.instructions for value in each.inputs]
+    places = _places([lines[pc] for pc in [each.pc for each in stretch.instructions] + writers])
     lanes = []
     for number, observed in enumerate(stretch.instructions):
         line = lines[observed.pc]
         text = statement(line.text) if made[line.file, line.line] == 1 or line.line is None else ""
         text = text or codec.text(line.word) or ""
         inputs = {each: _input(each, text, places[each.pc]) for each in observed.inputs}
-        note = inputs[observed.awaited] if observed.awaited in inputs and observed.awaited else _note(observed)
+        note = _note(observed, inputs.get(observed.awaited) if observed.awaited else None)
         opens = number > 0 and number == stretch.period
         lanes.append(
             Lane(
@@ -114,13 +115,16 @@ def _phases(observed: Observed) -> list[Phase]:
     return phases
 
 
-def _note(observed: Observed) -> str:
+def _note(observed: Observed, awaited: str | None) -> str:
+    """The reason for its longest stall."""
     if not observed.stalls:
         return "taken: fetch gap" if "frontend" in observed.charged else ""
-    cause, _, cycles = max(observed.stalls, key=lambda stall: stall.cycles)
+    cause, start, cycles = max(observed.stalls, key=lambda stall: stall.cycles)
+    if awaited and cause in ("operand", "cache") and observed.dispatch <= start < observed.issue:
+        return awaited
     return {
         "operand": "an earlier store" if observed.awaits_store else "an earlier result",
-        "unit": f"busy: {', '.join(observed.pipes) or 'a pipe'}",
+        "unit": f"pipe {observed.pipes[0]} busy" if len(observed.pipes) == 1 else "a pipe is busy",
         "cache": f"miss: {cycles:,} cycles",
         "mispredict": "mispredicted",
         "frontend": "taken: fetch gap",

@@ -69,7 +69,7 @@ def _iteration(timeline: Timeline, loop: Loop) -> Stretch | None:
     """Of the iterations that take the commonest path, those closest to the median in cycles."""
     iterations = max(loop.iterations, 1)
     wanted = _ITERATIONS_COMPARED * loop.instructions // iterations
-    seen = timeline.around(loop.head, min(max(wanted, _MOST_INSTRUCTIONS // 2), 2 * _MOST_INSTRUCTIONS))
+    seen = timeline.around(loop.head, min(max(wanted, 3 * _USUAL_INSTRUCTIONS), 2 * _MOST_INSTRUCTIONS))
     if not seen:
         return None
     name = f"the loop at {loop.place} of {loop.function}"

@@ -1,7 +1,10 @@
 """Steps the plain-Python model one instruction at a time, and reads from its state what each one went through."""
 
+from abc import ABC, abstractmethod
 from array import array
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from simulator.cores import Core
@@ -24,7 +27,8 @@ class Stall(NamedTuple):
     cycles: int
 
 
-class Input(NamedTuple):
+@dataclass(frozen=True)
+class Input:
     register: int  # as `isa.registers` numbers them
     pc: int  # of the instruction that wrote it
     index: int  # and that one's `Observed.index`
@@ -75,7 +79,7 @@ class _Ledger:
             self.charges.append(_Charge(place - kind, kind, self._pipeline[CLOCK] - cycles, cycles))
 
 
-class Observer:
+class Observer(ABC):
     """What both kinds of pipeline share. `seen` grows by one with each `step`."""
 
     def __init__(self, core: Core, model: Model) -> None:
@@ -105,8 +109,9 @@ class Observer:
         self._writers |= {register: Input(register, pc, observed.index) for register in self._writes(record)}
         self.seen.append(observed)
 
+    @abstractmethod
     def _observe(self, observed: Observed, record: int, address: int | None) -> None:
-        raise NotImplementedError
+        """Execute the instruction, and fill in its cycles, pipes and stalls."""
 
     def _execute(self, observed: Observed, address: int | None) -> tuple[list[_Charge], list[_Charge]]:
         """Returns the charges made in resolving the branch before it, and those made in running it."""
@@ -174,9 +179,8 @@ class OutOfOrderObserver(Observer):
         observed.dispatch = min(pipeline[NOW], observed.issue)
         observed.result = max(done, observed.issue + 1)
         observed.retire = max(pipeline[CLOCK], observed.result) - 1
-        observed.pipes = tuple(
-            name for pipe, name in self._pipe_names.items() if any(mask >> pipe & 1 for mask in bookings.values())
-        )
+        taken = reduce(or_, bookings.values(), 0)
+        observed.pipes = tuple(name for pipe, name in self._pipe_names.items() if taken >> pipe & 1)
 
         ready = min(max(ready, observed.dispatch), observed.issue)
         observed.stalls = _between("operand", observed.dispatch, ready) + _between("unit", ready, observed.issue)

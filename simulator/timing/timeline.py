@@ -14,7 +14,7 @@ from simulator.timing import records as cell
 from simulator.timing.cells import Cells, filled
 from simulator.timing.history import Code, Excerpt, Piece
 from simulator.timing.memory import settle
-from simulator.timing.model import CLOCK, Model, Run
+from simulator.timing.model import ADDRESS_MASK, CLOCK, Model, Run
 from simulator.timing.observer import InOrderObserver, Input, Observed, OutOfOrderObserver, Stall
 from simulator.timing.predictor import forget_path
 from simulator.timing.records import NO_ACCESS, NO_RECORD, find_record
@@ -24,7 +24,6 @@ __all__ = ["Input", "Observed", "PipeUse", "Stall", "Timeline"]
 _LEAD_IN = 128  # instructions observed before the wanted ones, to find the writers of their inputs
 _STEADY = 16  # executions in one sample that show a loop to be under way
 _ADDRESS_BITS = 48
-_ADDRESS_MASK = (1 << _ADDRESS_BITS) - 1
 
 
 class PipeUse(NamedTuple):
@@ -48,10 +47,16 @@ class Timeline:
     def __init__(self, core: Core, excerpts: list[Excerpt], code: Code, accounts: int, native: bool) -> None:
         self._core = core
         self._code = code
+        self._watched: dict[tuple[int, int], list[Observed]] = {}
         self._replays = [_Replay(core, excerpt, accounts, native) for excerpt in excerpts]
 
     def around(self, pc: int, count: int = 400) -> list[Observed]:
         """Up to `count` instructions from an execution of `pc` in its steady state; none if no sample has it."""
+        if (pc, count) not in self._watched:
+            self._watched[pc, count] = self._watch(pc, count)
+        return self._watched[pc, count]
+
+    def _watch(self, pc: int, count: int) -> list[Observed]:
         middle = len(self._replays) // 2
         best: tuple[_Replay, list[int]] | None = None
         for replay in self._replays[middle:] + self._replays[:middle][::-1]:
@@ -153,7 +158,7 @@ class _Replay:
             for pc in addresses:
                 accesses = _accesses(code.records, pc)
                 position += accesses
-                yield code.records, pc, trace[position] & _ADDRESS_MASK if accesses else None
+                yield code.records, pc, trace[position] & ADDRESS_MASK if accesses else None
 
     @cached_property
     def _empty_pipeline(self) -> Cells:
@@ -176,7 +181,7 @@ def _spans(piece: Piece, number: int) -> Iterator[_Span]:
     while position < len(trace):
         header = trace[position]
         if header not in known:
-            pc, count = header & _ADDRESS_MASK, header >> _ADDRESS_BITS & 0xFFFF
+            pc, count = header & ADDRESS_MASK, header >> _ADDRESS_BITS & 0xFFFF
             addresses = range(pc, pc + 4 * count, 4)
             known[header] = addresses, 1 + sum(_accesses(piece.code.records, pc) for pc in addresses)
         addresses, entries = known[header]

@@ -12,7 +12,7 @@ from isa import registers
 from isa.effects import effects
 from simulator.cores import load_core
 from simulator.timing import Timing, history
-from simulator.timing.timeline import PipeUse, Stall
+from simulator.timing.timeline import Input, PipeUse, Stall
 
 CORES = ["cortex-a53", "cortex-a72", "neoverse-n1", "simple"]
 CODE, DATA = 0x40_0000, 0x100_0000
@@ -29,9 +29,9 @@ BODY = """
 
 
 class Recorder:
-    def __init__(self, core, source=BODY, wanted=None):
+    def __init__(self, core, source=BODY, wanted=None, compiled=False):
         self.load(source)
-        self.timing = Timing(load_core(core), lambda pc: self.words[(pc - CODE) // 4], compiled=False)
+        self.timing = Timing(load_core(core), lambda pc: self.words[(pc - CODE) // 4], compiled)
         self.timing.keep_history(wanted)
 
     def load(self, source):
@@ -103,7 +103,7 @@ def test_the_manuals_example():
     seen = straight("cortex-a53", "ldr s0, [x0]\nadd x0, x0, #4\nfmul s0, s0, s1\nfneg v2.4s, v2.4s")
     assert [(each.issue, each.result) for each in seen] == [(0, 3), (0, 1), (3, 7), (4, 8)]
     assert seen[2].stalls == [Stall("operand", 1, 2)]
-    assert seen[2].awaited == (registers.V0, CODE, 0)
+    assert seen[2].awaited == Input(registers.V0, CODE, 0)
     assert seen[3].pipes == ("fp0", "fp1")
 
 
@@ -134,6 +134,21 @@ def test_samples_of_a_long_run_match_the_whole(core, small_samples):
     assert part[0].pc == CODE + 8 and part[0].issue > whole[-1].issue // 4
     assert_is_part_of(part, whole)
     assert sampled.around(CODE + 400) == []
+
+
+@pytest.mark.parametrize("core", ["cortex-a53", "neoverse-n1"])
+def test_samples_of_a_native_run_show_what_plain_python_does(core, small_samples):
+    """The native model passes over runs that it knows, and must leave a state from which a sample can start."""
+    source = "ldr s1, [x0], #4\nfmul s1, s1, s2\nfadd s0, s0, s1\nsubs x2, x2, #1\nb.ne .-16"
+    small_samples()
+    ends = []
+    for compiled in (False, True):
+        timing = Recorder(core, source, compiled=compiled).timing
+        for piece in range(4):
+            trace = [entry for at in range(1500) for entry in (CODE | 5 << 48, DATA + 4 * (1500 * piece + at))]
+            timing.consume(memoryview(array("Q", trace)))
+        ends.append(cycles_of(timing.timeline().around(CODE, 30)))
+    assert ends[0] == ends[1] != []
 
 
 @pytest.mark.parametrize("share", [0, 0.37, 0.61, 0.98])
