@@ -4,6 +4,7 @@ For each page, a table holds the address at which reads that start there must en
 So one comparison checks an access, even one that crosses into the next page, in Python and in compiled code alike.
 """
 
+import struct
 from array import array
 
 from isa.errors import Error
@@ -129,12 +130,26 @@ class Memory:
 
     def fetch(self, address: int) -> int:
         """An instruction word. Writes to its page take the slow path from now on, which notices a change."""
-        page = address // PAGE
+        self._watch(address // PAGE)
+        word = self.code[address] = self.load(address, 4)
+        return word
+
+    def fetch_expected(self, address: int, words: tuple[int, ...]) -> bool:
+        """Fetches at most a page of words, if they are executable and are these."""
+        end = address + 4 * len(words)
+        if not self.rights(address) & self.rights(end - 1) & EXECUTE:
+            return False
+        if struct.unpack_from(f"<{len(words)}I", self.bytes, address) != words:
+            return False
+        self._watch(address // PAGE)
+        self._watch((end - 1) // PAGE)
+        self.code.update(zip(range(address, end, 4), words, strict=True))
+        return True
+
+    def _watch(self, page: int) -> None:
         if page not in self._code_pages:
             self._code_pages.add(page)
             _set_ends(self._write_ends, slice(page, page + 1), False)
-        word = self.code[address] = self.load(address, 4)
-        return word
 
     def forget_code(self) -> None:
         for page in self._code_pages:

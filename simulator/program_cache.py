@@ -4,11 +4,11 @@ The key only finds the entry. Steps depend on nothing but their words, and a lib
 memory holds the very words that it was compiled from.
 """
 
-from collections.abc import Collection, Container
+from collections.abc import Collection
 from typing import NamedTuple
 
 from simulator import disk_cache, steps
-from simulator.memory import EXECUTE, Memory
+from simulator.memory import Memory
 
 _WORTH_KEEPING = 200  # New words. Fewer are prepared about as fast as an entry is written.
 _MOST_LIBRARIES = 256
@@ -33,7 +33,7 @@ class ProgramCache:
         self._kept_words = set(kept_steps)
         self.changed = False
 
-    def check(self, memory: Memory, stops: Container[int]) -> None:
+    def check(self, memory: Memory, stops: Collection[int]) -> None:
         """Drops the libraries that are not for the code now in memory."""
         self.libraries = [library for library in self.libraries if _is_loaded(library, memory, stops)]
 
@@ -51,10 +51,9 @@ class ProgramCache:
             disk_cache.store(self._key, (steps.export(self._kept_words), list(map(tuple, self.libraries))))
 
 
-def _is_loaded(library: Library, memory: Memory, stops: Container[int]) -> bool:
+def _is_loaded(library: Library, memory: Memory, stops: Collection[int]) -> bool:
     # Fetching also tells the memory to watch these words for writes.
     return all(
-        pc not in stops and memory.rights(pc) & EXECUTE and memory.fetch(pc) == word
+        not any(address <= stop < address + 4 * len(words) for stop in stops) and memory.fetch_expected(address, words)
         for address, words in library.stretches
-        for pc, word in zip(range(address, address + 4 * len(words), 4), words, strict=True)
     )

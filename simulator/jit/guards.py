@@ -1,14 +1,17 @@
 """The address checks of one stretch.
 
 Accesses at constant offsets from one value share a check, made at the first of them. If it fails, the interpreter
-takes over there, and finds the access that is really at fault.
+takes over there, and finds the access that is really at fault. A check also serves the later stretches that every
+way leads through it, but only one of the stack grows for them: any other access may be skipped for being out of range.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from isa import registers
 from isa.effects import Effects
 from isa.image import PAGE
 from isa.operands.base import sign_extend
+from isa.recorder import Access
 from isa.values import Node
 from simulator.arena import READ_ENDS_AT, Layout
 from simulator.jit.ir import I64, Function, Term
@@ -25,6 +28,9 @@ class _Range:
         self.first, self.last = code.binary("add", root, low), code.binary("add", root, high - 1)
         self._line = len(code.lines) - 2
 
+    def has(self, low: int, high: int) -> bool:
+        return self.low <= low and high <= self.high
+
     def cover(self, low: int, high: int) -> bool:
         low, high = min(low, self.low), max(high, self.high)
         if high - low > PAGE:  # The page tables look only one page ahead.
@@ -35,14 +41,29 @@ class _Range:
         return True
 
 
+def _is_on_stack(address: Node) -> bool:
+    if address.op in ("add", "sub"):
+        return _is_on_stack(address.inputs[0])
+    return address.op == "read" and address.detail == registers.STACK
+
+
 class Guards:
-    def __init__(self, code: Function, layout: Layout, bail_if: Callable[[Term], None]) -> None:
+    """`before` are those of the stretches that lead straight to this one."""
+
+    def __init__(
+        self, code: Function, layout: Layout, bail_if: Callable[[Term], None], before: Sequence["Guards"]
+    ) -> None:
         self.code = code
         self.layout = layout
         self.bail_if = bail_if
         self._origins: dict[Term, Origin] = {}
         self._ranges: dict[tuple[Term, bool], _Range] = {}
         self._aligned: set[tuple[Term, int, int]] = set()
+        if before:
+            self._origins = before[0]._origins  # True wherever the term is defined.
+            self._ranges = dict(set.intersection(*(set(each._ranges.items()) for each in before)))
+            self._aligned = set.intersection(*(each._aligned for each in before))
+        self._inherited = set(self._ranges.values())
 
     def origin(self, lowering: Lowering, node: Node) -> Origin:
         if node.op in ("add", "sub") and node.inputs[1].op == "const":
@@ -66,14 +87,18 @@ class Guards:
                 self.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
         if (access := does.access) and (access.loads or access.stores):
             root, offset = self.origin(lowering, access.address)
-            if not self._covers(root, offset, offset + access.size, access.stores):
+            if not self._covers(root, offset, offset + access.size, access):
                 self._check_range(root, offset, access.size, access.stores)
             lowering.place = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
 
-    def _covers(self, root: Term, low: int, high: int, writes: bool) -> bool:
+    def _covers(self, root: Term, low: int, high: int, access: Access) -> bool:
         # What can be written can be read. But a read must not widen that range, which read-only bytes could then fail.
-        writable, alike = self._ranges.get((root, True)), self._ranges.get((root, writes))
-        return bool((writable and writable.low <= low and high <= writable.high) or (alike and alike.cover(low, high)))
+        writable, alike = self._ranges.get((root, True)), self._ranges.get((root, access.stores))
+        if any(known and known.has(low, high) for known in (writable, alike)):
+            return True
+        if alike is None or (alike in self._inherited and not _is_on_stack(access.address)):
+            return False
+        return alike.cover(low, high)
 
     def _check_range(self, root: Term, offset: int, size: int, writes: bool) -> None:
         code, layout = self.code, self.layout

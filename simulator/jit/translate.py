@@ -58,8 +58,9 @@ def translate(regions: Sequence[Region], options: Options) -> str:
 class _Path:
     """What is known at a point in a region. `done` instructions and `entries` trace entries are not yet counted."""
 
-    def __init__(self, state: State, budget: Term, trace: Term, label: str = "") -> None:
+    def __init__(self, state: State, budget: Term, trace: Term, label: str = "", guards: Guards | None = None) -> None:
         self.state, self.budget, self.trace, self.label = state, budget, trace, label
+        self.guards = guards
         self.start = self.done = self.entries = 0
 
 
@@ -109,13 +110,13 @@ class _Translator:
         phis = self._open_head()
         for stretch in self.region:
             if stretch.address == self.head:
-                self._stretch(stretch)
+                self._stretch(stretch, [])
             elif arrivals := self.arrivals[stretch.address]:
                 code.start(f"at_{stretch.address:x}")
                 budget = code.phi([(path.budget, path.label) for path in arrivals])
                 trace = code.phi([(path.trace, path.label) for path in arrivals])
                 self.path = _Path(merge(code, [(path.state, path.label) for path in arrivals]), budget, trace)
-                self._stretch(stretch)
+                self._stretch(stretch, [path.guards for path in arrivals if path.guards])
         arrivals = self.arrivals[self.head]
         for index, (line, phi) in enumerate(phis):
             code.lines[line] = (
@@ -154,10 +155,10 @@ class _Translator:
         code.start(proceed)
         return phis
 
-    def _stretch(self, stretch: Stretch) -> None:
+    def _stretch(self, stretch: Stretch, before: Sequence[Guards]) -> None:
         path = self.path
         path.start = stretch.address
-        guards = Guards(self.code, self.options.layout, self._bail_if)
+        guards = path.guards = Guards(self.code, self.options.layout, self._bail_if, before)
         divisions = Divisions(self.code)
         for index, (word, fleeting) in enumerate(zip(stretch.words, _fleeting(stretch), strict=True)):
             does, pc = effects_of(word), stretch.address + 4 * index
@@ -251,7 +252,7 @@ class _Translator:
                     node.detail: Held(code.cast(_read_carried(state, node), type), False)
                     for node, type in zip(self.carried, self.carried_types, strict=True)
                 }
-            self.arrivals[address].append(_Path(state, path.budget, path.trace, code.label))
+            self.arrivals[address].append(_Path(state, path.budget, path.trace, code.label, path.guards))
             code.emit(f"br label %at_{address:x}")
         elif address in self.entries:
             self._tail_call(f"@{symbol(address)}")

@@ -98,3 +98,12 @@ def test_a_trace_longer_than_the_buffer_is_timed_whole():
     _, instructions, _, accounts = outcome(image, compiled=True, core="cortex-a53")
     assert [account.executed for account in accounts.values()] == [1, 70000, 70000, 70000, 1]
     assert instructions == 210002
+
+
+@pytest.mark.parametrize("base", ["sp", "x1"])
+@pytest.mark.parametrize("first", ["ldr x3, [B]", "tbnz x1, #16, 1f; ldur x3, [B, #-8]; 1:"])
+@pytest.mark.parametrize("skip", ["cbz x1, loop", "tbz x1, #16, loop"])
+def test_a_check_serves_only_what_it_covers_on_every_way(base, first, skip):
+    body = f"sub x1, x1, #16, lsl #12; mov sp, x1; {first}; {skip}; ldur x2, [B, #-8]".replace("B", base)
+    ending, *_ = agreed(f"mov x1, sp; orr x1, x1, #4095; add x1, x1, #1; loop: {body}; b loop")
+    assert "bad address: read" in ending
