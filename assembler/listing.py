@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from operator import itemgetter
 
 from assembler.diagnostics import printable
@@ -63,6 +64,7 @@ def _rows(section: Section, address: int, offset: int, size: int, line: SourceLi
         yield f"{address + start:08x}  {contents(start)}"
 
 
+@lru_cache(maxsize=1 << 16)
 def _shown(text: str) -> str:
     return printable(text.expandtabs().rstrip())
 

@@ -77,6 +77,7 @@ def decode(word: int) -> Instruction | None:
     return next(readings(word), None)
 
 
+@lru_cache(maxsize=16)  # A disassembler asks for a word's text, and then whether that is canonical.
 def spellings(word: int) -> list[tuple[str, tuple[Argument, ...]]]:
     """Each mnemonic and arguments that mean this word: the preferred alias first, and the base row last."""
     instruction = decode(word)
@@ -107,4 +108,4 @@ def text(word: int) -> str | None:
 def canonical(word: int) -> bool:
     """Whether the word's text assembles back to it."""
     ways = spellings(word)
-    return bool(ways) and _encodes_to(word, *ways[0])
+    return len(ways) > 1 or (bool(ways) and _encodes_to(word, *ways[0]))  # An alias has been checked already.

@@ -40,9 +40,11 @@ class WordOffset:
     width: int
 
     def __call__(self, word: int, place: int, target: int) -> int:
-        _check_alignment(target, 4)
-        _check_reach(target - place, self.width + 2)
-        return _put(word, self.low, self.width, (target - place) >> 2)
+        distance, reach = target - place, 2 << self.width
+        if target % 4 or not -reach <= distance < reach:  # Spares two calls for each branch of a large source.
+            _check_alignment(target, 4)
+            _check_reach(distance, self.width + 2)
+        return _put(word, self.low, self.width, distance >> 2)
 
 
 @dataclass(frozen=True)

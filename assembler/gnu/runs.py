@@ -19,7 +19,8 @@ from isa.relocations import DISTANCES, Relocation, field_kind, relocation
 
 _NAME = r"\.?[A-Za-z_][\w.$]*+"
 _LABEL = re.compile(rf"\s*+({_NAME}):\s*+")
-_JUMP = re.compile(rf"(\s*+[a-z][\w.]*+\s++(?:[^,]*+,\s*+){{0,2}})(?:\.([-+][1-9][0-9]{{0,11}})|({_NAME}))\s*+")
+_TARGET = rf"\.([-+][1-9][0-9]{{0,11}})|(?![wx][0-9]++\b)({_NAME})"  # The full path has a symbol named like x0.
+_JUMP = re.compile(rf"(\s*+[a-z][a-z.]*+\s++(?:[^,]*+,\s*+){{0,2}})(?:{_TARGET})\s*+")
 
 
 class _Opening(NamedTuple):

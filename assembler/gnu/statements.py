@@ -1,8 +1,7 @@
 """A source as a sequence of statements, and the blocks that directives make of them."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import chain, compress, count, repeat
 
 from assembler.diagnostics import SourceError
@@ -18,15 +17,13 @@ _FIRST_WORD = re.compile(r'\s*+(?:[^\s:",]++\s*+:\s*+)*+([\w.$]*)')
 # A line and its code, which has no comments. The columns of the code are those of `line.text`.
 Statement = tuple[SourceLine, str]
 
-# The constructor without its Python-level step, which costs as much as all else that is done for a repeated line.
-_new_line: Callable[[tuple[str, int, str]], SourceLine] = partial(tuple.__new__, SourceLine)
-
 
 def statements_in(text: str, filename: str) -> Iterator[Statement]:
     originals, stripped = _lines_of(text), without_comments(text)
     codes = originals if stripped == text else _lines_of(stripped)
-    lines = zip(map(_new_line, zip(repeat(filename), count(1), originals)), codes, strict=True)
-    filled = compress(lines, map(str.strip, codes))
+    # SourceLine's own constructor has a Python-level step, which costs as much as all else done for a repeated line.
+    lines = map(tuple.__new__, repeat(SourceLine), zip(repeat(filename), count(1), originals))
+    filled = compress(zip(lines, codes, strict=True), map(str.strip, codes))
     if SEPARATOR not in stripped:
         return filled
     return chain.from_iterable(split(line, code) if SEPARATOR in code else [(line, code)] for line, code in filled)

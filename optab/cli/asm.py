@@ -55,7 +55,7 @@ def command(
     objects = with_runtime(objects)
     image = link(objects)
     if output is None and kind is None:
-        write_output("-", "".join(f"{row}\n" for row in listing(objects)).encode())
+        write_output("-", "\n".join([*listing(objects), ""]).encode())
     elif kind in ("bin", "hex"):
         write_output(output or "-", image.text if kind == "bin" else to_hex(image.text).encode(), files)
     else:
