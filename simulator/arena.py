@@ -6,6 +6,7 @@ are committed only when they are written.
 
 import mmap
 import sys
+from contextlib import suppress
 
 from isa import registers
 from isa.errors import Error
@@ -48,6 +49,13 @@ class Arena:
         self.read_ends = whole[READ_ENDS_AT : layout.write_ends_at].cast("Q")
         self.write_ends = whole[layout.write_ends_at : layout.guest_at].cast("Q")
         self.guest = whole[layout.guest_at :]
+
+    def use_huge_pages(self, address: int, size: int, wanted: bool) -> None:
+        """Asks the host to commit these guest pages 2 MiB at a time, or no longer to."""
+        if sys.platform == "linux":
+            with suppress(OSError):  # The kernel may have no such pages.
+                advice = mmap.MADV_HUGEPAGE if wanted else mmap.MADV_NOHUGEPAGE
+                self.mapping.madvise(advice, self.layout.guest_at + address, size)
 
     def clear(self, address: int, size: int) -> None:
         """Zeroes whole guest pages, and where the host allows gives their memory back."""

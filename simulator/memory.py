@@ -15,6 +15,9 @@ from simulator.faults import BAD_ADDRESS, Fault
 MAPPED, READ, WRITE, EXECUTE = 8, 1, 2, 4  # The last three are mmap's PROT_ bits.
 DEFAULT_LIMIT = 2 << 30
 LARGEST_LIMIT = 64 << 30
+# Huge pages spare a large array its faults and TLB misses, but commit bytes that the guest may never touch.
+_WORTH_HUGE_PAGES = 8 << 20  # More than the stack, of which little is ever used.
+_MOST_IN_HUGE_PAGES = 160 << 20
 
 
 class OutOfMemory(Error):
@@ -55,6 +58,8 @@ class Memory:
             raise OutOfMemory(f"error: past the limit of {self.limit >> 20} MiB of guest memory (--max-memory)")
         self.used += added
         self._set_rights(pages, MAPPED | rights | (READ if rights else 0))
+        if added > _WORTH_HUGE_PAGES and rights & WRITE and self.used <= _MOST_IN_HUGE_PAGES:
+            self.arena.use_huge_pages(pages.start * PAGE, (pages.stop - pages.start) * PAGE, wanted=True)
 
     def unmap(self, address: int, size: int) -> None:
         pages = _pages(min(address, self.span), min(size, max(self.span - address, 0)))
@@ -63,6 +68,7 @@ class Memory:
             self.used -= (count - self._rights[pages].count(0)) * PAGE
             self._set_rights(pages, 0)
             self.arena.clear(pages.start * PAGE, count * PAGE)
+            self.arena.use_huge_pages(pages.start * PAGE, count * PAGE, wanted=False)
 
     def clear(self, address: int, size: int) -> None:
         """Zeroes the pages of a mapped range."""

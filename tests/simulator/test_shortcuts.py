@@ -5,8 +5,10 @@ from itertools import product
 import pytest
 
 import optab
+from isa.image import PAGE
 from simulator.cores import load_core
 from simulator.faults import Fault
+from simulator.memory import READ, WRITE, Memory
 from simulator.process import Process
 from tests.simulator.random_programs import CONDITIONS
 
@@ -107,3 +109,15 @@ def test_a_check_serves_only_what_it_covers_on_every_way(base, first, skip):
     body = f"sub x1, x1, #16, lsl #12; mov sp, x1; {first}; {skip}; ldur x2, [B, #-8]".replace("B", base)
     ending, *_ = agreed(f"mov x1, sp; orr x1, x1, #4095; add x1, x1, #1; loop: {body}; b loop")
     assert "bad address: read" in ending
+
+
+def test_a_range_in_huge_pages_is_cleared_and_checked_page_by_page():
+    memory, start, size = Memory(), 1 << 30, 16 << 20
+    memory.map(start, size, READ | WRITE)
+    hole = start + size // 2 + PAGE
+    memory.write(hole - 1, b"\1" * (PAGE + 2))
+    memory.unmap(hole, PAGE)
+    with pytest.raises(Fault, match="not mapped"):
+        memory.load(hole, 1)
+    memory.map(hole, PAGE, READ)
+    assert memory.read(hole - 1, PAGE + 2) == b"\1" + bytes(PAGE) + b"\1"
