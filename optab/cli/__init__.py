@@ -13,7 +13,7 @@ from isa.errors import Error
 from simulator.faults import BROKEN_PIPE
 
 COMMANDS = ("asm", "dis", "run", "profile", "lower", "check", "isa", "cores", "demo")
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Many more would keep dead machines, and their memory, for too long.
 
 
 class Commands(click.Group):
