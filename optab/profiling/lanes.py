@@ -98,13 +98,13 @@ def states_in(lanes: Sequence[Lane]) -> list[str]:
 
 
 def _phases(observed: Observed) -> list[Phase]:
-    """A stall hides the work that goes on under it."""
+    """Where two fall in one cycle, the earlier layer shows."""
     layers = [Phase("issue", observed.issue, observed.issue + 1)]
     layers += [Phase(cause, start, start + cycles) for cause, start, cycles in observed.stalls]
     layers.append(Phase("execute", observed.issue, observed.result))
     if observed.retire is not None:
         layers.append(Phase("finished", observed.result, observed.retire + 1))
-        layers.append(Phase("retire", observed.retire + 1, observed.retire + 2))
+        layers.insert(0, Phase("retire", observed.retire + 1, observed.retire + 2))
     phases: list[Phase] = []
     for start, end in pairwise(sorted({cycle for layer in layers for cycle in layer[1:]})):
         state = next((layer.state for layer in layers if layer.start <= start < layer.end), None)
