@@ -5,26 +5,28 @@ from collections.abc import Iterator
 
 from benchmarks.peers.latency import FEW_LINES, REPEATS
 from benchmarks.peers.report import Goal, print_heading, print_row
-from benchmarks.peers.workshop import PROGRAMS, QEMU, Workshop
+from benchmarks.peers.workshop import OPTAB, PROGRAMS, QEMU, Workshop, require_same
 
 _SORTED_PERCENT = 5  # About 100 million instructions.
 
 
 def profiling(shop: Workshop, _: Namespace) -> Iterator[Goal]:
+    """The short program comes last, when the timing model is compiled and a plain run is at its quickest."""
     print_heading("Profiling", "Program", "Core", "`run`, s", "`profile`, s", "`profile`, MiB")
     few_lines = shop.folder / "few_lines.c"
     few_lines.write_text(FEW_LINES)
     for name, source, arguments, core, repeats in (
-        ("a glibc program that prints five lines", few_lines, [], "cortex-a53", REPEATS),
         (f"{_SORTED_PERCENT}% of sort", PROGRAMS / "sort.c", [_SORTED_PERCENT], "cortex-a53", 2),
         (f"{_SORTED_PERCENT}% of sort", PROGRAMS / "sort.c", [_SORTED_PERCENT], "neoverse-n1", 1),
+        ("a glibc program that prints five lines", few_lines, [], "cortex-a53", 2 * REPEATS),
     ):
         executable = shop.compile(source)
-        output = shop.measure(QEMU, executable, *arguments).output
-        plain, profiled = (
-            shop.optab(command, executable, "--core", core, "--", *arguments, expected=output, repeats=repeats)
-            for command in ("run", "profile")
-        )
-        print_row(name, core, plain.warm.seconds, profiled.warm.seconds, profiled.mebibytes)
-        first, warm = (ours.seconds / theirs.seconds for ours, theirs in zip(profiled, plain, strict=True))
-        yield Goal(f"`optab profile` on {name}, {core}: time over `optab run`", warm, 2, first=first)
+        words = (executable, "--core", core, "--", *arguments)
+        shop.measure(*OPTAB, "run", *words)  # Fills the disk cache.
+        # In turns, so that a change in the machine's load meets both.
+        turns = [[shop.measure(*OPTAB, command, *words) for command in ("run", "profile")] for _ in range(repeats)]
+        plain, profiled = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
+        require_same(profiled.output, shop.measure(QEMU, executable, *arguments).output, "optab profile")
+        shop.peaks.append(profiled.mebibytes)
+        print_row(name, core, plain.seconds, profiled.seconds, profiled.mebibytes)
+        yield Goal(f"`optab profile` on {name}, {core}: time over `optab run`", profiled.seconds / plain.seconds, 2)

@@ -1,6 +1,7 @@
 """Makes a profile from what a run recorded."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
 from isa.image import Image
@@ -8,9 +9,8 @@ from optab.profiling.findings import Diagnosis
 from optab.profiling.flow import Flow
 from optab.profiling.listing import listing
 from optab.profiling.loops import Nest, find_loops
-from optab.profiling.pipes import busy_shares
 from optab.profiling.places import Places
-from optab.profiling.profile import Finding, Function, Line, Loop, Profile, total
+from optab.profiling.profile import Function, Line, Loop, Profile, total
 from optab.profiling.recording import Recording
 from optab.profiling.wording import counted, percent
 from optab.result import Result
@@ -24,17 +24,16 @@ def analyse(result: Result, recording: Recording) -> Profile:
     flow = Flow(image, recording.entry, {pc: account.executed for pc, account in accounts.items()}, words)
     places = Places(image, accounts, recording.entry)
     lines = {}
-    for pc, (count, breakdown) in accounts.items():
-        file, number, text = image.lines.get(pc) or (None, None, None)
-        function = places.function(flow.function_of(pc))
-        lines[pc] = Line(breakdown if core else {}, pc, words[pc], file, number, text and text.strip(), function, count)
+    for start, addresses in groupby(accounts, key=flow.function_of):
+        function = places.function(start)
+        for pc in addresses:
+            count, breakdown = accounts[pc]
+            file, number, text = image.lines.get(pc) or (None, None, None)
+            source = text and text.strip()
+            lines[pc] = Line(breakdown if core else {}, pc, words[pc], file, number, source, function, count)
     ran = tuple(lines.values())
     loops = tuple(_loops([nest for nest in find_loops(flow) if not places.is_built_in(nest.head)], lines, places))
-    pipes: dict[str, float] = {}
-    findings: tuple[Finding, ...] = ()
-    if core and timeline and result.cycles:
-        pipes = busy_shares(core, timeline, ran, result.cycles)
-        findings = Diagnosis(core, timeline, result, lines, loops, places).findings()
+    diagnosis = Diagnosis(core, timeline, result, lines, loops, places) if core and timeline and result.cycles else None
     return Profile(
         core=core.name if core else "none",
         instructions=result.instructions,
@@ -46,10 +45,10 @@ def analyse(result: Result, recording: Recording) -> Profile:
         listing=tuple(listing(ran, loops, image.lines, places)),
         functions=tuple(sorted(_functions(ran, flow), key=_heaviest_first)),
         loops=loops,
-        pipes=pipes,
-        findings=findings,
+        findings=diagnosis.findings() if diagnosis else (),
         notes=tuple(_runtime_note([line for line in ran if places.is_built_in(line.address)], image, result)),
         timeline=timeline,
+        measure_pipes=partial(diagnosis.busy, ran) if diagnosis else dict,
     )
 
 

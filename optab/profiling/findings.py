@@ -64,6 +64,10 @@ class Diagnosis:
         found = suspects(self._own, self._scopes, self._cycles)
         return tuple(self._issuing(each) if each.cause == "issue" else self._stalling(each) for each in found)
 
+    def busy(self, lines: Sequence[Line]) -> dict[str, float]:
+        """The share of these lines' cycles for which they kept each pipe busy, the busiest first."""
+        return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))
+
     def _stalling(self, suspect: Suspect) -> Finding:
         worst, *others = suspect.lines
         explain = {"operand": self._operand, "unit": self._unit, "cache": self._cache, "mispredict": self._mispredict}
@@ -90,7 +94,7 @@ class Diagnosis:
         else:
             work, what = instructions, f"{scope or 'the program'} takes {counted(suspect.cycles, 'cycle')}"
         text = f"{what} just to issue {counted(work, 'instruction')}"
-        pipe, busy = next(iter(self._busy(suspect.lines).items()), ("", 0.0))
+        pipe, busy = next(iter(self.busy(suspect.lines).items()), ("", 0.0))
         text += f", and keeps {self._pipe(pipe)} {busy:.0%} busy" if busy >= _SATURATED else ""
         hint = _HINTS["saturated" if busy >= _SATURATED else "issue"]
         addresses = tuple(line.address for line in suspect.lines)
@@ -119,7 +123,7 @@ class Diagnosis:
 
     def _unit(self, line: Line) -> Reason:
         scope = self._scopes[line.address]
-        busy = self._busy([each for each in self._own if self._scopes[each.address] == scope])
+        busy = self.busy([each for each in self._own if self._scopes[each.address] == scope])
         needed = [*dict.fromkeys(use.name for use in self._timeline.pipe_uses(line.address))]
         if len(needed) > 1 and not self._core.out_of_order:
             return Reason(f"loses {{}} to busy pipes, needing {' and '.join(needed)} at once", "unit")
@@ -176,9 +180,6 @@ class Diagnosis:
         if isinstance(suspect.scope, Loop):
             return f"of the loop at {suspect.scope.place}"
         return f"of {suspect.scope}" if suspect.scope else "across the program"
-
-    def _busy(self, lines: Sequence[Line]) -> dict[str, float]:
-        return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))
 
     def _pipe(self, name: str) -> str:
         return f"the {name} pipe{'s' * (len(self._core.pipes[name]) > 1)}"

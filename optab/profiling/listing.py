@@ -79,7 +79,7 @@ def _by_source_line(lines: Sequence[Line], sources: Mapping[int, SourceLine]) ->
 
 def _hot(groups: Sequence[Sequence[Line]], loops: Sequence[Loop]) -> set[int]:
     """The fewest rows that cover most of the run, their neighbours, and the whole of a short loop that matters."""
-    weights = [sum(line.cycles if line.breakdown else line.count for line in group) for group in groups]
+    weights = [sum([line.cycles if line.breakdown else line.count for line in group]) for group in groups]
     whole = sum(weights)
     left, least, shown = _COVERED * whole, min(_LEAST_HOT * whole, max(weights) / 4), set[int]()
     for number in nlargest(_MOST_HOT, range(len(groups)), key=weights.__getitem__):

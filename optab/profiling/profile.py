@@ -1,7 +1,8 @@
 """A profile: all that a renderer reads. Under `--core none` every breakdown is empty and every count of cycles is 0."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from optab.profiling.spelling import disassembled
 from simulator.timing.timeline import Timeline
@@ -104,10 +105,15 @@ class Profile:
     listing: tuple[Row, ...]  # In address order; only the hot parts of a long one.
     functions: tuple[Function, ...]  # The most cycles first.
     loops: tuple[Loop, ...]  # The most cycles first, each followed by its inner loops.
-    pipes: Mapping[str, float]  # For each pipe or group of pipes, the share of the run for which it was busy.
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
     timeline: Timeline | None = field(compare=False)
+    measure_pipes: Callable[[], Mapping[str, float]] = field(compare=False)
+
+    @cached_property
+    def pipes(self) -> Mapping[str, float]:
+        """For each pipe or group of pipes, the share of the run for which it was busy."""
+        return self.measure_pipes()
 
     def __repr__(self) -> str:
         """The report that `optab profile` prints."""

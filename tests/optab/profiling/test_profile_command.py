@@ -72,7 +72,7 @@ def test_a_run_that_is_cut_short_has_its_profile(ending, arguments, status):
     done, document = profile(LOOP + ending, *arguments)
     assert done.exit_code == document["exit_status"] == status
     assert sum(line["cycles"] for line in document["lines"]) == document["cycles"]
-    assert "main, lines 2-5" in done.stderr
+    assert "lines 2-5 of main" in done.stderr
 
 
 def test_a_fault_at_the_first_instruction_gives_an_empty_profile():
@@ -181,8 +181,16 @@ def test_the_tutorial_shows_what_its_commands_print(monkeypatch):
         done = invoke(*shlex.split(command))
         assert done.exit_code == 0
         assert "warning" not in done.output
-        assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), done.output, re.DOTALL), command
+        printed = re.sub(r"optab: compiling .*\n", "", done.output)  # Only a machine's first long run says so.
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), printed, re.DOTALL), command
         cycles += re.findall(r"^cycles +([\d,]+)", shown, re.MULTILINE)
     first, *_, last = (int(each.replace(",", "")) for each in cycles)
     assert first > 3 * last
     assert f"{first / last:.1f} times" in page
+
+
+def test_the_python_in_the_reference_runs(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    (block,) = re.findall(r"```python\n(.*?)```", Path("docs/profiling.md").read_text(encoding="utf-8"), re.DOTALL)
+    exec(block, {})
+    assert "Findings on neoverse-n1" in capsys.readouterr().out
