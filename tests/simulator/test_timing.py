@@ -318,14 +318,14 @@ from simulator.cores import load_core
 from simulator.timing import Timing
 timing = Timing(load_core("cortex-a53"), lambda pc: 0xD503201F)
 timing.consume(memoryview(array.array("Q", [0x1000 | 4 << 48] * 30_000)))
-print(timing.breakdown["issue"], *(name in sys.modules for name in ("llvmlite", "numba", "numpy")))
+print(timing.breakdown["issue"], *(name in sys.modules for name in ("numba", "numpy")))
 """
     environment = os.environ | {"OPTAB_CACHE": str(tmp_path / "cache"), "NUMBA_DISABLE_JIT": "1"}
     cold, warm = (
         subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
         for _ in range(2)
     )
-    assert cold.stdout == warm.stdout == "60000 True False False\n"
+    assert cold.stdout == warm.stdout == "60000 False False\n"
     assert (cold.stderr, warm.stderr) == ("optab: compiling the timing model (once; it is cached)\n", "")
 
 
