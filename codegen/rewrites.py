@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from codegen.graph import Constant, Elementwise, Node, constant_of, rebuilt
 from codegen.operations import supported
+from codegen.tensors import float_limits
 
 
 class Rule(NamedTuple):
@@ -107,10 +108,9 @@ def _all_powers_of_two(constant: Constant) -> bool:
 
 def _normal_reciprocal(constant: Constant) -> Constant | None:
     """None if an element of it is subnormal, and so inexact, or if it is zero, infinite or NaN."""
-    import ml_dtypes
     import numpy as np
 
-    limits = ml_dtypes.finfo(constant.type.dtype.numpy)  # type: ignore[no-untyped-call]
+    limits = float_limits(constant.type.dtype.numpy)
     with np.errstate(all="ignore"):
         inverse = np.asarray(1 / constant.values.astype(np.float64))
     normal = (abs(inverse) >= float(limits.smallest_normal)) & (abs(inverse) <= float(limits.max))

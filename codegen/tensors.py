@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from codegen.sizes import Size, Unknown
@@ -48,6 +49,11 @@ class DType:
         if self.name == "bf16":
             import ml_dtypes  # noqa: F401  (it teaches numpy the name)
         return np.dtype(self.numpy_name)
+
+
+def float_limits(dtype: "np.dtype[Any]") -> Any:
+    """numpy's `finfo`, for bf16 too. ml_dtypes takes a second to import, so only that type waits for it."""
+    return import_module("ml_dtypes" if dtype.name == "bfloat16" else "numpy").finfo(dtype)
 
 
 DTYPES = {

@@ -9,14 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
+from codegen.tensors import float_limits
 from optab.checking.cases import Array
 
 COMPLEX_EPSILONS = 4
-
-_limits: Callable[[Any], Any] = ml_dtypes.finfo  # numpy's own does not know bf16.
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,13 @@ def magnitude(values: Array) -> Array:
 
 def rounding(values: Array, epsilons: int = 1) -> Array:
     """`epsilons` times the spacing of the numbers near each value."""
-    limits = _limits(values.dtype)
+    limits = float_limits(values.dtype)
     return np.asarray(epsilons * (float(limits.eps) * magnitude(values) + float(limits.smallest_subnormal)))
 
 
 def of_matmul(result: Array, left: Estimate, right: Estimate) -> Array:
     """K * eps * (|a| @ |b|). A 16-bit type has f32's eps, since it accumulates in f32, and is then rounded."""
-    accumulator = _limits(np.float64 if result.itemsize == 8 else np.float32)
+    accumulator = np.finfo(np.float64 if result.itemsize == 8 else np.float32)
     a, b = magnitude(left.values), magnitude(right.values)
     slack = a.shape[-1] * (float(accumulator.eps) * (a @ b) + float(accumulator.smallest_subnormal))
     if left.slack is not None or right.slack is not None:
