@@ -7,8 +7,8 @@ import click
 from optab.cli.check import exit_with, show
 from simulator.cores import DEFAULT_CORE
 
-# In a checkout this is a link to tests/vectors. A wheel holds the files themselves.
-VECTORS = Path(__file__).parents[1] / "demo_vectors"
+_IN_A_WHEEL = Path(__file__).parents[1] / "demo_vectors"  # The build copies tests/vectors there.
+VECTORS = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else Path(__file__).parents[2] / "tests" / "vectors"
 
 
 @click.command("demo")
