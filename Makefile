@@ -2,14 +2,22 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
 
-.PHONY: demo test lint bench
+# Modules are compiled when first imported. Without bytecode, each process that the tests start would do it again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-install lint bench
 
 demo: .venv/has-optab
 	$(BIN)/optab check tests/vectors
 
 test: .venv/has-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
+
+# PYTHONS names the interpreters to install for; by default, the one in .venv.
+test-install: .venv/has-dist
+	$(BIN)/python .ci/check_install.py $(PYTHONS)
 
 bench: .venv/has-test
 	$(BIN)/python benchmarks/speed.py
@@ -20,11 +28,14 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/has-optab: pyproject.toml
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+
+.venv/has-optab: pyproject.toml | .venv/pyvenv.cfg
+	$(INSTALL) .
 	touch $@
 
-.venv/has-test .venv/has-lint: .venv/has-%: .venv/has-optab
-	$(BIN)/pip install --quiet --editable '.[$*]'
+# optab with one of its extras.
+.venv/has-%: pyproject.toml | .venv/pyvenv.cfg
+	$(INSTALL) '.[$*]'
 	touch $@
