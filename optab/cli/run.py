@@ -17,7 +17,7 @@ def command(core: str, options: RunOptions) -> None:
     The program's output goes to standard output, and the counts to standard error. The exit status is the program's.
 
     \b
-    Examples:
+    Examples (examples/ is in optab's source tree):
       optab run examples/hello.s --core cortex-a53
       optab run examples/fibonacci.s --trace --regs
       optab run examples/fibonacci.s --gdb 1234
