@@ -1,6 +1,5 @@
 """pyproject.toml declares the libraries that the product imports, and no others."""
 
-import ast
 import re
 import sys
 import tomllib
@@ -10,14 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 PACKAGES = SETTINGS["tool"]["importlinter"]["root_packages"]
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module
+IMPORT = re.compile(r"^ *(?:import (\w+)[\w.]*(?: as \w+)?(?:  #.*)?$|from (\w+)[\w.]* import )", re.MULTILINE)
 
 
 def project_name(requirement):
@@ -26,7 +18,7 @@ def project_name(requirement):
 
 def test_the_declared_libraries_are_the_imported_ones():
     files = [path for package in PACKAGES for path in (ROOT / package).rglob("*.py")]
-    modules = {name.partition(".")[0] for path in files for name in imports(path)}
+    modules = {"".join(found) for path in files for found in IMPORT.findall(path.read_text(encoding="utf-8"))}
     providers = packages_distributions()
     imported = {project_name(providers[name][0]) for name in modules - sys.stdlib_module_names - {*PACKAGES}}
     project = SETTINGS["project"]

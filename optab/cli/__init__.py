@@ -1,18 +1,23 @@
 """The `optab` command. Each subcommand is the `command` of the module with its name, imported when it is used."""
 
 import gc
+import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
+from isa.characters import printable
 from isa.errors import Error
+from isa.files_read import note_read, noting_reads
 from simulator.faults import BROKEN_PIPE
 
 COMMANDS = ("asm", "dis", "run", "profile", "lower", "check", "isa", "cores", "demo")
+_STANDARD_INPUT = 0
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Many more would keep dead machines, and their memory, for too long.
 
 
@@ -20,6 +25,8 @@ class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Runs as the whole process. Most objects then live to its end, so looking among them for garbage is waste."""
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # for text that the locale cannot show
         try:
             return super().__call__(*args, **kwargs)
         finally:
@@ -33,16 +40,28 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with noting_reads():
+                note_read(_STANDARD_INPUT)
+                return super().invoke(ctx)
         except Error as error:
-            click.echo(str(error), err=True)
+            click.echo(printable(str(error), keep="\n\t"), err=True)
             ctx.exit(error.status)
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
         except BrokenPipeError:
-            for stream in (sys.stdout, sys.stderr):  # Or Python would fail again when it flushes them at exit.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            _discard_output()
             ctx.exit(BROKEN_PIPE)
+        except OSError as error:  # Such as a full disk under standard output.
+            with suppress(OSError):
+                click.echo(f"error: {error}", err=True)
+            _discard_output()
+            ctx.exit(Error.status)
+
+
+def _discard_output() -> None:
+    """Or Python would fail again when it flushes the streams at exit."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
