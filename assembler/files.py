@@ -6,6 +6,7 @@ from pathlib import Path
 
 from assembler.diagnostics import LimitError, SourceError
 from assembler.limits import SOURCE_LIMIT
+from isa.files_read import note_read
 
 
 def decode_source(data: bytes) -> str:
@@ -35,6 +36,7 @@ def include_bytes(name: str, includer: str, include_dirs: Sequence[str]) -> tupl
             raise SourceError(f"cannot find '{name}'", hint="name its folder with -I")
         if path.stat().st_size > SOURCE_LIMIT:
             raise LimitError(f"'{name}' is larger than the limit of {SOURCE_LIMIT >> 20} MiB")
+        note_read(path)
         return str(path), path.read_bytes()
     except OSError as error:
         raise SourceError(f"cannot read '{name}': {error.strerror}") from None

@@ -5,11 +5,14 @@ import os
 import stat
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import nullcontext, suppress
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import TextIO
 
 from isa.errors import Error
+from isa.files_read import note_read, was_read
+
+_PERMISSIONS = 0o666  # without the right to execute, which follows what is written
 
 
 def display_name(path: str) -> str:
@@ -18,63 +21,103 @@ def display_name(path: str) -> str:
 
 def read_input(path: str, limit: int = 1 << 30) -> bytes:
     """The bytes of a file, or of standard input for `-`. More than `limit` of them is an error."""
-    try:
+    too_large = Error(f"{display_name(path)}: error: larger than the limit of {limit >> 20} MiB")
+    with _failing_to("read", display_name(path)):
+        if path != "-":
+            note_read(path)
+            if os.path.getsize(path) > limit:
+                raise too_large
+        elif sys.stdin is None:
+            raise _system_error(errno.EBADF)
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
             data = file.read(limit + 1)
-    except OSError as error:
-        raise Error(f"{display_name(path)}: error: cannot read it: {error.strerror}") from error
     if len(data) > limit:
-        raise Error(f"{display_name(path)}: error: larger than the limit of {limit >> 20} MiB")
+        raise too_large
     return data
 
 
-def write_output(path: str, data: bytes, inputs: Sequence[str] = (), executable: bool = False) -> None:
-    """Write the whole of `data` or nothing, and never over one of `inputs`. `-` is standard output."""
+def write_output(path: str, data: bytes, *, executable: bool = False) -> None:
+    """Write the whole of `data` or nothing, and never over a file that was read. `-` is standard output."""
     if path == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        _send(sys.stdout, data)
         return
-    target = Path(path)
-    try:
-        if target.exists() and not target.is_file():
-            target.write_bytes(data)  # A device or a pipe is written to, not replaced.
-            return
-        refuse_overwrite(path, inputs)
-        _replace(Path(os.path.realpath(target)), data, executable)
-    except OSError as error:
-        raise _cannot_write(path, error) from error
+    with _failing_to("write", path):
+        old = _replaceable(path)
+        if old and (stream := _stream_into(old)):
+            _send(stream, data)
+        elif old and not stat.S_ISREG(old.st_mode):
+            with open(path, "wb") as file:  # A device or a pipe is written to, not replaced.
+                file.write(data)
+        else:
+            _replace(os.path.realpath(path), data, old, executable)
 
 
-def check_output(path: str, inputs: Sequence[str]) -> None:
-    """Refuse now, before long work, a path that `write_output` would refuse after it."""
-    if path == "-":
+def check_output(path: str | None) -> None:
+    """Refuse a path that `write_output` would refuse. Call it once the inputs are read, and before long work."""
+    if path is None or path == "-":
         return
-    refuse_overwrite(path, inputs)
-    target = os.path.realpath(path)
+    with _failing_to("write", path):
+        old = _replaceable(path)
+        if old is None or (stat.S_ISREG(old.st_mode) and not _stream_into(old)):
+            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+
+
+@contextmanager
+def _failing_to(verb: str, name: str) -> Iterator[None]:
     try:
-        if os.path.isdir(target):
-            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-        with suppress(FileNotFoundError):
-            if not stat.S_ISREG(os.stat(path).st_mode):
-                return
-        tempfile.TemporaryFile(dir=os.path.dirname(target)).close()
+        yield
     except OSError as error:
-        raise _cannot_write(path, error) from error
+        raise Error(f"{name}: error: cannot {verb} it: {error.strerror}") from error
+    except ValueError as error:
+        raise Error(f"{name!r}: error: no file can have this name: {error}") from error
 
 
-def _cannot_write(path: str, error: OSError) -> Error:
-    return Error(f"{path}: error: cannot write it: {error.strerror}")
+def _system_error(code: int) -> OSError:
+    return OSError(code, os.strerror(code))
 
 
-def refuse_overwrite(path: str, inputs: Sequence[str]) -> None:
-    if os.path.isfile(path) and any(os.path.isfile(name) and os.path.samefile(name, path) for name in inputs):
+def _replaceable(path: str) -> os.stat_result | None:
+    """The status of what is at `path`, if anything is. Refuses what must not be written."""
+    if os.path.isdir(os.path.realpath(path)) or not os.path.basename(path):
+        raise _system_error(errno.EISDIR)
+    try:
+        # The system finds nothing at "absent/../p.s", which would yet be resolved to p.s and replace it.
+        old = os.stat(path if os.path.exists(path) else os.path.realpath(path))
+    except FileNotFoundError:
+        return None
+    if stat.S_ISREG(old.st_mode) and was_read(old):
         raise Error(f"{path}: error: it is an input too; choose another name for the output")
+    if not os.access(path, os.W_OK):
+        raise _system_error(errno.EACCES)
+    return old
 
 
-def _replace(target: Path, data: bytes, executable: bool) -> None:
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".optab-") as folder:
+def _stream_into(file: os.stat_result) -> TextIO | None:
+    """Our own stream that leads to `file`. Replacing that file would lose what has been printed."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            if os.path.samestat(file, os.fstat(stream.fileno())):
+                return stream
+    return None
+
+
+def _send(stream: TextIO | None, data: bytes) -> None:
+    if stream is None:
+        raise _system_error(errno.EBADF)
+    stream.flush()
+    stream.buffer.write(data)
+    stream.buffer.flush()
+
+
+def _replace(target: str, data: bytes, old: os.stat_result | None, executable: bool) -> None:
+    """The new file is no more open to others than the old one."""
+    mode = old.st_mode & _PERMISSIONS if old else _PERMISSIONS
+    if executable:
+        mode |= (mode & 0o444) >> 2
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".optab-") as folder:
         draft = os.path.join(folder, "output")
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o777 if executable else 0o666), "wb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
+            file.flush()
+            os.fsync(file.fileno())  # Some file systems report a full disk only now.
         os.replace(draft, target)

@@ -50,13 +50,13 @@ def command(
         raise click.UsageError("-f obj takes one source; make an object of each")
     objects = assemble_files(read_files(files), syntax, include_dirs, defines)
     if kind == "obj":
-        write_output(output or "-", relocatable(objects[0]), files)
+        write_output(output or "-", relocatable(objects[0]))
         return
     objects = with_runtime(objects)
     image = link(objects)
     if output is None and kind is None:
         write_output("-", "\n".join([*listing(objects), ""]).encode())
     elif kind in ("bin", "hex"):
-        write_output(output or "-", image.text if kind == "bin" else to_hex(image.text).encode(), files)
+        write_output(output or "-", image.text if kind == "bin" else to_hex(image.text).encode())
     else:
-        write_output(output or "-", executable(image), files, executable=True)
+        write_output(output or "-", executable(image), executable=True)

@@ -64,13 +64,11 @@ def command(
     if expression is None and not arguments:
         raise click.UsageError("give vector files, or --lower and an expression")
     files, types = (find_files(arguments), None) if expression is None else ([], declared_types(arguments))
-    inputs = [*map(str, files), *filter(None, (core, kernel))]
-    if json_path:
-        check_output(json_path, inputs)
     outcomes = Checker(core, opt, ulp, cold, kernel, entry).run(find_cases(files, op, expression, types, size))
+    check_output(json_path)
     report = show(outcomes, beside_ours=kernel is not None, to_stderr=json_path == "-")
     if json_path:
-        write_output(json_path, f"{json.dumps(asdict(report), indent=2)}\n".encode(), inputs)
+        write_output(json_path, f"{json.dumps(asdict(report), indent=2)}\n".encode())
     exit_with(report)
 
 

@@ -102,7 +102,7 @@ def command(
         return compile_expression(expression, inputs, opt, name, syntax, core=model, constants=constants, rules=rules)
 
     function = compile_with(rules_for(fast_math))
-    write_output(output, function.source.encode(), [*paths.values(), *([core] if core else [])])
+    write_output(output, function.source.encode())
     if explain:
         for line in explaining.explain(function, compile_with, core):
             click.echo(line, err=True)

@@ -68,8 +68,6 @@ def command(
       optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
     """
     _refuse_misfits(len(cores), expression, (kernel, size, opt), options)
-    inputs = [*options.files, *cores, *filter(None, [kernel])]
-    _check_outputs([options.json_path, html_path], inputs)
     models, window = list(map(core_named, cores)), None if where is None else Window.parse(where)
     if expression is None:
         runner = _program_runner(options, shared=len(cores) > 1)
@@ -77,6 +75,7 @@ def command(
         from optab.cli.lowered import Lowered  # Only a kernel needs numpy.
 
         runner = Lowered(expression, size, 2 if opt is None else opt, kernel, options).run
+    _check_outputs([options.json_path, html_path])
     runs = list(_runs(runner, models, window))
     profiles = [run.result.profile for run in runs]
     if options.json_path is not None:
@@ -91,7 +90,7 @@ def command(
         from optab.profiling.page import page
 
         title = expression or " ".join(map(display_name, options.files))
-        write_output(html_path, page(profiles, title, window).encode(errors="replace"), inputs)
+        write_output(html_path, page(profiles, title, window).encode(errors="replace"))
     click.get_current_context().exit(next((run.status for run in reversed(runs) if run.status), 0))
 
 
@@ -106,10 +105,10 @@ def _refuse_misfits(cores: int, expression: str | None, lowering: tuple[object, 
         raise click.UsageError("--gdb takes one --core")
 
 
-def _check_outputs(paths: Sequence[str | None], inputs: Sequence[str]) -> None:
+def _check_outputs(paths: Sequence[str | None]) -> None:
     given = [path for path in paths if path is not None]
     for path in given:
-        check_output(path, inputs)
+        check_output(path)
     if len(set(map(os.path.realpath, given))) < len(given):
         raise click.UsageError("--json and --html need a file each")
 

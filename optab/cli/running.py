@@ -23,9 +23,9 @@ def core_named(core: str) -> Core | None:
 
 def load_image(options: RunOptions) -> Image:
     """Also refuses now, before the run, a JSON path that could not be written after it."""
-    if options.json_path is not None:
-        check_output(options.json_path, options.files)
-    return load_files(options.files, options.syntax, options.include_dirs, options.defines).image
+    program = load_files(options.files, options.syntax, options.include_dirs, options.defines)
+    check_output(options.json_path)
+    return program.image
 
 
 def start(image: Image, core: Core | None, options: RunOptions) -> Process:
@@ -80,7 +80,7 @@ def _counts(process: Process) -> str:
 def write_json(document: object, options: RunOptions) -> None:
     """Does nothing without `--json`."""
     if options.json_path is not None:
-        write_output(options.json_path, (json.dumps(document, indent=2) + "\n").encode(), options.files)
+        write_output(options.json_path, (json.dumps(document, indent=2) + "\n").encode())
 
 
 def runtime_note(image: Image) -> list[str]:

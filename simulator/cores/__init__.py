@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from isa.errors import Error
+from isa.files_read import note_read
 from simulator.cores.core import Core
 from simulator.cores.reader import read_core
 from simulator.cores.section import Section, suggestion
@@ -97,6 +98,7 @@ def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
 
 
 def _parse(path: Path) -> dict[str, Any]:
+    note_read(path)
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(_MAX_CHARACTERS + 1)
