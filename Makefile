@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
 # Modules are compiled when first imported. Without bytecode, each process that the tests start would do it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-install lint bench
+.PHONY: demo test test-install lint bench fuzz
 
 demo: .venv/has-optab
 	$(BIN)/optab check tests/vectors
@@ -21,6 +21,11 @@ test-install: .venv/has-dist
 
 bench: .venv/has-test
 	$(BIN)/python benchmarks/speed.py
+
+# FUZZ_SECONDS is shared among FUZZ_TARGETS; by default, all of them.
+FUZZ_SECONDS ?= 1800
+fuzz: .venv/has-test .venv/has-fuzz
+	$(BIN)/python -m fuzz --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check

@@ -1,0 +1,26 @@
+"""Fuzz targets: functions of bytes that raise only for a bug. See docs/fuzzing.md."""
+
+from importlib import import_module
+
+from fuzz.target import Target
+
+_HOMES = {
+    "gnu": "sources",
+    "go": "sources",
+    "expressions": "expressions",
+    "vectors": "vectors",
+    "cores": "cores",
+    "elf": "executables",
+    "gdb": "packets",
+    "formats": "formats",
+    "words": "words",
+    "engines": "engines",
+    "programs": "engines",
+}
+NAMES = tuple(_HOMES)
+
+
+def target_named(name: str) -> Target:
+    """Imported only now, so that atheris can instrument what it imports."""
+    target: Target = getattr(import_module(f"fuzz.{_HOMES[name]}"), name.upper())
+    return target

@@ -1,0 +1,113 @@
+"""The interpreter and the JIT end alike: in registers, memory, fault and counts."""
+
+import struct
+from contextlib import suppress
+from random import Random
+from zlib import crc32
+
+import optab
+from fuzz.confinement import confined
+from fuzz.target import Target
+from fuzz.text import EDGES
+from fuzz.words import code_seeds, mutate_code, random_word, whole_words
+from isa import registers
+from isa.image import BASE_ADDRESS, PAGE, Image, Segment
+from simulator.cores import Core, core_names, load_core
+from simulator.faults import Fault
+from simulator.process import Process
+from tests.simulator.random_programs import FPCR_MODES, program
+
+_DATA, _DATA_SIZE = 0x1000_0000, 2 * PAGE
+_BRANCH = 0x1400_0000
+_STACK_COMPARED = 256
+_FLOAT_LANES = [
+    struct.pack(layout, value) * (8 // struct.calcsize(layout))
+    for layout in ("<e", "<f", "<d")
+    for value in (0.0, -0.0, 1.0, -2.5, 1e-7, 65504.0, float("inf"), float("nan"))
+]
+
+
+def _ending(process: Process, limit: int) -> dict[str, object]:
+    try:
+        status: object = process.run(limit)
+    except Fault as fault:
+        status = fault.status, str(fault)
+    except optab.Error as error:
+        status = str(error)
+    cpu, memory = process.cpu, process.memory
+    spans = [(segment.address, segment.size) for segment in process.image.segments]
+    spans.append((process.stack_top - _STACK_COMPARED, _STACK_COMPARED))
+    return {
+        "status": status,
+        "pc": cpu.pc,
+        **process.registers(),
+        **{registers.name(number): cpu[number] for number in (registers.FPCR, registers.FPSR, registers.TPIDR)},
+        "memory": [crc32(memory.bytes[address : address + size]) for address, size in spans],
+        "instructions": cpu.instructions,
+        "cycles": cpu.timing and cpu.timing.accounts(),
+    }
+
+
+def _compare(image: Image, core: Core | None, state: dict[int, int], hot: int, limit: int) -> None:
+    """With a `hot` of 1, even the first instruction is compiled before it runs."""
+    interpreted, compiled = Process(image, core), Process(image, core)
+    for process in (interpreted, compiled):
+        process.start()
+        for register, value in state.items():
+            process.cpu[register] = value
+    interpreted.cpu.thresholds.patience = 1 << 62
+    thresholds = compiled.cpu.thresholds
+    thresholds.patience, thresholds.hot, thresholds.warm = 0, max(hot, 3), 1
+    if hot == 1:
+        with suppress(Fault):
+            compiled.cpu.precompile([compiled.cpu.pc])
+    expected, found = _ending(interpreted, limit), _ending(compiled, limit)
+    differences = {key: (expected[key], found[key]) for key in expected if expected[key] != found[key]}
+    assert not differences, f"interpreted, compiled: {differences}"
+
+
+def _general_value(random: Random) -> int:
+    pointer = _DATA + random.choice((PAGE, PAGE - 8, _DATA_SIZE - 16, random.randrange(_DATA_SIZE)))
+    edge = random.choice(EDGES) * random.choice((1, -1))
+    code = BASE_ADDRESS + 4 * random.randrange(8)
+    return random.choice((pointer, pointer, pointer, edge, edge, random.randrange(300), random.getrandbits(64), code))
+
+
+def _vector_value(random: Random) -> int:
+    edge = (random.choice(EDGES) % (1 << 64)).to_bytes(8, "little")
+    halves = [random.choice((random.choice(_FLOAT_LANES), random.randbytes(8), edge)) for _ in range(2)]
+    return int.from_bytes(b"".join(halves), "little")
+
+
+def check_loop(data: bytes) -> None:
+    """The words loop in writable memory, from a state that their checksum seeds."""
+    code = whole_words(data)
+    random = Random(crc32(code))
+    code += (_BRANCH | -(len(code) // 4) % (1 << 26)).to_bytes(4, "little")
+    segments = (
+        Segment(BASE_ADDRESS, code, PAGE, writable=True, executable=True),
+        Segment(_DATA, random.randbytes(_DATA_SIZE), _DATA_SIZE, writable=True),
+    )
+    state = {number: _general_value(random) for number in range(registers.STACK)}
+    state |= {number: _vector_value(random) for number in range(registers.V0, registers.NZCV)}
+    state |= {registers.NZCV: random.randrange(16), registers.FPCR: random.choice(FPCR_MODES)}
+    core = load_core(random.choice(core_names())) if random.random() < 0.3 else None
+    with confined():
+        _compare(Image(segments, code, BASE_ADDRESS), core, state, hot=1, limit=random.randrange(100, 400))
+
+
+def check_program(data: bytes) -> None:
+    """The bytes seed a program of loops and calls. A few stray words make it fault or go astray in compiled code."""
+    random = Random(data)
+    core = load_core(random.choice(core_names()))
+    lines = program(random, core).split("\n")
+    for _ in range(random.randrange(3)):
+        stray = f"cmp x27, #{random.randrange(550)}; b.hi .+8; .inst {random_word(random):#x}"
+        lines.insert(random.randrange(lines.index("leaf:") + 1, lines.index("end: nop")), stray)
+    with confined():
+        image = optab.assemble("\n".join(lines)).image
+        _compare(image, random.choice((core, None)), {}, random.choice((3, 16)), random.randrange(500, 5000))
+
+
+ENGINES = Target(check_loop, code_seeds, mutate_code)
+PROGRAMS = Target(check_program, lambda: [b"seed"], lambda _, random: random.randbytes(8))
