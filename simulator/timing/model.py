@@ -10,6 +10,8 @@ from typing import NamedTuple
 from simulator.timing import records as field
 from simulator.timing.cells import Cells
 from simulator.timing.journal import ACTIVE, RECORDING, no_memo, note_charge
+from simulator.timing.memory import settle
+from simulator.timing.predictor import forget_path
 from simulator.timing.records import NO_ACCESS, NO_RECORD, find_record
 
 CAUSES = ("issue", "operand", "unit", "cache", "mispredict", "frontend")
@@ -28,9 +30,9 @@ ISSUE, OPERAND, UNIT, CACHE, MISPREDICT, FRONTEND, EXECUTED, ACCOUNT_SIZE = rang
 ) = range(ACCOUNT_SIZE, ACCOUNT_SIZE + 8)
 
 LONG_AGO = -(1 << 32)
-_ADDRESS_BITS = 48
-ADDRESS_MASK = (1 << _ADDRESS_BITS) - 1
-_COUNT_MASK = 0xFFFF
+COUNT_SHIFT = 48  # A run's header in a trace is its address, with its count of instructions above.
+ADDRESS_MASK = (1 << COUNT_SHIFT) - 1
+COUNT_MASK = 0xFFFF
 
 
 class Model(NamedTuple):
@@ -71,7 +73,7 @@ def replay(
             if position == length:
                 break
             pc = trace[position] & ADDRESS_MASK
-            left = trace[position] >> _ADDRESS_BITS & _COUNT_MASK
+            left = trace[position] >> COUNT_SHIFT & COUNT_MASK
             position += 1
             if pipeline[BRANCH_KIND]:
                 resolve_branch(model, pc)
@@ -96,6 +98,13 @@ def replay(
         pc += 4
         left -= 1
     return position, pc, left
+
+
+def restart_clock(model: Model, empty_pipeline: Cells) -> None:
+    """Leave nothing under way, at cycle 0. The caches and the predictor stay warm."""
+    model.pipeline[:] = empty_pipeline
+    settle(model.caches)
+    forget_path(model.predictor)
 
 
 def charge(model: Model, cycles: int, cause: int, account: int) -> None:

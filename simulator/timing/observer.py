@@ -13,12 +13,12 @@ from simulator.timing import records as cell
 from simulator.timing.caches import cache_counts
 from simulator.timing.cells import Cells
 from simulator.timing.memory import forwarding_cycle
-from simulator.timing.model import ACCOUNT_SIZE, CAUSES, CLOCK, EXECUTED, LONG_AGO, Model
+from simulator.timing.model import ACCOUNT_SIZE, CAUSES, CLOCK, COUNT_SHIFT, EXECUTED, LONG_AGO, Model
 from simulator.timing.predictor import MISPREDICTS
 from simulator.timing.records import NO_ACCESS, NO_REGISTER, WAITS_FOR_DATA, find_record
 from simulator.timing.schedule import NOW, busy_pipes
 
-_RUN_OF_ONE = 1 << 48
+_RUN_OF_ONE = 1 << COUNT_SHIFT
 
 
 class Stall(NamedTuple):

@@ -13,17 +13,14 @@ from simulator.timing import in_order, out_of_order
 from simulator.timing import records as cell
 from simulator.timing.cells import Cells, filled
 from simulator.timing.history import Code, Excerpt, Piece
-from simulator.timing.memory import settle
-from simulator.timing.model import ADDRESS_MASK, CLOCK, Model, Run
+from simulator.timing.model import ADDRESS_MASK, CLOCK, COUNT_MASK, COUNT_SHIFT, Model, Run, restart_clock
 from simulator.timing.observer import InOrderObserver, Input, Observed, OutOfOrderObserver, Stall
-from simulator.timing.predictor import forget_path
 from simulator.timing.records import NO_ACCESS, NO_RECORD, find_record
 
 __all__ = ["Input", "Observed", "PipeUse", "Stall", "Timeline"]
 
 _LEAD_IN = 128  # instructions observed before the wanted ones, to find the writers of their inputs
 _STEADY = 16  # executions in one sample that show a loop to be under way
-_ADDRESS_BITS = 48
 
 
 class PipeUse(NamedTuple):
@@ -60,6 +57,8 @@ class Timeline:
         middle = len(self._replays) // 2
         best: tuple[_Replay, list[int]] | None = None
         for replay in self._replays[middle:] + self._replays[:middle][::-1]:
+            if not replay.may_have(pc):
+                continue
             spans = [at for at, span in enumerate(replay.spans) if pc in span.addresses]
             if len(spans) > (len(best[1]) if best else 0):
                 best = replay, spans
@@ -114,6 +113,11 @@ class _Replay:
         pieces = self._sample.pieces
         return [span for number in range(self._start, self._end) for span in _spans(pieces[number], number)]
 
+    def may_have(self, pc: int) -> bool:
+        """Far quicker than finding the spans. It takes a data address with a tag in its top bits for a header."""
+        entries = set[int]().union(*(piece.trace for piece in self._sample.pieces[self._start : self._end]))
+        return any(pc in _addresses(entry) for entry in entries if entry >> COUNT_SHIFT)
+
     def observe(self, span: int, skipped: int, count: int) -> list[Observed]:
         """Watch `count` instructions, from one that is `skipped` instructions into a span."""
         while span and skipped < _LEAD_IN:
@@ -144,9 +148,7 @@ class _Replay:
         )
         for number, piece in enumerate(sample.pieces[: span.piece + 1]):
             if piece.restarts:
-                model.pipeline[:] = self._empty_pipeline
-                settle(model.caches)
-                forget_path(model.predictor)
+                restart_clock(model, self._empty_pipeline)
             length = span.position if number == span.piece else len(piece.trace)
             self._run(model._replace(records=piece.code.records), piece.trace, length, (0, 0, 0))
         return model
@@ -181,12 +183,16 @@ def _spans(piece: Piece, number: int) -> Iterator[_Span]:
     while position < len(trace):
         header = trace[position]
         if header not in known:
-            pc, count = header & ADDRESS_MASK, header >> _ADDRESS_BITS & 0xFFFF
-            addresses = range(pc, pc + 4 * count, 4)
+            addresses = _addresses(header)
             known[header] = addresses, 1 + sum(_accesses(piece.code.records, pc) for pc in addresses)
         addresses, entries = known[header]
         yield _Span(number, position, position + entries, addresses)
         position += entries
+
+
+def _addresses(header: int) -> range:
+    pc, count = header & ADDRESS_MASK, header >> COUNT_SHIFT & COUNT_MASK
+    return range(pc, pc + 4 * count, 4)
 
 
 def _accesses(records: Cells, pc: int) -> bool:

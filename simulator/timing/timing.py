@@ -10,7 +10,7 @@ from simulator.timing.cells import filled
 from simulator.timing.descriptions import Descriptions
 from simulator.timing.journal import no_memo
 from simulator.timing.memo import prepare
-from simulator.timing.memory import new_memory, settle
+from simulator.timing.memory import new_memory
 from simulator.timing.model import (
     ACCOUNT_SIZE,
     CAUSES,
@@ -21,8 +21,9 @@ from simulator.timing.model import (
     FINISH_CAUSE,
     Model,
     Run,
+    restart_clock,
 )
-from simulator.timing.predictor import MISPREDICTS, forget_path, new_predictor
+from simulator.timing.predictor import MISPREDICTS, new_predictor
 from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
 
 if TYPE_CHECKING:
@@ -142,10 +143,8 @@ class Timing:
 
     def restart(self) -> None:
         """Empty the pipeline and zero the counts. The caches and the predictor stay warm."""
-        self._model.pipeline[:] = self._empty_pipeline
+        restart_clock(self._model, self._empty_pipeline)
         self._model.accounts[:] = filled(len(self._model.accounts))
-        settle(self._model.caches)
-        forget_path(self._model.predictor)
         if self._history:
             self._history.restart()
 
