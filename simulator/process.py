@@ -6,7 +6,7 @@ from functools import cached_property
 from isa import registers
 from isa.effects import effects
 from isa.errors import Error
-from isa.image import BASE_ADDRESS, PAGE, Image
+from isa.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image
 from isa.recorder import Trap
 from isa.row import FEATURES
 from simulator.arena import NZCV, slot
@@ -155,7 +155,7 @@ class Process:
 
     def _source_of(self, pc: int) -> str:
         if line := self.image.lines.get(pc):
-            return f"{line.file}:{line.line}: "
+            return "" if line.file == RUNTIME_FILE else f"{line.file}:{line.line}: "  # A tail call leaves no caller.
         before = [(address, name) for name, address in self.image.symbols.items() if address <= pc]
         return f"{max(before)[1]}+{pc - max(before)[0]:#x}: " if before else ""
 
