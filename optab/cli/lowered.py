@@ -12,6 +12,7 @@ from optab.cli.run_options import RunOptions
 from optab.cli.running import outcome_of
 from optab.profiling.columns import paragraph
 from optab.profiling.recording import begin_recording, recording_of
+from optab.profiling.window import Window
 from optab.program import assemble, load_files
 from optab.result import Result, result_of
 from simulator.calling import Caller
@@ -30,14 +31,14 @@ class Lowered:
             program = load_files([kernel], options.syntax, options.include_dirs, options.defines)
             self._theirs = entry_of(program, kernel, options.entry or "kernel")
 
-    def run(self, core: Core | None, wanted_cycle: int | None) -> tuple[int, Result]:
+    def run(self, core: Core | None, window: Window | None) -> tuple[int, Result]:
         """The exit status, and the result of a second call, which finds the caches warm."""
         case, options = self._case, self._options
         function = compile_expression(case.expression, case.types, 0 if self._theirs else self._opt, core=core)
         program, symbol = self._theirs or Entry(assemble(function.source), function.name)
         named, output = strict_arguments(function, case.inputs)
         process = Process(program.image, core, options.max_memory)
-        begin_recording(process, wanted_cycle)
+        begin_recording(process, window)
         caller = Caller(process)
 
         def call() -> int:

@@ -19,8 +19,8 @@ from optab.result import Result, result_of
 from simulator.cores import DEFAULT_CORE, Core
 from simulator.faults import INTERRUPTED
 
-# Runs on a core, keeping a sample of the wanted cycle, and gives the exit status and the result.
-Runner = Callable[[Core | None, int | None], tuple[int, Result]]
+# Runs on a core, keeping a sample of the window, and gives the exit status and the result.
+Runner = Callable[[Core | None, Window | None], tuple[int, Result]]
 
 
 class Run(NamedTuple):
@@ -39,7 +39,7 @@ class Run(NamedTuple):
     help="A name, a TOML file, or none. Repeat it to compare.",
 )
 @click.option("--pipeline", is_flag=True, help="Draw a steady iteration of the hottest loop.")
-@click.option("--window", "where", metavar="WHERE", help="Draw cycles such as 100-140, a function, or FILE:LINE.")
+@click.option("--window", "where", metavar="WHERE", help="Draw cycles such as 100-140, a label, or FILE:LINE.")
 @click.option("--html", "html_path", metavar="OUT", help="Write the profile as one web page.")
 @click.option("--lower", "expression", metavar="EXPR", help="Profile EXPR's kernel. Give NAME=TYPE... for FILE...")
 @click.option("--kernel", metavar="FILE", help="With --lower, this assembly in place of optab's.")
@@ -78,14 +78,10 @@ def command(
     _check_outputs([options.json_path, html_path])
     runs = list(_runs(runner, models, window))
     profiles = [run.result.profile for run in runs]
+    diagrams = _diagrams(profiles, window) if pipeline or window else ()
+    _show([*figures(profiles), *diagrams, *conclusions(profiles)])
     if options.json_path is not None:
         write_json([_document(run) for run in runs] if len(cores) > 1 else _document(runs[0]), options)
-    _show(figures(profiles))
-    try:
-        if pipeline or window:
-            _show(_diagrams(profiles, window))
-    finally:  # A window that names nothing shows only now, after a run that may have been long.
-        _show(conclusions(profiles))
     if html_path is not None:
         from optab.profiling.page import page
 
@@ -116,10 +112,10 @@ def _check_outputs(paths: Sequence[str | None]) -> None:
 def _program_runner(options: RunOptions, shared: bool) -> Runner:
     image, streams = load_image(options), SharedStreams()
 
-    def run(core: Core | None, wanted_cycle: int | None) -> tuple[int, Result]:
+    def run(core: Core | None, window: Window | None) -> tuple[int, Result]:
         process = start(image, core, options)
         entry = process.cpu.pc
-        begin_recording(process, wanted_cycle)
+        begin_recording(process, window)
         if shared:
             streams.attach(process.cpu)
         status = execute(process, options)
@@ -130,7 +126,7 @@ def _program_runner(options: RunOptions, shared: bool) -> Runner:
 
 def _runs(runner: Runner, cores: Sequence[Core | None], window: Window | None) -> Iterator[Run]:
     for core in cores:
-        run = Run(*runner(core, window.first if window else None))
+        run = Run(*runner(core, window))
         yield run
         if run.status == INTERRUPTED:
             return
@@ -143,7 +139,7 @@ def _document(run: Run) -> dict[str, object]:
             "address": line.address,
             "file": line.file,
             "line": line.line,
-            "text": line.text,
+            "text": line.text.encode(errors="replace").decode(),  # A comment may be in any encoding.
             "count": line.count,
             "cycles": None if profile.cycles is None else line.cycles,
             "function": line.function,
@@ -155,18 +151,13 @@ def _document(run: Run) -> dict[str, object]:
 
 
 def _diagrams(profiles: Sequence[Profile], window: Window | None) -> Iterator[str]:
-    from rich.console import Console
-
     from optab.profiling.diagram import diagram
 
-    console = Console(color_system="standard", force_terminal=True, legacy_windows=False)
     for profile in profiles:
-        with console.capture() as drawn:
-            console.print(diagram(profile, window), soft_wrap=True, end="")
-        yield "\n" + drawn.get()
+        yield from diagram(profile, window)
 
 
-def _show(lines: Iterator[str]) -> None:
+def _show(lines: Sequence[str]) -> None:
     """Click takes the styles out if standard error is no terminal."""
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     try:

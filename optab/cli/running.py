@@ -6,6 +6,7 @@ from textwrap import wrap
 
 import click
 
+from assembler.diagnostics import printable
 from isa.image import Image
 from optab.cli.run_options import RunOptions
 from optab.cli.watching import watched
@@ -45,7 +46,7 @@ def outcome_of(run: Callable[[], int], process: Process, options: RunOptions) ->
         with watched(process.cpu, shows_progress=not options.trace and options.gdb_port is None):
             status = run()
     except Fault as fault:
-        click.echo(str(fault), err=True)
+        click.echo("\n".join(map(printable, str(fault).split("\n"))), err=True)
         status = fault.status
     if options.regs:
         from optab.debugging.registers import register_listing
@@ -95,7 +96,7 @@ def summary(core: str, result: Result) -> str:
         return counted
     causes = [f"{cause} {cycles:,}" for cause, cycles in result.breakdown.items() if cycles]
     caches = [f"{level} {counts['hits']:,}/{counts['misses']:,}" for level, counts in result.caches.items()]
-    lines = [f"{counted}, {result.cycles:,} cycles on {core} (IPC {result.ipc or 0:.2f})"]
+    lines = [f"{counted}, {result.cycles:,} cycles on {printable(core)} (IPC {result.ipc or 0:.2f})"]
     lines += _listed("cycles", causes) + _listed("hits/misses", caches)
     return "\n".join(lines + _listed("mispredicts", [f"{result.mispredicts:,}"]))
 

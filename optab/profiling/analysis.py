@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 
+from assembler.diagnostics import printable
 from isa.image import Image
 from optab.profiling.findings import Diagnosis
 from optab.profiling.flow import Flow
@@ -35,7 +36,7 @@ def analyse(result: Result, recording: Recording) -> Profile:
     loops = tuple(_loops([nest for nest in find_loops(flow) if not places.is_built_in(nest.head)], lines, places))
     diagnosis = Diagnosis(core, timeline, result, lines, loops, places) if core and timeline and result.cycles else None
     return Profile(
-        core=core.name if core else "none",
+        core=printable(core.name) if core else "none",
         instructions=result.instructions,
         cycles=result.cycles,
         breakdown=result.breakdown,
@@ -47,6 +48,7 @@ def analyse(result: Result, recording: Recording) -> Profile:
         loops=loops,
         findings=diagnosis.findings() if diagnosis else (),
         notes=tuple(_runtime_note([line for line in ran if places.is_built_in(line.address)], image, result)),
+        places=places,
         timeline=timeline,
         measure_pipes=partial(diagnosis.busy, ran) if diagnosis else dict,
     )
@@ -72,8 +74,17 @@ def _functions(lines: Sequence[Line], flow: Flow) -> Iterator[Function]:
 def _loops(nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, depth: int = 1) -> Iterator[Loop]:
     def loop_of(nest: Nest) -> Loop:
         head, body = lines[nest.head], [lines[pc] for pc in nest.addresses]
-        place, instructions = places.of_span(nest.addresses), sum(line.count for line in body)
-        return Loop(total(body), head.function, place, nest.head, nest.addresses, depth, nest.iterations, instructions)
+        return Loop(
+            breakdown=total(body),
+            function=head.function,
+            place=places.of_span(nest.addresses),
+            head=nest.head,
+            addresses=nest.addresses,
+            depth=depth,
+            iterations=nest.iterations,
+            instructions=sum(line.count for line in body),
+            makes_calls=nest.makes_calls,
+        )
 
     for loop, nest in sorted(((loop_of(nest), nest) for nest in nests), key=lambda pair: _heaviest_first(pair[0])):
         yield loop

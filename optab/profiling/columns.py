@@ -9,6 +9,7 @@ from click import style
 WIDTH = 80
 _GAP = "  "
 _CUT = ".."
+CAUSE_COLOURS = {"operand": "yellow", "unit": "magenta", "cache": "red", "mispredict": "blue", "frontend": "cyan"}
 
 
 class Cell(NamedTuple):
@@ -28,45 +29,56 @@ class Entry(NamedTuple):
 
 def table(entries: Sequence[Entry]) -> Iterator[str]:
     columns = zip(*(entry.cells for entry in entries if entry.cells), strict=True)
-    widths = [max(len(cell.text) for cell in column) for column in columns]
+    widths = [max(width_of(cell.text) for cell in column) for column in columns]
     room = WIDTH - sum(widths) - len(_GAP) * len(widths)
+    # If one row must lose the spaces that align its code then all do, or that one would stick out.
+    tight = any(width_of(_code(entry.text)) > room >= width_of(_code(_tightened(entry.text))) for entry in entries)
     for cells, text, bold, dim in entries:
-        padded = [_padded(cell, width) for cell, width in zip(cells or [Cell("")] * len(widths), widths, strict=True)]
-        row = _GAP.join([*padded, fitted(text, room)]).rstrip()
+        filled = [padded(cell, width) for cell, width in zip(cells or [Cell("")] * len(widths), widths, strict=True)]
+        row = _GAP.join([*filled, fitted(_tightened(text) if tight else text, room)]).rstrip()
         yield style(row, bold=bold or None, dim=dim or None) if bold or dim else row
 
 
-def _padded(cell: Cell, width: int) -> str:
-    text = cell.text.ljust(width) if cell.left else cell.text.rjust(width)
+def padded(cell: Cell, width: int) -> str:
+    spaces = " " * (width - width_of(cell.text))
+    text = cell.text + spaces if cell.left else spaces + cell.text
     return style(text, fg=cell.colour) if cell.colour else text
 
 
 def fitted(text: str, room: int) -> str:
     """Spaces go first, those before a comment before those that align the code. Then the end goes."""
-    if _cells(text) > room:
+    if width_of(text) > room:
         text = re.sub(r"(?<=\S) +(?=//|/\*)", " ", text)
-    if _cells(re.split(r" //| /\*", text)[0]) > room:
-        text = re.sub(r"(?<=[^ |]) +", " ", text)
-    if _cells(text) <= room:
+    if width_of(_code(text)) > room:
+        text = _tightened(text)
+    if width_of(text) <= room:
         return text
     text = text[:room]
-    while text and _cells(text + _CUT) > room:
+    while text and width_of(text + _CUT) > room:
         text = text[:-1]
     return re.sub(r" /[/*]? ?$", " ", text).rstrip() + _CUT
+
+
+def _code(text: str) -> str:
+    return re.split(r" //| /\*", text)[0].rstrip()
+
+
+def _tightened(text: str) -> str:
+    return re.sub(r"(?<=[^ |]) +", " ", text)
 
 
 def paragraph(text: str, first: str = "", indent: str = "") -> Iterator[str]:
     """Broken between words. A word that is too long for a line is cut."""
     line, start = first, first
     for word in text.split():
-        if line != start and _cells(f"{line} {word}") > WIDTH:
+        if line != start and width_of(f"{line} {word}") > WIDTH:
             yield line
             line = start = indent
         line += fitted(word, WIDTH - len(start)) if line == start else f" {word}"
     yield line
 
 
-def _cells(text: str) -> int:
+def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
     from rich.cells import cell_len  # Most reports do without rich's start-up.

@@ -13,6 +13,7 @@ from optab.profiling.suspects import Suspect, scopes_of, suspects
 from optab.profiling.wording import counted, percent
 from optab.result import Result
 from simulator.cores import Core
+from simulator.steps import prepare
 from simulator.timing.timeline import Timeline
 
 _BUSY = 0.4  # The share of the time from which a pipe is blamed for a wait.
@@ -62,11 +63,19 @@ class Diagnosis:
 
     def findings(self) -> tuple[Finding, ...]:
         found = suspects(self._own, self._scopes, self._cycles)
+        # Where one instruction waits for itself, the rest of its loop issues in that time, and less would gain nothing.
+        paced = [each.scope for each in found if each.cause == "operand" and self._sets_the_pace(each.lines[0])]
+        found = [each for each in found if each.cause != "issue" or each.scope not in paced]
         return tuple(self._issuing(each) if each.cause == "issue" else self._stalling(each) for each in found)
 
     def busy(self, lines: Sequence[Line]) -> dict[str, float]:
         """The share of these lines' cycles for which they kept each pipe busy, the busiest first."""
         return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))
+
+    def _sets_the_pace(self, line: Line) -> bool:
+        scope, link = self._scopes[line.address], awaited_link(self._timeline, line.address)
+        in_every_iteration = isinstance(scope, Loop) and line.breakdown["operand"] >= 0.9 * scope.iterations
+        return in_every_iteration and link is not None and link.producer == line.address
 
     def _stalling(self, suspect: Suspect) -> Finding:
         worst, *others = suspect.lines
@@ -131,7 +140,8 @@ class Diagnosis:
         pipe = next((name for name in busy if name in needed or self._core.out_of_order), None)
         if pipe is None or busy[pipe] < _BUSY:
             return Reason("loses {} to a busy pipe", "unit")
-        return Reason(f"loses {{}} to a busy pipe, with {self._pipe(pipe)} in use {busy[pipe]:.0%} of the time", "unit")
+        what = "to a busy pipe" if pipe in needed else "behind other instructions"
+        return Reason(f"loses {{}} {what}, with {self._pipe(pipe)} in use {busy[pipe]:.0%} of the time", "unit")
 
     def _cache(self, line: Line) -> Reason:
         """An account does not tell a miss of the instruction from one of its data, but the caches' counts bound it."""
@@ -150,15 +160,15 @@ class Diagnosis:
     def _mispredict(self, line: Line) -> Reason:
         if not self._core.branches.counters:
             return Reason("loses {} by being taken, since this core predicts no branch", "taken")
-        does, scope = effects(line.word), self._scopes[line.address]
-        offset = does.branch.offset if does and does.branch else None
-        ends = (
-            offset is not None
-            and isinstance(scope, Loop)
-            and {line.address + offset, line.address + 4} - scope.addresses
-        )
-        hint = "cold" if line.count == 1 else "target" if offset is None else "trips" if ends else "mispredict"
-        return Reason("loses {} by being mispredicted", hint)
+        hint = "target" if _target(line) is None else "trips" if self._is_only_exit(line) else "mispredict"
+        return Reason("loses {} by being mispredicted", "cold" if line.count == 1 else hint)
+
+    def _is_only_exit(self, line: Line) -> bool:
+        """A loop's other ways out are as a rule choices that depend on its data, as in a merge."""
+        scope = self._scopes[line.address]
+        return isinstance(scope, Loop) and [line.address] == [
+            pc for pc in scope.addresses if _leaves(self._lines[pc], scope)
+        ]
 
     def _frontend(self, line: Line) -> Reason:
         return Reason("loses {} by being taken, which interrupts the front end", "taken")
@@ -168,6 +178,8 @@ class Diagnosis:
 
     def _named(self, line: Line) -> str:
         mnemonic = self._places.instruction(line.address, line.word).split()[0]
+        if self._places.is_built_in(line.address):
+            return f"the built-in {line.function}"
         return f"the {mnemonic} {'on' if line.file else 'at'} {self._places.of(line.address)}"
 
     def _rate(self, cycles: int, line: Line) -> str:
@@ -183,6 +195,19 @@ class Diagnosis:
 
     def _pipe(self, name: str) -> str:
         return f"the {name} pipe{'s' * (len(self._core.pipes[name]) > 1)}"
+
+
+def _target(line: Line) -> int | None:
+    """Of a direct branch."""
+    does = effects(line.word)
+    return line.address + does.branch.offset if does and does.branch and does.branch.offset is not None else None
+
+
+def _leaves(line: Line, loop: Loop) -> bool:
+    does = prepare(line.word)
+    return (
+        bool(does and does.jump and does.jump.conditional) and not {_target(line), line.address + 4} <= loop.addresses
+    )
 
 
 def _loads(line: Line) -> bool:

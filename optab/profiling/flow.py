@@ -27,6 +27,7 @@ class Flow:
                 self.predecessors[to].append(pc)
         self._times = self._solve()
         self._drop_untaken()
+        self.call_sites = {pc for pc, jump in self._jumps.items() if jump.call}
         self.indirect = {
             pc for pc, jump in self._jumps.items() if jump.offset is None and not (jump.call or jump.returns)
         }
@@ -46,6 +47,10 @@ class Flow:
     def calls(self, start: int) -> int:
         inside = [pc for pc in self.predecessors.get(start, ()) if self.function_of(pc) == start]
         return max(1, self.counts.get(start, 0) - sum(self._times.get((pc, start), 0) for pc in inside))
+
+    def times(self, pc: int, to: int) -> int | None:
+        """How often the run went from one instruction to another, if the counts tell."""
+        return self._times.get((pc, to))
 
     def _solve(self) -> dict[Edge, int]:
         """How often each edge was followed, where that follows from: what goes in or out adds up to the count."""

@@ -1,13 +1,12 @@
 """A pipeline diagram before it is drawn: a lane for each instruction, and the columns that they share."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from isa import codec
+from isa.image import RUNTIME_FILE
 from optab.profiling.profile import Line, Profile
-from optab.profiling.spelling import register_in, statement
+from optab.profiling.spelling import register_in
 from optab.profiling.window import Stretch
 from simulator.timing.timeline import Input, Observed
 
@@ -46,14 +45,11 @@ class Lane(NamedTuple):
 
 def lanes_of(profile: Profile, stretch: Stretch) -> list[Lane]:
     lines = {line.address: line for line in profile.lines}
-    made = Counter((line.file, line.line) for line in profile.lines)
     writers = [value.pc for each in stretch.instructions for value in each.inputs]
     places = _places([lines[pc] for pc in [each.pc for each in stretch.instructions] + writers])
     lanes = []
     for number, observed in enumerate(stretch.instructions):
-        line = lines[observed.pc]
-        text = statement(line.text) if made[line.file, line.line] == 1 or line.line is None else ""
-        text = text or codec.text(line.word) or ""
+        text = profile.places.instruction(observed.pc, lines[observed.pc].word)
         inputs = {each: _input(each, text, places[each.pc]) for each in observed.inputs}
         note = _note(observed, inputs.get(observed.awaited) if observed.awaited else None)
         opens = number > 0 and number == stretch.period
@@ -136,8 +132,6 @@ def _input(value: Input, text: str, place: str) -> str:
 
 
 def _places(lines: Sequence[Line]) -> dict[int, str]:
-    """A line's number would mislead outside the first one's file, so there it is an address."""
-    return {
-        line.address: f"line {line.line}" if line.file and line.file == lines[0].file else f"{line.address:x}"
-        for line in lines
-    }
+    """A line's number would mislead outside the first of the user's files, so there it is an address."""
+    home = next((line.file for line in lines if line.file != RUNTIME_FILE), None)
+    return {line.address: f"line {line.line}" if home and line.file == home else f"{line.address:x}" for line in lines}

@@ -12,6 +12,7 @@ class Nest(NamedTuple):
     head: int
     addresses: frozenset[int]
     iterations: int
+    makes_calls: bool
     inner: list["Nest"]
 
 
@@ -26,10 +27,32 @@ def _nests(flow: Flow, addresses: Set[int], levels: int) -> list[Nest]:
         head, dispatches = _head(flow, body), body & flow.indirect
         # In a threaded interpreter every handler jumps to the next, and each such jump ends an iteration.
         joints = dispatches if len(dispatches) > 1 else {head}
-        iterations = sum(flow.counts[pc] for pc in joints)
+        iterations, inside = sum(flow.counts[pc] for pc in joints), body - joints
+        if len(joints) == 1 and (shared := _sharing_head(flow, body, head)):
+            iterations, inside = shared.finishes, body - {pc for pc in flow.predecessors[head] if pc not in shared.body}
         if iterations > 1:
-            nests.append(Nest(head, body, iterations, _nests(flow, body - joints, levels - 1)))
+            nests.append(Nest(head, body, iterations, bool(body & flow.call_sites), _nests(flow, inside, levels - 1)))
     return nests
+
+
+class _Inner(NamedTuple):
+    body: frozenset[int]
+    finishes: int  # How often it was left, which is once in an iteration of the outer loop.
+
+
+def _sharing_head(flow: Flow, body: frozenset[int], head: int) -> _Inner | None:
+    """The largest inner loop that starts where the outer one does.
+
+    It is left only by the branch that repeats it. A `continue` differs in that the loop's own test comes before it.
+    """
+    found = []
+    latches = [pc for pc in flow.predecessors[head] if pc in body]
+    for latch in latches if len(latches) > 1 else ():
+        inner = frozenset([head, *_search(latch, flow.predecessors, set(body - {head}))])
+        exits = [(pc, to) for pc in inner for to in flow.successors[pc] if to not in inner]
+        if inner != body and exits == [(latch, latch + 4)] and (finishes := flow.times(latch, latch + 4) or 0) > 1:
+            found.append(_Inner(inner, finishes))
+    return max(found, key=lambda each: len(each.body), default=None)
 
 
 def _head(flow: Flow, body: frozenset[int]) -> int:

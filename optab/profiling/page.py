@@ -9,10 +9,13 @@ from functools import cache
 from typing import NamedTuple
 
 import jinja2
+from jinja2.bccache import Bucket
 
+from assembler.diagnostics import printable
 from optab.profiling.lanes import STATES, Lane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
 from optab.profiling.window import Window, choose
+from simulator import disk_cache
 
 _LONGEST_UNFOLDED = 16  # cycles
 _LANES_IN_A_TABLE = 32
@@ -59,7 +62,7 @@ class _Diagram(NamedTuple):
 
 def page(profiles: Sequence[Profile], title: str, window: Window | None = None) -> str:
     """A whole document, with the profiles side by side."""
-    return _render("page.html", profiles, title, window)
+    return _render("page.html", profiles, printable(title), window)
 
 
 def fragment(profile: Profile) -> str:
@@ -72,10 +75,24 @@ def _render(template: str, profiles: Sequence[Profile], title: str, window: Wind
     return _templates().get_template(template).render(title=title, profiles=profiles, diagrams=diagrams, lanes=lanes)
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Compiling the templates takes longer than a short run. Jinja checks an entry against its template's text."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(disk_cache.load(self._key(bucket)) or b"")
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        disk_cache.store(self._key(bucket), bucket.bytecode_to_string())
+
+    def _key(self, bucket: Bucket) -> tuple[str, ...]:
+        return "template", jinja2.__version__, bucket.key
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -83,6 +100,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.globals |= {"CAUSES": _CAUSES, "STATES": STATES}
     templates.filters |= {"number": "{:,}".format, "decimal": "{:,.1f}".format, "percent": _percent, "per": _per}
+    templates.filters["printable"] = printable
     return templates
 
 

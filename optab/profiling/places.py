@@ -13,7 +13,7 @@ class Places:
     """`addresses` are those that ran. If they come from several files, each line is named with its file."""
 
     def __init__(self, image: Image, addresses: Collection[int], entry: int) -> None:
-        self._lines, self._entry = image.lines, entry
+        self.image, self._lines, self._entry = image, image.lines, entry
         files = {line.file for pc in addresses if (line := image.lines.get(pc))}
         self._several = len(files - {RUNTIME_FILE}) > 1
         # Of a function's names, the plainest is `memcpy` and not `__libc_memcpy`.
@@ -61,9 +61,8 @@ class Places:
     def instruction(self, pc: int, word: int) -> str:
         """As the source spells it, if the line is this instruction alone."""
         line = self._lines.get(pc)
-        if line is None or line in (self._lines.get(pc - 4), self._lines.get(pc + 4)):
-            return disassembled(word)
-        return statement(line.text) or disassembled(word)
+        alone = line and not self.is_built_in(pc) and line not in (self._lines.get(pc - 4), self._lines.get(pc + 4))
+        return (line and alone and statement(line.text)) or self.disassembly(pc, word)
 
 
 def outermost(line: SourceLine) -> SourceLine:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from optab.profiling.places import Places
 from optab.profiling.spelling import disassembled
 from simulator.timing.timeline import Timeline
 
@@ -83,6 +84,7 @@ class Loop(Spent):
     depth: int  # 1 for an outermost loop.
     iterations: int
     instructions: int
+    makes_calls: bool
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Profile:
-    core: str
+    core: str  # Printable.
     instructions: int
     cycles: int | None
     breakdown: Mapping[str, int]
@@ -107,6 +109,7 @@ class Profile:
     loops: tuple[Loop, ...]  # The most cycles first, each followed by its inner loops.
     findings: tuple[Finding, ...]
     notes: tuple[str, ...]
+    places: Places = field(compare=False)
     timeline: Timeline | None = field(compare=False)
     measure_pipes: Callable[[], Mapping[str, float]] = field(compare=False)
 

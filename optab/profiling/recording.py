@@ -8,6 +8,7 @@ from simulator.cores import Core, load_core
 from simulator.process import Process
 
 if TYPE_CHECKING:
+    from optab.profiling.window import Window
     from simulator.timing import Account
     from simulator.timing.timeline import Timeline
 
@@ -25,11 +26,13 @@ class Recording(NamedTuple):
     timeline: "Timeline | None"
 
 
-def begin_recording(process: Process, wanted_cycle: int | None = None) -> None:
+def begin_recording(process: Process, window: "Window | None" = None) -> None:
     """Comes before the run. Without a core, a model is attached only to count each instruction."""
+    if window:
+        window.addresses_in(process.image)  # A place that is not there is refused now, and not after a long run.
     cpu = process.cpu
     if cpu.timing:
-        cpu.timing.keep_history(wanted_cycle)
+        cpu.timing.keep_history(window.first if window else None)
     else:
         from simulator.timing import Timing
 

@@ -9,7 +9,7 @@ from click import style, unstyle
 
 from assembler.diagnostics import printable
 from isa.image import RUNTIME_FILE
-from optab.profiling.columns import Cell, Entry, fitted, paragraph, table
+from optab.profiling.columns import CAUSE_COLOURS, WIDTH, Cell, Entry, fitted, paragraph, table
 from optab.profiling.profile import Profile, Row, Spent, total
 from optab.profiling.spelling import disassembled
 from optab.profiling.wording import rounded
@@ -20,7 +20,7 @@ _MOST_TOTALS = 10  # functions, and loops
 _LEAST_TOTAL = 0.005  # of the run, for a function or a loop among many
 _WARM, _HOT = 0.05, 0.2  # of the run
 _MOST_WORDS_SHOWN = 32  # of a line that made several
-_CAUSE_COLOURS = {"operand": "yellow", "unit": "magenta", "cache": "red", "mispredict": "blue", "frontend": "cyan"}
+_CALLS = "*"  # marks a loop that calls a function
 
 
 def plain_report(profile: Profile) -> str:
@@ -45,7 +45,7 @@ def conclusions(profiles: Sequence[Profile]) -> Iterator[str]:
     for profile in profiles:
         if profile.notes or profile.findings:
             yield ""
-            yield style(fitted(f"Findings on {printable(profile.core)}", 80), bold=True)
+            yield style(fitted(f"Findings on {profile.core}", WIDTH), bold=True)
         for number, finding in enumerate(profile.findings, 1):
             yield from paragraph(finding.text, f"{number}. ", "   ")
             if finding.hint not in [earlier.hint for earlier in profile.findings[: number - 1]]:
@@ -59,7 +59,7 @@ def _summary(profiles: Sequence[Profile]) -> Iterator[str]:
     shown = [_summary_column(profile, with_shares=len(profiles) <= _MOST_IN_LISTING) for profile in profiles]
     entries = [Entry([Cell(""), *(Cell(_name(profile)) for profile in profiles)], "", bold=True)]
     for label in dict.fromkeys(label for column in sorted(shown, key=len, reverse=True) for label in column):
-        heading = Cell(label, _CAUSE_COLOURS.get(label.strip()), left=True)
+        heading = Cell(label, CAUSE_COLOURS.get(label.strip()), left=True)
         if any(column.get(label) for column in shown):
             entries.append(Entry([heading, *(Cell(column.get(label, "")) for column in shown)], ""))
     return table(entries)
@@ -152,14 +152,17 @@ class _Columns:
         each = [Cell("cycles each" if alone else _name(profile)) for profile in self._timed] or [Cell("instructions")]
         title = "loop" if alone else "cycles an iteration of" if self._timed else "an iteration of"
         entries = [Entry([Cell("iterations"), *each, *(self._headings() if alone else ())], title, bold=True)]
+        marked = False
         for loop in loops:
             addresses = list(loop.addresses)
             if len(entries) <= _MOST_TOTALS and (len(loops) <= _MOST_TOTALS or self._matters(addresses, _LEAST_TOTAL)):
                 spent = [self._sum(profile, addresses).cycles for profile in self._timed] or [loop.instructions]
                 cells = [Cell(_number(loop.iterations)), *(Cell(rounded(part / loop.iterations)) for part in spent)]
-                name = "  " * (loop.depth - 1) + loop.place + f" of {loop.function}" * (loop.depth == 1)
+                place = "  " * (loop.depth - 1) + loop.place + _CALLS * loop.makes_calls
+                name = place + f" of {loop.function}" * (loop.depth == 1)
                 entries.append(Entry(cells + (self._spent(addresses) if alone else []), name))
-        return _with_rest(entries, len(loops))
+                marked |= loop.makes_calls
+        return _with_rest(entries, len(loops)) + [Entry([], f"{_CALLS} without its calls", dim=True)] * marked
 
     @cached_property
     def _rows(self) -> list[Row]:
@@ -188,7 +191,7 @@ class _Columns:
             heat = None if share < _WARM or not coloured else "yellow" if share < _HOT else "red"
             if len(self._timed) == 1:
                 cells += [Cell(_number(spent.cycles), heat), Cell(f"{share:.1%}", heat)]
-                cells.append(Cell(stall, heat and _CAUSE_COLOURS.get(stall), left=True))
+                cells.append(Cell(stall, heat and CAUSE_COLOURS.get(stall), left=True))
             elif self._has_room(stalls):
                 cycles = _number(spent.cycles).rjust(len(_number(profile.cycles or 0)))
                 cells.append(Cell(f"{cycles} {stall}".rstrip(), heat, left=True))
@@ -214,7 +217,7 @@ def _with_rest(entries: list[Entry], count: int) -> list[Entry]:
 
 
 def _name(profile: Profile) -> str:
-    return fitted(printable(profile.core), _WIDEST_NAME)
+    return fitted(profile.core, _WIDEST_NAME)
 
 
 def _number(number: int) -> str:

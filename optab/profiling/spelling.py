@@ -25,9 +25,9 @@ def statement(source: str) -> str:
 
 
 def register_in(text: str, register: int) -> str:
-    """Such as "s0" for v0, if that is what the text calls it."""
+    """Such as "s0" for v0, if that is what the text calls it. Of `ldr w0, [x0]` it is the later name that is read."""
     if register == registers.NZCV:
         return "flags"
     letters = "bhsdqvf" if registers.is_vector(register) else "wxr"
-    spelled = re.search(rf"\b[{letters}]{register % registers.V0}\b", text, re.IGNORECASE)
-    return spelled[0] if spelled else registers.name(register)
+    spelled = re.findall(rf"\b[{letters}]{register % registers.V0}\b", text, re.IGNORECASE)
+    return spelled[-1] if spelled else registers.name(register)

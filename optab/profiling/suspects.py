@@ -36,7 +36,7 @@ def suspects(lines: Sequence[Line], scopes: Mapping[int, Loop | str], cycles: in
     members = defaultdict(list)
     for line in lines:
         scope = scopes[line.address]
-        members[scope.head if isinstance(scope, Loop) else scope].append(line)
+        members[(scope.head, scope.depth) if isinstance(scope, Loop) else scope].append(line)
     parts = [(scopes[own[0].address], own) for own in members.values()]
     found = list(_issue_bound(parts, lines, cycles))
     for cause in lines[0].breakdown if lines else ():

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from itertools import pairwise, takewhile
 from pathlib import PurePath
-from statistics import median_low
 from typing import NamedTuple
 
+from assembler.diagnostics import printable
 from isa.errors import Error
+from isa.image import Image, SourceLine
+from optab.profiling.places import outermost
 from optab.profiling.profile import Loop, Profile
 from optab.profiling.wording import counted
 from simulator.timing.timeline import Observed, Timeline
@@ -16,10 +18,11 @@ _MOST_INSTRUCTIONS = 400
 _USUAL_INSTRUCTIONS = 40  # where nothing says how many to show
 _SHORT_BODY = 12  # A loop no longer than this is shown twice, for what an iteration needs from the last.
 _ITERATIONS_COMPARED = 12
+_KINDS = "a window is a symbol, FILE:LINE, an address, or cycles such as 100-140"
 
 
 class Window(NamedTuple):
-    """Cycles from `first` to `last`, or else a `place` in the code: a function, or FILE:LINE."""
+    """Cycles from `first` to `last`, or else a `place` in the code: a symbol, FILE:LINE or an address."""
 
     first: int | None = None
     last: int | None = None
@@ -36,6 +39,27 @@ class Window(NamedTuple):
             raise Error(f"error: the window {text} ends before it starts")
         return cls(first, last)
 
+    def addresses_in(self, image: Image) -> list[int]:
+        """Those of its place, in order. Raises Error if the program has no such place."""
+        if self.first is not None:
+            return []
+        if (symbol := self.place.removeprefix("·")) in image.symbols:
+            return [image.symbols[symbol]]
+        if re.fullmatch(r"0x[0-9a-fA-F]{1,16}", self.place):
+            return [int(self.place, 16)]
+        if not (named := re.fullmatch(r"(.*):([0-9]{1,18})", self.place)):
+            raise Error(f"error: the program has no symbol {self.place!r}; {_KINDS}")
+        file, number = PurePath(named[1]).name, int(named[2])
+        found = [pc for pc, line in image.lines.items() if _is_at(line, file, number)]
+        if not found:
+            raise Error(f"error: the program has no instruction at {self.place!r}; {_KINDS}")
+        return sorted(found)
+
+
+def _is_at(line: SourceLine, file: str, number: int) -> bool:
+    """A macro's instruction is also at the line that called it. No `file` is any file."""
+    return any(each.line == number and file in ("", PurePath(each.file).name) for each in (line, outermost(line)))
+
 
 class Stretch(NamedTuple):
     caption: str
@@ -49,11 +73,13 @@ def choose(profile: Profile, window: Window | None) -> Stretch:
     timeline = profile.timeline
     if timeline is None:
         return Stretch("no cycles are counted without a core", [])
+    if not profile.lines:
+        return Stretch("no instruction ran", [])
     if window is None:
-        steady = (_iteration(timeline, loop) for loop in _by_own_cycles(profile.loops))
+        steady = (_iteration(timeline, loop, profile.loops) for loop in _by_own_cycles(profile.loops))
         return next(filter(None, steady), None) or _cycles(profile, timeline, 0, None)
     if window.first is None:
-        return _from_place(profile, timeline, window.place)
+        return _from_place(profile, timeline, window)
     return _cycles(profile, timeline, window.first, window.last)
 
 
@@ -65,7 +91,7 @@ def _by_own_cycles(loops: tuple[Loop, ...]) -> list[Loop]:
     return sorted(loops, key=own_cycles, reverse=True)
 
 
-def _iteration(timeline: Timeline, loop: Loop) -> Stretch | None:
+def _iteration(timeline: Timeline, loop: Loop, loops: tuple[Loop, ...]) -> Stretch | None:
     """Of the iterations that take the commonest path, those closest to the median in cycles."""
     iterations = max(loop.iterations, 1)
     wanted = _ITERATIONS_COMPARED * loop.instructions // iterations
@@ -73,19 +99,22 @@ def _iteration(timeline: Timeline, loop: Loop) -> Stretch | None:
     if not seen:
         return None
     name = f"the loop at {loop.place} of {loop.function}"
-    starts = [at for at, each in enumerate(seen) if each.pc == loop.head]
+    # An inner loop with the same head comes back to it too.
+    inner = {pc for each in loops if each.head == loop.head and each.depth > loop.depth for pc in each.addresses}
+    came_from = [loop.head, *(each.pc for each in seen)]
+    starts = [at for at, each in enumerate(seen) if each.pc == loop.head and came_from[at] not in inner]
     rounds = [seen[start:end] for start, end in pairwise(starts) if end - start <= _MOST_INSTRUCTIONS]
     if not rounds:
         return _counted_from_zero(f"the start of an iteration of {name}", seen[: 2 * _USUAL_INSTRUCTIONS])
     lengths = Counter(map(len, rounds))
     period = min(lengths, key=lambda length: (-lengths[length], length))
     usual = [each for each in rounds if len(each) == period]
-    median = median_low(map(_cost, usual))
+    median = sorted(map(_cost, usual))[(len(usual) - 1) // 2]
     pairs = [one + other for one, other in pairwise(usual) if other[0].index == one[-1].index + 1]
     choices = pairs if pairs and period <= _SHORT_BODY else usual
     shown = min(choices, key=lambda each: abs(_cost(each) - median * len(each) // period))
     count = "two steady iterations" if len(shown) > period else "a steady iteration"
-    calls = "" if all(each.pc in loop.addresses for each in shown) else " without its calls"
+    calls = " without its calls" * loop.makes_calls
     caption = f"{count} of {name}, which averages {counted(loop.cycles / iterations, 'cycle')}{calls}"
     return _counted_from_zero(caption, shown)._replace(period=period)
 
@@ -112,13 +141,11 @@ def _cycles(profile: Profile, timeline: Timeline, first: int, last: int | None) 
     return Stretch(f"{cut}cycles {first:,} to {last:,}", within[:_MOST_INSTRUCTIONS])
 
 
-def _from_place(profile: Profile, timeline: Timeline, place: str) -> Stretch:
-    file, _, number = place.rpartition(":")
-    for line in profile.lines:
-        on_line = str(line.line) == number and PurePath(line.file or "").name == PurePath(file).name
-        if on_line or line.function == place:
-            seen = timeline.around(line.address, _USUAL_INSTRUCTIONS)
-            if not seen:
-                return Stretch(f"{place} ran too seldom to be in the samples of so long a run; name its cycles", [])
-            return _counted_from_zero(f"from {place}", seen)
-    raise Error(f"error: nothing ran at {place!r}; a window is a function, FILE:LINE, or cycles such as 100-140")
+def _from_place(profile: Profile, timeline: Timeline, window: Window) -> Stretch:
+    place, ran = printable(window.place), {line.address for line in profile.lines}
+    pc = next((pc for pc in window.addresses_in(profile.places.image) if pc in ran), None)
+    if pc is None:
+        return Stretch(f"nothing ran at {place}", [])
+    if seen := timeline.around(pc, _USUAL_INSTRUCTIONS):
+        return _counted_from_zero(f"from {place}", seen)
+    return Stretch(f"{place} ran too seldom to be in the samples of so long a run; name its cycles", [])

@@ -68,6 +68,16 @@ def test_the_manuals_loop_line_by_line():
             [(1, "lines 2-6", 4)],
             id="a backward branch that is never taken",
         ),
+        pytest.param(
+            "f: mov x0, 3\nmov x1, 4\n1: subs x1, x1, 1\nb.ne 1b\nmov x1, 4\nsubs x0, x0, 1\nb.ne 1b\nret",
+            [(1, "lines 3-7", 3), (2, "lines 3-4", 12)],
+            id="nested, with one head",
+        ),
+        pytest.param(
+            "f: mov x0, 9\n1: cbz x0, 2f\nsub x0, x0, 1\ntbz x0, 0, 1b\nadd x1, x1, 1\nb 1b\n2: ret",
+            [(1, "lines 2-6", 10)],
+            id="with a continue",
+        ),
         pytest.param("f: b 2f\n1: ret\n2: b 1b", [], id="a backward jump that closes no cycle"),
         pytest.param("f: add x0, x0, 1\ncmp x0, 7\nb.ne f\nret", [(1, "lines 1-3", 7)], id="at the entry"),
         pytest.param(
@@ -111,6 +121,7 @@ def test_functions_are_what_is_called_and_labels_are_not():
         ("neoverse-n1", "fmul s3, s3, s1", "Each result needs the last"),
         ("cortex-a72", "str x1, [sp, -16]\nldr x1, [sp, -16]", "the data of an earlier store"),
         ("simple", "udiv x1, x2, x3", "a busy pipe, with the divider pipe in use 100% of the time"),
+        ("cortex-a53", "fsqrt s0, s1\nfcvt d0, s0", "for s0 from the fsqrt"),
         ("simple", "nop", "line 5 loses 2 cycles an iteration by being taken"),
         ("cortex-a53", "b 2f\nnop\n2: b 3f\nnop\n3:", "interrupts the front end"),
         ("simple", "nop\n" * 20, "takes 22 cycles an iteration just to issue 22 instructions"),
@@ -120,6 +131,34 @@ def test_functions_are_what_is_called_and_labels_are_not():
 def test_a_finding_names_the_cause(core, body, words):
     findings = findings_of(counted_loop(body), core=core)
     assert any(words in finding for finding in findings), findings
+
+
+def test_a_pointer_chase_is_not_blamed_on_its_instruction_count():
+    findings = findings_of("f: str x0, [x0]\n" + counted_loop("ldr x0, [x0]")[3:], np.zeros(1), core="cortex-a53")
+    assert "for x0 from its own last execution" in findings[0]
+    assert not any("just to issue" in finding for finding in findings)
+
+
+def test_an_instruction_is_not_said_to_wait_for_a_pipe_that_it_does_not_use():
+    findings = findings_of(counted_loop("udiv x2, x9, x9\nadd x2, x2, x2\nb 2f\n2:"), core="neoverse-n1")
+    assert findings[0].startswith("line 3 loses") and "to a busy pipe" in findings[0]
+    assert not any(finding.startswith("line 4") and "to a busy pipe" in finding for finding in findings)
+
+
+def test_a_loop_with_calls_says_that_they_are_not_in_its_cycles():
+    profile = profile_of("f: mov x19, x30\nmov x9, #9\n1: bl g\nsubs x9, x9, #1\nb.ne 1b\nret x19\ng: ret")
+    assert "lines 3-5* of f" in str(profile)
+    assert "* without its calls" in str(profile)
+    assert "lines 3-5 (without its calls)" in profile._repr_html_()
+    assert "without its calls" not in str(profile_of(counted_loop("nop")))
+
+
+def test_a_choice_that_leaves_a_loop_is_not_called_its_end():
+    source = "f: ldrb w2, [x0], #1\nsubs x1, x1, #1\nb.eq 2f\n1: ldrb w2, [x0], #1\nsubs x1, x1, #1\nb.eq 2f\n"
+    bits = np.random.default_rng(0).integers(0, 2, 400, np.uint8)
+    machine = optab.Machine(optab.assemble(source + "tbz w2, #0, f\nb 1b\n2: ret"))
+    (finding,) = (each for each in machine.call("f", bits, len(bits)).profile.findings if "line 7 loses" in each.text)
+    assert "conditional select" in finding.hint
 
 
 def test_a_random_branch_is_found():

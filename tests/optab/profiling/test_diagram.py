@@ -87,16 +87,39 @@ def test_a_long_body_is_paged_and_loses_no_instruction(draw, core):
     assert all("I" in row and ("R" in row) == (core != "cortex-a53") for row in rows)
 
 
-@pytest.mark.parametrize(("window", "first"), [("t.s:6", "6 subs"), ("_start", "2 mov"), ("1,0", "5 add")])
+@pytest.mark.parametrize(
+    ("window", "first"),
+    [("t.s:6", "6 subs"), (":6", "6 subs"), ("_start", "2 mov"), ("next", "4 ldr"), ("1,0", "5 add")],
+)
 def test_a_window(draw, window, first):
     assert re.search(r"cycle \d.*\n *(\d \w+)", draw(SUM + EXIT, "--core", "simple", "--window", window))[1] == first
+
+
+def test_a_window_on_code_that_did_not_run_says_so(draw):
+    assert "nothing ran at unused" in draw(SUM + EXIT + "unused: ret", "--window", "unused")
+
+
+def test_a_window_may_be_the_line_that_calls_a_macro(draw):
+    drawn = draw(".macro square\nmul x2, x2, x2\n.endm\nnop\nsquare\n" + EXIT, "--window", "t.s:5")
+    assert "mul x2, x2, x2" in drawn and "nop" not in drawn
+
+
+def test_an_empty_program_has_no_picture(draw):
+    assert "no instruction ran" in draw("")
+
+
+def test_an_outer_loop_that_shares_its_head_is_drawn_whole(draw):
+    inner = "add x3, x3, #1\ntst x3, #1\nb.ne 1b\n"
+    drawn = draw(loop(inner + "udiv x4, x3, x1\nudiv x4, x4, x1"), "--core", "simple")
+    assert "lines 5-11" in drawn
+    assert (drawn.count("tst x3"), drawn.count("subs x1")) == (4, 2)
 
 
 def test_a_window_past_the_end_says_so(draw):
     assert "the run ends after 283 cycles" in draw(SUM + EXIT, "--core", "simple", "--window", "5000")
 
 
-@pytest.mark.parametrize(("window", "message"), [("9-3", "ends before it starts"), ("nowhere", "nothing ran at")])
+@pytest.mark.parametrize(("window", "message"), [("9-3", "ends before it starts"), ("nowhere", "no symbol 'nowhere'")])
 def test_a_bad_window_is_refused(tmp_path, window, message):
     (tmp_path / "t.s").write_text(SUM + EXIT)
     result = CliRunner().invoke(profile.command, [str(tmp_path / "t.s"), "--window", window])

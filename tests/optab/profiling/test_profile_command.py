@@ -103,6 +103,7 @@ def test_an_executable_is_shown_by_symbol_and_cut_to_its_hot_parts(tmp_path):
     executable = gnu_link(source + "again: udiv x2, x2, x1\nsubs x1, x1, #1\nb.ne again\nret\n", tmp_path)
     report = invoke("profile", str(executable), "--core=simple").stderr
     assert "b.ne again" in report
+    assert "b.ne again" in invoke("profile", str(executable), "--pipeline").stderr.partition("Pipeline on")[2]
     assert "nop" not in report
     assert "(104 not shown)" in report
     assert re.search(r"the udiv at 0x[0-9a-f]+ in work waits", report)
@@ -113,6 +114,44 @@ def test_the_built_in_runtime_is_noted_and_not_listed():
     assert done.stdout == "A"
     assert "not glibc's" in " ".join(done.stderr.split())
     assert "<runtime>" not in done.stderr
+
+
+def test_a_fault_after_a_tail_call_names_the_built_in_function():
+    done, _ = profile("main: mov x0, #8\nb strlen")
+    assert done.exit_code == 139
+    assert done.stderr.startswith("error: in strlen: ")
+
+
+def test_a_line_of_the_built_in_runtime_is_not_given_as_the_users():
+    calls = "1: mov x0, sp\nbl strlen\nudiv x1, x0, x19\nsubs x19, x19, #1\nb.ne 1b\n"
+    done, _ = profile("main: mov x19, #50\n" + calls + EXIT, "--window", "strlen")
+    assert max(map(int, re.findall(r"\bline (\d+)", done.stderr))) <= 9
+
+
+def test_rows_stay_aligned_with_each_other_where_one_is_too_wide():
+    source = "main: mov x20, sp\nldr     x5, [x20, x21, lsl #3]\nmul     x5, x5, x5\nfmla    v10.4s, v11.4s, v12.s[1]\n"
+    done, _ = profile(source + "1: ret", "--core=cortex-a53", "--core=neoverse-n1", "--max-instructions=99")
+    wide, _ = profile(source.replace("v12.s[1]", "v12.s[1 + 0 + 0]") + "ret", "--core=cortex-a53", "--core=neoverse-n1")
+    assert "mul     x5" in done.stderr
+    assert "mul x5" in wide.stderr and "v12.s[1 + 0 + 0]" in wide.stderr
+
+
+def test_wide_names_fit_the_diagram():
+    name = "漢" * 45
+    source = f'#include "textflag.h"\nTEXT ·{name}(SB), NOSPLIT, $0\nMOVD $9, R1\nl: SUBS $1, R1\nBNE l\nRET\n'
+    done, _ = profile(source, "--pipeline")
+    assert done.exit_code == 0 and "Pipeline on" in done.stderr
+
+
+def test_odd_bytes_in_a_name_or_a_comment_reach_no_output():
+    name = "\x1b[2J<b>.s"
+    Path(name).write_bytes(b"main: mov x0, #8 // caf\xe9\nldr x0, [x0]")
+    done = invoke("profile", name, "--html", "p.html", "--json", "-", color=True)
+    page = Path("p.html").read_text(encoding="utf-8")
+    assert "?[2J<b>.s:2: error" in done.stderr
+    assert "\x1b[2J" not in done.stderr + page
+    assert "<title>?[2J&lt;b&gt;.s" in page
+    assert json.loads(done.stdout)["lines"][0]["text"].endswith("caf?")
 
 
 def test_source_text_stays_text():
@@ -163,6 +202,9 @@ def test_a_wrong_kernel_is_profiled_with_a_warning():
         (["--html", "out", "--json", "out"], "a file each"),
         (["--core", "simple", "--core", "z80"], "z80"),
         (["--window", "9-3"], "ends before it starts"),
+        (["--window", "mian", "--html", "p.html"], "no symbol 'mian'"),
+        (["--window", "p.s:99", "--core", "none"], "no instruction at 'p.s:99'"),
+        (["--window", ""], "a window is"),
         (["--lower", "a"], "is not NAME=TYPE"),
     ],
 )
