@@ -53,13 +53,19 @@ def load_tile(pointer: Pointer, stride: Size, chunk: Chunk, height: int) -> list
     """Like `gather` for a full register, in each of `height` rows that are one element apart: a power of two."""
     column = Chunk(chunk.dtype, 0, height)
     tile = [column.load(pointer, (chunk.start + lane) * stride) for lane in range(chunk.lanes)]
+    return transpose(pointer.code, tile, column)
+
+
+def transpose(code: Builder, tile: list[Register], column: Chunk) -> list[Register]:
+    """From as many columns as a register has lanes, each one a `column`, to a full register for each row."""
+    lanes = len(tile)
     # Each round is a perfect shuffle of all the elements, and log2(lanes) of them turn columns into rows.
-    for _ in range(chunk.lanes.bit_length() - 1):
-        zips = ("zip1", "zip2") if column.lanes == chunk.lanes else ("zip1",)
-        column = replace(column, lanes=min(2 * column.lanes, chunk.lanes))
+    for _ in range(lanes.bit_length() - 1):
+        zips = ("zip1", "zip2") if column.lanes == lanes else ("zip1",)
+        column = replace(column, lanes=min(2 * column.lanes, lanes))
         half = len(tile) // 2
         tile = [
-            pointer.code.define(mnemonic, *map(column.vector, (Register(Bank.VECTOR), *pair)))
+            code.define(mnemonic, *map(column.vector, (Register(Bank.VECTOR), *pair)))
             for pair in zip(tile[:half], tile[half:], strict=True)
             for mnemonic in zips
         ]

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from codegen.builder import Builder
-from codegen.instructions import Bank, Register
+from codegen.instructions import Register
 from codegen.matmul.arithmetic import widen
 from codegen.matmul.product import Factor
 from codegen.nests import Axis, strips
 from codegen.pointers import Pointer
 from codegen.sizes import Size
 from codegen.tensors import DType
+from codegen.transfers import transpose
 from codegen.vectors import VECTOR_BYTES, Chunk, chunks, full_lanes
 
 # Their loads come first, so that their misses overlap.
@@ -55,20 +56,9 @@ class _Copier:
             lines = range(part.start, part.start + part.lanes)
             for span in chunks(self.dtype, terms):
                 block = [self._load(line, span.start, span.lanes) for line in lines]
-                rows = self._transpose(block * (lanes // len(block)))
+                rows = transpose(self.code, block * (lanes // len(block)), span)
                 values |= {(span.start + term, part): rows[term] for term in range(span.lanes)}
         return values
-
-    def _transpose(self, block: list[Register]) -> list[Register]:
-        """Each round of zips is a perfect shuffle of the square, and log2(lanes) of them transpose it."""
-        whole, half = Chunk(self.dtype, 0, len(block)), len(block) // 2
-        for _ in range(half.bit_length()):
-            block = [
-                self.code.define(mnemonic, *map(whole.arranged, (Register(Bank.VECTOR), *pair)))
-                for pair in zip(block[:half], block[half:], strict=True)
-                for mnemonic in ("zip1", "zip2")
-            ]
-        return block
 
     def _load(self, line: int, term: int, lanes: int) -> Register:
         chunk = Chunk(self.source.dtype, 0, lanes)
