@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from types import MappingProxyType
 
 from codegen.backend import RENDERERS, finish
@@ -37,7 +38,7 @@ class Function:
 
 
 def require_level(opt: int) -> None:
-    if opt not in (0, 2):
+    if not isinstance(opt, Integral) or opt not in (0, 2):
         raise Error(f"the optimisation level is 0 or 2, not {opt!r}")
 
 
@@ -54,7 +55,7 @@ def compile_expression(
 ) -> Function:
     """With no `core`, the function may use every feature."""
     require_level(opt)
-    if syntax not in RENDERERS:
+    if not isinstance(syntax, str) or syntax not in RENDERERS:
         raise Error(f"unknown syntax {syntax!r}; choose 'gnu' or 'go'")
     _require_names(name, [*inputs, *constants])
     text = " ".join(expression.split())

@@ -2,18 +2,15 @@
 
 import ast
 import math
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from codegen import inference, literals
+from codegen.expression_text import MAX_NESTING, TOO_DEEP, ExpressionError, span_of, syntax_tree
 from codegen.graph import Node
 from codegen.literals import Number
 from codegen.tensors import DType
 from isa.errors import Error
-
-MAX_NESTING = 100
-TOO_DEEP = f"the expression is nested past the limit of {MAX_NESTING}"
 
 OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "add",
@@ -33,35 +30,13 @@ FUNCTIONS = {
 _BOUNDS = ("min", "max")
 
 
-class ExpressionError(Error):
-    """An error that points at `text[start:end]`."""
-
-    def __init__(self, cause: str, text: str, start: int, end: int) -> None:
-        shown = "".join(character if character.isprintable() else "?" for character in text)
-        marker = " " * start + "^" * max(end - start, 1)
-        super().__init__(f"<expression>:1:{start + 1}: error: {cause}\n  {shown}\n  {marker}")
-
-
 def parse(text: str, names: Mapping[str, Node]) -> Node:
     """The graph of `text`, which is one line."""
-    tree = _syntax_tree(text)
+    tree = syntax_tree(text)
     reader = _Reader(text, names)
     root = reader.read(tree, depth=0)
     with reader.pointing_at(tree):
         return _tensor(root)
-
-
-def _syntax_tree(text: str) -> ast.expr:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text, mode="eval").body
-    except SyntaxError as error:
-        start = error.offset - 1 if error.offset else len(text)
-        raise ExpressionError(error.msg, text, start, start) from None
-    except ValueError as error:
-        raise ExpressionError(str(error), text, 0, len(text)) from None
-    except (RecursionError, MemoryError):
-        raise Error(TOO_DEEP) from None
 
 
 class _Reader:
@@ -79,7 +54,7 @@ class _Reader:
                 case ast.Name(id=name):
                     raise Error(f"unknown name {name!r}; give its type, as in {name}=3x4xf32")
                 case ast.Constant(value=int() | float() | complex() as number):
-                    return number
+                    return literals.as_written(number, self.text[slice(*span_of(tree, self.text))])
             op, children = self._operation(tree)
         operands = [self.read(child, depth + 1) for child in children]
         with self.pointing_at(tree):
@@ -93,9 +68,7 @@ class _Reader:
         except ExpressionError:
             raise
         except Error as error:
-            # `ast` counts UTF-8 bytes.
-            start, end = (len(self.text.encode()[:at].decode()) for at in (tree.col_offset, tree.end_col_offset))
-            raise ExpressionError(str(error), self.text, start, end) from None
+            raise ExpressionError(str(error), self.text, *span_of(tree, self.text)) from error
 
     def _operation(self, tree: ast.expr) -> tuple[str, list[ast.expr]]:
         match tree:

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, cast
 
-from codegen.tensors import Shape, TensorType
+from codegen.tensors import Shape, TensorType, TooLarge
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+MAX_CONSTANT_BYTES = 16 << 20  # Its text is three times as long, and the assembler takes 64 MiB.
+_BATCH = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -124,10 +127,22 @@ def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
 
 def constant_of(values: "NDArray[Any]", type_: TensorType) -> Constant:
     """`values` has the shape of `type_`, or is one element that fills it."""
-    data = values.astype(type_.dtype.numpy).tobytes()
-    first = data[: type_.dtype.size]
-    uniform = bool(data) and data == first * values.size
-    return Constant(first if uniform else data, type_, uniform)
+
+    def data(count: int, start: int = 0) -> bytes:
+        return values.flat[start : start + count].astype(type_.dtype.numpy).tobytes()
+
+    first = data(1)
+    batches = (data(_BATCH, start) for start in range(0, values.size, _BATCH))
+    if first and all(batch == first * (len(batch) // len(first)) for batch in batches):
+        return Constant(first, type_, uniform=True)
+    require_embeddable(type_)
+    return Constant(data(values.size), type_, uniform=False)
+
+
+def require_embeddable(type_: TensorType) -> None:
+    """Before the memory for a constant's every element is spent."""
+    if type_.nbytes > MAX_CONSTANT_BYTES:
+        raise TooLarge(f"a constant of {type_} is past the limit of {MAX_CONSTANT_BYTES >> 20} MiB; make it an input")
 
 
 def as_matrices(left: Shape, right: Shape) -> tuple[Shape, Shape]:

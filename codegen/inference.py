@@ -4,7 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from codegen.graph import Constant, Elementwise, Input, Leaf, Matmul, Node, Temporary, Transposed, as_matrices
+from codegen.graph import (
+    Constant,
+    Elementwise,
+    Input,
+    Leaf,
+    Matmul,
+    Node,
+    Temporary,
+    Transposed,
+    as_matrices,
+    require_embeddable,
+)
 from codegen.operations import supported
 from codegen.sizes import Size
 from codegen.tensors import DTYPES, DType, Shape, TensorType
@@ -76,6 +87,7 @@ def temporary(value: Node) -> Temporary:
 
 def _in_memory(node: Node) -> Leaf:
     if isinstance(node, Constant) and node.uniform:
+        require_embeddable(node.type)
         return Constant(node.data * (node.type.nbytes // len(node.data)), node.type, uniform=False)
     return node if isinstance(node, Leaf) else temporary(node)
 

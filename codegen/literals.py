@@ -3,6 +3,7 @@
 import cmath
 import math
 import operator
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,14 +25,35 @@ _FOLDS: dict[str, Callable[..., Number]] = {
 }
 
 
+def as_written(number: Number, spelling: str) -> Number:
+    """Python reads a number beyond a double's range as infinity or zero."""
+    if isinstance(number, int):
+        return number
+    if cmath.isinf(number):
+        raise Error("this number does not fit f64: it would round to infinity; write inf for that")
+    if not number and re.match(r"[0._]*[1-9]", spelling):
+        raise Error("this number does not fit f64: it would round to zero")
+    return number
+
+
 def folded(op: str, numbers: Sequence[Number]) -> Number:
     """An operation on numbers alone, as Python computes it."""
     if op not in _FOLDS:
         raise Error("one operand must be a tensor, to give the numbers a dtype")
     try:
-        return _FOLDS[op](*numbers)
+        result = _FOLDS[op](*numbers)
     except (ArithmeticError, TypeError, ValueError) as error:
         raise Error(f"cannot compute this number: {error}") from None
+    if all(map(_is_finite, numbers)):
+        if not _is_finite(result):
+            raise Error("cannot compute this number: it would round to infinity")
+        if op in ("mul", "div") and all(numbers) and not result:
+            raise Error("cannot compute this number: it would round to zero")
+    return result
+
+
+def _is_finite(number: Number) -> bool:
+    return isinstance(number, int) or cmath.isfinite(number)
 
 
 def literal(number: Number, dtype: DType) -> Constant:

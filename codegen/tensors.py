@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from codegen.sizes import Size, Unknown
+from isa.characters import first_oddity
 from isa.errors import Error
 
 if TYPE_CHECKING:
@@ -17,6 +18,10 @@ MAX_RANK = 8
 MAX_ELEMENTS = 2**28
 
 Shape: TypeAlias = tuple[Size, ...]
+
+
+class TooLarge(Error):
+    """A tensor is past a limit."""
 
 
 @dataclass(frozen=True)
@@ -81,9 +86,9 @@ class TensorType:
 
     def __post_init__(self) -> None:
         if len(self.shape) > MAX_RANK:
-            raise Error(f"a tensor of rank {len(self.shape)} is past the limit of {MAX_RANK}")
+            raise TooLarge(f"a tensor of rank {len(self.shape)} is past the limit of {MAX_RANK}")
         if math.prod(max(extent, 1) for extent in self.shape if isinstance(extent, int)) > MAX_ELEMENTS:
-            raise Error(f"{self} is past the limit of 2^28 elements")
+            raise TooLarge(f"{self} is past the limit of 2^28 elements")
 
     @property
     def fixed_shape(self) -> tuple[int, ...]:
@@ -111,7 +116,8 @@ def parse_type(text: str) -> TensorType:
     """Each `?` is an unknown of its own."""
     match = re.fullmatch(r"((?:(?:[0-9]{1,20}|\?)x)*)(\w+)", text.strip())
     if not match or match[2] not in DTYPES:
-        raise Error(f"{text!r} is not a type: write sizes, as in 3x4xf32 or ?xi32, and one of {' '.join(DTYPES)}")
+        advice = f"write sizes, as in 3x4xf32 or ?xi32, and one of {' '.join(DTYPES)}"
+        raise Error(f"{text!r:.80} is not a type: {advice}{first_oddity(text).replace('*', 'x')}")
     extents = match[1].split("x")[:-1]
     shape = tuple(Unknown(axis) if extent == "?" else int(extent) for axis, extent in enumerate(extents))
     return TensorType(shape, DTYPES[match[2]])

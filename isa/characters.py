@@ -29,3 +29,13 @@ def describe_character(character: str) -> str:
 def printable(text: str, keep: str = "") -> str:
     """`text` with an escape for each character that a terminal would not show as itself, except those in `keep`."""
     return "".join(each if each.isprintable() or each in keep else ascii(each)[1:-1] for each in text)
+
+
+def is_odd(character: str) -> bool:
+    """Whether it is neither printable ASCII nor a letter, and so has no place outside strings and comments."""
+    return not (" " <= character <= "~" or character == "\t" or character.isalpha())
+
+
+def first_oddity(text: str, subject: str = "it") -> str:
+    """Words to end a message about `text` with, if it has an odd character."""
+    return next((f"; {subject} has {describe_character(each)}" for each in text if is_odd(each)), "")

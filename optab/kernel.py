@@ -1,6 +1,6 @@
 """Tensor expressions as functions that can be read and run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,9 +10,10 @@ from codegen.compiler import Function, compile_expression
 from codegen.graph import Constant, constant_of
 from codegen.rewrites import rules_for
 from codegen.sizes import Size
-from codegen.tensors import TensorType, dtype_from_numpy, parse_type
+from codegen.tensors import TensorType, TooLarge, dtype_from_numpy, parse_type
 from isa.errors import Error
 from simulator.cores import DEFAULT_CORE, Core, load_core
+from simulator.memory import DEFAULT_LIMIT
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -59,6 +60,7 @@ def lower(
     """
     if not (isinstance(expression, str) and isinstance(inputs, Mapping) and isinstance(constants, Mapping | None)):
         raise Error('lower takes an expression and its inputs, as in lower("a / b", {"a": "4xf32", "b": "4xf32"})')
+    require_flag("fast_math", fast_math)
     function = compile_expression(
         expression,
         types_of(inputs),
@@ -76,6 +78,17 @@ def require_core(core: str | Path | None) -> Core | None:
     if not isinstance(core, str | PathLike | None):
         raise Error(f"core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
     return None if core is None or core == "none" else load_core(core)
+
+
+def require_flag(name: str, value: object) -> None:
+    if isinstance(value, Sized):  # Such as "no", which is true, or an array, which is neither.
+        raise Error(f"{name} is True or False, not a {type(value).__name__}")
+
+
+def require_room(types: Iterable[TensorType], limit: int = DEFAULT_LIMIT) -> None:
+    """Refuses arrays that the guest could not hold, before the host spends memory on them."""
+    if (total := sum(type_.nbytes for type_ in types)) > limit:
+        raise TooLarge(f"the arrays take {total >> 20:,} MiB, past the limit of {limit >> 20:,} MiB of guest memory")
 
 
 def types_of(inputs: Mapping[str, "str | NDArray[Any]"]) -> dict[str, TensorType]:
@@ -118,6 +131,7 @@ def arguments_for(function: Function, inputs: Mapping[str, "NDArray[Any]"]) -> t
     import numpy as np
 
     sizes = _sizes_given(function, inputs)
+    require_room(type_.substituted(sizes) for type_ in (*function.inputs.values(), function.output))
     arrays = [np.asarray(inputs[key], type_.dtype.numpy, order="C") for key, type_ in function.inputs.items()]
     output = np.empty(function.output.substituted(sizes).fixed_shape, function.output.dtype.numpy)
     return [*arrays, output, *(sizes[unknown] for unknown in function.sizes)], output

@@ -1,7 +1,7 @@
 """What a check runs, and what it accepts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -38,3 +38,12 @@ class Unrunnable:
     name: str
     reason: str
     malformed: bool = False
+
+
+@dataclass(frozen=True)
+class Suite:
+    """`notes` say how the files were taken. Each of `bad_files` could not be read, and is among `cases` as one."""
+
+    cases: list[Case | Unrunnable] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    bad_files: list[str] = field(default_factory=list)

@@ -3,17 +3,18 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from codegen.compiler import compile_expression, require_level
 from isa.errors import Error
-from optab.checking.cases import Array, Case, Expectation, Unrunnable
+from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
 from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
 from optab.checking.strict_calls import Arguments, Entry, call_strictly, entry_of, strict_arguments
-from optab.checking.vector_files import find_files, read_cases
-from optab.kernel import require_core, type_of
+from optab.checking.vector_files import find_files, read_suite
+from optab.kernel import require_core, require_flag, type_of
 from optab.program import assemble, load
 from simulator.cores import DEFAULT_CORE
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
@@ -42,10 +43,14 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Report:
+    """`notes` say how the files were taken. Each of `bad_files` could not be read, and is a skipped case too."""
+
     passed: int
     failed: int
     skipped: int
     cases: tuple[Outcome, ...]
+    notes: tuple[str, ...] = ()
+    bad_files: tuple[str, ...] = ()
 
 
 def check(
@@ -69,29 +74,31 @@ def check(
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error('check takes each path as an argument of its own, as in check("div.json", "mul.json")')
     checker = Checker(core, opt, ulp, cold, kernel, entry)
-    return summarize(checker.run(find_cases(find_files(paths), op, lower, inputs, size)))
+    suite = find_suite(find_files(paths), op, lower, inputs, size)
+    return summarize(checker.run(suite.cases), suite)
 
 
-def find_cases(
-    files: list[Path], op: str | None, lower: str | None, inputs: Mapping[str, str | Array] | None, size: int | None
-) -> list[Case | Unrunnable]:
+def find_suite(
+    files: list[str], op: str | None, lower: str | None, inputs: Mapping[str, str | Array] | None, size: int | None
+) -> Suite:
     if lower is None:
         if inputs is not None or size is not None:
             raise Error("--size and the inputs' types go with --lower; a vector file gives its own")
-        return read_cases(files, op)
+        return read_suite(files, op)
     if files or op is not None:
         raise Error("--lower checks one expression, and takes no vector files and no --op")
     if not (isinstance(lower, str) and isinstance(inputs, Mapping)):
         raise Error('give an expression and its inputs, as in check(lower="a * a", inputs={"a": "?xf32"})')
-    if size is not None and not (isinstance(size, int) and size >= 0):
+    if size is not None and not (isinstance(size, Integral) and int(size) >= 0):
         raise Error(f"the size is a whole number from 0 up, not {size!r}")
-    return [expression_case(lower, inputs, DEFAULT_SIZE if size is None else size)]
+    return Suite([expression_case(lower, inputs, DEFAULT_SIZE if size is None else int(size))])
 
 
-def summarize(outcomes: Iterable[Outcome]) -> Report:
+def summarize(outcomes: Iterable[Outcome], suite: Suite) -> Report:
     cases = tuple(outcomes)
     statuses = [case.status for case in cases]
-    return Report(statuses.count("passed"), statuses.count("failed"), statuses.count("skipped"), cases)
+    passed, failed, skipped = (statuses.count(status) for status in get_args(Status))
+    return Report(passed, failed, skipped, cases, tuple(suite.notes), tuple(suite.bad_files))
 
 
 class Checker:
@@ -106,6 +113,9 @@ class Checker:
     ) -> None:
         # A bad option is the caller's error, and must not be taken for a case's.
         require_level(opt)
+        require_flag("cold", cold)
+        if not isinstance(entry, str | None):
+            raise Error(f"the entry is the name of a function, not a {type(entry).__name__}")
         if ulp is not None and not (isinstance(ulp, int) and ulp >= 0):
             raise Error(f"the tolerance is a whole number of ULP from 0 up, not {ulp!r}")
         if kernel is None and entry is not None:
@@ -149,4 +159,4 @@ class Checker:
 def _load_entry(path: str | os.PathLike[str], symbol: str) -> Entry:
     if not isinstance(path, str | os.PathLike):
         raise Error(f"the kernel is the path of an assembly file, not a {type(path).__name__}")
-    return entry_of(load(path), os.fspath(path), symbol)
+    return entry_of(load(path), os.fsdecode(path), symbol)

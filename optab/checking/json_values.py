@@ -2,11 +2,13 @@
 
 import math
 import re
-from typing import Any, TypeVar
+import reprlib
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
 from codegen.tensors import DTYPES, DType, TensorType
+from isa.characters import first_oddity
 from isa.errors import Error
 from optab.checking.cases import Array
 
@@ -32,11 +34,11 @@ def number(value: object) -> int | float:
     if isinstance(value, int | float):
         return value
     if isinstance(value, str):
-        if re.fullmatch(r"[-+]?[0-9]{1,100}n?", value):
+        if value != "-0" and re.fullmatch(r"[-+]?[0-9]{1,100}n?", value):
             return int(value.removesuffix("n"))
         if re.fullmatch(r"NaN|[-+]?(Infinity|[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?)", value):
             return float(value)
-    raise Error(f"{value!r:.40} is not a number")
+    raise Error(f"{reprlib.repr(value)} is not a number{first_oddity(value) if isinstance(value, str) else ''}")
 
 
 def tensor(description: object) -> Array:
@@ -48,16 +50,36 @@ def tensor(description: object) -> Array:
     )
     if (name := field(descriptor, dtype_key, str)) not in _DTYPES:
         raise Unsupported(f"the type {name!r} is not supported")
-    shape = tuple(field(descriptor, "shape", list))
-    if not all(type(extent) is int and extent >= 0 for extent in shape):
-        raise Error("a 'shape' must be a list of sizes")
+    shape = tuple(map(_extent, field(descriptor, "shape", list)))
     type_ = TensorType(shape, _DTYPES[name])
     data = description.get("data")
     if not isinstance(data, list):
         return np.broadcast_to(elements([data], type_.dtype).reshape(()), shape)
-    if len(data) != math.prod(shape):
-        raise Error(f"a tensor of {type_} has {len(data)} values in its 'data'")
-    return elements(data, type_.dtype).reshape(shape)
+    return elements(_row_major(data, type_), type_.dtype).reshape(shape)
+
+
+def _extent(value: object) -> int:
+    """Some tools write every number with a point."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value % 1:
+        raise Error(f"a 'shape' must be a list of sizes, and {reprlib.repr(value)} is not one")
+    return int(value)
+
+
+def _row_major(data: list[Any], type_: TensorType) -> list[Any]:
+    """`data` is flat, or is nested exactly as the shape is."""
+    shape = type_.fixed_shape
+    count, first = math.prod(shape), data[0] if data else None
+    is_pair = type_.dtype.is_complex and len(data) == count and _is_pair(first)
+    if is_pair or not isinstance(first, list):
+        if len(data) != count:
+            raise Error(f"a tensor of {type_} has {len(data)} values in its 'data'")
+        return data
+    rows = [data]
+    for axis, extent in enumerate(shape):
+        if not all(isinstance(row, list) and len(row) == extent for row in rows):
+            raise Error(f"a tensor of {type_} has nested 'data', whose lists on axis {axis} must have {extent} items")
+        rows = [item for row in rows for item in row]
+    return rows
 
 
 def elements(values: list[Any], dtype: DType) -> Array:
@@ -68,7 +90,7 @@ def elements(values: list[Any], dtype: DType) -> Array:
             with np.errstate(over="ignore"):
                 return np.array(numbers, complex if dtype.is_complex else float).astype(dtype.numpy)
     except (Error, OverflowError) as error:
-        raise Error(f"a tensor's 'data' must be a number or a flat list of numbers: {error}") from None
+        raise Error(f"a tensor's 'data' must be a number or a list of numbers: {error}") from None
     low, high = (np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max) if dtype.is_integer else (0, 1)
     for value in numbers:
         if not low <= value.real <= high or value.real % 1:
@@ -78,4 +100,8 @@ def elements(values: list[Any], dtype: DType) -> Array:
 
 def _complex(value: object) -> complex:
     """A real number, or `[real, imaginary]`."""
-    return complex(*map(number, value)) if isinstance(value, list) and len(value) == 2 else complex(number(value))
+    return complex(*map(number, value)) if _is_pair(value) else complex(number(value))
+
+
+def _is_pair(value: object) -> TypeGuard[list[Any]]:
+    return isinstance(value, list) and len(value) == 2 and not isinstance(value[0], list)

@@ -10,7 +10,7 @@ from codegen.sizes import Size
 from codegen.tensors import DType, TensorType
 from optab.checking.cases import Array, Case
 from optab.checking.reference import evaluate
-from optab.kernel import types_of
+from optab.kernel import require_room, types_of
 
 DEFAULT_SIZE = 127  # One short of a power of two, so that a main loop and each of its tails run.
 _ZERO_SPACING = 13
@@ -23,7 +23,8 @@ def expression_case(expression: str, inputs: Mapping[str, str | Array], size: in
     function = compile_expression(text, types_of(inputs), opt=0)
     sizes: dict[Size, Size] = dict.fromkeys(function.sizes, size)
     # Building the types refuses a size that is past the limit, before its memory is spent.
-    *fixed, _ = (type_.substituted(sizes) for type_ in (*function.inputs.values(), function.output))
+    *fixed, output = (type_.substituted(sizes) for type_ in (*function.inputs.values(), function.output))
+    require_room([*fixed, output])
     # One division by zero before a matmul would leave a whole row with nothing but NaNs to compare.
     zeros = "@" not in text
     arrays = {

@@ -5,80 +5,84 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyjson5
-
 from isa.errors import Error
-from optab.checking.cases import Case, Unrunnable
+from optab.checking.cases import Case, Suite, Unrunnable
+from optab.checking.json_text import read_json
 from optab.checking.json_values import Unsupported, elements, field, tensor
 from optab.checking.webnn import OPERATORS, Graph, Term, operator_named
-from optab.files import read_input
+from optab.files import display_name, read_input
 
 MAX_FILE_BYTES = 256 << 20
+_ERRORS_SHOWN = 20
 
 
-def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
     """The paths, with each folder replaced by the .json files under it."""
-    return [
-        file for path in map(Path, paths) for file in (sorted(path.rglob("*.json")) if os.path.isdir(path) else [path])
-    ]
+    return [file for path in map(os.fsdecode, paths) for file in (_files_in(path) if os.path.isdir(path) else [path])]
 
 
-def read_cases(files: Iterable[Path], op: str | None = None) -> list[Case | Unrunnable]:
+def _files_in(folder: str) -> list[str]:
+    """Leaves out hidden files, such as the `._div.json` that macOS adds, and pipes, which might never end."""
+    paths = sorted(Path(folder).rglob("[!.]*.[jJ][sS][oO][nN]"))
+    return [str(path) for path in paths if os.path.isfile(path) or not os.path.exists(path)]
+
+
+def read_suite(files: Iterable[str], op: str | None = None) -> Suite:
     """`op` selects the cases that use that op, and is taken as the op of any case that names none.
 
-    A malformed case does not stop the others. With no others, it is an error.
+    A malformed case or file does not stop the others. With no others, it is an error.
     """
-    if op is not None and op not in OPERATORS:
+    if op is not None and not (isinstance(op, str) and op in OPERATORS):
         raise Error(f"the op is one of {', '.join(OPERATORS)}, not {op!r}")
-    cases = [case for file in files for case in _file_cases(file, op)]
-    malformed = [case for case in cases if isinstance(case, Unrunnable) and case.malformed]
-    if malformed and len(malformed) == len(cases):
-        raise Error(malformed[0].reason)
-    return cases
+    suite = Suite()
+    for file in files:
+        try:
+            suite.cases.extend(_file_cases(file, op, suite.notes))
+        except Error as error:
+            suite.cases.append(Unrunnable(file, str(error), malformed=True))
+            suite.bad_files.append(file)
+    reasons = [case.reason for case in suite.cases if isinstance(case, Unrunnable) and case.malformed]
+    if reasons and len(reasons) == len(suite.cases):
+        raise Error("\n".join(reasons[:_ERRORS_SHOWN]))
+    return suite
 
 
-def _file_cases(path: Path, op: str | None) -> Iterator[Case | Unrunnable]:
-    for number, test in enumerate(_read_tests(path), 1):
+def _file_cases(path: str, op: str | None, notes: list[str]) -> Iterator[Case | Unrunnable]:
+    for number, test in enumerate(_read_tests(path, notes), 1):
         name = f"case {number}"
         try:
             name = field(test, "name", str)
-            yield from _graph_cases(name, test, op) if "graph" in test else _one_op_cases(name, test, path.stem, op)
+            yield from _graph_cases(name, test, op) if "graph" in test else _one_op_cases(name, test, path, op, notes)
         except Unsupported as error:
             yield Unrunnable(name, str(error))
         except Error as error:
-            yield Unrunnable(name, f"{path}: error: in case {number}, {error}", malformed=True)
+            yield Unrunnable(name, f"{display_name(path)}: error: in case {number}, {error}", malformed=True)
 
 
-def _read_tests(path: Path) -> list[Any]:
-    document = _read_json(path)
+def _read_tests(path: str, notes: list[str]) -> list[Any]:
+    data = read_input(path, MAX_FILE_BYTES)
     try:
-        return field(document, "tests", list)
+        document, above = read_json(data)
+        tests = field(document, "tests", list)
     except Error as error:
-        raise Error(f"{path}: error: in the file, {error}") from None
+        raise Error(f"{display_name(path)}: error: {error}") from None
+    if above:
+        lines = f"{len(above)} line{'s' * (len(above) > 1)}"
+        notes.append(f"{display_name(path)}: passed over {lines} of text above the JSON, from {above[0][:40]!r}")
+    return tests
 
 
-def _read_json(path: Path) -> object:
-    try:
-        text = read_input(str(path), MAX_FILE_BYTES).decode("utf-8-sig")
-        return pyjson5.decode(text)
-    except UnicodeDecodeError:
-        raise Error(f"{path}: error: the file is not UTF-8 text") from None
-    except pyjson5.Json5Exception as error:
-        first_line = text.lstrip().partition("\n")[0].rstrip()
-        cause = error.message
-        if first_line and not first_line.startswith(("{", "/")):
-            cause = f"it starts with {first_line[:30]!r}; remove the text before the first '{{'"
-        raise Error(f"{path}: error: not JSON: {cause}") from None
-
-
-def _one_op_cases(name: str, test: dict[str, Any], file_name: str, wanted: str | None) -> Iterator[Case]:
-    op = next((word for word in (*name.split()[:1], file_name) if word in OPERATORS), wanted)
+def _one_op_cases(name: str, test: dict[str, Any], path: str, wanted: str | None, notes: list[str]) -> Iterator[Case]:
+    op = next((word for word in (*name.split()[:1], Path(path).stem) if word in OPERATORS), wanted)
     if op is None:
         raise Unsupported("neither its name nor its file's names a known op; give one with --op")
     if wanted not in (None, op):
         return
     graph = Graph()
-    operands = [graph.input(tensor(each)) for each in field(test, "inputs", dict).values()]
+    inputs = field(test, "inputs", dict)
+    if list(inputs) == ["b", "a"]:
+        notes.append(f"{display_name(path)}: in {name!r}, 'b' is the first operand: they go in the file's order")
+    operands = [graph.input(tensor(each)) for each in inputs.values()]
     options = field(test, "options", dict, {})
     if "c" in options and operands:
         c = options["c"]

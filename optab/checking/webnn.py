@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 
 from codegen.expression import parse
+from codegen.expression_text import MAX_LENGTH
 from codegen.graph import Input
-from codegen.tensors import DType, TensorType
+from codegen.tensors import DType, TensorType, TooLarge
 from isa.errors import Error
 from optab.checking import json_values, slack
 from optab.checking.cases import Array, Case, Expectation
 from optab.checking.json_values import Unsupported
-from optab.kernel import type_of
-
-# A result that is used twice is written twice, so a chain of such operators doubles the text at each step.
-MAX_EXPRESSION = 10_000
+from optab.kernel import require_room, type_of
 
 Options = Mapping[str, Any]
 
@@ -134,24 +132,25 @@ class Graph:
         if unknown := [key for key in options if key not in (*operator.options, "label")]:
             raise Unsupported(f"{op} has no option {unknown[0]!r}")
         text, ulp = operator.write(*operands, options)
-        if len(text) > MAX_EXPRESSION:
-            raise Unsupported(f"the graph's expression is past the limit of {MAX_EXPRESSION:,} characters")
+        if len(text) > MAX_LENGTH:  # A result that is used twice is written twice, which can double it at each step.
+            raise Unsupported(f"the graph's expression is past the limit of {MAX_LENGTH:,} characters")
         try:
             type_ = parse(text, {key: Input(key, each) for key, each in self._types.items()}).type
         except Error as error:
-            raise Unsupported(str(error)) from None
+            raise (error.__cause__ if isinstance(error.__cause__, TooLarge) else Unsupported(str(error))) from None
         self._operators += 1
         terms = [*operands, *([options["c"]] if "c" in options else [])]
         inherited = {number: each for term in terms for number, each in term.tolerances.items()}
         return Term(text, type_, {**inherited, self._operators: ulp})
 
     def case(self, name: str, result: Term, expected: Array) -> Case:
+        require_room([*self._types.values(), result.type])
         dtype = result.type.dtype
         ulp = sum(result.tolerances.values()) if dtype.is_float else 0
         # WebNN has no complex types, so each operator gets our own bound on the modulus.
         bound = (
             slack.rounding(expected, slack.COMPLEX_EPSILONS * len(result.tolerances))
-            if expected.dtype.kind == "c"
+            if dtype.is_complex and type_of("expected", expected) == result.type
             else None
         )
         return Case(name, result.text, self._types, self._inputs, Expectation(expected, ulp, bound))

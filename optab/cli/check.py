@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from isa.characters import printable
+from isa.errors import Error
 from optab.cli.lower import declared_types, target_options
 from optab.files import check_output, write_output
 
 if TYPE_CHECKING:
-    from optab.checking.checker import Outcome, Report
+    from optab.checking.cases import Suite
+    from optab.checking.checker import Checker, Report
 
 WIDTH = 80
 INDENT = " " * 8
@@ -50,7 +53,8 @@ def command(
     """Check kernels against WebNN test vectors or numpy.
 
     Each PATH is a JSON file, or a folder of them. With --lower, the inputs are seeded random numbers. A --kernel has
-    the signature that `optab lower` prints. The status is 1 if a case failed or none ran.
+    the signature that `optab lower` prints. The status is 1 if a case failed or none ran, and 2 if a file
+    could not be read.
 
     \b
     Examples:
@@ -58,53 +62,52 @@ def command(
       optab check --lower 'relu6(a / b)' 'a=?xi32' 'b=?xi32' --size 1000
       optab check --lower 'a * b' 'a=?xf32' 'b=?xf32' --kernel mine.s
     """
-    from optab.checking.checker import Checker, find_cases
+    from optab.checking.checker import Checker, find_suite
     from optab.checking.vector_files import find_files
 
     if expression is None and not arguments:
         raise click.UsageError("give vector files, or --lower and an expression")
     files, types = (find_files(arguments), None) if expression is None else ([], declared_types(arguments))
-    outcomes = Checker(core, opt, ulp, cold, kernel, entry).run(find_cases(files, op, expression, types, size))
+    checker = Checker(core, opt, ulp, cold, kernel, entry)
+    suite = find_suite(files, op, expression, types, size)
     check_output(json_path)
-    report = show(outcomes, beside_ours=kernel is not None, to_stderr=json_path == "-")
+    report = show(checker, suite, beside_ours=kernel is not None, to_stderr=json_path == "-")
     if json_path:
         write_output(json_path, f"{json.dumps(asdict(report), indent=2)}\n".encode())
     exit_with(report)
 
 
-def show(outcomes: Iterable["Outcome"], beside_ours: bool = False, to_stderr: bool = False) -> "Report":
+def show(checker: "Checker", suite: "Suite", beside_ours: bool = False, to_stderr: bool = False) -> "Report":
     """Prints each case as it finishes, and then the totals."""
     from optab.checking.checker import summarize
 
     headings, fields, widths = zip(*COLUMNS, *[OUR_CYCLES] * beside_ours, strict=True)
     click.echo(_row("status", "case", headings, widths), err=to_stderr)
     seen = []
-    for outcome in outcomes:
+    for outcome in checker.run(suite.cases):
         figures = [getattr(outcome, field) for field in fields]
         click.echo(_row(outcome.status, outcome.name, figures, widths), err=to_stderr)
         for line in outcome.reason.split("\n") if outcome.reason else ():
             click.echo(
-                textwrap.fill(_printable(line), WIDTH, initial_indent=INDENT, subsequent_indent=INDENT), err=to_stderr
+                textwrap.fill(printable(line), WIDTH, initial_indent=INDENT, subsequent_indent=INDENT), err=to_stderr
             )
         seen.append(outcome)
-    report = summarize(seen)
+    for note in suite.notes:
+        click.echo(textwrap.fill(printable(f"note: {note}"), WIDTH, subsequent_indent="  "), err=to_stderr)
+    report = summarize(seen, suite)
     totals = f"{report.passed} of {len(seen)} passed, {report.failed} failed, {report.skipped} skipped"
     click.echo(totals if seen else "no cases were found", err=to_stderr)
     return report
 
 
 def exit_with(report: "Report") -> None:
-    click.get_current_context().exit(1 if report.failed or not report.passed else 0)
+    unsuccessful = 1 if report.failed or not report.passed else 0
+    click.get_current_context().exit(Error.status if report.bad_files else unsuccessful)
 
 
 def _row(status: str, name: str, figures: Iterable[object], widths: Iterable[int]) -> str:
     """The name wraps in the room that the figures leave."""
     right = "".join(f" {'-' if each is None else each!s:>{width}}" for each, width in zip(figures, widths, strict=True))
     room = WIDTH - len(INDENT) - len(right)
-    first, *rest = textwrap.wrap(_printable(name), room) or [""]
+    first, *rest = textwrap.wrap(printable(name), room) or [""]
     return "\n".join([f"{status:<{len(INDENT)}}{first:<{room}}{right}", *(INDENT + line for line in rest)])
-
-
-def _printable(text: str) -> str:
-    """A vector file's text must not drive the terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from isa.characters import printable
 from simulator.cores import DEFAULT_CORE, Core, core_file, core_names, load_core
 from simulator.cores.core import Cost
 
@@ -26,7 +27,8 @@ def command(core: str | None) -> None:
       optab cores
       optab cores neoverse-n1
     """
-    click.echo("\n".join(_listing() if core in (None, "none") else _details(str(core))))
+    lines = _listing() if core in (None, "none") else _details(str(core))
+    click.echo("\n".join(map(printable, lines)))
 
 
 def _listing() -> Iterator[str]:
@@ -41,13 +43,13 @@ def _details(name: str) -> Iterator[str]:
     yield f"{'file':{_LABEL}}{core_file(name)}"
     for key, value in _settings(core).items():
         yield from _entry(key, _text(value))
-    yield "\nClasses"
+    yield from ("", "Classes")
     for label, (cost, overrides) in core.classes.items():
         stated = {key: value for key, value in cost._asdict().items() if value != Cost._field_defaults.get(key, {})}
         yield from _entry(label, _text(stated))
         for traits, fields in overrides:
             yield from _entry("", f"when {'+'.join(sorted(traits))}: {_text(fields)}")
-    yield "\nSources"
+    yield from ("", "Sources")
     for line in core.source.splitlines():
         yield from wrap(line, WIDTH, subsequent_indent=" " * 6)
 

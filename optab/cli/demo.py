@@ -20,7 +20,7 @@ def command() -> None:
       optab demo
     """
     from optab.checking.checker import Checker
-    from optab.checking.vector_files import find_files, read_cases
+    from optab.checking.vector_files import find_files, read_suite
 
     click.echo(f"WebNN's vectors, lowered to NEON, assembled, and simulated on {DEFAULT_CORE}.\n")
-    exit_with(show(Checker().run(read_cases(find_files([VECTORS])))))
+    exit_with(show(Checker(), read_suite(find_files([VECTORS]))))

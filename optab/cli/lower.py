@@ -2,22 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
-from io import BytesIO
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
 import click
 
 from codegen.compiler import Function, compile_expression
 from codegen.rewrites import Rule, rules_for
-from codegen.tensors import DTYPES
 from isa.errors import Error
 from optab import explaining
-from optab.files import display_name, read_input, write_output
+from optab.files import write_output
 from optab.kernel import constants_of, require_core, types_of
+from optab.npy_files import read_array
 from simulator.cores import DEFAULT_CORE
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -95,7 +91,7 @@ def command(
     """
     inputs = types_of(declared_types(declarations))
     paths = _assignments(constant_files, "NAME=FILE.npy", "files")
-    constants = constants_of({key: _read_array(path) for key, path in paths.items()})
+    constants = constants_of({key: read_array(path) for key, path in paths.items()})
     model = require_core(core)
 
     def compile_with(rules: Sequence[Rule]) -> Function:
@@ -122,16 +118,3 @@ def _assignments(arguments: Sequence[str], form: str, plural: str) -> dict[str, 
             raise Error(f"{name!r} is given two {plural}")
         values[name] = value
     return values
-
-
-def _read_array(path: str) -> "NDArray[Any]":
-    from tokenize import TokenError
-
-    import numpy as np
-
-    try:
-        array: NDArray[Any] = np.lib.format.read_array(BytesIO(read_input(path)), allow_pickle=False)
-    except (ValueError, TypeError, SyntaxError, TokenError, MemoryError, OverflowError) as error:
-        raise Error(f"{display_name(path)}: error: not an array as numpy.save writes it: {error}") from None
-    # The format has no name for bf16, which numpy saves as two raw bytes.
-    return array.view(DTYPES["bf16"].numpy) if array.dtype == np.dtype("V2") else array

@@ -1,23 +1,22 @@
 """Cores as data: the TOML files in this folder, or a user's own."""
 
 import os
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from isa.characters import first_oddity, printable
 from isa.errors import Error
-from isa.files_read import note_read
 from simulator.cores.core import Core
 from simulator.cores.reader import read_core
 from simulator.cores.section import Section, suggestion
+from simulator.cores.toml_text import read_toml
 
 __all__ = ["DEFAULT_CORE", "Core", "core_file", "core_names", "cores_with", "load_core"]
 
 DEFAULT_CORE = "cortex-a53"
 _FOLDER = Path(__file__).parent
 _MAX_BASES = 100
-_MAX_CHARACTERS = 1 << 20
 _REPLACED_WHOLE = ("uses", "reads")  # as under `like`; merging could never take a pipe away
 
 
@@ -34,7 +33,7 @@ def cores_with(feature: str) -> list[str]:
 
 def load_core(name_or_path: str | os.PathLike[str]) -> Core:
     """A built-in core by its name, or the core in a TOML file."""
-    name = os.fspath(name_or_path)
+    name = os.fsdecode(name_or_path)
     return _built_in(name) if name in core_names() else _read(core_file(name))
 
 
@@ -52,7 +51,7 @@ def _find(name: str, folder: Path) -> Path | None:
 
 
 def _unknown(name: str) -> str:
-    return f"'{name}' is neither a core nor a TOML file; {suggestion(name, core_names())}"
+    return f"'{name}' is neither a core nor a TOML file{first_oddity(name)}; {suggestion(name, core_names())}"
 
 
 @cache
@@ -65,18 +64,18 @@ def _read(path: Path) -> Core:
     values: dict[str, Any] = {}
     for link, own in reversed(_lineage(path)):
         values = _merged(values, own)
-        core = read_core(link.stem, Section(values, str(link)))
+        core = read_core(printable(link.stem), Section(values, str(link)))
     return core
 
 
 def _lineage(path: Path) -> list[tuple[Path, dict[str, Any]]]:
     """A file and its values, then the file that it extends, and so on."""
-    lineage = [(path, _parse(path))]
+    lineage = [(path, read_toml(path))]
     while "extends" in lineage[-1][1]:
         path, values = lineage[-1]
         file = Section(values, str(path))
         name = file.get("extends", str)
-        base = _find(name, path.parent)
+        base = _find(os.fsdecode(name.encode()), path.parent)  # The name is UTF-8, whatever the locale.
         if base is None:
             raise file.error("extends", _unknown(name))
         if not os.path.isfile(base):
@@ -85,7 +84,7 @@ def _lineage(path: Path) -> list[tuple[Path, dict[str, Any]]]:
             raise file.error("extends", f"'{name}' makes a cycle: a core cannot derive from itself")
         if len(lineage) > _MAX_BASES:
             raise file.error("extends", f"a core derives from at most {_MAX_BASES} others")
-        lineage.append((base, _parse(base)))
+        lineage.append((base, read_toml(base)))
     return lineage
 
 
@@ -95,19 +94,3 @@ def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict) and isinstance(base.get(key), dict) and key not in _REPLACED_WHOLE:
             merged[key] = _merged(base[key], value)
     return merged
-
-
-def _parse(path: Path) -> dict[str, Any]:
-    note_read(path)
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(_MAX_CHARACTERS + 1)
-        if len(text) > _MAX_CHARACTERS:
-            raise Error(f"{path}: error: a core file has at most {_MAX_CHARACTERS:,} characters")
-        return tomllib.loads(text)
-    except OSError as error:
-        raise Error(f"{path}: error: cannot read the core file: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise Error(f"{path}: error: a core file must be UTF-8 text") from None
-    except (ValueError, RecursionError) as error:
-        raise Error(f"{path}: error: not valid TOML: {error}") from None

@@ -70,6 +70,8 @@ def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
         groups[group] = tuple(numbers.setdefault(pipe, len(numbers)) for pipe in members)
         if not members:
             raise section.error(group, "must name at least one pipe")
+        if not all(name.isprintable() for name in (group, *members)):
+            raise section.error(group, "a pipe's name must be printable text")
         if len(numbers) > MAX_PIPES:
             raise section.error(group, f"a core has at most {MAX_PIPES} pipes")
     return {pipe: (number,) for pipe, number in numbers.items()} | groups

@@ -1,5 +1,6 @@
 """Typed access to a TOML table, with errors that name the file and the key."""
 
+import reprlib
 from collections.abc import Collection
 from typing import Any, TypeVar
 
@@ -45,7 +46,7 @@ class Section:
             raise self.error(key, "missing")
         value = self.values[key]
         if type(value) is not kind:  # not isinstance: a bool is no number here
-            raise self.error(key, f"must be {_TYPE_NAMES[kind]}, not {value!r}")
+            raise self.error(key, f"must be {_TYPE_NAMES[kind]}, not {reprlib.repr(value)}")
         return value
 
     def section(self, key: str, keys: Collection[str] | None = None) -> "Section":
@@ -72,5 +73,5 @@ class Section:
     def names(self, key: str) -> list[str]:
         names = self.get(key, list)
         if not all(isinstance(name, str) for name in names):
-            raise self.error(key, f"must be a list of strings, not {names!r}")
+            raise self.error(key, f"must be a list of strings, not {reprlib.repr(names)}")
         return names

@@ -70,7 +70,7 @@ def test_what_is_no_core_file_is_refused(tmp_path):
         (tmp_path / "absent.toml", "No such file"),
         (tmp_path, "cannot read"),
         (tmp_path / "wide.toml", "must be UTF-8"),
-        (tmp_path / "huge.toml", "at most 1,048,576 characters"),
+        (tmp_path / "huge.toml", "at most 1,048,576 bytes"),
     ]:
         with pytest.raises(Error, match=message):
             load_core(name)

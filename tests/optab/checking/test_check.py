@@ -100,7 +100,6 @@ def test_a_bom_crlf_and_comments_change_nothing(file):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"Source code\n" + document().encode(), "starts with 'Source code'"),
         (document().encode("utf-16"), "not UTF-8"),
         (document()[:-9].encode(), "not JSON"),
         (b"", "not JSON"),

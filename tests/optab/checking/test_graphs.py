@@ -3,7 +3,7 @@ import json
 import pytest
 
 import optab
-from optab.checking.vector_files import read_cases
+from optab.checking.vector_files import read_suite
 
 
 def tensor(data, shape=(2,), dtype="float32"):
@@ -41,13 +41,13 @@ def write(tmp_path):
 
 
 def test_a_graph_is_one_kernel_with_each_operator_s_tolerance_counted_once(write):
-    assert [case.expected.ulp for case in read_cases([write(LAYER)])] == [2 * 3 + 1 + 0 + 1]
+    assert [case.expected.ulp for case in read_suite([write(LAYER)]).cases] == [2 * 3 + 1 + 0 + 1]
     assert optab.check(write(LAYER), core=None).passed == 1
 
 
 @pytest.mark.parametrize(("op", "count"), [("relu", 1), ("div", 0)])
 def test_op_selects_the_graphs_that_use_it(op, count, write):
-    assert len(read_cases([write(LAYER)], op)) == count
+    assert len(read_suite([write(LAYER)], op).cases) == count
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_op_selects_the_graphs_that_use_it(op, count, write):
 )
 def test_the_tolerance_of_gemm(options, ulp, write):
     inputs = {"a": tensor(1, (2, 3)), "b": tensor(1, (3, 2)), "c": tensor(1, ())}
-    (case,) = read_cases([write(graph(inputs, [step("gemm", "y", "a", "b", **options)], y=tensor(0)))])
+    (case,) = read_suite([write(graph(inputs, [step("gemm", "y", "a", "b", **options)], y=tensor(0)))]).cases
     assert case.expected.ulp == ulp
 
 
