@@ -10,12 +10,14 @@ from isa.data_files import blanked, decode, oddity_near, place_of, require_utf8
 from isa.errors import Error
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
-_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_COMMENT = r"//[^\n]*+|/\*.*?\*/"
+_OPEN_COMMENT = r"/\*.*"  # Taken whole, so that its end is looked for once.
+_MINUS_ZERO = r"(?P<zero>(?<![\w.])-0(?![\w.]))"
 _BLANK = re.compile(rf"(?:\s++|{_COMMENT})*+", re.S)
 _OPENING = re.compile(r"""\{|\[\s*+[][{"0-9]""")
 _OPENING_LINE = re.compile(r"^[^\S\n]*+\{", re.M)
 # A lookahead for the first character lets the search run quickly over long lists of numbers.
-_TO_MEND = re.compile(rf"""(?=["'/-])(?:{_STRING}|(?P<comment>{_COMMENT})|(?P<zero>(?<![\w.])-0(?![\w.])))""", re.S)
+_TO_MEND = re.compile(rf"""(?=["'/-])(?:{_STRING}|(?P<comment>{_COMMENT})|{_OPEN_COMMENT}|{_MINUS_ZERO})""", re.S)
 _KEY_OR_BRACE = re.compile(
     rf"""(?=[{{}}"'$A-Za-z_])(?:[{{}}]|(?P<word>{_STRING}|[\w$]++)(?P<colon>\s*+:)?)""",
     re.S,
@@ -56,7 +58,7 @@ def _start_of_json(text: str) -> int:
 
 def _mended(token: re.Match[str]) -> str:
     """The parser would end a comment at U+2028, and read -0 as an integer, which has no sign."""
-    if token["comment"] and not (token[0].startswith("/*") and not token[0].endswith("*/", 2)):
+    if token["comment"]:
         return blanked(token[0])
     return "-0.0" if token["zero"] else token[0]
 
@@ -64,9 +66,10 @@ def _mended(token: re.Match[str]) -> str:
 def _complaint(error: pyjson5.Json5Exception, text: str) -> str:
     if not text.strip():
         return "the file is empty"
-    # The parser counts from 1, except for extra data, and gives the place only in its message.
-    near = re.search(r"near (\d+)", error.message)
-    offset = max(int(near[1]) - (not isinstance(error, pyjson5.Json5ExtraData)), 0) if near else 0
+    near = re.search(r"near (\d+)", error.message)  # Only the message has the place, counted from 1.
+    offset = max(int(near[1]) - 1, 0) if near else 0
+    if isinstance(error, pyjson5.Json5ExtraData):  # That place is the JSON's last character.
+        offset = len(text) - len(text[offset + 1 :].lstrip())
     return f"{place_of(text, offset)}: {_cause(error, text[offset : offset + 20])}{oddity_near(text, offset)}"
 
 

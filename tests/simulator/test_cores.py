@@ -119,3 +119,38 @@ def test_a_wrong_derivation_names_the_file_at_fault(tmp_path, mine, other, messa
     (tmp_path / "other.toml").write_text(other)
     with pytest.raises(Error, match=message):
         derived(tmp_path, mine)
+
+
+def test_a_comment_may_hold_any_bytes_and_a_string_may_hold_a_hash(tmp_path):
+    comment = b"#" + bytes(range(256)).replace(b"\n", b"").replace(b"\r", b"")
+    lines = [
+        comment,
+        b'extends\t= "cortex-a53"' + comment,
+        b"description = 'a # b'",
+        b'source = """"#\n# c""""' + comment,
+    ]
+    (tmp_path / "mine.toml").write_bytes(b"\r\n".join(lines))
+    expected = load_core(DEFAULT_CORE)._replace(name="mine", description="a # b", source='"#\n# c"')
+    assert load_core(tmp_path / "mine.toml") == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("description = \u201cmine\u201d", "line 2.*LEFT DOUBLE QUOTATION MARK"),
+        ('description = "mine\u201d', "RIGHT DOUBLE QUOTATION MARK"),
+        ("width = \u22122", "MINUS SIGN"),
+        ("width =\u00a02", "NO-BREAK SPACE"),
+        ('description = "caf\udce9"', "line 2, column 19: the byte 0xe9, which is not UTF-8"),
+        ("caches.l2.kib = 1099511627776", "kib: must be from 1 to"),
+        ("a." * 100_000 + "a = 1", "limit of 200 characters"),
+        ("width = 0x" + "f" * 9000, "limit of 200 characters"),
+        ("width = " + "[" * 9000, "nested too deeply"),
+        (r'pipes.mul = ["\u001b[2J"]', "printable"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_wrong_text_is_refused_with_its_cause(line, message, tmp_path):
+    (tmp_path / "mine.toml").write_bytes(f'extends = "cortex-a53"\n{line}'.encode(errors="surrogateescape"))
+    with pytest.raises(Error, match=message):
+        load_core(tmp_path / "mine.toml")
