@@ -1,10 +1,34 @@
+import gc
 import os
+from concurrent.futures import ThreadPoolExecutor
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    gc.set_threshold(10_000)  # Python's default spends much of the run looking for garbage.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The table and the collected tests live to the end.
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config):
+    """Compiles the timing models side by side before the workers start, or each worker would compile its own."""
+    from simulator.timing import in_order, out_of_order
+    from simulator.timing.compiled import compiled_run
+
+    folder = TemporaryDirectory(prefix="optab-cache-")
+    config.add_cleanup(folder.cleanup)
+    os.environ.setdefault("OPTAB_CACHE", folder.name)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(compiled_run, [in_order.run, out_of_order.run]))
 
 
 @pytest.fixture(autouse=True, scope="session")

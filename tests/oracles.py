@@ -15,6 +15,11 @@ def tool(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
+def needs(name):
+    """A mark that skips before the test has done any work for the tool to judge."""
+    return pytest.mark.skipif(not shutil.which(name), reason=f"{name} is not installed")
+
+
 def shared_data(relative):
     root = os.environ.get("OPTAB_DATA") or pytest.skip("OPTAB_DATA does not name the reference data folder")
     return Path(root) / relative

@@ -8,7 +8,6 @@ from dataclasses import fields, is_dataclass, replace
 from random import Random
 
 import pytest
-from hypothesis import strategies as st
 
 from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, Reg
 from isa.forms import forms_of
@@ -52,12 +51,6 @@ def samples(row, draw, count):
         random = seeded(form)
         drawn = [draw(form, random) for _ in range(SCALE * count * max(1, 4 // len(row.shapes)))]
         yield from ((form, sample) for sample in dict.fromkeys(drawn))
-
-
-def each_form(row, draw):
-    """A Hypothesis strategy: every form of a row, each with something drawn for it."""
-    randoms = st.integers(0, 1 << 64).map(Random)
-    return randoms.map(lambda random: [(form, draw(form, random)) for form in forms_of(row)])
 
 
 def draw_mutant(form, random):

@@ -17,7 +17,7 @@ from codegen.sizes import Unknown, evaluate
 from codegen.tensors import parse_type
 from isa.errors import Error
 from simulator.cores import load_core
-from tests.oracles import run
+from tests.oracles import needs, run
 
 SIZES = [3, 0, 5, 1, 2, 7, 11, 4, 6, 9]  # with the output, three more than the argument registers
 WORDS = 512
@@ -179,6 +179,7 @@ def test_gnu_functions_compute_what_was_built(tmp_path):
     assert_outputs(run("qemu-aarch64", tmp_path / "main"))
 
 
+@needs("go")
 def test_go_functions_compute_what_was_built(tmp_path):
     texts = sources("go")
     for index, text in enumerate(texts):

@@ -119,7 +119,7 @@ def test_matmul_of_an_input_with_itself(run):
 @pytest.mark.parametrize("expression", ["a / b", "a * b", "a @ b"])
 def test_level_0_is_scalar_and_level_2_is_neon_and_both_are_loops(expression):
     def source(side, opt):
-        return compile_for(expression, operands([(side, side)] * 2), opt).source
+        return compile_for(expression, dict.fromkeys("ab", np.empty((side, side), np.float32)), opt).source
 
     def arithmetic(opt):
         return [line for line in source(64, opt).splitlines() if line.startswith("    f")]

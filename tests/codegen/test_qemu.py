@@ -5,7 +5,7 @@ import pytest
 import optab
 from codegen.tensors import DTYPES
 from tests.codegen.strategies import ELEMENTWISE, MATMUL_DTYPES, Axis, Call, names_in
-from tests.oracles import gnu_link, run
+from tests.oracles import gnu_link, needs, run
 
 TARGETS = [("cortex-a53", 2), ("neoverse-n1", 2), ("cortex-a53", 0)]
 
@@ -40,6 +40,7 @@ def test_gnu_as_needs_no_flag_for_the_features_of_a_kernel(dtype, core, opt, tmp
 
 @pytest.mark.parametrize(("core", "opt"), TARGETS)
 @pytest.mark.parametrize("dtype", DTYPES)
+@needs("qemu-aarch64")
 def test_elementwise(dtype, core, opt, tmp_path):
     others = ELEMENTWISE[dtype][1 + TARGETS.index((core, opt)) :: 6]
     for number, expression in enumerate(["a / b", *others]):
@@ -49,6 +50,7 @@ def test_elementwise(dtype, core, opt, tmp_path):
 
 @pytest.mark.parametrize(("core", "opt"), TARGETS)
 @pytest.mark.parametrize("dtype", MATMUL_DTYPES)
+@needs("qemu-aarch64")
 def test_matmul(dtype, core, opt, tmp_path):
     m, k, n = Axis(11, at_run_time=True), Axis(14), Axis(19)
     call = Call("relu(a @ b + c)", dtype, {"a": [m, k], "b": [k, n], "c": [n]}, special=False)

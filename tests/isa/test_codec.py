@@ -2,14 +2,14 @@
 
 import struct
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import optab
 from isa import codec
 from isa.sampling import draw_arguments, draw_word
 from isa.table import ROWS
-from tests.strategies import BASE_ROWS, SCALE, each_form, for_each
+from tests.strategies import BASE_ROWS, for_each, samples
 
 
 def assembled(lines):
@@ -17,10 +17,8 @@ def assembled(lines):
 
 
 @for_each(ROWS)
-@settings(max_examples=4 * SCALE)
-@given(data=st.data())
-def test_arguments_survive_printing_and_parsing(row, data):
-    instructions = [(form.mnemonic, arguments) for form, arguments in data.draw(each_form(row, draw_arguments))]
+def test_arguments_survive_printing_and_parsing(row):
+    instructions = [(form.mnemonic, arguments) for form, arguments in samples(row, draw_arguments, 4)]
     lines = [codec.render(*instruction) for instruction in instructions]
     words = [word for instruction in instructions for word in codec.encode(*instruction)]
     assert assembled(lines) == words, lines
@@ -28,10 +26,8 @@ def test_arguments_survive_printing_and_parsing(row, data):
 
 
 @for_each(BASE_ROWS)
-@settings(max_examples=4 * SCALE)
-@given(data=st.data())
-def test_decoded_arguments_survive_encoding(row, data):
-    for form, word in data.draw(each_form(row, draw_word)):
+def test_decoded_arguments_survive_encoding(row):
+    for form, word in samples(row, draw_word, 4):
         arguments = codec.decode(word).arguments
         # The word itself may change: some fields have bits that mean nothing.
         again = codec.decode(form.pattern.pack(form.fields(arguments)))

@@ -12,6 +12,7 @@ from isa.forms import forms_named, rows_by_mnemonic
 from isa.go import codec
 from optab.cli.dis import command
 from tests.go_oracle import go_listing
+from tests.oracles import needs
 
 NOP, RET = 0xD503201F, 0xD65F03C0
 
@@ -42,6 +43,7 @@ def assert_round_trip(words, symbols):
     return instructions
 
 
+@needs("go")
 def test_go_takes_back_the_text_of_every_base_form():
     lines = assert_round_trip(list(words_of_every_form(random.Random(0), each=2)), {})
     assert sum("WORD" not in line for line in lines) > 1500

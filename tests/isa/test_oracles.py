@@ -16,8 +16,10 @@ from isa.operands.base import sign_extend
 from isa.row import Macro
 from isa.sampling import draw_arguments, draw_word, unpredictable
 from isa.table import ROWS
-from tests.oracles import ARCH, gnu_link, run, tool
+from tests.oracles import ARCH, gnu_link, needs, run, tool
 from tests.strategies import BASE_ROWS, batched, draw_mutant, for_each, samples
+
+pytestmark = needs("aarch64-linux-gnu-as")
 
 CAPSTONE = capstone.Cs(capstone.CS_ARCH_ARM64, capstone.CS_MODE_ARM)
 

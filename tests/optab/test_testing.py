@@ -16,7 +16,7 @@ from isa.forms import forms_of
 from isa.sampling import arguments_near, field_masks
 from isa.table import ROWS
 from optab.testing import GROUPS, instructions, mnemonics, texts, words
-from tests.oracles import ARCH, gnu_text, tool
+from tests.oracles import ARCH, gnu_text, needs, tool
 from tests.strategies import SCALE
 
 
@@ -44,6 +44,7 @@ def test_gnu_as_makes_each_word_of_its_text(group, tmp_path):
     assert_gnu_agrees([example.text for example in examples], [example.word for example in examples], tmp_path)
 
 
+@needs("aarch64-linux-gnu-as")
 def test_every_form_gives_an_instruction_at_both_ends_of_its_fields(tmp_path):
     forms = [form for row in ROWS for form in forms_of(row) if form.base]
     ends = [
