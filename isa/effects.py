@@ -23,7 +23,7 @@ class Effects(NamedTuple):
     trap: Trap | None
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 13)
 def effects(word: int) -> Effects | None:
     """None if the word is undefined."""
     from isa.codec import decode  # A run that finds all its words in the disk cache never loads the table.

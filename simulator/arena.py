@@ -28,6 +28,9 @@ JUMP_TABLES = 3  # One for each of the JIT's floating-point modes.
 READ_ENDS_AT = JUMPS_AT + 16 * JUMP_ENTRIES * JUMP_TABLES
 
 _MAP_NORESERVE = 0x4000  # Linux's; the mmap module names it only from Python 3.13.
+# Advice cuts the mapping in pieces, and Linux lets a whole process have only some 65,000.
+_MOST_PIECES = 2048
+_ZEROS = bytes(PAGE)
 
 
 class Layout:
@@ -53,18 +56,28 @@ class Arena:
     def use_huge_pages(self, address: int, size: int, wanted: bool) -> None:
         """Asks the host to commit these guest pages 2 MiB at a time, or no longer to."""
         if sys.platform == "linux":
+            step = mmap.PAGESIZE if wanted else self.layout.span // _MOST_PIECES
+            first = self.layout.guest_at + address
+            start, stop = first & -step, first + size + step - 1 & -step
             with suppress(OSError):  # The kernel may have no such pages.
-                advice = mmap.MADV_HUGEPAGE if wanted else mmap.MADV_NOHUGEPAGE
-                self.mapping.madvise(advice, self.layout.guest_at + address, size)
+                self.mapping.madvise(mmap.MADV_HUGEPAGE if wanted else mmap.MADV_NOHUGEPAGE, start, stop - start)
 
     def clear(self, address: int, size: int) -> None:
-        """Zeroes whole guest pages, and where the host allows gives their memory back."""
+        """Zeroes whole guest pages, and where the host allows gives their memory back. Its own pages may be larger."""
         start = self.layout.guest_at + address
-        if sys.platform == "linux" and mmap.PAGESIZE == PAGE:
-            self.mapping.madvise(mmap.MADV_DONTNEED, start, size)
+        stop = start + size
+        low, high = start + mmap.PAGESIZE - 1 & -mmap.PAGESIZE, stop & -mmap.PAGESIZE
+        if sys.platform == "linux" and low < high:
+            self.mapping.madvise(mmap.MADV_DONTNEED, low, high - low)
+            self._zero(start, low)
+            self._zero(high, stop)
         else:
-            for page in range(start, start + size, PAGE):
-                self.mapping[page : page + PAGE] = bytes(PAGE)
+            self._zero(start, stop)
+
+    def _zero(self, start: int, stop: int) -> None:
+        for page in range(start, stop, PAGE):
+            if self.mapping[page : page + PAGE] != _ZEROS:  # Writing would commit a page that was never touched.
+                self.mapping[page : page + PAGE] = _ZEROS
 
 
 def _reserve(size: int) -> mmap.mmap:

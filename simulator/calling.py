@@ -37,7 +37,7 @@ _placed = lru_cache(Convention.place)  # A function is usually called with the s
 
 
 def _number(name: str, value: object) -> Number:
-    if isinstance(value, _INTEGERS):
+    if isinstance(value, _INTEGERS) and not isinstance(value, np.timedelta64):
         if not -(1 << 63) <= int(value) < 1 << 64:
             raise Error(f"error: {name} does not fit in 64 bits")
         layout = (
@@ -54,13 +54,18 @@ def _number(name: str, value: object) -> Number:
     raise Error(f"error: {name} is a {type(value).__name__}; pass an int, a float or a numpy array")
 
 
+def _is_number(dtype: np.dtype[Any]) -> bool:
+    """The host's long double is not the guest's."""
+    return dtype.isnative and (dtype.kind in "iub" or _layout(dtype).floating) and _layout(dtype).part_size <= 8
+
+
 def _result_types(returns: Any) -> list[np.dtype[Any]]:
     named = [] if returns is None else returns if isinstance(returns, tuple | list) else [returns]
     try:
         dtypes = [np.dtype(each) for each in named]
-    except TypeError:
+    except (TypeError, ValueError, SyntaxError):
         dtypes = [np.dtype(object)]
-    if len(dtypes) > _MOST_RESULTS or not all(dtype.kind in "iub" or _layout(dtype).floating for dtype in dtypes):
+    if len(dtypes) > _MOST_RESULTS or not all(map(_is_number, dtypes)):
         raise Error(f"error: returns={returns!r} must be int, float, bool or a numpy number type, or up to 8 of those")
     return dtypes
 

@@ -1,4 +1,7 @@
-"""The ways in which a guest program can end badly."""
+"""The ways in which a guest program can end badly, and warnings of what it may go on from."""
+
+import sys
+from contextlib import suppress
 
 from isa.errors import Error
 
@@ -20,3 +23,10 @@ class Fault(Error):
     def __str__(self) -> str:
         where, instruction = self.place
         return f"{where}error: {self.cause}{instruction}"
+
+
+def warn(text: str) -> None:
+    """The run goes on even if standard error is closed or full."""
+    if sys.stderr:
+        with suppress(OSError, ValueError):
+            print(f"warning: {text}", file=sys.stderr)

@@ -4,6 +4,7 @@ For each page, a table holds the address at which reads that start there must en
 So one comparison checks an access, even one that crosses into the next page, in Python and in compiled code alike.
 """
 
+import re
 import struct
 from array import array
 
@@ -18,6 +19,7 @@ LARGEST_LIMIT = 64 << 30
 # Huge pages spare a large array its faults and TLB misses, but commit bytes that the guest may never touch.
 _WORTH_HUGE_PAGES = 8 << 20  # More than the stack, of which little is ever used.
 _MOST_IN_HUGE_PAGES = 160 << 20
+_MAPPED_RUN = re.compile(rb"[^\0]+")
 
 
 class OutOfMemory(Error):
@@ -63,12 +65,11 @@ class Memory:
 
     def unmap(self, address: int, size: int) -> None:
         pages = _pages(min(address, self.span), min(size, max(self.span - address, 0)))
-        count = pages.stop - pages.start
-        if count:
-            self.used -= (count - self._rights[pages].count(0)) * PAGE
-            self._set_rights(pages, 0)
-            self.arena.clear(pages.start * PAGE, count * PAGE)
-            self.arena.use_huge_pages(pages.start * PAGE, count * PAGE, wanted=False)
+        for first, stop in [run.span() for run in _MAPPED_RUN.finditer(self._rights, pages.start, pages.stop)]:
+            self.used -= (stop - first) * PAGE
+            self._set_rights(slice(first, stop), 0)
+            self.arena.clear(first * PAGE, (stop - first) * PAGE)
+            self.arena.use_huge_pages(first * PAGE, (stop - first) * PAGE, wanted=False)
 
     def clear(self, address: int, size: int) -> None:
         """Zeroes the pages of a mapped range."""

@@ -1,7 +1,8 @@
 """A loaded program: its memory, stack and processor, and how it starts and ends."""
 
+import weakref
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from isa import registers
 from isa.effects import effects
@@ -36,7 +37,8 @@ class Process:
         self._entered_with_null_link = False
         self._load()
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
-        self.cpu = Processor(self.memory, core, stops, self._on_trap)
+        # With no cycle, the guest's memory goes as soon as the process does.
+        self.cpu = Processor(self.memory, core, stops, partial(Process._on_trap, weakref.proxy(self)))
         heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
         self.system_registers = SystemRegisters(self.cpu)
         self.linux = Linux(self.cpu, self.system_registers.ticks, heap + PAGE, self.stack_bottom - STACK_GUARD)
@@ -44,6 +46,11 @@ class Process:
     def _load(self) -> None:
         memory = self.memory
         for segment in self.image.segments:
+            if segment.address + segment.size > self.stack_bottom:
+                raise Error(
+                    f"error: the program's segment at {segment.address:#x} passes {self.stack_bottom:#x}, where the "
+                    "stack starts; link it lower, or raise --max-memory"
+                )
             if segment.size:
                 rights = READ | WRITE * segment.writable | EXECUTE * segment.executable
                 memory.map(segment.address, segment.size, rights)
@@ -116,7 +123,7 @@ class Process:
     def _returned_to_null(self) -> bool:
         if self.cpu.pc or not self._entered_with_null_link:
             return False
-        does = effects(self.memory.code.get(self.cpu.last_pc or 0, 0))
+        does = effects(self._word_at(self.cpu.last_pc or 0))
         return bool(does and does.branch and does.branch.returns)
 
     def _on_trap(self, trap: Trap) -> None:
@@ -150,8 +157,11 @@ class Process:
             fault.cause = f"in {function}: {fault.cause}"
             pc = call if (call := cpu[registers.LINK] - 4) in self.image.lines else pc
         if pc is not None:
-            word = int.from_bytes(self.memory.bytes[pc : pc + 4], "little")
+            word = self._word_at(pc)
             fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text(word) or f'.inst {word:#010x}'}"
+
+    def _word_at(self, pc: int) -> int:
+        return int.from_bytes(self.memory.bytes[pc : pc + 4], "little")
 
     def _source_of(self, pc: int) -> str:
         if line := self.image.lines.get(pc):

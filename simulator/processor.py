@@ -31,6 +31,7 @@ class Thresholds:
     hot = 200  # Runs of a block that start a compilation.
     warm = 8  # Runs that get a block included in one.
     patience = 20_000  # Instructions interpreted before the first.
+    most_code = 1 << 18  # Words that are kept ready to run. Past that many, all is forgotten and found again.
 
 
 class Processor:
@@ -125,7 +126,8 @@ class Processor:
         start = bytes(memory.bytes[page : page + PAGE])
         features = self.core and sorted(self.core.features)
         policy = self.thresholds.hot, self.thresholds.patience, limit == DEFAULT_INSTRUCTION_LIMIT
-        cache = self._cache = ProgramCache((self.pc, start, memory.span, features, policy))
+        traced = self.timing is not None  # A profile counts instructions even with no core.
+        cache = self._cache = ProgramCache((self.pc, start, memory.span, features, policy, traced))
         cache.check(memory, self.stops)
         for library in cache.libraries:
             self._jit(Mode(library.mode)).install(library)
@@ -145,7 +147,7 @@ class Processor:
         self._compile()
 
     def _advance(self, last: int, gives_up: bool) -> None:
-        if self.memory.code_changed:
+        if self.memory.code_changed or len(self.memory.code) > self.thresholds.most_code:
             self._forget_code()
         if len(self._trace) >= _DRAIN_AT:
             self.drain()
@@ -237,10 +239,10 @@ class Processor:
         if not self._warm:
             return
         jit = self._jit(mode_of(self.slots[FPCR]))
-        library = jit.compile(self._warm, self._landings)
-        jit.install(library)
-        if self._cache and self._keeps_code:
-            self._cache.add(library)
+        for library in jit.compile(self._warm, self._landings):
+            jit.install(library)
+            if self._cache and self._keeps_code:
+                self._cache.add(library)
         for block in self._warm:
             block.runs = 0  # One that lies inside a region and is still interpreted gets an entry of its own later.
         self._warm = []
@@ -264,3 +266,4 @@ class Processor:
             jit.forget()
         self._blocks.clear()
         self._warm.clear()
+        self._landings.clear()

@@ -1,6 +1,5 @@
 """The system registers whose values come from outside the program: counters, and the core's identity."""
 
-import sys
 from collections.abc import Container
 
 from isa import registers
@@ -9,7 +8,7 @@ from isa.row import FEATURES
 from isa.shapes import log2
 from isa.system_registers import is_identification, name_of
 from simulator.cores.core import UNNAMED_PRODUCT, Core
-from simulator.faults import ILLEGAL, Fault
+from simulator.faults import ILLEGAL, Fault, warn
 from simulator.processor import Processor
 
 TICKS_PER_SECOND = 10**9  # A tick is a cycle. Cores have no clock rate, so this one is nominal.
@@ -87,7 +86,7 @@ class SystemRegisters:
     def _warn_of_flags(self) -> None:
         if not self._warned:
             self._warned = True
-            print("warning: the program reads FPSR, whose exception flags are not modelled", file=sys.stderr)
+            warn("the program reads FPSR, whose exception flags are not modelled")
 
 
 def _cache_type(core: Core | None) -> int:

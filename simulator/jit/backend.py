@@ -1,13 +1,14 @@
 """LLVM's side: compiles IR for this host, and links what `loader` cannot."""
 
 import itertools
-import platform
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
+
+from isa.errors import Error
 
 _names = (f"library{number}" for number in itertools.count())
 
@@ -33,19 +34,39 @@ def _set_switches(ours: bool) -> None:
             llvm.set_option("", f"-{name}={int(wanted == ours)}")
 
 
-class Backend:
-    def __init__(self) -> None:
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        found = llvm.get_host_cpu_features()
-        self.name = f"{llvm.get_process_triple()} {llvm.get_host_cpu_name()} {found.flatten()}"
-        self.features = frozenset(name for name, present in found.items() if present)
-        # Without these, LLVM would call a C library for fused multiply-add, rounding and half precision.
-        if self.features >= {"fma", "f16c", "sse4.1"} or platform.machine().lower() in ("aarch64", "arm64"):
-            self.features |= {"ieee"}
-        self._machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            cpu=llvm.get_host_cpu_name(), features=found.flatten(), opt=1, reloc="pic", codemodel="small", jit=True
+class Target(NamedTuple):
+    """A kind of host, in LLVM's terms."""
+
+    triple: str
+    cpu: str
+    features: str  # Such as "+fma,-avx512f".
+
+    def machine(self, level: int) -> Any:
+        # LLVM links ELF in memory on Windows too, and more completely than it does COFF.
+        triple = self.triple + "-elf" * ("windows" in self.triple)
+        return llvm.Target.from_triple(triple).create_target_machine(
+            cpu=self.cpu, features=self.features, opt=level, reloc="pic", codemodel="small", jit=True
         )
+
+
+def this_host() -> Target:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # On some systems LLVM knows them only from the processor's name.
+        features = ""
+    return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+
+class Backend:
+    def __init__(self, target: Target) -> None:
+        self.name = " ".join(target)
+        self.features = frozenset(name[1:] for name in target.features.split(",") if name.startswith("+"))
+        # Without these, LLVM would call a C library for fused multiply-add, rounding and half precision.
+        if self.features >= {"fma", "f16c", "sse4.1"} or target.triple.startswith(("aarch64", "arm64")):
+            self.features |= {"ieee"}
+        self._machine = target.machine(level=1)
 
     def compile(self, ir: str) -> bytes:
         module = llvm.parse_assembly(ir, context=llvm.create_context())
@@ -58,7 +79,10 @@ class Backend:
         library = llvm.JITLibraryBuilder().add_object_img(code)
         for symbol in symbols:
             library.export_symbol(symbol)
-        return library.link(self._linker, next(_names))
+        try:
+            return library.link(self._linker, next(_names))
+        except RuntimeError as error:
+            raise Error(f"error: this host cannot load compiled code: {error}") from None
 
     @cached_property
     def _linker(self) -> Any:

@@ -1,7 +1,7 @@
 """The compiled code of one guest in one floating-point mode, and the way in and out of it."""
 
 import ctypes
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from simulator import arena
@@ -36,19 +36,18 @@ class Jit:
         self._libraries: list[Any] = []
         self._clear(0)
 
-    def compile(self, blocks: Iterable[Block], landings: Container[int]) -> Library:
+    def compile(self, blocks: Iterable[Block], landings: Container[int]) -> Iterator[Library]:
         # Imported here, since a run that the disk cache serves compiles nothing.
-        from simulator.jit.regions import find_regions
+        from simulator.jit.regions import batches, find_regions
         from simulator.jit.translate import Options, translate
 
         backend = self._host.backend
-        regions = find_regions(blocks, landings)
-        code = backend.compile(
-            translate(regions, Options(self._arena.layout, self._traced, self._mode, backend.features))
-        )
-        stretches = tuple((stretch.address, stretch.words) for region in regions for stretch in region)
-        entries = tuple(region[0].address for region in regions)
-        return Library(self._host.name, int(self._mode), code, entries, stretches)
+        options = Options(self._arena.layout, self._traced, self._mode, backend.features)
+        for regions in batches(find_regions(blocks, landings)):
+            code = backend.compile(translate(regions, options))
+            stretches = tuple((stretch.address, stretch.words) for region in regions for stretch in region)
+            entries = tuple(region[0].address for region in regions)
+            yield Library(self._host.name, int(self._mode), code, entries, stretches)
 
     def install(self, library: Library) -> None:
         if library.host != self._host.name:

@@ -19,9 +19,9 @@ class Host:
 
     @cached_property
     def backend(self) -> "Backend":
-        from simulator.jit.backend import Backend
+        from simulator.jit.backend import Backend, this_host
 
-        return Backend()
+        return Backend(this_host())
 
     def link(self, code: bytes, symbols: Iterable[str]) -> Any:
         """Maps each symbol to its address. The code stays loaded for as long as this is kept."""

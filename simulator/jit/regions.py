@@ -5,11 +5,13 @@ So an innermost loop is one region, its stretches can be translated in order, an
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from simulator.blocks import Block, effects_of
 from simulator.jit.protocol import LARGEST_REGION
+
+_LARGEST_BATCH = 4096  # Instructions. LLVM's memory grows with a module's size, and Ctrl-C waits for its end.
 
 
 class Stretch(NamedTuple):
@@ -55,6 +57,18 @@ def find_regions(blocks: Iterable[Block], landings: Container[int]) -> list[Regi
         entries += [unplaced.pop(address).address for address in exits if address in unplaced]
         regions.append(region)
     return regions
+
+
+def batches(regions: Iterable[Region]) -> Iterator[list[Region]]:
+    """The regions in groups, each to be compiled as one module."""
+    batch, size = list[Region](), 0
+    for region in regions:
+        if size >= _LARGEST_BATCH:
+            yield batch
+            batch, size = [], 0
+        batch.append(region)
+        size += sum(len(stretch.words) for stretch in region)
+    yield batch
 
 
 def _grow(entry: Stretch, unplaced: dict[int, Stretch], sources: dict[int, set[int]]) -> Region:

@@ -1,11 +1,10 @@
 """The Linux that a guest sees: standard streams, memory, a clock, random bytes and its own signals."""
 
-import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from simulator.faults import Fault
+from simulator.faults import Fault, warn
 from simulator.linux.abi import EFAULT, ENOMEM, ENOSYS, c_int
 from simulator.linux.clock import Clock
 from simulator.linux.mappings import Mappings
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 _NUMBER_REGISTER, _ARGUMENT_REGISTERS = 8, range(6)
 _FIRST_HOSTED = 0x7000  # The built-in C runtime's private calls start here, far past Linux's.
+_MOST_WARNINGS = 100
 
 
 class Linux:
@@ -51,9 +51,9 @@ class Linux:
         if number >= _FIRST_HOSTED and (result := self._stdio.call(number - _FIRST_HOSTED)) is not None:
             return result
         if number not in self._calls:
-            if number not in self._warned:
+            if number not in self._warned and len(self._warned) < _MOST_WARNINGS:
                 self._warned.add(number)
-                print(f"warning: system call {number} is not supported, and returns ENOSYS", file=sys.stderr)
+                warn(f"system call {number} is not supported, and returns ENOSYS")
             return -ENOSYS
         try:
             return self._calls[number](*arguments)

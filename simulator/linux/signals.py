@@ -19,6 +19,7 @@ _SIG_DFL, _SIG_IGN = 0, 1
 _SA_NODEFER, _SA_RESETHAND = 1 << 30, 1 << 31
 _SIGINFO_SIZE = 128
 _SIGRETURN = 139
+_MOST_CONTEXTS = 4096  # More than Linux's own frames could nest on the stack.
 _RETURN_CODE = (0xD2800008 | _SIGRETURN << 5, 0xD4000001)  # mov x8, #139; svc #0
 
 
@@ -70,9 +71,11 @@ class Signals:
 
     def _enter_handler(self, signal: int, action: Action) -> None:
         cpu = self._cpu
-        stack = cpu[registers.STACK] - _SIGINFO_SIZE & -16
+        stack = (cpu[registers.STACK] - _SIGINFO_SIZE & -16) % (1 << 64)
         self._memory.write(stack, words(signal, 0, PROCESS_ID).ljust(_SIGINFO_SIZE, b"\0"))
         self._interrupted[stack] = Context(cpu.pc, self._blocked, [cpu[n] for n in range(registers.COUNT)])
+        if len(self._interrupted) > _MOST_CONTEXTS:
+            del self._interrupted[next(iter(self._interrupted))]
         self._blocked |= (action.mask | (0 if action.flags & _SA_NODEFER else 1 << signal - 1)) & ~_UNBLOCKABLE
         if action.flags & _SA_RESETHAND:
             self._actions[signal] = Action()

@@ -3,13 +3,14 @@
 import errno
 import struct
 import sys
+from collections.abc import Iterator
 from typing import TextIO
 
 from simulator.faults import BROKEN_PIPE
 from simulator.linux.abi import EACCES, EAGAIN, EBADF, EINVAL, EIO, ENOSPC, ENOTTY, ESPIPE, Calls, Exit, always, c_int
-from simulator.memory import WRITE, Memory
+from simulator.memory import READ, WRITE, Memory
 
-_LARGEST_READ = 1 << 20
+_LARGEST_READ = _PIECE = 1 << 20  # A long write is copied out a piece at a time.
 _IOV_MAX = 1024
 _STAT = struct.Struct("<16x II 32x I 68x")  # st_mode, st_nlink and st_blksize.
 _PIPE_MODE, _TERMINAL_MODE = 0o010600, 0o020620
@@ -35,6 +36,10 @@ def _read_from_host(stream: TextIO, size: int) -> bytes:
     """What is ready, without waiting for all of `size`. A notebook has no input."""
     read = getattr(getattr(stream, "buffer", None), "read1", None)
     return read(size) if read and size else b""
+
+
+def _error_number(error: OSError) -> int:
+    return -{errno.ENOSPC: ENOSPC, errno.EBADF: EBADF}.get(error.errno or 0, EIO)
 
 
 class Streams:
@@ -73,7 +78,8 @@ class Streams:
 
     def _stream(self, descriptor: int) -> TextIO | None:
         number = c_int(descriptor)
-        return None if number in self._closed else {0: sys.stdin, 1: sys.stdout, 2: sys.stderr}.get(number)
+        stream = {0: sys.stdin, 1: sys.stdout, 2: sys.stderr}.get(number)
+        return None if number in self._closed or getattr(stream, "closed", False) else stream
 
     def _spans(self, address: int, count: int) -> list[Span]:
         return list(struct.iter_unpack("<QQ", self._memory.read(address, 16 * count)))
@@ -92,8 +98,8 @@ class Streams:
             self._memory.check(address, min(size, _LARGEST_READ), WRITE)
         try:
             data = _read_from_host(stream, min(sum(size for _, size in spans), _LARGEST_READ))
-        except OSError:
-            return -EIO
+        except OSError as error:
+            return _error_number(error)
         start = 0
         for address, size in spans:
             self._memory.write(address, data[start : start + size])
@@ -105,12 +111,17 @@ class Streams:
         if stream is None or c_int(descriptor) == 0:
             return -EBADF
         total = 0
-        for address, size in spans:
+        for address, size in self._pieces(spans):
             written = self._send(stream, self._memory.read(address, size))
             if written < size:
                 return total + max(written, 0) or written
             total += size
         return total
+
+    def _pieces(self, spans: list[Span]) -> Iterator[Span]:
+        for address, size in spans:
+            self._memory.check(address, size, READ)
+            yield from ((address + done, min(size - done, _PIECE)) for done in range(0, size, _PIECE))
 
     def _send(self, stream: TextIO, data: bytes) -> int:
         try:
@@ -118,7 +129,7 @@ class Streams:
         except BrokenPipeError:
             raise Exit(BROKEN_PIPE) from None
         except OSError as error:
-            return -ENOSPC if error.errno == errno.ENOSPC else -EIO
+            return _error_number(error)
 
     def _close(self, descriptor: int, *_: int) -> int:
         if self._stream(descriptor) is None:

@@ -18,7 +18,7 @@ from simulator.linux.abi import (
     c_int,
     words,
 )
-from simulator.memory import Memory
+from simulator.memory import WRITE, Memory
 
 _UTSNAME = (b"Linux", b"optab", b"6.1.0", b"#1", b"aarch64", b"(none)")
 _SYSINFO = struct.Struct("<32x QQ 32x H 22x I 4x")  # totalram, freeram, procs and mem_unit.
@@ -92,5 +92,6 @@ class System:
 
     def _getrandom(self, address: int, size: int, *_: int) -> int:
         size = min(size, _LARGEST_RANDOM)
+        self._memory.check(address, size, WRITE)  # First, so that a bad address costs no time.
         self._memory.write(address, self.random_bytes(size))
         return size

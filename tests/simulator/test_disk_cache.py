@@ -1,5 +1,6 @@
 """The disk cache costs only time, whatever state it is in."""
 
+import json
 import os
 import platform
 import subprocess
@@ -85,3 +86,13 @@ def test_a_second_run_of_an_executable_loads_neither_llvm_nor_pyelftools_nor_the
     assert first.returncode == second.returncode == 90000 % 256
     needless = ["elftools", "isa.table"] + ["llvmlite"] * ((sys.platform, platform.machine()) == ("linux", "x86_64"))
     assert all(name in first.stderr and name not in second.stderr for name in needless)
+
+
+@pytest.mark.parametrize("commands", [("run", "profile"), ("profile", "run")])
+def test_code_that_writes_a_trace_is_kept_apart_from_code_that_does_not(commands):
+    source = "ldr x1, =300000; 1: ldr x2, [sp]; subs x1, x1, #1; b.ne 1b"
+    reports = {
+        command: json.loads(CliRunner().invoke(main, [command, "-", "--core", "none", "--json", "-"], source).stdout)
+        for command in commands
+    }
+    assert sum(line["count"] for line in reports["profile"]["lines"]) == reports["run"]["instructions"] == 900_001

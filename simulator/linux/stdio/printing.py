@@ -1,7 +1,7 @@
 """printf's formats, as glibc reads them in the C locale."""
 
 import re
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 from isa.errors import Error
@@ -13,6 +13,7 @@ from simulator.linux.stdio.arguments import Arguments, integer_size, read_string
 from simulator.memory import Memory
 
 OUTPUT_LIMIT = 16 << 20  # For one call.
+_MOST_CONVERSIONS = 1 << 16
 _CONVERSION = re.compile(
     rb"%(?:(?P<position>[1-9]\d{0,3})\$)?(?P<flags>[-+ #0']*)(?P<width>\*(?:\d{1,4}\$)?|\d+)?"
     rb"(?:\.(?P<precision>\*(?:\d{1,4}\$)?|\d*))?(?P<modifier>hh|ll|[hlLqjzZt])?(?P<letter>.?)",
@@ -37,7 +38,9 @@ class Field(NamedTuple):
 def formatted(memory: Memory, arguments: Arguments) -> tuple[bytes, int]:
     """The text for a format and what follows it, and printf's result."""
     template = arguments.string()
-    conversions = list(_CONVERSION.finditer(template))
+    conversions = list(islice(_CONVERSION.finditer(template), _MOST_CONVERSIONS + 1))
+    if len(conversions) > _MOST_CONVERSIONS:
+        raise Fault(Error.status, f"the format passes the limit of {_MOST_CONVERSIONS:,} conversions")
     text, end = bytearray(), 0
     for conversion, field in zip(conversions, _fields(conversions, arguments), strict=True):
         text += template[end : conversion.start()]

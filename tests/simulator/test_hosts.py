@@ -1,0 +1,136 @@
+"""Hosts other than this one: our code is compiled for them, and the paths that they would take are run here."""
+
+import ctypes
+import mmap
+from random import Random
+from types import SimpleNamespace
+
+import llvmlite.binding as llvm
+import pytest
+import unicorn
+from unicorn import arm64_const as arm
+
+import optab
+from assembler.elf_reader import read_elf
+from isa.image import PAGE
+from simulator import arena
+from simulator.cores import load_core
+from simulator.jit import engine, host, loader
+from simulator.jit.backend import Backend, Target, this_host
+from simulator.memory import READ, WRITE, Memory, round_up
+from tests.oracles import run
+from tests.simulator.engines import Optab
+from tests.simulator.random_programs import program
+from tests.simulator.test_random_programs import run_here
+from tests.simulator.test_semantics import UNICORN_ROWS, draw_cases, judge
+from tests.strategies import SCALE
+
+ARM_LINUX = Target("aarch64-unknown-linux-gnu", "generic", "")
+OLDEST_X86 = Target("x86_64-unknown-linux-gnu", "x86-64", "")
+APPLE = Target("arm64-apple-darwin23.0.0", "apple-m1", "")
+WINDOWS = Target("x86_64-pc-windows-msvc", "haswell", "+fma,+f16c,+sse4.1,+ssse3")
+ROWS = UNICORN_ROWS[::32] if SCALE == 1 else UNICORN_ROWS
+
+
+class OtherHost(host.Host):
+    def __init__(self, target):
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        self.backend = Backend(target)
+        self.name = self.backend.name
+
+
+class ArmHost(OtherHost):
+    """Unicorn stands in for the processor, with the arena mapped at its address here."""
+
+    STACK, STACK_SIZE, RETURN, LIBRARIES = 1 << 20, 1 << 20, PAGE, 1 << 24
+
+    def __init__(self, folder):
+        super().__init__(ARM_LINUX)
+        self.folder, self.next = folder, self.LIBRARIES
+        self.cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
+        self.cpu.mem_map(0, self.STACK + self.STACK_SIZE)
+        self.arena = None
+
+    def link(self, code, symbols):
+        (self.folder / "a.o").write_bytes(code)
+        run("aarch64-linux-gnu-ld", "-N", f"-Ttext={self.next:#x}", "-e", "enter", "a.o", cwd=self.folder)
+        image = read_elf((self.folder / "a.out").read_bytes(), "a.out")
+        (segment,) = image.segments
+        self.cpu.mem_map(segment.address, round_up(segment.size))
+        self.cpu.mem_write(segment.address, segment.data)
+        self.next += round_up(segment.size, 1 << 16)
+        return image.symbols
+
+    def function(self, address):
+        def call(region, base, budget):
+            if self.arena != base:
+                layout = arena.Layout(32)
+                self.cpu.mem_map_ptr(base, layout.guest_at + layout.span, READ | WRITE, ctypes.c_void_p(base))
+                self.arena = base
+            names = arm.UC_ARM64_REG_X0, arm.UC_ARM64_REG_X1, arm.UC_ARM64_REG_X2, arm.UC_ARM64_REG_LR
+            for name, value in zip(names, (region, base, budget, self.RETURN), strict=True):
+                self.cpu.reg_write(name, value)
+            self.cpu.reg_write(arm.UC_ARM64_REG_SP, self.STACK + self.STACK_SIZE)
+            self.cpu.emu_start(address, self.RETURN)
+
+        return call
+
+
+@pytest.fixture(params=["arm", "oldest x86"])
+def other_host(request, monkeypatch, tmp_path):
+    if request.param == "arm":
+        other = ArmHost(tmp_path)
+        monkeypatch.setattr(engine, "_ENTER_TYPE", other.function)
+    else:  # Or, where this is no x86, its own kind with no optional feature.
+        triple = this_host().triple
+        other = OtherHost(Target(triple, "x86-64" if triple.startswith("x86") else "generic", ""))
+        monkeypatch.setattr(loader, "load", lambda code: None)
+    monkeypatch.setattr(engine, "host", lambda: other)
+    monkeypatch.setenv("OPTAB_CACHE", str(tmp_path / "cache"))
+
+
+def test_instructions_give_the_same_results_on_another_host(other_host):
+    verdicts = judge(ROWS, compiled=True).values()
+    for verdict in verdicts:
+        verdict.check()
+    assert sum(bool(verdict.compiled) for verdict in verdicts) > len(ROWS) // 2
+
+
+@pytest.mark.parametrize("seed", range(2 * SCALE))
+def test_a_program_gives_the_same_results_and_cycles_on_another_host(other_host, seed):
+    core = load_core("neoverse-n1")
+    image = optab.assemble(program(Random(seed), core)).image
+    (interpreted, _), (compiled, _) = run_here(image, core, hot=0), run_here(image, core, hot=16)
+    assert compiled.cpu.interpreted < compiled.cpu.instructions
+    assert compiled.registers() == interpreted.registers()
+    assert compiled.cpu.timing.accounts() == interpreted.cpu.timing.accounts()
+
+
+@pytest.mark.parametrize("target", [APPLE, WINDOWS, OLDEST_X86], ids=lambda target: target.triple)
+def test_compiled_code_needs_no_library(target, monkeypatch, tmp_path):
+    other, listings = OtherHost(target), []
+
+    def list_symbols(code, symbols):
+        (tmp_path / "a.o").write_bytes(code)
+        listings.append(run("llvm-nm-19", tmp_path / "a.o").decode())
+        return dict.fromkeys(symbols, 0)
+
+    monkeypatch.setattr(other, "link", list_symbols)
+    monkeypatch.setattr(engine, "host", lambda: other)
+    Optab(draw_cases(ROWS)[0]).compile()
+    assert "enter" in listings[0]
+    assert [line for listing in listings for line in listing.splitlines() if " U " in line] == []
+
+
+@pytest.mark.parametrize(("platform", "page"), [("linux", 16 << 10), ("linux", 64 << 10), ("darwin", 16 << 10)])
+@pytest.mark.parametrize("pages", [1, 5, 37])
+def test_unmapping_clears_just_those_pages_whatever_the_hosts_are(platform, page, pages, monkeypatch):
+    monkeypatch.setattr(arena, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(mmap, "PAGESIZE", page)
+    memory, start = Memory(), 1 << 30
+    memory.map(start, 64 * PAGE, READ | WRITE)
+    memory.write(start, b"\1" * 64 * PAGE)
+    memory.unmap(start + 3 * PAGE, pages * PAGE)
+    memory.map(start, 64 * PAGE, READ)
+    assert memory.read(start, 64 * PAGE) == b"\1" * 3 * PAGE + bytes(pages * PAGE) + b"\1" * (61 - pages) * PAGE
