@@ -1,6 +1,7 @@
 """Calls a program's functions from Python."""
 
 import os
+from numbers import Integral
 from typing import Any
 
 from isa.errors import Error
@@ -32,6 +33,7 @@ class Machine:
             raise Error(f"error: Machine takes what optab.assemble or optab.load gives, not {type(program).__name__}")
         if not isinstance(core, str | os.PathLike | None):
             raise Error(f"error: core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
+        max_instructions, max_memory = _count("max_instructions", max_instructions), _count("max_memory", max_memory)
         model = None if core is None or core == "none" else load_core(os.fspath(core))
         self._process = Process(program.image, model, max_memory)
         if model:
@@ -52,3 +54,9 @@ class Machine:
             raise Error(f"error: call takes the function's symbol first, as a str, not {type(symbol).__name__}")
         value = self._caller.call(symbol, arguments, returns, self._max_instructions)
         return result_of(self._process, value, recording_of(self._process, self._process.address_of(symbol)))
+
+
+def _count(name: str, value: object) -> int:
+    if not isinstance(value, Integral) or int(value) < 0:
+        raise Error(f"error: {name} must be a whole number, zero or more, not {value!r}")
+    return int(value)

@@ -38,7 +38,9 @@ def assemble(text: str, syntax: str | None = None) -> Program:
 
 def load(path: str | os.PathLike[str], syntax: str | None = None) -> Program:
     """Read a source file or a static ELF executable."""
-    return load_files([os.fspath(path)], syntax)
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise Error(f"error: load takes the path of a file, not {type(path).__name__}")
+    return load_files([os.fsdecode(path)], syntax)
 
 
 def disassemble(code: bytes, syntax: str = "gnu") -> list[str]:

@@ -25,6 +25,7 @@ class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Runs as the whole process. Most objects then live to its end, so looking among them for garbage is waste."""
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115 - for one that was closed, until we exit
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # for text that the locale cannot show
         try:
