@@ -1,11 +1,17 @@
 """Errors in a source, gathered so that all are reported at once."""
 
+import sys
 from typing import NamedTuple
 
+from assembler.limits import ERROR_LIMIT
+from assembler.stray import first_stray
+from isa.characters import describe_character
 from isa.errors import Error
 from isa.image import SourceLine
 
 EXCERPT_WIDTH = 160
+_LONGEST_CAUSE = 400  # A cause may quote a name, and a name may be as long as the file.
+_BLANKS = str.maketrans("\f\v\r", "   ")
 
 
 class SourceError(Error):
@@ -54,15 +60,16 @@ class Diagnostic(NamedTuple):
         indent = "".join(c if c == "\t" else " " for c in excerpt[: self.column - start])
         rows = [f"{self.line.file}:{self.line.line}:{self.column + 1}: error: {self.cause}", excerpt, f"{indent}^"]
         if self.hint:
-            rows.append(f"hint: {self.hint}")
+            rows += ("hint: " + self.hint.replace("\n", "\n      ")).split("\n")
         return "\n".join(map(printable, rows + _callers(self.line)))
 
 
 class AssemblyError(Error):
     """Every error of a program."""
 
-    def __init__(self, diagnostics: list[Diagnostic]) -> None:
-        super().__init__("\n".join(map(str, diagnostics)))
+    def __init__(self, diagnostics: list[Diagnostic], complete: bool = True) -> None:
+        ending = [] if complete else [f"error: stopped after {ERROR_LIMIT:,} errors"]
+        super().__init__("\n".join([*map(str, diagnostics), *ending]))
         self.diagnostics = diagnostics
 
 
@@ -71,21 +78,36 @@ class Diagnostics:
         self.found: list[Diagnostic] = []
 
     def add(self, line: SourceLine, error: SourceError, column: int | None = None) -> None:
-        """Record `error`. If it has no column it gets `column`, or else that of the line's first word."""
+        """Record `error`, and raise all if reading must stop. With no column it gets `column`, or the first word's."""
         if error.column is not None:
             column = error.column
         elif column is None:
             column = len(line.text) - len(line.text.lstrip())
-        self.found.append(Diagnostic(line, column, error.cause, error.hint))
+        if not isinstance(error, LimitError) and (stray := first_stray(line.text)):
+            cause = f"only a comment or a string may hold {describe_character(stray[0])}"
+            self.found.append(Diagnostic(line, stray.start(), cause))
+        else:
+            self.found.append(Diagnostic(line, column, _shortened(error.cause), error.hint))
+        if isinstance(error, LimitError) or len(self.found) >= ERROR_LIMIT:
+            self.check()
 
     def check(self) -> None:
         """Raise what has been recorded, if anything has, in the order of the source."""
         if self.found:
-            raise AssemblyError(sorted(dict.fromkeys(self.found), key=lambda d: (d.line.file, d.line.line, d.column)))
+            ordered = sorted(dict.fromkeys(self.found), key=lambda d: (d.line.file, d.line.line, d.column))
+            raise AssemblyError(ordered, complete=len(self.found) < ERROR_LIMIT)
+
+
+def _shortened(cause: str) -> str:
+    return cause if len(cause) <= _LONGEST_CAUSE else f"{cause[:100]}...{cause[-100:]}"
+
+
+def warn(place: str, text: str) -> None:
+    sys.stderr.write(printable(f"{place}: warning: {text}") + "\n")
 
 
 def printable(text: str) -> str:
     """`text` without what a terminal would take for a command."""
     if text.replace("\t", " ").isprintable():
         return text
-    return "".join(c if c.isprintable() or c == "\t" else "?" for c in text)
+    return "".join(c if c.isprintable() or c == "\t" else "?" for c in text.translate(_BLANKS))

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 
 from assembler.diagnostics import Diagnostics, SourceError
 from assembler.indirection import TABLE_SYMBOL, add_offset_table, allocate_commons
 from assembler.objects import IMAGE_LIMIT, Object, Reference, Section, Symbol
 from assembler.runtime import offered
+from isa.diagnosis import closest
 from isa.errors import EncodingError, Error
 from isa.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, Segment
 from isa.relocations import relocation
@@ -147,8 +147,10 @@ class _Linker:
         if len(self.diagnostics.found) >= SPELLING_HINTS:
             return None
         known = {*unit.symbols, *self.exported, *(() if unit.go_functions else offered())}
-        close = get_close_matches(name, filter(is_visible, known), 1, 0.75)
-        return f"did you mean '{close[0]}'?" if close else None
+        if name.startswith("_") and name[1:] in offered():
+            return f"the underscore is Apple's convention; on Linux the name is '{name[1:]}'"
+        close = closest(name, (each for each in known if is_visible(each) or each[2:].isidentifier()))
+        return f"did you mean '{close}'?" if close else None
 
     def _segment(self, sections: list[Section]) -> Segment:
         start = self.addresses[sections[0]]

@@ -1,6 +1,5 @@
 """The text forms of assembled code: the listing, and hex words."""
 
-import re
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -10,11 +9,9 @@ from assembler.diagnostics import printable
 from assembler.disassembler import words_of
 from assembler.linker import place
 from assembler.objects import Object, Section
-from isa.errors import Error
 from isa.image import SourceLine
 
 _ROW_BYTES = 8
-_HEX_WORD = re.compile(rb"(?:0[xX])?[0-9a-fA-F]{8}")
 
 
 def listing(objects: Sequence[Object]) -> Iterator[str]:
@@ -73,19 +70,3 @@ def to_hex(code: bytes) -> str:
     words = array("I", code + bytes(-len(code) % 4))
     words.byteswap()
     return words.tobytes().hex("\n", 4) + "\n" if code else ""
-
-
-def is_hex(data: bytes) -> bool:
-    """Whether `data` starts as a text of hex words does."""
-    first = data[:256].removeprefix(b"\xef\xbb\xbf").split()[:1]
-    return bool(first and _HEX_WORD.fullmatch(first[0]))
-
-
-def from_hex(data: bytes, filename: str) -> bytes:
-    code = bytearray()
-    for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
-        for word in re.finditer(rb"\S+", line):
-            if not _HEX_WORD.fullmatch(word[0]):
-                raise Error(f"{filename}:{number}:{word.start() + 1}: error: expected a word of 8 hex digits")
-            code += int(word[0], 16).to_bytes(4, "little")
-    return bytes(code)

@@ -64,8 +64,7 @@ class Scanner:
         if self.at_end:
             return SourceError(f"expected {what}", len(self.text.rstrip()))
         word = self.text[self.position : self.position + 24].split()[0]
-        found = f"'{word}'" if word[0].isascii() and word[0].isprintable() else f"the character U+{ord(word[0]):04X}"
-        return SourceError(f"expected {what}, found {found}", self.position)
+        return SourceError(f"expected {what}, found '{word}'", self.position)
 
     def string(self) -> bytes:
         if found := self.match(_STRING):

@@ -3,8 +3,11 @@
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
 
-from assembler.diagnostics import SourceError
+from assembler.diagnostics import AssemblyError, Diagnostic, SourceError, warn
+from assembler.dialects import calls_darwin, recognise
 from assembler.files import clean_text
 from assembler.limits import SOURCE_LIMIT
 from assembler.objects import Object
@@ -35,14 +38,30 @@ def assemble_source(
     if len(text) > SOURCE_LIMIT:
         raise Error(f"{filename}: error: larger than the limit of {SOURCE_LIMIT >> 20} MiB")
     try:
-        text = clean_text(text)
+        text = clean_text(text, filename)
     except SourceError as error:
         raise Error(f"{filename}: error: {error.cause}") from None
-    if syntax == "go" or (syntax is None and "TEXT" in text):
-        from assembler import go  # Slow to import, and most sources do not need it.
+    is_go = syntax == "go" or (syntax is None and _has_text_directive(text))
+    try:
+        unit: Object = _syntax_module(is_go).assemble_object(text, filename, include_dirs, defines)
+    except AssemblyError as error:
+        _refuse_other_dialect(text, error.diagnostics, is_go)
+        raise
+    _refuse_other_dialect(text, unit.diagnostics.found, is_go)
+    if calls_darwin(text):
+        warn(filename, "this makes Apple's system calls, by x16; optab runs those of Linux, by x8")
+    return unit
 
-        if syntax == "go" or go.is_go(text):
-            return go.assemble_object(text, filename, include_dirs, defines)
-    from assembler import gnu  # Running an executable needs neither syntax.
 
-    return gnu.assemble_object(text, filename, include_dirs, defines)
+def _has_text_directive(text: str) -> bool:
+    return "TEXT" in text and bool(_syntax_module(is_go=True).is_go(text))
+
+
+def _syntax_module(is_go: bool) -> ModuleType:
+    """Each is slow to import, and running an executable needs neither."""
+    return import_module("assembler.go" if is_go else "assembler.gnu")
+
+
+def _refuse_other_dialect(text: str, errors: Sequence[Diagnostic], is_go: bool) -> None:
+    if errors and (verdict := recognise(text, errors, is_go)):
+        raise AssemblyError([verdict]) from None

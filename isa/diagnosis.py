@@ -21,7 +21,19 @@ _KIND_WORDS = {
     "[x], #": "an address such as [x1], #8",
     "[x], r": "an address such as [x1], x2",
 }
+_FROM_OTHER_MACHINES = {
+    "push": "str or stp, with [sp, #-16]!",
+    "pop": "ldr or ldp, with [sp], #16",
+    "jmp": "b",
+    "call": "bl",
+    "xor": "eor",
+    "or": "orr",
+    "div": "sdiv or udiv",
+    "swi": "svc",
+    "syscall": "svc",
+}
 _MOST_ALTERNATIVES = 4
+_LONGEST_SLIP = 100
 
 
 def explain_unfit(mnemonic: str, arguments: Sequence[Argument], refusals: Sequence[Unfit]) -> EncodingError:
@@ -49,13 +61,26 @@ def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingEr
     return error
 
 
-def _unknown(mnemonic: str) -> EncodingError:
+def closest(word: str, names: Iterable[str]) -> str | None:
+    """The name that `word` is most likely a slip for. Letters swapped or in the wrong case come first."""
     from difflib import get_close_matches
 
+    if len(word) > _LONGEST_SLIP:
+        return None
+    letters, used = sorted(word.lower()), set(word.lower())
+    # difflib is slow, so it sees only names that have most of the word's letters.
+    near = [name for name in names if 3 * len(used.difference(name.lower())) <= len(word) and name != word]
+    near = [name for name in near if len(name) <= 2 * len(word)]
+    shuffled = [name for name in near if len(name) == len(word) and sorted(name.lower()) == letters]
+    close = get_close_matches(word, shuffled, n=1, cutoff=0) or get_close_matches(word, near, n=1, cutoff=0.66)
+    return close[0] if close else None
+
+
+def _unknown(mnemonic: str) -> EncodingError:
     if reason := omitted_mnemonic(mnemonic):
         return EncodingError(f"{mnemonic} {reason}")
-    close = get_close_matches(mnemonic, rows_by_mnemonic(), n=1, cutoff=0.7)
-    return EncodingError(f"unknown instruction '{mnemonic}'", hint=f"did you mean {close[0]}?" if close else None)
+    close = _FROM_OTHER_MACHINES.get(mnemonic) or closest(mnemonic, rows_by_mnemonic())
+    return EncodingError(f"unknown instruction '{mnemonic}'", hint=f"did you mean {close}?" if close else None)
 
 
 def _wrong_positions(form: Form, arguments: Sequence[Argument]) -> list[int]:

@@ -1,16 +1,19 @@
 """Removing comments and finding where statements end, without moving anything to another line or column."""
 
 import re
+from itertools import islice
 
-SEPARATOR = "\0"  # Stands for each ';' between statements. No source has one.
+from assembler.stray import expose_spaces
+
+SEPARATOR = "\ud800"  # Stands for each ';' between statements. No source has one.
 
 _TOKEN = re.compile(
     r"""
-      "(?:[^"\\\n]|\\.)*+"      # Nothing starts inside a string
+      "(?:[^"\\\n]|\\.)*+"?     # Nothing starts inside a string
     | '(?:\\.|.)'?              # or a character.
     | //.*
     | /\*(?s:.*?)(?:\*/|\Z)
-    | \n[ \t]*+\#.*
+    | \n[ \t\f\r]*+\#.*
     | ;(?:[ \t]*+\#.*)?
     """,
     re.VERBOSE,
@@ -24,7 +27,13 @@ def strip_comments(text: str) -> list[str]:
 
 def without_comments(text: str) -> str:
     """A block comment that never ends leaves its '/*' behind."""
-    return _TOKEN.sub(_replacement, "\n" + text)[1:]
+    return expose_spaces(_TOKEN.sub(_replacement, "\n" + text)[1:])
+
+
+def has_more_separators(text: str, limit: int) -> bool:
+    """Reads no further than it takes to tell."""
+    separators = (token for token in _TOKEN.finditer("\n" + text) if token[0][0] == ";")
+    return text.count(";") > limit and any(islice(separators, limit, None))
 
 
 def _replacement(match: re.Match[str]) -> str:

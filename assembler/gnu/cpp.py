@@ -1,7 +1,8 @@
 """The C preprocessor, for .S files: pcpp, fitted to assembly text and to our errors and limits."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from os.path import normpath
 from typing import Any
 
@@ -34,7 +35,13 @@ _HEADER = re.compile(r'"([^"]+)"|<([^>]+)>')
 _HAS_INCLUDE = re.compile(rf"\b__has_include\s*\(\s*(?:{_HEADER.pattern})\s*\)")
 _PLAIN_MACRO = re.compile(r"\w+\s")
 _PASTE = re.compile(r'("(?:[^"\\]|\\.)*")|\s*##\s*')
-_NOT_LINE_ENDS = re.compile("[\f\v\x1c-\x1e]")  # pcpp would count them as such.
+_LEAST_GROWTH = 32  # What a call counts as, so that countless empty ones reach the limit soon too.
+
+# pcpp would end a line at each of these. In a string it gets a stand-in, which no source has.
+_LINE_ENDS = "\f\v\r\x1c\x1d\x1e\x85\u2028\u2029"
+_STAND_INS = "".join(map(chr, range(0xD801, 0xD801 + len(_LINE_ENDS))))
+_HIDE, _RESTORE = str.maketrans(_LINE_ENDS, _STAND_INS), str.maketrans(_STAND_INS, _LINE_ENDS)
+_BLANK = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|[\f\v\r]')
 
 
 def preprocess(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> list[Statement]:
@@ -46,7 +53,7 @@ def preprocess(text: str, filename: str, include_dirs: Sequence[str], defines: M
         for name, value in {**_PREDEFINED, **defines}.items():
             preprocessor.define(f"{name} {value}")
         for tokens in _lines(preprocessor.read(text, filename)):
-            code = "".join(token.value for token in tokens).rstrip()
+            code = "".join(token.value for token in tokens).rstrip(" \t\n").translate(_RESTORE)
             line = preprocessor.line_at(tokens[0].source, tokens[0].lineno)
             statements += split(
                 line if line.text.startswith(code) else line._replace(text=code), strip_comments(code)[0]
@@ -88,6 +95,13 @@ def _whole_numbers(tokens: list[Token]) -> list[Token]:
     return joined
 
 
+def _bounded_shift(shift: Callable[[Any], None], parts: Any) -> None:
+    """In place of pcpp's rule for `a << b`, which would make a number of any size."""
+    if int(parts[3]) >= 64:
+        parts[3] = 64  # As in gcc, the result is 0.
+    shift(parts)
+
+
 class _Preprocessor(Preprocessor):  # type: ignore[misc]
     def __init__(self, include_dirs: Sequence[str]) -> None:
         super().__init__()
@@ -99,13 +113,24 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
         self.place = ("<command line>", 1)
         self.characters = 0
         self.line_size: int | None = None  # Made so far from the line that is being expanded, if one is.
+        for rule in self.evaluator.parser.productions:
+            if "CPP_LSHIFT" in rule.str:
+                rule.callable = partial(_bounded_shift, rule.callable)
 
     def read(self, text: str, filename: str) -> Iterator[Token]:
         self.characters += len(text)
         if self.characters > SOURCE_LIMIT:
             raise LimitError(f"the source and its includes are larger than the limit of {SOURCE_LIMIT >> 20} MiB")
         self.texts[filename] = text.split("\n")
+        if max(map(len, self.texts[filename])) > LINE_LIMIT:
+            self._refuse_long_line(text, filename)
         yield from self.parsegen(text, filename, filename)
+
+    def _refuse_long_line(self, text: str, filename: str) -> None:
+        for number, code in enumerate(strip_comments(text), 1):
+            if len(code.strip()) > LINE_LIMIT:
+                self.place = (filename, number)
+                raise LimitError(f"the line is longer than the preprocessor's limit of {LINE_LIMIT >> 20} MiB")
 
     def line_at(self, filename: str, number: int) -> SourceLine:
         return SourceLine(filename, number, "".join(self.texts.get(filename, [])[number - 1 : number]))
@@ -138,7 +163,7 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
 
     def group_lines(self, _: str, filename: str) -> Iterator[list[Token]]:
         # From our own copy, since pcpp has replaced trigraphs, which gcc leaves alone.
-        text = _NOT_LINE_ENDS.sub(" ", "\n".join(self.texts[filename]))
+        text = _BLANK.sub(lambda found: found[1] or " ", "\n".join(self.texts[filename])).translate(_HIDE)
         for tokens in super().group_lines(text, filename):
             self.place = (filename, tokens[0].lineno)
             yield _whole_numbers(tokens)
@@ -150,7 +175,7 @@ class _Preprocessor(Preprocessor):  # type: ignore[misc]
         if len(expanding_from) > NESTING_LIMIT:
             raise LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}")
         expanded: list[Token] = super().expand_macros(tokens, list(expanding_from))
-        self.line_size += sum(len(token.value) for token in expanded) if expanding_from else 0
+        self.line_size += _LEAST_GROWTH + sum(len(token.value) for token in expanded) if expanding_from else 0
         if self.line_size > LINE_LIMIT:
             raise LimitError(f"the line expands to more than the limit of {LINE_LIMIT >> 20} MiB")
         return expanded

@@ -1,12 +1,14 @@
 """The directives that emit data or padding."""
 
+import os
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 
 from assembler.diagnostics import LimitError, SourceError
 from assembler.expressions import MASK, Variable, combine, signed
-from assembler.files import include_bytes
+from assembler.files import open_include
 from assembler.gnu.symbols import UndefinedError
 from assembler.gnu.unit import Unit
 from assembler.linker import data_bytes
@@ -19,6 +21,7 @@ _FLOAT = re.compile(
 )
 _OMITTED = re.compile(r",|$")
 _QUOTE = re.compile('"')
+_TABLE = re.compile(r"(?:(?:0x[0-9a-fA-F]{1,16}|[1-9][0-9]{0,18}|0), *+){8,4096}+(?=\S)")
 
 
 def items(scanner: Scanner) -> Iterator[int]:
@@ -48,6 +51,10 @@ def _padding(unit: Unit, scanner: Scanner, size: int = 1) -> bytes | None:
 
 
 def integers(unit: Unit, scanner: Scanner, size: int) -> None:
+    with suppress(OverflowError):  # The loop below says which number is too large.
+        while table := scanner.peek(_TABLE):  # Many times faster, for the plain numbers of a long line.
+            unit.emit(b"".join([int(text, 0).to_bytes(size, "little") for text in table[0].split(",")[:-1]]))
+            scanner.move_to(table.end())
     for column in items(scanner):
         unit.emit_value(unit.expression(scanner), size, column)
 
@@ -94,12 +101,15 @@ def strings(unit: Unit, scanner: Scanner, terminator: bytes) -> None:
 
 def binary_file(unit: Unit, scanner: Scanner) -> None:
     name = scanner.string().decode(errors="surrogateescape")
-    _, contents = include_bytes(name, unit.line.file, unit.include_dirs)
-    start = count(unit, scanner) if scanner.take(",") else 0
-    size = count(unit, scanner) if scanner.take(",") else len(contents) - start
-    if not start <= start + size <= len(contents):
-        raise SourceError(f"'{name}' has only {len(contents)} bytes")
-    unit.emit(contents[start : start + size])
+    with open_include(name, unit.line.file, unit.include_dirs) as file:
+        length = file.seek(0, os.SEEK_END)
+        start = count(unit, scanner) if scanner.take(",") else 0
+        size = count(unit, scanner) if scanner.take(",") else length - start
+        if not start <= start + size <= length:
+            raise SourceError(f"'{name}' has only {length} bytes")
+        unit.object.check_room(size)
+        file.seek(start)
+        unit.emit(file.read(size))
 
 
 def space(unit: Unit, scanner: Scanner, size: int = 1) -> None:

@@ -18,6 +18,7 @@ from assembler.scanner import Scanner
 _PLAIN_COUNT = re.compile(r"\.rept\s+([1-9][0-9]{0,19})\s*")
 _PLAIN_CHARACTERS = re.compile(r"\.irpc\s+\w+\s*,\s*(\w+)\s*")
 _PLAIN_LIST = re.compile(r"\.irp\s[\w\s,]*")
+_ORDINARY_LENGTH = 100  # The limit on statements is enough to bound the work for those up to this long.
 
 
 class Frame(NamedTuple):
@@ -40,6 +41,7 @@ class Expansion:
     def call(self, macro: Macro, scanner: Scanner) -> None:
         values = self._arguments(scanner).values(macro)
         self._reserve(len(macro.body), macro.least_size)
+        self._spend(macro.bulk)
         self._push(self._expand(macro.body, values), is_macro=True)
         self._calls += 1
 
@@ -50,7 +52,7 @@ class Expansion:
         if name[0].lower() in self.macros:
             raise SourceError(f"macro '{name[0]}' is already defined", name.start(), "remove it first with .purgem")
         parameters = self._arguments(scanner).parameters()
-        self.macros[name[0].lower()] = Macro(name[0], parameters, body, self._least_size(body))
+        self.macros[name[0].lower()] = Macro(name[0], parameters, body, self._least_size(body), _bulk(body))
 
     def purge(self, scanner: Scanner) -> None:
         for name in Arguments(scanner).texts():
@@ -75,7 +77,7 @@ class Expansion:
         column, count = scanner.position, self.unit.known_number(scanner)
         if count < 0:
             raise SourceError(f"{count} is negative", column)
-        self._reserve(count * len(body), count * self._least_size(body))
+        self._reserve_repeats(count, body)
         self._push(chain.from_iterable(repeat(body, count if body else 0)))
 
     def iterate(self, scanner: Scanner, items: Callable[[Arguments], Sequence[str]]) -> None:
@@ -83,8 +85,8 @@ class Expansion:
         name = scanner.require(NAME, "the name of a parameter")[0]
         scanner.take(",")
         values = items(self._arguments(scanner)) or [""]
-        self._reserve(len(values) * len(body), len(values) * self._least_size(body))
-        self._push([statement for value in values for statement in self._expand(body, {name: value})])
+        self._reserve_repeats(len(values), body)
+        self._push([statement for value in values if body for statement in self._expand(body, {name: value})])
 
     def include(self, scanner: Scanner) -> None:
         name = scanner.string().decode(errors="surrogateescape")
@@ -116,10 +118,14 @@ class Expansion:
             raise LimitError("the source expands to more than the limit of 2 million statements")
         self._statements += count
 
+    def _reserve_repeats(self, count: int, body: Sequence[Statement]) -> None:
+        self._reserve(count * len(body), count * self._least_size(body))
+        self._spend(count * _bulk(body))
+
     def _spend(self, characters: int) -> None:
         self._characters += characters
         if self._characters > SOURCE_LIMIT:
-            raise LimitError(f"macros and includes add more than the limit of {SOURCE_LIMIT >> 20} MiB")
+            raise LimitError(f"macros, repeats and includes add more than the limit of {SOURCE_LIMIT >> 20} MiB")
 
     def _least_size(self, body: Sequence[Statement]) -> int:
         """The statements that `body` expands to whatever its arguments, so that a runaway is refused at its start."""
@@ -134,6 +140,11 @@ class Expansion:
             elif word in (".endif", ".endr", ".endm") and len(times) > 1:
                 times.pop()
         return size
+
+
+def _bulk(body: Sequence[Statement]) -> int:
+    """The characters of `body` past the ordinary length of a statement."""
+    return sum(max(len(code.strip()) - _ORDINARY_LENGTH, 0) for _, code in body)
 
 
 def _least_count(opening: str) -> int:

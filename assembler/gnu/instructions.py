@@ -1,25 +1,24 @@
 """An instruction statement, to words. One with symbols is encoded when the whole source has been read."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from assembler.diagnostics import SourceError
-from assembler.expressions import Expression
-from assembler.gnu.operands import Hole, Operands, parse_operands
+from assembler.expressions import Expression, Variable
+from assembler.gnu.operands import Hole, Operands, parse_operands, takes_label
 from assembler.gnu.plain import code_of
-from assembler.gnu.registers import Aliases, refuse_scalable
+from assembler.gnu.registers import Aliases, refuse_scalable, register_hint
 from assembler.gnu.statements import first_word
 from assembler.gnu.symbols import Address
 from assembler.gnu.unit import Unit
-from assembler.objects import Reference, Section
+from assembler.linker import SPELLING_HINTS, is_visible
+from assembler.objects import Reference, Section, Symbol
 from assembler.scanner import Scanner
-from isa.arguments import Reg
+from isa.arguments import Imm, Reg
 from isa.codec import encode
+from isa.diagnosis import closest
 from isa.errors import EncodingError
 from isa.relocations import field_kind, relocation
-
-_REGISTER_LIKE = re.compile(r"[wxbhsdqvr][0-9]+(\.\w*)?", re.I)
 
 
 def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
@@ -45,13 +44,15 @@ def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
 
 
 def reassemble(unit: Unit, section: Section, offset: int, statement: str) -> None:
-    """Replaces the word at `offset`, once every symbol is known."""
+    """Replaces the jump at `offset`, whose target was given a value by a later line."""
     mnemonic, column = first_word(statement)
 
     def parse(values: Sequence[int]) -> Operands:
         return parse_operands(mnemonic, Scanner(statement, column + len(mnemonic)), Aliases(), values)
 
-    _fill(unit, section, offset, mnemonic, parse(()), parse)
+    operands = parse(())
+    holes = tuple(hole._replace(modifier="=") for hole in operands.holes)
+    _fill(unit, section, offset, mnemonic, operands._replace(holes=holes), parse)
 
 
 def _fill(
@@ -76,6 +77,14 @@ def _fill(
 
 def _bind(unit: Unit, mnemonic: str, hole: Hole, operands: Operands, offset: int) -> Hole:
     bound: Expression = unit.symbols.bind(hole.expression, unit.here._replace(value=offset))
+    is_target = hole.column >= operands.columns[-1] and takes_label(mnemonic, len(operands.columns) - 1)
+    if (
+        is_target
+        and not hole.modifier
+        and isinstance(operands.arguments[-1], Imm)
+        and not unit.symbols.is_number(bound)
+    ):
+        return Hole(bound, "=", hole.column)  # As in GNU as, only a number that is known by now is a distance.
     if hole.modifier != "=":
         return Hole(bound, hole.modifier, hole.column)
     destination = operands.arguments[0]
@@ -96,6 +105,8 @@ def _resolve(unit: Unit, holes: Sequence[Hole], offset: int) -> tuple[list[int],
     values, references = [], []
     for expression, modifier, column in holes:
         value = unit.symbols.evaluate(expression)
+        if isinstance(value, int) and modifier == "=":
+            value = Address(_absolute_symbol(unit, expression, value))
         if isinstance(value, Address):
             if value.origin:
                 raise SourceError("an operand cannot be the distance between two sections", column)
@@ -104,6 +115,13 @@ def _resolve(unit: Unit, holes: Sequence[Hole], offset: int) -> tuple[list[int],
             references.append(Reference(offset, None, value, unit.line, column, modifier))
         values.append(0 if modifier or isinstance(value, Address) else value)
     return values, references
+
+
+def _absolute_symbol(unit: Unit, expression: Expression, value: int) -> str:
+    """A symbol with this value: the source's own if that is set only once."""
+    if isinstance(expression, Variable) and unit.symbols.latest.get(expression.name) == expression.name:
+        return expression.name
+    return unit.symbols.anonymous_label(Symbol(None, value, unit.line))
 
 
 def _check_references(unit: Unit, code: bytes, references: list[Reference]) -> None:
@@ -125,11 +143,17 @@ def _blame_undefined(unit: Unit, references: list[Reference], error: SourceError
             refuse_scalable(name, reference.column)
             if error.column is None:
                 continue
-            if _REGISTER_LIKE.fullmatch(name):
-                hint = "registers are x0-x30, w0-w30, sp, xzr, wzr, b/h/s/d/q0-31, and v0-v31 with a shape like .4s"
+            if hint := register_hint(name):
                 return SourceError(f"'{name}' is not a register", reference.column, hint)
-            return SourceError(f"undefined symbol '{name}'", reference.column)
+            return SourceError(f"undefined symbol '{name}'", reference.column, _spelling_hint(unit, name))
     return error
+
+
+def _spelling_hint(unit: Unit, name: str) -> str | None:
+    if len(unit.object.diagnostics.found) >= SPELLING_HINTS:
+        return None
+    close = closest(name, [*unit.aliases, *filter(is_visible, unit.object.symbols), *unit.symbols.latest])
+    return f"did you mean '{close}'?" if close else None
 
 
 def _encode(mnemonic: str, operands: Operands) -> bytes:

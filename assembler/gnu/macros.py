@@ -15,7 +15,7 @@ from isa.image import SourceLine
 NAME = re.compile(r"(?:[^\W\d]|[.$])[\w.$]*+")
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_SPACING = re.compile(rf"""({_STRING})|(?<=[\w.$])(\s)\s*+(?=[\w.$"'\\])|{CHARACTER.pattern}|\s+""")
+_SPACING = re.compile(rf"""({_STRING}?)|(?<=[\w.$])(\s)\s*+(?=[\w.$"'\\])|{CHARACTER.pattern}|\s+""")
 _SQUEEZABLE = re.compile(r"[\s']")
 _PARAMETER = re.compile(rf"({NAME.pattern})(?::(\w*))?")
 _KEYWORD = re.compile(rf"({NAME.pattern})=(?!=)")
@@ -38,6 +38,7 @@ class Macro(NamedTuple):
     parameters: list[Parameter]
     body: list[Statement]
     least_size: int  # The statements that a call is sure to expand to.
+    bulk: int  # The characters that a call counts as.
 
 
 def squeeze(text: str) -> str:
@@ -137,7 +138,7 @@ def expand(
             values = {**values, **{name: f".LL{values['@']}_{name}" for name in NAME.findall(local[1])}}
             reference = _references(tuple(values), alternate)
             continue
-        text = reference.sub(replacement, code)
+        text = reference.sub(replacement, code) if alternate or "\\" in code or "&" in code else code
         origin = expanded_line(line, line.text if text == code else text, caller)
         if ";" in text:  # A quoted argument may hold several statements.
             yield from split(origin, strip_comments(text)[0])

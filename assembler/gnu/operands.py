@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
 from assembler.expressions import GNU, MASK, Expression, parse_expression, signed
-from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable
+from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable, register_hint
+from assembler.limits import OPERAND_LIMIT
 from assembler.scanner import Scanner
 from isa.arguments import EXTENDS, SHIFTS, Argument, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.codec import takes_name
@@ -22,13 +23,15 @@ _FLOAT = re.compile(r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[0-9]
 _QUALIFIED = re.compile(r"[zp]\w+(?:\.[bhsdq]|/[mz])\b", re.I)
 _VECTOR_LENGTHS = re.compile(r",\s*mul\s+vl\b", re.I)
 _MODIFIER = re.compile(r":\s*(\w+)\s*:")
-_APPLE_MODIFIER = re.compile(r"@(?:GOT)?PAGE(?:OFF)?\b", re.I)
 _OPERAND_END = re.compile(r"[,\]]|$")
 _WHOLE_VECTORS = {"16b": "b", "8b": "b", "8h": "h", "4h": "h", "4s": "s", "2s": "s", "2d": "d", "1d": "d"}
 
 
 class Hole(NamedTuple):
-    """A value that the text alone does not give. `modifier` is `lo12` or the like, `=` for a literal, or empty."""
+    """A value that the text alone does not give. `modifier` is `lo12` or the like, `=` for a literal, or empty.
+
+    Once bound, `=` marks any value that is an address even if it turns out to be a plain number.
+    """
 
     expression: Expression
     modifier: str
@@ -42,7 +45,7 @@ class Operands(NamedTuple):
 
 
 @cache
-def _takes_label(mnemonic: str, index: int) -> bool:
+def takes_label(mnemonic: str, index: int) -> bool:
     forms = forms_named(mnemonic)
     return any(index < len(form.operands) and "label" in form.operands[index].kinds(form.shape) for form in forms)
 
@@ -55,13 +58,12 @@ def parse_operands(mnemonic: str, scanner: Scanner, aliases: Aliases, values: Se
     while not scanner.at_end and (not arguments or scanner.take(",")):
         columns.append(scanner.position)
         index = len(arguments)
-        if _takes_label(mnemonic, index) and scanner.peek(GNU.name):  # A C function may be named s1 or fp.
+        if index == OPERAND_LIMIT:
+            raise SourceError("no instruction takes this many operands", scanner.position)
+        if takes_label(mnemonic, index) and scanner.peek(GNU.name):  # A C function may be named s1 or fp.
             arguments.append(parser.immediate())
         else:
             arguments.append(parser.argument(takes_name(mnemonic, index)))
-    if apple := scanner.peek(_APPLE_MODIFIER):
-        hint = "write 'adrp x0, name', then 'add x0, x0, :lo12:name'"
-        raise SourceError(f"{apple[0]} is Apple's syntax, not that of GNU as", apple.start(), hint)
     scanner.expect_end()
     return Operands(tuple(arguments), tuple(columns), tuple(parser.holes))
 
@@ -130,7 +132,10 @@ class OperandParser:
         base = self._register()
         if not base:
             self._optional_vector()  # Names SVE, if that is the cause.
-            raise scanner.expected("a base register")
+            name = scanner.peek(GNU.name)
+            raise SourceError(
+                scanner.expected("a base register").cause, scanner.position, name and register_hint(name[0])
+            )
         offset = self._shifted(self._register() or self.immediate()) if scanner.take(",") else None
         if scanner.peek(_VECTOR_LENGTHS):
             raise SourceError("'mul vl' belongs to SVE and SME, which are out of scope", scanner.position)

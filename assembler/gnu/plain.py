@@ -22,6 +22,7 @@ from isa.forms import Form
 from isa.operands.base import Unfit
 
 _UNFIT = -1 << 32  # In place of an operand's bits. It makes the whole sum negative.
+_LONGEST = 5000  # A longer statement is not worth splitting, nor keeping in the caches.
 
 # A stray comma is an operand of its own, which does not parse.
 _OPERAND = re.compile(rf"\s*+(\[.*|\{{[^}}]*\}}[^,]*|[^,]++(?:,\s*+(?:{SHIFT_NAMES})\b[^,]*)?|,)(?:,(?!$))?")
@@ -38,7 +39,7 @@ def code_of(words: tuple[int, ...]) -> bytes:
 def plain_code(statement: str) -> bytes | None:
     """The code of an instruction with no symbols, which is the same wherever it stands."""
     words = statement.split(None, 1)
-    if not words or words[0][0] == "." or words[0][-1] == ":":
+    if not words or len(statement) > _LONGEST or words[0][0] == "." or words[0][-1] == ":":
         return None
     mnemonic = words[0].lower()
     texts = _OPERAND.findall(words[1].rstrip()) if len(words) > 1 else []

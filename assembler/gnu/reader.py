@@ -3,11 +3,10 @@
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from functools import lru_cache, partial
 from pathlib import PurePath
 
-from assembler.diagnostics import LimitError, SourceError, printable
+from assembler.diagnostics import SourceError, printable
 from assembler.expressions import GNU
 from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.directives import DIRECTIVES, assign, equate
@@ -19,11 +18,12 @@ from assembler.gnu.unit import Unit
 from assembler.limits import STATEMENT_LIMIT
 from assembler.objects import Object
 from assembler.scanner import Scanner
+from isa.diagnosis import closest
 from isa.errors import Error
+from isa.forms import forms_named
 from isa.image import SourceLine
 
 PASS_LIMIT = 16
-REPEATED_ERRORS = 1000  # Past this many, reading stops at an error inside a macro or a repeat.
 
 _LABEL = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++|"[^"\\\d][^"\\]*")\s*:')
 _ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*(==?)')
@@ -81,8 +81,6 @@ class _Reader:
         while found := (_next_conditional if self.conditionals.skipping else self.runs.read)(frame.statements):
             unit.line, code, start = found
             unit.attempt(partial(self._read_statement, Scanner(code, start)))
-            if len(frames) > 1 and len(unit.object.diagnostics.found) > REPEATED_ERRORS:
-                unit.object.diagnostics.check()
             if not frames or frames[-1] is not frame:
                 return
         frames.pop()
@@ -102,9 +100,7 @@ class _Reader:
         except SourceError as error:
             if error.column is None:
                 error.column = column
-            if isinstance(error, LimitError):
-                unit.object.diagnostics.add(unit.line, error)
-                unit.object.diagnostics.check()
+            error.hint = _comment_hint(unit.line.text, column, error) or error.hint
             raise
 
     def _dispatch(self, scanner: Scanner) -> None:
@@ -141,5 +137,15 @@ def _next_conditional(statements: Iterator[Statement]) -> tuple[SourceLine, str,
 
 @lru_cache(maxsize=256)
 def _spelling_hint(directive: str) -> str | None:
-    close = get_close_matches(directive, [*DIRECTIVES, *CONDITIONALS, *EXPANDERS], 1, 0.75)
-    return f"did you mean '{close[0]}'?" if close else None
+    close = closest(directive, [*DIRECTIVES, *CONDITIONALS, *EXPANDERS])
+    return f"did you mean '{close}'?" if close else None
+
+
+def _comment_hint(line: str, start: int, error: SourceError) -> str | None:
+    """For an error in the statement at `start`, if it is a comment as other assemblers write them."""
+    if line.startswith("@", error.column):
+        return "a comment starts with //, not @"
+    word = first_word(line[start:])[0]
+    if line[:start].rstrip().endswith(";") and not word.startswith(".") and not forms_named(word):
+        return "';' starts another statement; a comment starts with //"
+    return None

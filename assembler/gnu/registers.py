@@ -18,6 +18,26 @@ _BUILT_IN = REGISTERS | {f"v{number}": Reg("v", number) for number in range(32)}
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _SCALABLE = re.compile(r"(?:z|pn?)[0-9]{1,2}(?:\.[bhsdq]|/[mz])?|za(?:[0-9]{1,2}[hv]?)?\.[bhsdq]|zt0", re.I)
+_NUMBERED = re.compile(r"[wxbhsdqvr][0-9]+(\.\w*)?")
+_MISTAKEN = {
+    **dict.fromkeys(("x31", "r31"), "xzr or sp"),
+    **dict.fromkeys(("zr", "zero", "xz", "xrz", "zxr", "rzr"), "xzr"),
+    **dict.fromkeys(("wz", "wrz", "zwr"), "wzr"),
+    **dict.fromkeys(("xsp", "rsp"), "sp"),
+    "w31": "wzr or wsp",
+}
+_LETTERS_FOR_DIGITS = str.maketrans("oli", "011")
+
+
+def register_hint(name: str) -> str | None:
+    """What to write in place of `name`, if it looks like a register and is none."""
+    name = name.lower()
+    repaired = name[0].replace("r", "x") + name[1:].translate(_LETTERS_FOR_DIGITS).removeprefix("0").rjust(1, "0")
+    if meant := _MISTAKEN.get(name) or (len(name) > 1 and repaired != name and repaired in REGISTERS and repaired):
+        return f"did you mean {meant}?"
+    if _NUMBERED.fullmatch(name):
+        return "registers are x0-x30, w0-w30, sp, xzr, wzr, b/h/s/d/q0-31, and v0-v31 with a shape like .4s"
+    return None
 
 
 def refuse_scalable(name: str, column: int) -> None:

@@ -115,7 +115,8 @@ class Runs:
 
     def _jump_to_symbol(self, line: SourceLine, target: str, opening: _Opening, start: int) -> bytes | None:
         unit = self.unit
-        if target in unit.symbols.latest:
+        label = unit.symbols.labels.get(target)
+        if target in unit.symbols.latest or (label and not label.section):
             return None
         self._jumps.append((unit.section, len(unit.section.data), opening, target, line, start))
         return opening.code

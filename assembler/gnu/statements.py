@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, compress, count, repeat
+from itertools import chain, compress, count, islice, repeat
 
-from assembler.diagnostics import SourceError
-from assembler.gnu.comments import SEPARATOR, strip_comments, without_comments
+from assembler.diagnostics import LimitError, SourceError
+from assembler.expressions import NESTING_LIMIT
+from assembler.gnu.comments import SEPARATOR, has_more_separators, without_comments
+from assembler.limits import STATEMENT_LIMIT
 from isa.image import SourceLine
 
 REPEATS = (".rept", ".rep", ".irp", ".irpc")
 
 # In a macro's body a label may still hold parameters, so anything before a colon counts as one.
 _FIRST_WORD = re.compile(r'\s*+(?:[^\s:",]++\s*+:\s*+)*+([\w.$]*)')
+_FILLED_LINE = re.compile(r"\S.*")
 
 
 # A line and its code, which has no comments. The columns of the code are those of `line.text`.
@@ -59,6 +62,8 @@ def read_block(statements: Iterator[Statement], openers: tuple[str, ...], closer
     for line, code in statements:
         word, column = first_word(code)
         depth += (word in openers) - (word == closer)
+        if depth > NESTING_LIMIT:
+            raise LimitError(f"blocks nest deeper than the limit of {NESTING_LIMIT}")
         if not depth:
             labels = code[:column]
             return [*body, (line, labels)] if labels.strip() else body
@@ -67,4 +72,8 @@ def read_block(statements: Iterator[Statement], openers: tuple[str, ...], closer
 
 
 def count_statements(text: str) -> int:
-    return sum(1 + line.count(SEPARATOR) for line in strip_comments(text) if line and not line.isspace())
+    """Exact up to the limit."""
+    if has_more_separators(text, STATEMENT_LIMIT):
+        return STATEMENT_LIMIT + 1
+    lines = islice(_FILLED_LINE.finditer(without_comments(text)), STATEMENT_LIMIT + 1)
+    return sum(1 + line[0].count(SEPARATOR) for line in lines)

@@ -5,8 +5,9 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from assembler.diagnostics import SourceError
+from assembler.diagnostics import LimitError, SourceError
 from assembler.expressions import GNU, NESTING_LIMIT, Expression, Operation, Variable, combine, substitute
+from assembler.limits import STATEMENT_LIMIT
 from assembler.objects import Symbol
 from assembler.scanner import Scanner
 
@@ -58,6 +59,8 @@ class Symbols:
         self._values.clear()
 
     def define_label(self, name: str, symbol: Symbol, column: int) -> None:
+        if len(self.labels) > STATEMENT_LIMIT:
+            raise LimitError("the source has more labels than the limit of 2 million statements", column)
         if name[0] in "0123456789":
             number = name.lstrip("0")
             self._numeric[number] += 1
@@ -131,6 +134,13 @@ class Symbols:
         if isinstance(value, Address):
             raise self._not_a_number("expected a number, not an address", column, value)
         return value
+
+    def is_number(self, bound: Expression) -> bool:
+        """Whether it is known to be one by now."""
+        try:
+            return isinstance(self.evaluate(bound), int)
+        except SourceError:
+            return False
 
     def decide_comparisons(self, bound: Expression) -> Expression:
         """To == and !=, a name with no value equals itself and nothing else: macros compare registers that way."""

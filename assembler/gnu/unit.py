@@ -43,6 +43,7 @@ class Unit:
         self._literals = 0
         self._room = 0  # Bytes of data until the next look at the image's size.
         self._subsections: dict[Section, Subsection] = {}  # By their contents.
+        self._numbered: dict[tuple[Section, int], Section] = {}
 
     @property
     def here(self) -> Symbol:
@@ -56,13 +57,12 @@ class Unit:
         parent = self._subsections[section].parent if section in self._subsections else section
         if not number:
             return parent
-        for part in self._subsections.values():
-            if part.parent is parent and part.number == number:
-                return part.contents
-        new = Subsection.of(parent, number)
-        new.start = self._guess(lambda: new.start)  # Its alignments depend on it.
-        self._subsections[new.contents] = new
-        return new.contents
+        if (parent, number) not in self._numbered:
+            new = Subsection.of(parent, number)
+            new.start = self._guess(lambda: new.start)  # Its alignments depend on it.
+            self._subsections[new.contents] = new
+            self._numbered[parent, number] = new.contents
+        return self._numbered[parent, number]
 
     def later(self, work: Callable[[], None]) -> None:
         """Do `work` when every symbol is known, with `line` as it is now."""
@@ -187,12 +187,15 @@ class Unit:
 
     def emit_pool(self) -> None:
         line, pool = self.line, self._pools.pop(self.section, {})
+        start = self.section.size
         for (size, _), (label, bound, use) in sorted(pool.items(), key=lambda entry: entry[0][0]):
             self.line = use
             self.align(size, b"\0")
             self.object.symbols[label.name] = self.here
             self.attempt(partial(self.emit_value, bound, size, label.column))
         self.line = line
+        if pool:
+            self.section.last_pool = range(start, self.section.size)
 
     def finish(self) -> None:
         for section in list(self._pools):

@@ -11,6 +11,7 @@ from assembler.go.data import Variables, align, define, parse_flags
 from assembler.go.frame import Frame
 from assembler.go.layout import Layout
 from assembler.go.operands import parse_constant
+from assembler.go.pieces import check_opcode
 from assembler.go.preprocessor import NAME, Line
 from assembler.go.statements import END, OPCODE, Statement, parse_statement
 from assembler.go.symbols import Symbolic, parse_symbol
@@ -72,9 +73,19 @@ class Assembly:
         if opcode[0] in self.directives:
             self.directives[opcode[0]](scanner, line)
         else:
-            statement = parse_statement(scanner, line, opcode)
-            self.body.statements.append(statement.implied("NOP") if opcode[0] in _FOR_THE_RUNTIME else statement)
+            self._instruction(parse_statement(scanner, line, opcode))
         scanner.require(END, "the end of the statement")
+
+    def _instruction(self, statement: Statement) -> None:
+        """An unknown opcode is reported at once, so that a text that is not assembly is not read to its end."""
+        if statement.opcode in _FOR_THE_RUNTIME:
+            statement = statement.implied("NOP")
+        try:
+            check_opcode(statement)
+        except SourceError as error:
+            self.result.diagnostics.add(statement.line, error)
+            statement = statement.implied("NOP")  # It still counts for a target such as 2(PC).
+        self.body.statements.append(statement)
 
     def _text(self, scanner: Scanner, line: SourceLine) -> None:
         """`TEXT name(SB), [flags,] $frame[-arguments]`."""

@@ -97,9 +97,15 @@ def _is_keyword(name: str) -> bool:
 def _register(scanner: Scanner) -> Reg:
     name = scanner.require(NAME, "a register")
     if name[0] not in REGISTERS:
-        hint = f"Go spells it {_REGISTER_HINTS[name[0]]}" if name[0] in _REGISTER_HINTS else None
-        raise SourceError(f"'{name[0]}' is not a register", name.start(), hint)
+        raise SourceError(f"'{name[0]}' is not a register", name.start(), register_hint(name[0]))
     return REGISTERS[name[0]]
+
+
+def register_hint(name: str) -> str | None:
+    """Go's name for a register that is written as in GNU syntax, or in the wrong case."""
+    meant = re.sub(r"^[XW](?=[0-9])", "R", re.sub(r"^[XW](?=ZR)", "", name.upper()))
+    meant = _REGISTER_HINTS.get(meant) or (meant if meant in REGISTERS else "")
+    return f"Go spells it {meant}" if meant else None
 
 
 def _pair(scanner: Scanner) -> Pair:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
 from assembler.go.data import Variables
-from assembler.go.operands import Label, Skip
+from assembler.go.operands import Label, Skip, register_hint
 from assembler.go.statements import Statement
 from assembler.go.symbols import Symbolic
 from assembler.linker import data_bytes
@@ -55,6 +55,11 @@ def takes_target(opcode: str) -> bool:
     return any(SBRA in form.classes for form in codec.forms_by_opcode().get(opcode, ()))
 
 
+def check_opcode(statement: Statement) -> None:
+    if statement.opcode not in codec.forms_by_opcode() and statement.opcode not in ("NOP", "PCALIGN", *_DATA_SIZES):
+        _select(statement)  # Raises, with a suggestion.
+
+
 def unplaced(statement: Statement) -> list[GoArgument]:
     """The operands, with every name as a distance of zero."""
     return [Rel(0) if isinstance(operand, Label | Skip | Symbolic) else operand for operand in statement.operands]
@@ -94,6 +99,7 @@ def _select(statement: Statement) -> Form:
         if error.operand is not None and isinstance(operand := statement.operands[error.operand], Label | Symbolic):
             what = "a label" if operand.name.isdigit() else f"the name '{operand.name}'"
             error.cause = f"{statement.opcode} cannot take {what} as operand {error.operand + 1}"
+            error.hint = register_hint(operand.name) or error.hint
         raise statement.blame(error) from None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from assembler.diagnostics import Diagnostics, LimitError, SourceError
 from assembler.expressions import NESTING_LIMIT
 from assembler.files import include_text
 from assembler.go.macros import QUOTED, Macro, Macros
-from assembler.limits import STATEMENT_LIMIT
+from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.scanner import Scanner
+from assembler.stray import expose_spaces
 from isa.image import SourceLine
 
 NAME = re.compile(r"(?:[^\W\d]|[·∕])[\w·∕]*")  # noqa: RUF001 (Go's stand-ins for . and / in a symbol)
@@ -21,6 +23,8 @@ _DEFINE = re.compile(r"\s*#\s*define\b")
 _EMPTY_FIRST_STATEMENT = re.compile(r"^(\s*);\s*")  # From a macro whose body starts on its second line.
 _BUILT_IN_HEADERS = str(Path(__file__).parent)
 _PREDEFINED = {"GOOS_linux": "1", "GOARCH_arm64": "1"}  # As by `go build`.
+_FILLED_LINE = re.compile(r"\S.*")
+_TOO_LONG = "the source has more than the limit of 2 million statements"
 
 
 class Line(NamedTuple):
@@ -45,9 +49,13 @@ def _blank(comment: str) -> str:
     return f"{_IN_COMMENT}\n".join(" " * len(line) for line in comment.split("\n"))
 
 
+def _has_too_many_lines(text: str) -> bool:
+    return any(islice(_FILLED_LINE.finditer(blank_comments(text)), STATEMENT_LIMIT, None))
+
+
 def _logical_lines(text: str, filename: str) -> Iterator[Line]:
     """The lines that are not empty. A #define takes in its continuation lines, each as a statement."""
-    rows = enumerate(zip(text.split("\n"), blank_comments(text).split("\n"), strict=True), 1)
+    rows = enumerate(zip(text.split("\n"), expose_spaces(blank_comments(text)).split("\n"), strict=True), 1)
     for number, (original, code) in rows:
         pieces, is_define = [], _DEFINE.match(code)
         while is_define and (code.endswith(_IN_COMMENT) or code.rstrip().endswith("\\")):
@@ -65,6 +73,7 @@ class Preprocessor:
         self.conditions: list[Condition] = []
         self.depth = 0
         self.statements = 0
+        self.included = 0  # Characters.
         self.conditionals: dict[str, Callable[[Scanner, SourceLine], None]] = {
             "ifdef": lambda scanner, source: self._open(source, _name(scanner) in self.macros.defined),
             "ifndef": lambda scanner, source: self._open(source, _name(scanner) not in self.macros.defined),
@@ -84,13 +93,13 @@ class Preprocessor:
         return not self.conditions or (self.conditions[-1].holds and self.conditions[-1].enclosing_holds)
 
     def lines(self, text: str, filename: str) -> Iterator[Line]:
+        if text.count("\n") > STATEMENT_LIMIT and _has_too_many_lines(text):
+            self.diagnostics.add(SourceLine(filename, 1, ""), LimitError(_TOO_LONG))
         for source, code in _logical_lines(text, filename):
             try:
                 yield from self._line(source, code)
             except SourceError as error:
                 self.diagnostics.add(source, error)
-                if isinstance(error, LimitError):
-                    self.diagnostics.check()
         for condition in () if self.depth else self.conditions:
             self.diagnostics.add(condition.source, SourceError("this condition has no #endif"))
 
@@ -119,7 +128,7 @@ class Preprocessor:
     def _count(self, statements: int) -> None:
         self.statements += statements
         if self.statements > STATEMENT_LIMIT:
-            raise LimitError("the source has more than the limit of 2 million statements")
+            raise LimitError(_TOO_LONG)
 
     def _open(self, source: SourceLine, holds: bool) -> None:
         self.conditions.append(Condition(source, holds, self.active))
@@ -141,7 +150,7 @@ class Preprocessor:
 
     def _include(self, scanner: Scanner, source: SourceLine) -> Iterator[Line]:
         column = scanner.position
-        name = scanner.string().decode(errors="replace")
+        name = scanner.string().decode(errors="surrogateescape")
         scanner.expect_end()
         if self.depth >= NESTING_LIMIT:
             raise LimitError(f"includes nest deeper than the limit of {NESTING_LIMIT}", column)
@@ -150,6 +159,9 @@ class Preprocessor:
         except SourceError as error:
             error.column = column
             raise
+        self.included += len(text)
+        if self.included > SOURCE_LIMIT:
+            raise LimitError(f"includes add more than the limit of {SOURCE_LIMIT >> 20} MiB", column)
         self.depth += 1
         yield from self.lines(text, path)
         self.depth -= 1

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from assembler.diagnostics import SourceError
 from assembler.go.operands import Label, Operand, parse_operand
 from assembler.go.symbols import Symbolic, parse_symbolic
+from assembler.limits import OPERAND_LIMIT
 from assembler.scanner import Scanner
 from isa.arguments import Mem
 from isa.errors import EncodingError
@@ -51,6 +52,8 @@ def parse_statement(scanner: Scanner, line: SourceLine, opcode: re.Match[str]) -
     while not scanner.peek(END):
         if operands and not scanner.take(","):
             raise scanner.expected("',' or the end of the statement")
+        if len(operands) == OPERAND_LIMIT:
+            raise SourceError("no instruction takes this many operands", scanner.position)
         columns.append(scanner.position)
         operands.append(parse_symbolic(scanner) or parse_operand(scanner))
     if opcode[2]:

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from isa import codec
 from isa.arguments import Mem, Reg, Shifted
+from isa.diagnosis import closest
 from isa.errors import EncodingError
 from isa.go.arguments import TMP, Address, GoArgument, Pair, render, spell
 from isa.go.classes import OperandClass
@@ -141,9 +142,7 @@ def _registers(argument: GoArgument) -> list[Reg]:
 
 
 def _unknown_opcode(opcode: str) -> EncodingError:
-    from difflib import get_close_matches
-
     if reason := omitted_mnemonic(opcode.lower().removeprefix("v")):
         return EncodingError(f"{opcode} {reason}")
-    close = get_close_matches(opcode.upper(), forms_by_opcode(), n=1)
-    return EncodingError(f"unknown instruction '{opcode}'", hint=f"did you mean {close[0]}?" if close else None)
+    close = closest(opcode, forms_by_opcode()) or closest(opcode.upper(), forms_by_opcode())
+    return EncodingError(f"unknown instruction '{opcode}'", hint=f"did you mean {close}?" if close else None)

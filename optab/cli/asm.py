@@ -6,6 +6,7 @@ import click
 
 from assembler.elf_object import relocatable
 from assembler.elf_writer import executable
+from assembler.ending import add_exit
 from assembler.linker import link
 from assembler.listing import listing, to_hex
 from assembler.runtime import with_runtime
@@ -53,6 +54,8 @@ def command(
         write_output(output or "-", relocatable(objects[0]))
         return
     objects = with_runtime(objects)
+    if kind == "exe" or (kind is None and output is not None):
+        add_exit(objects)
     image = link(objects)
     if output is None and kind is None:
         write_output("-", "\n".join([*listing(objects), ""]).encode())

@@ -2,7 +2,8 @@
 
 import click
 
-from assembler.listing import from_hex, is_hex
+from assembler.formats import other_format
+from assembler.hex_words import from_hex, is_text
 from assembler.source import SYNTAXES
 from isa.errors import Error
 from isa.image import Image
@@ -35,4 +36,6 @@ def _read(data: bytes, name: str, kind: str | None) -> Image:
         return read_elf(data, name, to_run=False)
     if kind == "elf":
         raise Error(f"{name}: error: this is not an ELF file; try -f bin or -f hex")
-    return Image((), from_hex(data, name) if kind == "hex" or (kind is None and is_hex(data)) else data, 0)
+    if kind is None and (what := other_format(data)):
+        raise Error(f"{name}: error: it is {what}\nhint: give -f bin to read it as raw code")
+    return Image((), from_hex(data, name) if kind == "hex" or (kind is None and is_text(data)) else data, 0)
