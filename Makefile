@@ -3,17 +3,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --editable
+TEST := $(BIN)/pytest -n auto --dist worksteal
 
 # Modules are compiled when first imported. Without bytecode, each process that the tests start would do it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-install lint bench fuzz
+.PHONY: demo test test-all test-install lint bench fuzz
 
 demo: .venv/has-optab
 	$(BIN)/optab check tests/vectors
 
+# Every test, with half of the random samples.
 test: .venv/has-test
-	$(BIN)/pytest -n auto --dist worksteal
+	OPTAB_QUICK=1 $(TEST)
+
+test-all: .venv/has-test
+	$(TEST)
 
 # PYTHONS names the interpreters to install for; by default, the one in .venv.
 test-install: .venv/has-dist
@@ -33,14 +38,14 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/pyvenv.cfg:
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/has-optab: pyproject.toml | .venv/pyvenv.cfg
+.venv/has-optab: pyproject.toml | $(BIN)/pip
 	$(INSTALL) .
 	touch $@
 
 # optab with one of its extras.
-.venv/has-%: pyproject.toml | .venv/pyvenv.cfg
+.venv/has-%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) '.[$*]'
 	touch $@

@@ -18,22 +18,28 @@ def pytest_collection_finish():
     gc.freeze()  # The table and the collected tests live to the end.
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_setupnodes(config):
-    """Compiles the timing models side by side before the workers start, or each worker would compile its own."""
+def load_timing_models(apply=map):
     from simulator.timing import in_order, out_of_order
     from simulator.timing.compiled import compiled_run
 
+    list(apply(compiled_run, [in_order.run, out_of_order.run]))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config):
+    """Compiles the timing models side by side before the workers start, or each worker would compile its own."""
     folder = TemporaryDirectory(prefix="optab-cache-")
     config.add_cleanup(folder.cleanup)
     os.environ.setdefault("OPTAB_CACHE", folder.name)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(compiled_run, [in_order.run, out_of_order.run]))
+        load_timing_models(pool.map)
 
 
 @pytest.fixture(autouse=True, scope="session")
 def private_cache(tmp_path_factory):
     os.environ.setdefault("OPTAB_CACHE", str(tmp_path_factory.getbasetemp().parent / "optab-cache"))
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        load_timing_models()  # Now, because a test that moves the cache would compile them again.
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,7 @@
 """Runs tests over every row with `isa.sampling`, so that a new row or operand class is tested with no new test.
 
-OPTAB_SAMPLES=20 draws twenty times as many, and OPTAB_SEED=1 draws others. `pytest -k sqadd` picks a row.
+OPTAB_SAMPLES=20 draws twenty times as many, OPTAB_QUICK=1 half as many, and OPTAB_SEED=1 others.
+`pytest -k sqadd` picks a row.
 """
 
 import os
@@ -18,6 +19,11 @@ from isa.table import ROWS
 SCALE = int(os.environ.get("OPTAB_SAMPLES", "1"))
 BASE_ROWS = [row for row in ROWS if isinstance(row, Row)]
 _ROWS_IN_A_BATCH = 64
+
+
+def scaled(count):
+    """How many to draw where a whole run draws `count`."""
+    return (count + 1) // 2 * SCALE if os.environ.get("OPTAB_QUICK") else count * SCALE
 
 
 def for_each(rows):
@@ -49,7 +55,7 @@ def samples(row, draw, count):
     """Pairs of a form and something drawn for it: `count` for each form, and more where a row has few forms."""
     for form in forms_of(row):
         random = seeded(form)
-        drawn = [draw(form, random) for _ in range(SCALE * count * max(1, 4 // len(row.shapes)))]
+        drawn = [draw(form, random) for _ in range(scaled(count * max(1, 4 // len(row.shapes))))]
         yield from ((form, sample) for sample in dict.fromkeys(drawn))
 
 

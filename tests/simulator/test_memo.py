@@ -14,7 +14,7 @@ from simulator.timing.journal import ACTIVE
 from simulator.timing.states import FREE
 from tests.simulator.random_programs import program
 from tests.simulator.test_timing_properties import counts
-from tests.strategies import SCALE
+from tests.strategies import scaled
 
 ODD_CORES = {
     "wide": 'extends = "cortex-a53"\nwidth = 3\nbranches.taken_interval = 5\nclasses.load.reads.address = -4',
@@ -82,7 +82,7 @@ def always_worth_it(monkeypatch):
     monkeypatch.setattr(memo, "_ENTRIES_WORTH_A_MEMO", 0)
 
 
-@pytest.mark.parametrize("seed", range(3 * SCALE))
+@pytest.mark.parametrize("seed", range(scaled(3)))
 def test_random_programs(core, seed, monkeypatch):
     assert_same_counts(core, *random_traces(core, seed, 6), monkeypatch)
 

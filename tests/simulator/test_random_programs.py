@@ -12,7 +12,7 @@ from isa import registers
 from simulator.cores import core_names, load_core
 from simulator.process import Process
 from tests.simulator.random_programs import PAYLOAD, program
-from tests.strategies import SCALE
+from tests.strategies import scaled
 
 
 def run_here(image, core, hot):
@@ -41,7 +41,7 @@ def run_in_unicorn(image, stack):
     return state, bytes(cpu.mem_read(image.symbols["data"], PAYLOAD))
 
 
-@pytest.mark.parametrize("seed", range(40 * SCALE))
+@pytest.mark.parametrize("seed", range(scaled(40)))
 def test_engines_and_unicorn_agree_on_a_random_program(seed):
     random = Random(f"{os.environ.get('OPTAB_SEED', '')}{seed}")
     core = load_core(core_names()[seed % len(core_names())])

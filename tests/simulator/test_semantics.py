@@ -61,24 +61,27 @@ class Verdict:
     def check(self):
         assert self.cases, "no case could be drawn"
         if self.differences:
-            summary = f"{len(self.differences)} of {self.cases} cases differ from Unicorn"
+            summary = f"{len(self.differences)} results of {self.cases} cases differ from Unicorn's"
             pytest.fail("\n".join([summary, *self.differences[:3]]), pytrace=False)
 
 
-def judge(rows, modes=False, compiled=False):
+def judge(rows, modes=False):
+    """With `modes`, FPCR is random and only the interpreter is judged."""
     words, cases = draw_cases(rows, modes)
-    engine, oracle = Optab(words), Unicorn(words)
-    if compiled:
-        engine.compile()
+    engines, oracle = {"interpreter": Optab(words)}, Unicorn(words)
+    if not modes:
+        engines["JIT"] = Optab(words)
+        engines["JIT"].compile()
     verdicts = {row: Verdict() for row in rows}
     for row, word, pc, state in cases:
-        interpreted = engine.processor.interpreted
-        ours, theirs = engine.run(pc, state), oracle.run(pc, state)
-        verdict = verdicts[row]
+        verdict, theirs = verdicts[row], oracle.run(pc, state)
         verdict.cases += 1
-        verdict.compiled += engine.processor.interpreted == interpreted
-        if ours != theirs:
-            verdict.differences.append(describe(word, pc, state, ours, theirs))
+        for name, engine in engines.items():
+            interpreted = engine.processor.interpreted
+            ours = engine.run(pc, state)
+            verdict.compiled += name == "JIT" and engine.processor.interpreted == interpreted
+            if ours != theirs:
+                verdict.differences.append(f"{name}: {describe(word, pc, state, ours, theirs)}")
     return verdicts
 
 
@@ -89,7 +92,7 @@ def heeds_fpcr(row):
 
 
 @pytest.fixture(scope="module")
-def interpreter_verdict(request):
+def engines_verdict(request):
     return batched(request, judge)
 
 
@@ -98,24 +101,14 @@ def fpcr_verdict(request):
     return batched(request, lambda rows: judge(rows, modes=True))
 
 
-@pytest.fixture(scope="module")
-def jit_verdict(request):
-    return batched(request, lambda rows: judge(rows, compiled=True))
-
-
-@for_each(UNICORN_ROWS)
-def test_interpreter_agrees_with_unicorn(row, interpreter_verdict):
-    interpreter_verdict(row).check()
-
-
 @for_each([row for row in BASE_ROWS if heeds_fpcr(row)])
 def test_interpreter_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
     fpcr_verdict(row).check()
 
 
 @for_each(UNICORN_ROWS)
-def test_jit_agrees_with_unicorn(row, jit_verdict):
-    verdict = jit_verdict(row)
+def test_interpreter_and_jit_agree_with_unicorn(row, engines_verdict):
+    verdict = engines_verdict(row)
     verdict.check()
     assert verdict.compiled or effects(row.pattern.value).trap, "the interpreter ran every case"
 

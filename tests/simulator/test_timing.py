@@ -350,6 +350,7 @@ def test_a_long_run_leaves_its_descriptions_for_equal_cores_only(tmp_path, monke
     def cycles(core):
         return Bench("mul x0, x0, x0", core=core).time([(0, 0)] * 2_500).cycles
 
+    gc.collect()  # Or the models of earlier tests would leave their descriptions in this cache.
     monkeypatch.setenv("OPTAB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(Timing, "_engine", lambda timing, _: timing._run)
     slower = {

@@ -14,7 +14,7 @@ from simulator.cores.core import Branches, Cost, Memory, OutOfOrder
 from simulator.process import Process
 from simulator.timing import Timing
 from tests.simulator.random_programs import DATA, access, computation, program
-from tests.strategies import SCALE
+from tests.strategies import scaled
 
 
 @pytest.fixture(params=core_names())
@@ -22,7 +22,7 @@ def core(request):
     return load_core(request.param)
 
 
-@pytest.fixture(params=range(4 * SCALE))
+@pytest.fixture(params=range(scaled(4)))
 def random(request, core):
     return Random(f"{os.environ.get('OPTAB_SEED', '')} {core.name} {request.param}")
 
