@@ -57,7 +57,7 @@ def command(
     could not be read.
 
     \b
-    Examples:
+    Examples (tests/ is in optab's source tree):
       optab check tests/vectors --op matmul --ulp 2
       optab check --lower 'relu6(a / b)' 'a=?xi32' 'b=?xi32' --size 1000
       optab check --lower 'a * b' 'a=?xf32' 'b=?xf32' --kernel mine.s
