@@ -40,7 +40,7 @@ def command(
     Without -o or -f, print a listing: address, words, size, source.
 
     \b
-    Examples:
+    Examples (examples/ is in optab's source tree):
       optab asm examples/hello.s -o hello
       optab asm examples/saxpy.s -f obj -o saxpy.o
       echo 'sdiv x0, x1, x2' | optab asm - -f hex
