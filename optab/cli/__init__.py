@@ -71,6 +71,7 @@ def main() -> None:
     """Assemble AArch64 code, run it, and count its cycles.
 
     \b
-    Example:
-      optab run examples/hello.s
+    Examples:
+      optab demo
+      echo 'mov x0, #7; mul x1, x0, x0' | optab run - --regs
     """
