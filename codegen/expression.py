@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from codegen import inference, literals
-from codegen.expression_text import MAX_NESTING, TOO_DEEP, ExpressionError, span_of, syntax_tree
+from codegen.expression_text import MAX_NESTING, MAX_OPERATIONS, TOO_DEEP, ExpressionError, span_of, syntax_tree
 from codegen.graph import Node
 from codegen.literals import Number
 from codegen.tensors import DType
@@ -43,6 +43,7 @@ class _Reader:
     def __init__(self, text: str, names: Mapping[str, Node]) -> None:
         self.text = text
         self.names: Mapping[str, Node | Number] = {**literals.NAMED, **names}
+        self.operations = 0
 
     def read(self, tree: ast.expr, depth: int) -> Node | Number:
         if depth > MAX_NESTING:
@@ -56,6 +57,9 @@ class _Reader:
                 case ast.Constant(value=int() | float() | complex() as number):
                     return literals.as_written(number, self.text[slice(*span_of(tree, self.text))])
             op, children = self._operation(tree)
+        self.operations += 1
+        if self.operations > MAX_OPERATIONS:
+            raise Error(f"the expression is past the limit of {MAX_OPERATIONS:,} operations")
         operands = [self.read(child, depth + 1) for child in children]
         with self.pointing_at(tree):
             return self._apply(op, operands, children)

@@ -9,6 +9,7 @@ from isa.errors import Error
 
 MAX_NESTING = 100
 MAX_LENGTH = 10_000
+MAX_OPERATIONS = 1000  # That many take about ten seconds to compile.
 TOO_DEEP = f"the expression is nested past the limit of {MAX_NESTING}"
 _SHOWN = 76  # columns of the text, in an error
 

@@ -1,5 +1,6 @@
 """Users' text in our messages: characters that only look like ASCII, and ones that would drive a terminal."""
 
+import re
 import unicodedata
 
 # What word processors and PDFs put in place of each ASCII character.
@@ -26,9 +27,16 @@ def describe_character(character: str) -> str:
     return f"{name} (write {plain.strip() or 'a space'} instead)"
 
 
+def as_utf8(text: str) -> str:
+    """An argument or a path as it was typed. In an ASCII locale, Python gives its other characters as escaped bytes."""
+    return re.sub(
+        "[\udc80-\udcff]+", lambda run: run[0].encode(errors="surrogateescape").decode(errors="surrogateescape"), text
+    )
+
+
 def printable(text: str, keep: str = "") -> str:
     """`text` with an escape for each character that a terminal would not show as itself, except those in `keep`."""
-    return "".join(each if each.isprintable() or each in keep else ascii(each)[1:-1] for each in text)
+    return "".join(each if each.isprintable() or each in keep else ascii(each)[1:-1] for each in as_utf8(text))
 
 
 def is_odd(character: str) -> bool:

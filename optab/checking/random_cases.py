@@ -8,6 +8,7 @@ import numpy as np
 from codegen.compiler import compile_expression
 from codegen.sizes import Size
 from codegen.tensors import DType, TensorType
+from isa.characters import as_utf8
 from optab.checking.cases import Array, Case
 from optab.checking.reference import evaluate
 from optab.kernel import require_room, types_of
@@ -18,7 +19,7 @@ _ZERO_SPACING = 13
 
 def expression_case(expression: str, inputs: Mapping[str, str | Array], size: int) -> Case:
     """An input that is given as an array keeps its values. `size` stands for each `?`."""
-    text = " ".join(expression.split())
+    text = " ".join(as_utf8(expression).split())
     # The plain kernel is quick to make. It gives the signature, and makes a bad expression an error and not a skip.
     function = compile_expression(text, types_of(inputs), opt=0)
     sizes: dict[Size, Size] = dict.fromkeys(function.sizes, size)

@@ -8,9 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from isa.errors import Error
 from optab.checking import slack
 from optab.checking.cases import Array, Expectation
 from optab.checking.slack import Estimate, widened
+from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
+
+_PRODUCTS_AN_INSTRUCTION = 4  # at most, since sums are at least 32 bits wide
 
 # A literal is a Python number until it meets a tensor, whose dtype it then takes.
 Term = Estimate | int | float | complex
@@ -101,7 +105,16 @@ def _typed(term: Term, like: Estimate) -> Estimate:
     return term if isinstance(term, Estimate) else Estimate(np.array(term, dtype))
 
 
+def _require_time(a: Array, b: Array) -> None:
+    """Refuses a product that no kernel could finish, before numpy spends minutes on it."""
+    batches = math.prod(np.broadcast_shapes(a.shape[:-2], b.shape[:-2]))
+    products = batches * math.prod(a.shape[-2:]) * (b.shape[-1] if b.ndim > 1 else 1)
+    if products > _PRODUCTS_AN_INSTRUCTION * DEFAULT_INSTRUCTION_LIMIT:
+        raise Error(f"{products:,} multiplications are past the limit of {DEFAULT_INSTRUCTION_LIMIT:,} instructions")
+
+
 def _matmul(left: Estimate, right: Estimate) -> Estimate:
+    _require_time(left.values, right.values)
     if left.values.dtype.kind in "iu":
         return Estimate(np.asarray(left.values @ right.values))
     values = np.asarray(widened(left.values) @ widened(right.values)).astype(left.values.dtype)

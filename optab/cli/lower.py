@@ -1,13 +1,14 @@
 """`optab lower`"""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import click
 
 from codegen.compiler import Function, compile_expression
 from codegen.rewrites import Rule, rules_for
+from isa.characters import as_utf8
 from isa.errors import Error
 from optab import explaining
 from optab.files import write_output
@@ -51,7 +52,7 @@ class _TakesNegations(click.Command):
 
 
 @click.command("lower", cls=_TakesNegations)
-@click.argument("expression", metavar="EXPR")
+@click.argument("expression", type=as_utf8, metavar="EXPR")
 @click.argument("declarations", metavar="NAME=TYPE...", nargs=-1)
 @target_options
 @click.option("--const", "constant_files", multiple=True, metavar="NAME=FILE.npy", help="Build this array in.")
@@ -91,7 +92,7 @@ def command(
     """
     inputs = types_of(declared_types(declarations))
     paths = _assignments(constant_files, "NAME=FILE.npy", "files")
-    constants = constants_of({key: read_array(path) for key, path in paths.items()})
+    constants = constants_of({as_utf8(key): read_array(path) for key, path in paths.items()})
     model = require_core(core)
 
     def compile_with(rules: Sequence[Rule]) -> Function:
@@ -105,10 +106,10 @@ def command(
 
 
 def declared_types(declarations: Sequence[str]) -> dict[str, str]:
-    return _assignments(declarations, "NAME=TYPE, as in a=3x4xf32; put the expression in quotes", "types")
+    return _assignments(map(as_utf8, declarations), "NAME=TYPE, as in a=3x4xf32; put the expression in quotes", "types")
 
 
-def _assignments(arguments: Sequence[str], form: str, plural: str) -> dict[str, str]:
+def _assignments(arguments: Iterable[str], form: str, plural: str) -> dict[str, str]:
     values: dict[str, str] = {}
     for argument in arguments:
         name, equals, value = argument.partition("=")

@@ -50,6 +50,8 @@ def test_a_wrong_array_file_is_refused(content, message, tmp_path):
         (lambda: optab.check(lower="a", inputs={"a": "?xc128"}, size=2**28), "of guest memory"),
         (lambda: optab.lower("a", {"a": "?xf64"}).run(a=np.broadcast_to(1.0, 2**28)), "of guest memory"),
         (lambda: optab.lower("y", {}, constants={"y": np.broadcast_to([1, 2], (2**27, 2))}), "limit of 16 MiB"),
+        (lambda: optab.check(lower="a @ a", inputs={"a": np.broadcast_to(1.0, (4000, 4000))}), "instructions"),
+        (lambda: optab.lower("+".join(["(a" + "+a" * 40 + ")"] * 40), A), "limit of 1,000 operations"),
         (lambda: optab.lower("a", A, opt=np.ones(2)), "0 or 2"),
         (lambda: optab.lower("a", A, syntax=[]), "unknown syntax"),
         (lambda: optab.lower("a", A, fast_math="no"), "True or False"),

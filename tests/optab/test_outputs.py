@@ -135,6 +135,15 @@ def test_a_private_file_stays_private():
     assert stat.S_IMODE(os.stat("old").st_mode) == 0o700
 
 
+@pytest.mark.parametrize("command", ["lower", "check --core none --lower"])
+def test_an_expression_is_utf8_in_an_ascii_locale(command):
+    def as_python_gives(text):
+        return text.encode().decode("ascii", "surrogateescape")
+
+    assert invoke(as_python_gives(f"{command} é*2 é=f32")).exit_code == 0
+    assert "MINUS SIGN" in invoke(as_python_gives(f"{command} a\u22122 a=f32")).stderr
+
+
 def test_accents_are_read_and_written_in_an_ascii_locale():
     Path(os.fsdecode("bäse.toml".encode())).write_bytes(b'extends = "cortex-a53" # caf\xe9')
     Path("my.toml").write_bytes('extends = "bäse.toml"'.encode())
