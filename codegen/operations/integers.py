@@ -30,11 +30,14 @@ def wants_general_registers(code: Builder, node: Elementwise) -> bool:
 
 
 def fused(node: Elementwise) -> Elementwise:
-    """A sum or difference with a product of two arrays, as one `madd` or `msub`."""
+    """A sum or difference with a product of two arrays, as one `madd` or `msub`; or a sum with a quotient."""
     orders = {"add": (node.operands, node.operands[::-1]), "sub": (node.operands,)}
     for total, product in orders.get(node.op, ()):
         if isinstance(product, Elementwise) and product.op == "mul" and not _constants_of(product):
             return Elementwise(f"m{node.op}", (total, *product.operands), node.type)
+    for total, part in orders["add"] if node.op == "add" else ():
+        if isinstance(part, Elementwise) and part.op == "div_by_constant":
+            return Elementwise("add_quotient", (*part.operands, total), node.type)
     return node
 
 
@@ -73,6 +76,7 @@ OPERATIONS: dict[str, Callable[..., Term]] = {
     "relu6": lambda unit, x: _clamp(unit, x, 0, 6),
     "clamp": _clamp,
     "div_by_constant": magic.quotient,
+    "add_quotient": magic.quotient,
     "rem_by_constant": magic.remainder,
     "divisible": magic.divisible,
 }

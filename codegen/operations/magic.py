@@ -34,15 +34,17 @@ def shifted_product(unit: IntegerUnit, x: Term, factor: int) -> Term | None:
     return unit.apply("sub", unit.shift_left(x, amounts[0]), lowest)
 
 
-def quotient(unit: IntegerUnit, x: Term, divisor: int) -> Term:
+def quotient(unit: IntegerUnit, x: Term, divisor: int, total: Term | None = None) -> Term:
+    """x / divisor, added to any `total`: SIMD can do that within the last shift."""
     if divisor < 0:
-        return unit.apply("neg", quotient(unit, x, -divisor))
+        opposite = quotient(unit, x, -divisor)
+        return unit.apply("neg", opposite) if total is None else unit.apply("sub", total, opposite)
     if divisor == 1:
-        return x
+        return x if total is None else unit.apply("add", total, x)
     if is_power_of_two(divisor):
         shift = divisor.bit_length() - 1
-        return unit.shift_right(_biased(unit, x, shift), shift)
-    return (_signed_quotient if unit.signed else _unsigned_quotient)(unit, x, divisor)
+        return unit.add_shifted_right(total, _biased(unit, x, shift), shift)
+    return (_signed_quotient if unit.signed else _unsigned_quotient)(unit, x, divisor, total)
 
 
 def remainder(unit: IntegerUnit, x: Term, divisor: int) -> Term:
@@ -86,24 +88,24 @@ def _biased(unit: IntegerUnit, x: Term, shift: int) -> Term:
     return unit.add_top_bits(x, x if shift == 1 else unit.shift_right(x, unit.bits - 1), shift)
 
 
-def _unsigned_quotient(unit: IntegerUnit, x: Term, divisor: int) -> Register:
+def _unsigned_quotient(unit: IntegerUnit, x: Term, divisor: int, total: Term | None) -> Register:
     shift = (divisor - 1).bit_length()
     if short := _short_magic(divisor, unit.bits, shift - 1, unit.bits):
-        return unit.multiply_high(x, *short)
+        return unit.add_high_product(total, x, *short)
     magic = _magic(divisor, unit.bits + shift)  # one bit too wide for a register
     if divisor % 2 == 0:
-        return unit.multiply_high(unit.shift_right(x, 1), (magic + 1) // 2, shift - 2)
-    return unit.shift_right(unit.average(x, unit.multiply_high(x, magic - (1 << unit.bits), 0)), shift - 1)
+        return unit.add_high_product(total, unit.shift_right(x, 1), (magic + 1) // 2, shift - 2)
+    return unit.add_shifted_right(total, unit.average(x, unit.multiply_high(x, magic - (1 << unit.bits), 0)), shift - 1)
 
 
-def _signed_quotient(unit: IntegerUnit, x: Term, divisor: int) -> Register:
+def _signed_quotient(unit: IntegerUnit, x: Term, divisor: int, total: Term | None) -> Register:
     shift = divisor.bit_length() - 1
     if short := _short_magic(divisor, unit.bits, shift - 1, unit.bits - 1):
-        floor = unit.multiply_high(x, *short)
+        floor = unit.add_high_product(total, x, *short)
     else:
         # A register takes this number for one that is 2^bits less, which leaves the product short of x.
         high = unit.multiply_high(x, _magic(divisor, unit.bits + shift) - (1 << unit.bits), 0)
-        floor = unit.shift_right(unit.apply("add", high, x), shift)
+        floor = unit.add_shifted_right(total, unit.apply("add", high, x), shift)
     return unit.add_top_bits(floor, x, 1)
 
 

@@ -57,6 +57,10 @@ class IntegerUnit(ABC):
     def multiply_high(self, x: Term, factor: int, shift: int) -> Register:
         """The upper half of the full product, shifted right."""
 
+    def add_high_product(self, total: Term | None, x: Term, factor: int, shift: int) -> Register:
+        """`multiply_high`, added to any `total`."""
+        return self.add_shifted_right(total, self.multiply_high(x, factor, shift), 0)
+
     @abstractmethod
     def shift_left(self, x: Term, amount: int) -> Register: ...
 
@@ -67,6 +71,11 @@ class IntegerUnit(ABC):
     @abstractmethod
     def shift_right(self, x: Term, amount: int) -> Register:
         """`amount` is at least 1."""
+
+    def add_shifted_right(self, total: Term | None, x: Term, amount: int) -> Register:
+        """x >> amount, added to any `total`."""
+        shifted = self.shift_right(x, amount) if amount else self.register(x)
+        return shifted if total is None else self.apply("add", total, shifted)
 
     @abstractmethod
     def add_top_bits(self, total: Term, x: Term, count: int) -> Register:

@@ -33,10 +33,14 @@ class VectorUnit(IntegerUnit):
         return self._accumulate("mls" if subtract else "mla", total, x, y)
 
     def multiply_high(self, x: Term, factor: int, shift: int) -> Register:
+        return self.add_high_product(None, x, factor, shift)
+
+    def add_high_product(self, total: Term | None, x: Term, factor: int, shift: int) -> Register:
         if self.signed and self.bits > 8 and shift + 1 < self.bits and factor > 0:
-            return self.shift_right(self.lanes.apply("sqdmulh", x, factor), shift + 1)  # It doubles the product.
+            doubled = self.lanes.apply("sqdmulh", x, factor)
+            return self.add_shifted_right(total, doubled, shift + 1)
         high = self.lanes.pack(self.lanes.widen(f"{self._sign}mull", _wider(self.dtype), x, factor), "uzp2")
-        return self.shift_right(high, shift) if shift else high
+        return self.add_shifted_right(total, high, shift)
 
     def shift_left(self, x: Term, amount: int) -> Register:
         return self.apply("add", x, x) if amount == 1 else self.lanes.apply("shl", x, f"#{amount}")
@@ -45,6 +49,11 @@ class VectorUnit(IntegerUnit):
         if self.signed and amount == self.bits - 1:
             return self.lanes.apply("cmlt", x, "#0")  # More pipes compare than shift.
         return self.lanes.apply(f"{self._sign}shr", x, f"#{amount}")
+
+    def add_shifted_right(self, total: Term | None, x: Term, amount: int) -> Register:
+        if isinstance(total, Register) and amount:  # A constant would have to be copied first.
+            return self._accumulate(f"{self._sign}sra", total, x, f"#{amount}")
+        return super().add_shifted_right(total, x, amount)
 
     def add_top_bits(self, total: Term, x: Term, count: int) -> Register:
         return self._accumulate("usra", total, x, f"#{self.bits - count}")

@@ -155,6 +155,20 @@ def test_each_kind_of_constant_divisor(name, opt):
             np.testing.assert_array_equal(run(expression, (None, opt), a=a), expected, expression)
 
 
+@pytest.mark.parametrize("name", INTEGERS)
+def test_quotients_join_a_sum(name):
+    a = special_integers(DTYPES[name].numpy)
+    b, divisors = a[::-1].copy(), [7, 10, 14, 8, 1, *([-3] if a.min() else [])]
+    expected = sum(exactly(truncated, a, np.full_like(a, divisor)) for divisor in divisors) + b
+    expression = " + ".join(["b", *(f"a / {divisor}" for divisor in divisors)])
+    for opt in (0, 2):
+        np.testing.assert_array_equal(run(expression, (None, opt), a=a, b=b), expected)
+
+
+def test_a_quotient_is_added_within_its_last_shift():
+    assert "sshr" not in optab.lower("a / 7 + b", {"a": "4xi32", "b": "4xi32"}).source
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_bools_divide_as_floats(target):
     a, b = pairs(np.array([False, True]))
