@@ -1,4 +1,4 @@
-"""docs/compatibility.md lists exactly what the product offers. A name may be added to both, and removed from neither."""
+"""docs/compatibility.md lists exactly what the product offers. A name may join both, and leave neither."""
 
 import inspect
 import json
