@@ -66,7 +66,7 @@ def _mended(token: re.Match[str]) -> str:
 def _complaint(error: pyjson5.Json5Exception, text: str) -> str:
     if not text.strip():
         return "the file is empty"
-    near = re.search(r"near (\d+)", error.message)  # Only the message has the place, counted from 1.
+    near = re.search(r"near (\d+)", str(error.message))  # Only the message has the place, counted from 1.
     offset = max(int(near[1]) - 1, 0) if near else 0
     if isinstance(error, pyjson5.Json5ExtraData):  # That place is the JSON's last character.
         offset = len(text) - len(text[offset + 1 :].lstrip())
@@ -79,13 +79,13 @@ def _cause(error: pyjson5.Json5Exception, rest: str) -> str:
         return "lists and objects are nested past the limit of 32"
     if isinstance(error, pyjson5.Json5ExtraData):
         return f"the JSON has ended, but {found} follows; remove the rest, or give it a file of its own"
-    if "NumericLiteral" in error.message:
+    if "NumericLiteral" in str(error.message):
         return f"the number at {found} is malformed, or too large for a double"
     if isinstance(error, pyjson5.Json5EOF):
         return f"the file ends before {found} is closed; was it cut short?"
     return (
         f"a comma or a closing bracket is missing before {found}"
-        if "comma' or" in error.message
+        if "comma' or" in str(error.message)
         else f"unexpected {found}"
     )
 

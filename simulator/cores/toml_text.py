@@ -44,7 +44,9 @@ def _parse(data: bytes) -> dict[str, Any]:
     except RecursionError:
         raise Error("not valid TOML: lists or tables are nested too deeply") from None
     except ValueError as error:
-        raise Error(f"not valid TOML: {error}{oddity_near(text, _offset_of(error, text))}") from None
+        offset = _offset_of(error, text)
+        line = text.split("\n")[text.count("\n", 0, offset)].strip()
+        raise Error(f"not valid TOML: {error}, in {line[:40]!r}{oddity_near(text, offset)}") from None
 
 
 def _offset_of(error: ValueError, text: str) -> int:
