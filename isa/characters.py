@@ -36,7 +36,12 @@ def as_utf8(text: str) -> str:
 
 def printable(text: str, keep: str = "") -> str:
     """`text` with an escape for each character that a terminal would not show as itself, except those in `keep`."""
-    return "".join(each if each.isprintable() or each in keep else ascii(each)[1:-1] for each in as_utf8(text))
+    return "".join(each if each.isprintable() or each in keep else _stand_in(each) for each in as_utf8(text))
+
+
+def _stand_in(character: str) -> str:
+    is_space = unicodedata.category(character) == "Zs"
+    return " " if is_space else ascii(character)[1:-1]
 
 
 def is_odd(character: str) -> bool:

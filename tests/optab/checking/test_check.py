@@ -86,7 +86,7 @@ def test_a_case_that_cannot_run_is_skipped_and_is_no_success(changes, file):
 
 
 def test_op_names_the_op_of_a_case_without_one_and_names_stay_text(file):
-    file.write_text(document(name="halves \x1b[2J"))
+    file.write_text(document(name="halves\u00a0\x1b[2J"))
     result = invoke("check", file, "--op", "div")
     assert result.exit_code == 0
     assert r"halves \x1b[2J" in result.stdout
