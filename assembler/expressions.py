@@ -33,7 +33,14 @@ Expression = int | Variable | Operation
 class Grammar(NamedTuple):
     ranks: Mapping[str, int]  # Of the binary operators. A higher rank binds tighter.
     name: re.Pattern[str]
-    character: re.Pattern[str] = re.compile(r"'(\\[0-7]{1,3}|\\.|[ -~])'?")
+    literal: Callable[[Scanner], int | None]  # Takes a number or a character, if one is next.
+
+
+def _gnu_literal(scanner: Scanner) -> int | None:
+    if number := scanner.match(_NUMBER):
+        return _integer(number[0], number.start())
+    character = scanner.match(CHARACTER)
+    return unescape(character[1])[0] if character else None
 
 
 GNU = Grammar(
@@ -43,7 +50,7 @@ GNU = Grammar(
     | dict.fromkeys(("|", "&", "^", "!"), 5)
     | dict.fromkeys(("*", "/", "%", "<<", ">>"), 6),
     re.compile(r'(?:[^\W\d]|[.$])[\w.$]*|[0-9]+[bf](?![\w.$])|"[^"\\\d][^"\\]*"'),
-    CHARACTER,
+    _gnu_literal,
 )
 
 # GNU as takes `a ! !b` for an exclusive or. Having no rank, that pair is refused.
@@ -123,10 +130,8 @@ def _operand(scanner: Scanner, grammar: Grammar, depth: int) -> Expression:
         raise SourceError(f"the expression nests deeper than the limit of {NESTING_LIMIT}", column)
     if name := scanner.match(grammar.name):
         return Variable(name[0].strip('"'), column)
-    if number := scanner.match(_NUMBER):
-        return _integer(number[0], column)
-    if character := scanner.match(grammar.character):
-        return unescape(character[1])[0]
+    if (value := grammar.literal(scanner)) is not None:
+        return value
     prefix = scanner.require(_PREFIX, "a number or a symbol")[0]
     if prefix == "(":
         inner = parse_expression(scanner, grammar, 0, depth + 1)
@@ -146,6 +151,10 @@ def _unary(sign: str, operand: Expression, column: int) -> Expression:
 def _integer(text: str, column: int) -> int:
     digits = _INTEGER.fullmatch(text)
     if not digits or not digits.lastindex:
-        hint = "a leading 0 means octal" if text.isdigit() and text[0] == "0" else None
-        raise SourceError(f"'{text[:40]}' is not a valid integer", column, hint)
+        raise invalid_integer(text, column)
     return int(digits[digits.lastindex], (16, 2, 8, 10)[digits.lastindex - 1])
+
+
+def invalid_integer(text: str, column: int) -> SourceError:
+    hint = "a leading 0 means octal" if text.isdigit() and text[0] == "0" else None
+    return SourceError(f"'{text[:40]}' is not a valid integer", column, hint)

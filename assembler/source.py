@@ -50,6 +50,8 @@ def assemble_source(
     _refuse_other_dialect(text, unit.diagnostics.found, is_go)
     if calls_darwin(text):
         warn(filename, "this makes Apple's system calls, by x16; optab runs those of Linux, by x8")
+    if "_main" in unit.exported and not {"main", "_start"} & unit.symbols.keys():
+        warn(filename, "_main is Apple's name for main; only main or _start is taken for the entry")
     return unit
 
 

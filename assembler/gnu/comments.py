@@ -9,7 +9,7 @@ SEPARATOR = "\ud800"  # Stands for each ';' between statements. No source has on
 
 _TOKEN = re.compile(
     r"""
-      "(?:[^"\\\n]|\\.)*+"?     # Nothing starts inside a string
+      "(?:[^"\\\n]++|\\.)*+"?   # Nothing starts inside a string
     | '(?:\\.|.)'?              # or a character.
     | //.*
     | /\*(?s:.*?)(?:\*/|\Z)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from assembler.diagnostics import SourceError
 from assembler.go import flags
+from assembler.go.literals import string_bytes
 from assembler.go.operands import parse_constant, parse_operand
 from assembler.go.symbols import PRIVATE, Symbolic, parse_symbol, parse_symbolic
 from assembler.linker import data_bytes
@@ -18,8 +19,6 @@ _LARGEST_ALIGNMENT = 32  # Go's linker aligns a variable to its size, up to this
 _FLOAT_FORMATS = {4: "<f", 8: "<d"}
 _SIZE = re.compile(r"[0-9]{1,10}")
 _STRING = re.compile(r'\$\s*"((?:[^"\\]|\\.)*+)"')
-_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|([0-3][0-7]{2})|(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(.))")
-_CONTROLS = dict(zip(b'abfnrtv\\"', b'\a\b\f\n\r\t\v\\"', strict=True))
 
 
 @dataclass
@@ -140,7 +139,7 @@ def _value(scanner: Scanner, size: int) -> bytes:
     """A string may be shorter than `size`."""
     column = scanner.position
     if string := scanner.match(_STRING):
-        text = _ESCAPE.sub(lambda found: _escaped(found, column), string[1].encode(errors="surrogateescape"))
+        text = string_bytes(string[1], column)
         if len(text) > size:
             raise SourceError(f"the string has {len(text)} bytes, more than the size {size}", column)
         return text
@@ -153,15 +152,3 @@ def _value(scanner: Scanner, size: int) -> bytes:
             except OverflowError:
                 raise SourceError(f"{number} is too large for {size} bytes", column) from None
     raise SourceError("DATA takes a string, an integer of 1, 2, 4 or 8 bytes, a float of 4 or 8, or an address", column)
-
-
-def _escaped(escape: re.Match[bytes], column: int) -> bytes:
-    """Go's escapes, unlike C's, have a fixed number of digits."""
-    hexadecimal, octal, code_point, letter = escape.groups()
-    if hexadecimal or octal:
-        return bytes([int(hexadecimal, 16) if hexadecimal else int(octal, 8)])
-    if code_point and int(code_point[1:], 16) <= 0x10FFFF:
-        return chr(int(code_point[1:], 16)).encode(errors="replace")
-    if letter and letter[0] in _CONTROLS:
-        return bytes([_CONTROLS[letter[0]]])
-    raise SourceError(f"the string has an unknown escape, {escape[0].decode(errors='replace')}", column)

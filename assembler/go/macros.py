@@ -8,7 +8,7 @@ from assembler.diagnostics import LimitError, SourceError
 from assembler.expressions import NESTING_LIMIT
 from assembler.limits import SOURCE_LIMIT
 
-QUOTED = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)'"""
+QUOTED = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'"""
 
 _TOKEN = re.compile(rf"{QUOTED}|[\w·\N{{DIVISION SLASH}}]+")
 _PUNCTUATION = re.compile(rf"{QUOTED}|[(),]")

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
 from assembler.expressions import Grammar, Variable, parse_expression, signed, substitute
+from assembler.go.literals import integer_literal
 from assembler.go.preprocessor import NAME
 from assembler.scanner import Scanner
 from isa.arguments import CONDITIONS, EXTENDS, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.go.arguments import ARRANGEMENTS, KEYWORDS, REGISTERS, SHIFT_OPERATORS, Address, GoArgument, Pair
 
-GO = Grammar(dict.fromkeys(("+", "-", "|", "^"), 1) | dict.fromkeys(("*", "/", "%", "<<", ">>", "&"), 2), NAME)
+GO = Grammar(
+    dict.fromkeys(("+", "-", "|", "^"), 1) | dict.fromkeys(("*", "/", "%", "<<", ">>", "&"), 2), NAME, integer_literal
+)
 _TIGHTEST = max(GO.ranks.values())
 
 _CONDITIONS = {name.upper(): name for name in CONDITIONS} | {"HS": "cs", "LO": "cc"}
@@ -26,7 +29,7 @@ _ARRANGEMENT = re.compile(r"\.(\w+)")
 _UNIT_SCALE = re.compile(r"\*\s*1\b")
 _PC = re.compile(r"\(\s*PC\s*\)")
 _DECIMAL = r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"
-_FLOAT = re.compile(rf"({_DECIMAL})|\(\s*({_DECIMAL})\s*\)")
+_FLOAT = re.compile(rf"({_DECIMAL})|(-?)\(\s*({_DECIMAL})\s*\)")
 
 
 class Label(NamedTuple):
@@ -51,7 +54,7 @@ def parse_operand(scanner: Scanner) -> Operand:
         return _pair(scanner)
     if name := scanner.peek(NAME):
         return _named(scanner, name[0])
-    offset = 0 if scanner.peek(_BASE) else parse_constant(scanner)
+    offset = 0 if scanner.peek(_BASE) or scanner.peek(_PC) else parse_constant(scanner)
     if scanner.match(_PC):
         return Skip(offset)
     if not scanner.text.startswith("(", scanner.position):
@@ -74,7 +77,7 @@ def _undefined(variable: Variable) -> int:
 
 def _immediate(scanner: Scanner) -> Imm | Float | Address:
     if number := scanner.match(_FLOAT):
-        return Float(float(number[1] or number[2]))
+        return Float(-float(number[3]) if number[2] else float(number[1] or number[3]))
     value = Imm(0 if scanner.peek(_BASE) else parse_constant(scanner))
     return Address(_base(scanner), value) if scanner.peek(_BASE) else value
 

@@ -17,7 +17,7 @@ from isa.image import SourceLine
 
 NAME = re.compile(r"(?:[^\W\d]|[·∕])[\w·∕]*")  # noqa: RUF001 (Go's stand-ins for . and / in a symbol)
 
-_COMMENT = re.compile(rf"{QUOTED}|(//[^\n]*|/\*.*?\*/)|(/\*.*)", re.DOTALL)
+_COMMENT = re.compile(rf"{QUOTED}|/(/[^\n]*|\*.*?\*/)|/(\*.*)", re.DOTALL)
 _IN_COMMENT = "\v"  # White space that marks a line break inside a comment, which does not end a #define.
 _DEFINE = re.compile(r"\s*#\s*define\b")
 _EMPTY_FIRST_STATEMENT = re.compile(r"^(\s*);\s*")  # From a macro whose body starts on its second line.
@@ -42,7 +42,7 @@ class Condition(NamedTuple):
 
 def blank_comments(text: str) -> str:
     """`text` with spaces for its comments, so that lines and columns stay put."""
-    return _COMMENT.sub(lambda found: _blank(found[1]) if found[1] else found[0], text)
+    return _COMMENT.sub(lambda found: _blank(found[0]) if found[1] else found[0], text)
 
 
 def _blank(comment: str) -> str:

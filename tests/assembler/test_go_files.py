@@ -112,6 +112,15 @@ TEXT ·falls(SB), 4, $0
 	MOVD 0x1234567(R1), R2
 """
 
+LITERALS = r"""
+TEXT ·f(SB), 4, $0
+	MOVD $(1_000 + 0o17 + 017 + 0B101 + 0X1f + 0 + 00), R0
+	MOVD $'\a', R0; MOVD $'\x41', R0; MOVD $'\101', R0; MOVD $'\'', R0; MOVD $'"', R0
+	MOVD $'é', R0; MOVD $'\u20ac', R0
+	FMOVD $-(1.5), F0
+	JMP (PC)
+"""
+
 
 def test_frames_of_every_size():
     sizes = [0, 8, 16, 96, 104, 112, 120, 224, 232, 4072, 4080, 4088, 5000, 1 << 20]
@@ -124,7 +133,7 @@ def test_frames_of_every_size():
     )
 
 
-@pytest.mark.parametrize("source", [DATA, MACROS, POOLS], ids=["data", "macros", "pools"])
+@pytest.mark.parametrize("source", [DATA, MACROS, POOLS, LITERALS], ids=["data", "macros", "pools", "literals"])
 def test_directives(source):
     assert_as_go(source)
 

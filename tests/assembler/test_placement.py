@@ -43,6 +43,7 @@ def test_targets_link_as_those_of_gnu_as(tmp_path, address):
         ("ldr x0, =0x1122334455667788", b""),
         ("ldr x0, =1\nldr q0, =2\n.ltorg", b""),
         ("ldr x0, =7\nb done\nret\ndone:", b""),
+        ('adr x0, s; bl strlen\n.data\ns: .asciz "hi"', b""),
         ('ldr x1, =s; mov x0, #1; ldr x2, =2; mov x8, #64; svc #0\n.data\ns: .ascii "hi"', b"hi"),
     ],
 )

@@ -149,9 +149,10 @@ def test_a_lone_return_stays_in_its_comment_with_a_warning(capsys):
     assert capsys.readouterr().err.startswith("<source>:2: warning: a lone CR")
 
 
-def test_apple_system_calls_get_a_warning(capsys):
-    optab.assemble("mov x16, #1\nsvc #0x80")
-    assert "Apple's system calls" in capsys.readouterr().err
+@pytest.mark.parametrize("source", ["mov x16, #1\nsvc #0x80", ".global _main\n_main: ret"])
+def test_apple_conventions_that_assemble_get_a_warning(capsys, source):
+    optab.assemble(source)
+    assert "Apple's" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
