@@ -78,7 +78,7 @@ def check_install(python, url, folder):
     user = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "OPTAB"))}
     user |= {"PATH": str(scripts), "OPTAB_CACHE": str(folder / "cache"), "PYTHONIOENCODING": "utf-8"}
     run(python, "-m", "venv", scripts.parent)
-    run(*install, f"optab @ {url}", cwd=folder)
+    run(*install, url, cwd=folder)
     for name, text in SOURCES.items():
         (folder / name).write_text(text, encoding="utf-8")
     for arguments, prints in COMMANDS:
@@ -86,7 +86,7 @@ def check_install(python, url, folder):
     if "sdiv" not in (folder / "loop.html").read_text(encoding="utf-8"):
         sys.exit("the page lacks the listing")
     # Only now, to show that the commands need no extra.
-    run(*install, f"optab[testing] @ {url}", cwd=folder)
+    run(*install, "optab[testing]", cwd=folder)
     run(scripts / "python", "-c", STRATEGY, prints="sdiv", cwd=folder, env=user)
 
 
