@@ -92,6 +92,8 @@ def store(key: object, value: Any) -> None:
             file.write(sha256(name.encode() + data).digest() + data)
         os.replace(unfinished, os.path.join(folder, name + _SUFFIX))
         _trim(folder)
+    with suppress(OSError):
+        os.remove(unfinished)  # It is still there if the disk is full.
 
 
 def _trim(folder: str) -> None:

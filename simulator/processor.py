@@ -32,6 +32,7 @@ class Thresholds:
     warm = 8  # Runs that get a block included in one.
     patience = 20_000  # Instructions interpreted before the first.
     most_code = 1 << 18  # Words that are kept ready to run. Past that many, all is forgotten and found again.
+    most_words = 1 << 17  # The same for different words, each of which has a step of its own.
 
 
 class Processor:
@@ -52,6 +53,7 @@ class Processor:
         self.timing: Timing | None = None
         self._trace = array("Q")
         self._blocks: dict[int, Block] = {}
+        self._words: set[int] = set()  # Those in the blocks.
         self._warm: list[Block] = []
         self._landings: set[int] = set()  # Reached other than by a direct jump, so each must be a region's entry.
         self._breakpoints: set[int] = set()
@@ -147,7 +149,7 @@ class Processor:
         self._compile()
 
     def _advance(self, last: int, gives_up: bool) -> None:
-        if self.memory.code_changed or len(self.memory.code) > self.thresholds.most_code:
+        if self.memory.code_changed or self._keeps_too_much():
             self._forget_code()
         if len(self._trace) >= _DRAIN_AT:
             self.drain()
@@ -165,6 +167,9 @@ class Processor:
         if block.runs % self.thresholds.hot == 0 and self.interpreted >= self.thresholds.patience:
             self._compile()
 
+    def _keeps_too_much(self) -> bool:
+        return len(self.memory.code) > self.thresholds.most_code or len(self._words) > self.thresholds.most_words
+
     def _is_stuck(self, block: Block) -> bool:
         """Whether a block such as `b .` will repeat for ever. Knowing spares the minutes to the default limit."""
         if self.pc != block.address or block.last.trap or block.stores:
@@ -181,6 +186,7 @@ class Processor:
         block = self._blocks.get(address)
         if block is None:
             block = self._blocks[address] = discover(self.memory, address, self.stops, self._has_feature)
+            self._words.update(block.words)
         return block
 
     def _has_feature(self, feature: str) -> bool:
@@ -265,5 +271,6 @@ class Processor:
         for jit in self._jits.values():
             jit.forget()
         self._blocks.clear()
+        self._words.clear()
         self._warm.clear()
         self._landings.clear()

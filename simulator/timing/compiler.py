@@ -12,6 +12,7 @@ import llvmlite.binding as llvm
 import numba
 from numba.extending import register_jitable
 
+from simulator.jit.backend import this_host
 from simulator.timing import (
     caches,
     in_order,
@@ -64,14 +65,7 @@ def object_code(run: Run, symbol: str) -> bytes:
             each.add_function_attribute("alwaysinline")  # only now, or numba would inline anew in every caller
     if llvm.get_process_triple().startswith("x86_64"):
         llvm.set_option("", "-x86-cmov-converter=false")  # as branches, the model's `max` and `min` are ill predicted
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        cpu=llvm.get_host_cpu_name(),
-        features=llvm.get_host_cpu_features().flatten(),
-        opt=3,
-        reloc="pic",
-        codemodel="small",
-        jit=True,
-    )
+    machine = this_host().machine(level=3)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.loop_unrolling = False  # most of the loops run once or twice
     passes = llvm.create_pass_builder(machine, tuning)

@@ -96,3 +96,12 @@ def test_code_that_writes_a_trace_is_kept_apart_from_code_that_does_not(commands
         for command in commands
     }
     assert sum(line["count"] for line in reports["profile"]["lines"]) == reports["run"]["instructions"] == 900_001
+
+
+def test_a_write_that_fails_leaves_nothing_behind(folder):
+    disk_cache.store("key", 1)
+    (entry,) = folder.iterdir()
+    entry.unlink()
+    entry.mkdir()
+    disk_cache.store("key", 1)
+    assert (disk_cache.load("key"), list(folder.iterdir())) == (None, [entry])

@@ -147,12 +147,14 @@ def test_holes_in_guest_memory_do_not_use_up_the_hosts_mappings():
     assert maps.read_text().count("\n") - before < 100
 
 
-@pytest.mark.parametrize("core", [None, "cortex-a53"])
-def test_forgetting_code_and_compiling_it_in_batches_change_nothing(core, monkeypatch):
-    loop = "mov x1, #20; 1: add x0, x0, x1; str x0, [sp, #-16]; subs x1, x1, #1; b.ne 1b;"
-    image = optab.assemble(f"mov x2, #2; again: {loop * 6} subs x2, x2, #1; b.ne again; ret").image
+@pytest.mark.parametrize(("core", "limit", "most"), [(None, "most_words", 6), ("cortex-a53", "most_code", 20)])
+def test_forgetting_code_and_compiling_it_in_batches_change_nothing(core, limit, most, monkeypatch):
+    loop = "mov x1, #2{}; 1: add x0, x0, x1; str x0, [sp, #-16]; subs x1, x1, #1; b.ne 1b;"
+    image = optab.assemble(
+        f"mov x2, #2; again: {''.join(map(loop.format, range(6)))} subs x2, x2, #1; b.ne again; ret"
+    ).image
     expected = outcome(image, compiled=False, core=core)
-    monkeypatch.setattr("simulator.processor.Thresholds.most_code", 20)
+    monkeypatch.setattr(f"simulator.processor.Thresholds.{limit}", most)
     monkeypatch.setattr(regions, "_LARGEST_BATCH", 1)
     assert outcome(image, compiled=True, core=core) == expected
     process = Process(image, core and load_core(core))
