@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import click
 
+from assembler.diagnostics import printable
 from optab.cli.reruns import SharedStreams
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
 from optab.cli.running import core_named, execute, load_image, report, start, write_json
@@ -76,7 +77,7 @@ def command(
 
         runner = Lowered(expression, size, 2 if opt is None else opt, kernel, options).run
     _check_outputs([options.json_path, html_path])
-    runs = list(_runs(runner, models, window))
+    runs = list(_runs(runner, models, window, headed=len(cores) > 1 and (options.regs or options.trace)))
     profiles = [run.result.profile for run in runs]
     diagrams = _diagrams(profiles, window) if pipeline or window else ()
     _show([*figures(profiles), *diagrams, *conclusions(profiles)])
@@ -124,8 +125,11 @@ def _program_runner(options: RunOptions, shared: bool) -> Runner:
     return run
 
 
-def _runs(runner: Runner, cores: Sequence[Core | None], window: Window | None) -> Iterator[Run]:
+def _runs(runner: Runner, cores: Sequence[Core | None], window: Window | None, headed: bool) -> Iterator[Run]:
+    """`headed` names each core first, for runs that print something of their own."""
     for core in cores:
+        if headed:
+            _show([click.style(f"On {printable(core.name) if core else 'none'}:", bold=True)])
         run = Run(*runner(core, window))
         yield run
         if run.status == INTERRUPTED:

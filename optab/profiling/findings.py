@@ -103,7 +103,9 @@ class Diagnosis:
         else:
             work, what = instructions, f"{scope or 'the program'} takes {counted(suspect.cycles, 'cycle')}"
         text = f"{what} just to issue {counted(work, 'instruction')}"
-        pipe, busy = next(iter(self.busy(suspect.lines).items()), ("", 0.0))
+        # The work of a loop with calls overlaps its callees' cycles, so its own would overstate a pipe's use.
+        shares = {} if isinstance(scope, Loop) and scope.makes_calls else self.busy(suspect.lines)
+        pipe, busy = next(iter(shares.items()), ("", 0.0))
         text += f", and keeps {self._pipe(pipe)} {busy:.0%} busy" if busy >= _SATURATED else ""
         hint = _HINTS["saturated" if busy >= _SATURATED else "issue"]
         addresses = tuple(line.address for line in suspect.lines)

@@ -26,17 +26,14 @@ def listing(
     groups = _by_source_line([line for line in lines if not places.is_built_in(line.address)], sources)
     shown = set(range(len(groups))) if len(groups) <= _LONGEST_WHOLE else _hot(groups, loops)
     depths = Counter(pc for loop in loops for pc in loop.addresses)
-    skipped, last_caller = 0, None
-    for number, group in enumerate(groups):
-        if number not in shown:
-            skipped += len(group)
-            continue
+    last_caller = None
+    for group in (groups[number] for number in sorted(shown)):
         source = sources.get(group[0].address)
         caller = outermost(source) if source and outermost(source) is not source else None
         row = _row(group, source, places)
         expansion = _expansion(source, caller, places) if source and caller and caller != last_caller else ""
-        yield replace(row, expansion=expansion, depth=max(depths[pc] for pc in row.addresses), skipped=skipped)
-        skipped, last_caller = 0, caller
+        yield replace(row, expansion=expansion, depth=max(depths[pc] for pc in row.addresses))
+        last_caller = caller
 
 
 def _row(group: Sequence[Line], source: SourceLine | None, places: Places) -> Row:

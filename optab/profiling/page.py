@@ -132,8 +132,10 @@ def _table(lanes: list[Lane], part: slice, origin: int) -> _Table:
         ]
         readers = [reader for reader, needed in enumerate(sources) if number in needed]
         tracks.append(_Track(number, lane, bars, sources[number], readers))
-    folds = [at for at, column in enumerate(columns, 1) if len(column) > 1]
-    return _Table(len(columns), ticks_of(columns, origin), folds, tracks)
+    ticks = ticks_of(columns, origin)
+    # A long number on the ruler runs over into the next column, and then takes the place of a fold's mark.
+    folds = [at + 1 for at, column in enumerate(columns) if len(column) > 1 and ticks.get(at - 1, 0) < 100]
+    return _Table(len(columns), ticks, folds, tracks)
 
 
 def _sources(lanes: list[Lane]) -> list[list[int]]:

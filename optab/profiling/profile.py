@@ -1,5 +1,6 @@
 """A profile: all that a renderer reads. Under `--core none` every breakdown is empty and every count of cycles is 0."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -61,7 +62,6 @@ class Row(Spent):
     count: int
     expansion: str = ""  # Where a macro's expansion starts, the line that called it.
     depth: int = 0  # How many loops it is in.
-    skipped: int = 0  # Instructions that ran and are left out, between the row before and this one.
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,15 @@ class Profile:
     def pipes(self) -> Mapping[str, float]:
         """For each pipe or group of pipes, the share of the run for which it was busy."""
         return self.measure_pipes()
+
+    def left_out(self, above: Row | None, below: Row | None) -> int:
+        """How many of the user's instructions ran between two rows. None stands for an end of the listing."""
+        start = bisect_right(self._own_addresses, above.addresses[-1]) if above else 0
+        return (bisect_left(self._own_addresses, below.addresses[0]) if below else len(self._own_addresses)) - start
+
+    @cached_property
+    def _own_addresses(self) -> list[int]:
+        return [line.address for line in self.lines if not self.places.is_built_in(line.address)]
 
     def __repr__(self) -> str:
         """The report that `optab profile` prints."""

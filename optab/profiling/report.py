@@ -1,6 +1,5 @@
 """The report for a terminal, with several cores side by side. Its lines carry ANSI styles."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from os.path import basename
@@ -8,7 +7,6 @@ from os.path import basename
 from click import style, unstyle
 
 from assembler.diagnostics import printable
-from isa.image import RUNTIME_FILE
 from optab.profiling.columns import CAUSE_COLOURS, WIDTH, Cell, Entry, fitted, paragraph, table
 from optab.profiling.profile import Profile, Row, Spent, total
 from optab.profiling.spelling import disassembled
@@ -109,19 +107,18 @@ class _Columns:
         rows = self._rows
         place = Cell("line" if any(row.file for row in rows) else "address")
         entries = [Entry([Cell("count"), *self._headings(), place], "", bold=True)]
-        heading, last = None, -1
+        heading, last = None, None
         for row in rows:
-            entries += self._gap(last, row.addresses[0])
-            last = row.addresses[-1]
+            entries += self._gap(last, row)
+            last = row
             if heading != (heading := (row.function, row.file)):
                 file = f" in {printable(basename(row.file))}" if row.file else ""
                 entries.append(Entry([], row.function + file, bold=True))
             entries += self._row(row)
         return entries + self._gap(last, None) if rows else []
 
-    def _gap(self, after: int, before: int | None) -> list[Entry]:
-        ran = self._addresses
-        left_out = (len(ran) if before is None else bisect_left(ran, before)) - bisect_right(ran, after)
+    def _gap(self, above: Row | None, below: Row | None) -> list[Entry]:
+        left_out = self._first.left_out(above, below)
         return [Entry([], f"({left_out:,} not shown)", dim=True)] if left_out else []
 
     def _row(self, row: Row) -> Iterator[Entry]:
@@ -169,10 +166,6 @@ class _Columns:
         """Those that are hot on any core."""
         rows = {row.addresses[0]: row for profile in self._profiles for row in profile.listing}
         return [rows[pc] for pc in sorted(rows)]
-
-    @cached_property
-    def _addresses(self) -> list[int]:
-        return [line.address for line in self._first.lines if line.file != RUNTIME_FILE]
 
     @cached_property
     def _deepest(self) -> int:

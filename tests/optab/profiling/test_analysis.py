@@ -139,10 +139,27 @@ def test_a_pointer_chase_is_not_blamed_on_its_instruction_count():
     assert not any("just to issue" in finding for finding in findings)
 
 
+DIVIDING_CALLS = """\
+f:  mov x9, #100; mov x19, x30; sub x20, sp, #8
+1:  bl g; ldr x5, [x20, x21, lsl #3]; add x5, x5, x5
+    subs x9, x9, #1; b.ne 1b
+    ret x19
+g:  udiv x2, x9, x9
+    add x2, x2, x2
+    ret
+"""
+
+
 def test_an_instruction_is_not_said_to_wait_for_a_pipe_that_it_does_not_use():
-    findings = findings_of(counted_loop("udiv x2, x9, x9\nadd x2, x2, x2\nb 2f\n2:"), core="neoverse-n1")
-    assert findings[0].startswith("line 3 loses") and "to a busy pipe" in findings[0]
-    assert not any(finding.startswith("line 4") and "to a busy pipe" in finding for finding in findings)
+    profile = optab.Machine(optab.assemble(DIVIDING_CALLS), "neoverse-n1").call("f").profile
+    texts = {finding.text[:6]: finding.text for finding in profile.findings}
+    assert "to a busy pipe, with the m pipe" in texts["line 5"]
+    assert "behind other instructions, with the m pipe" in texts["line 6"]
+
+
+def test_a_loop_that_waits_for_its_callee_is_not_said_to_fill_a_pipe():
+    (finding,) = (each for each in findings_of(DIVIDING_CALLS, core="neoverse-n1") if "just to issue" in each)
+    assert "pipe" not in finding
 
 
 def test_a_loop_with_calls_says_that_they_are_not_in_its_cycles():

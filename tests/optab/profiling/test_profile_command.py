@@ -178,6 +178,17 @@ def test_a_reader_that_has_gone_costs_neither_the_status_nor_the_page():
     assert "mul x2, x2, x1" in Path("p.html").read_text(encoding="utf-8")
 
 
+def test_each_cores_registers_are_headed_by_its_name():
+    done, _ = profile(LOOP + "ret", "--regs", "--core=simple", "--core=none")
+    assert re.findall(r"^(On \w+:|nzcv)", done.stderr, re.MULTILINE) == ["On simple:", "nzcv", "On none:", "nzcv"]
+
+
+def test_the_page_counts_what_it_leaves_out_at_the_end():
+    done, _ = profile(LOOP + "nop\n" * 80, "--core=simple", "--html", "p.html")
+    (left_out,) = re.findall(r"\((\d+) not shown\)\n\n", done.stderr)
+    assert f" {left_out} instructions left out</tr>\n</table>" in Path("p.html").read_text(encoding="utf-8")
+
+
 def test_a_window_draws_those_cycles():
     assert "cycles 200 to 210" in profile(LOOP + "ret", "--window", "200-210")[0].stderr
 
