@@ -12,7 +12,7 @@ from fuzz import NAMES
 from fuzz.target import ROOT
 
 # libFuzzer's own limits catch what Python cannot interrupt.
-_FLAGS = ("-len_control=0", "-timeout=120", "-rss_limit_mb=4096", "-print_final_stats=1")
+_FLAGS = ("-len_control=0", "-timeout=120", "-report_slow_units=120", "-rss_limit_mb=4096", "-print_final_stats=1")
 
 
 @click.command()

@@ -49,7 +49,7 @@ def _ending(process: Process, limit: int) -> dict[str, object]:
 
 
 def _compare(image: Image, core: Core | None, state: dict[int, int], hot: int, limit: int) -> None:
-    """With a `hot` of 1, even the first instruction is compiled before it runs."""
+    """A block is compiled after `hot` runs, and the first one before it runs at all."""
     interpreted, compiled = Process(image, core), Process(image, core)
     for process in (interpreted, compiled):
         process.start()
@@ -57,10 +57,9 @@ def _compare(image: Image, core: Core | None, state: dict[int, int], hot: int, l
             process.cpu[register] = value
     interpreted.cpu.thresholds.patience = 1 << 62
     thresholds = compiled.cpu.thresholds
-    thresholds.patience, thresholds.hot, thresholds.warm = 0, max(hot, 3), 1
-    if hot == 1:
-        with suppress(Fault):
-            compiled.cpu.precompile([compiled.cpu.pc])
+    thresholds.patience, thresholds.hot, thresholds.warm = 0, hot, 1
+    with suppress(Fault):
+        compiled.cpu.precompile([compiled.cpu.pc])
     expected, found = _ending(interpreted, limit), _ending(compiled, limit)
     differences = {key: (expected[key], found[key]) for key in expected if expected[key] != found[key]}
     assert not differences, f"interpreted, compiled: {differences}"
@@ -93,7 +92,7 @@ def check_loop(data: bytes) -> None:
     state |= {registers.NZCV: random.randrange(16), registers.FPCR: random.choice(FPCR_MODES)}
     core = load_core(random.choice(core_names())) if random.random() < 0.3 else None
     with confined():
-        _compare(Image(segments, code, BASE_ADDRESS), core, state, hot=1, limit=random.randrange(100, 400))
+        _compare(Image(segments, code, BASE_ADDRESS), core, state, hot=25, limit=random.randrange(200, 600))
 
 
 def check_program(data: bytes) -> None:
@@ -106,7 +105,7 @@ def check_program(data: bytes) -> None:
         lines.insert(random.randrange(lines.index("leaf:") + 1, lines.index("end: nop")), stray)
     with confined():
         image = optab.assemble("\n".join(lines)).image
-        _compare(image, random.choice((core, None)), {}, random.choice((3, 16)), random.randrange(500, 5000))
+        _compare(image, random.choice((core, None)), {}, random.choice((16, 40)), random.randrange(500, 5000))
 
 
 ENGINES = Target(check_loop, code_seeds, mutate_code)

@@ -17,6 +17,7 @@ _ODD_TEXT = [
     ),
     *(bytes([byte]) for byte in b"\xff\"'\\()[]{},;:=-+*/<>#$%@!~.?"),
 ]
+_OPERATORS = b"+ - - * / % << >> & | ^ == < +- *~".split()
 _REPEATS = (2, 2, 3, 20, 101, 1200)
 
 
@@ -66,11 +67,13 @@ class TextMutator:
     def _change_tokens(self, data: bytes, random: Random) -> bytes:
         tokens = _TOKEN.findall(data) or [b""]
         at = random.choice([index for index, token in enumerate(tokens) if token.strip()] or [0])
+        names = [token for token in tokens if _kind(token) == b"word"] or [b"."]
         end = at + random.choice((1, 1, 1, 1, 2, 4))
-        tokens[at:end] = [self._instead_of(tokens[at:end], random)]
+        tokens[at:end] = [self._instead_of(tokens[at:end], random.choice(names), random)]
         return b"".join(tokens)
 
-    def _instead_of(self, tokens: list[bytes], random: Random) -> bytes:
+    def _instead_of(self, tokens: list[bytes], name: bytes, random: Random) -> bytes:
+        """`name` is from the same input, so that things come to refer to each other."""
         old, kind, dictionary = b"".join(tokens), _kind(tokens[0]), self._dictionary
         alike = number(random) if kind == b"number" else random.choice(dictionary.get(kind, _ODD_TEXT))
         other = random.choice(random.choice([*dictionary.values(), self._words or _ODD_TEXT]))
@@ -83,7 +86,9 @@ class TextMutator:
             other: 2,
             old + other: 2,
             tail: 2,
-            number(random): 1,
+            number(random): 2,
+            name: 3,
+            old + random.choice(_OPERATORS) + random.choice((name, b".", number(random), number(random))): 3,
             old + random.choice(_ODD_TEXT): 2,
             old * times: 1,
             b"(" * times + old + b")" * times: 0.3,

@@ -1,6 +1,7 @@
 """Vector files, through to their verdicts."""
 
 import json
+import math
 from contextlib import suppress
 from functools import cache
 from random import Random
@@ -14,25 +15,13 @@ from optab.checking.webnn import OPERATORS
 
 _TYPES = ("float32", "float16", "int32", "uint8", "int8", "int64", "uint64", "uint32", "float64", "int4")
 _OPTIONS = {"clamp": {"minValue": -1, "maxValue": 2}, "gemm": {"alpha": 2, "beta": 0.5, "aTranspose": True}}
+_ODD_NUMBERS = [-1, 0.5, -0.0, 1e-320, 1e39, -1e308, math.nan, math.inf, "NaN", "-Infinity", "9007199254740995n"]
 _ODD_VALUES = [
-    *(
-        None,
-        True,
-        "",
-        "a",
-        "c",
-        "NaN",
-        "-Infinity",
-        "9007199254740995n",
-        "9" * 5000 + "n",
-        "\ud800",
-        "\u0663n",
-        -1,
-        0.5,
-    ),
-    *(1e308, float("nan"), float("inf"), [], {}, [[]], [0], [1], [2, 0], [[1, 2], [3]], [[1, 2], [3, 4]], [1] * 70),
-    *([1 << 20, 1 << 20], [0, 1 << 63], [0, 1 << 28, 1 << 28, 1 << 28], [2, 1], [1, 2, 2], [4]),
+    *(None, True, "", "a", "c", "9" * 5000 + "n", "\ud800", "\u0663n", *_ODD_NUMBERS),
+    *([], {}, [[]], [0], [1], [4], [2, 0], [2, 1], [1, 2, 2], [[1, 2], [3]], [[1, 2], [3, 4]], [1] * 70),
+    *([1 << 20, 1 << 20], [0, 1 << 63], [0, 1 << 28, 1 << 28, 1 << 28]),
 ]
+_SHAPES = ([], [0], [3], [1, 1], [3, 3], [0, 0], [2, 0], [0, 2], [2, 1, 1], [1] * 8, [0, 1 << 28, 1 << 28, 1 << 28])
 _MOST_ELEMENTS = 1024
 
 
@@ -74,6 +63,11 @@ def _places(value: Any) -> list[tuple[Any, Any]]:
 def _change_value(data: bytes, random: Random) -> bytes:
     document = json.loads(data)
     places = _places([document])
+    numbers = [(container, key) for container, key in places if isinstance(container[key], int | float)]
+    if numbers and random.random() < 0.4:
+        container, key = random.choice(numbers)
+        container[key] = random.choice(random.choice((EDGES, _ODD_NUMBERS)))
+        return json.dumps(document).encode()
     (container, key), (other, other_key) = random.choice(places), random.choice(places)
     kinds = (_ODD_VALUES, _ODD_VALUES, EDGES, [*_TYPES, *OPERATORS], [json.loads(json.dumps(other[other_key]))])
     if random.random() < 0.1:
@@ -89,6 +83,10 @@ _change_text = TextMutator(vector_seeds, ["//", "/*", "*/", "NaN", "Infinity", "
 def mutate_vectors(data: bytes, random: Random) -> bytes:
     if random.random() < 0.1:
         return data.replace(random.choice(_TYPES[:3]).encode(), random.choice(_TYPES).encode())
+    if random.random() < 0.15:  # A single number fills any shape.
+        shapes = (b"%r" % random.choice(_SHAPES) for _ in range(2))
+        data = data.replace(b"[1, 2, 3, 4]", random.choice((b"0", b"3", b"[]")))
+        return data.replace(b"[2, 2]", next(shapes), random.choice((1, -1))).replace(b"[2, 2]", next(shapes))
     with suppress(ValueError, RecursionError):  # It is no longer plain JSON.
         if random.random() < 0.7:
             return _change_value(data, random)

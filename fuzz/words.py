@@ -58,7 +58,7 @@ def check_words(data: bytes) -> None:
 @cache
 def code_seeds() -> list[bytes]:
     random = Random(0)
-    return [random_code(random, random.randint(1, 6)) for _ in range(60)]
+    return [random_code(random, random.randint(1, 8)) for _ in range(20)]
 
 
 WORDS = Target(check_words, code_seeds, mutate_code)

@@ -7,7 +7,7 @@ from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
-from codegen.tensors import DTYPES, DType, TensorType
+from codegen.tensors import DTYPES, DType, TensorType, TooLarge
 from isa.characters import first_oddity
 from isa.errors import Error
 from optab.checking.cases import Array
@@ -20,6 +20,15 @@ _DTYPES = {dtype.numpy_name: dtype for dtype in DTYPES.values()}
 
 class Unsupported(Error):
     """The case is well formed, but needs something that we lack."""
+
+
+class _Shortener(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        """A file can write in hex a number that is too long for Python to print in decimal."""
+        return super().repr_int(x, level) if x.bit_length() <= 1024 else f"{hex(x)[:20]}..."
+
+
+_shown = _Shortener().repr
 
 
 def field(parent: object, key: str, kind: type[T], default: T | None = None) -> T:
@@ -38,7 +47,7 @@ def number(value: object) -> int | float:
             return int(value.removesuffix("n"))
         if re.fullmatch(r"NaN|[-+]?(Infinity|[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?)", value):
             return float(value)
-    raise Error(f"{reprlib.repr(value)} is not a number{first_oddity(value) if isinstance(value, str) else ''}")
+    raise Error(f"{_shown(value)} is not a number{first_oddity(value) if isinstance(value, str) else ''}")
 
 
 def tensor(description: object) -> Array:
@@ -61,7 +70,9 @@ def tensor(description: object) -> Array:
 def _extent(value: object) -> int:
     """Some tools write every number with a point."""
     if isinstance(value, bool) or not isinstance(value, int | float) or value < 0 or value % 1:
-        raise Error(f"a 'shape' must be a list of sizes, and {reprlib.repr(value)} is not one")
+        raise Error(f"a 'shape' must be a list of sizes, and {_shown(value)} is not one")
+    if value >= 1 << 64:
+        raise TooLarge(f"a size of {_shown(value)} is past the limit of 2^28 elements")
     return int(value)
 
 
@@ -94,7 +105,7 @@ def elements(values: list[Any], dtype: DType) -> Array:
     low, high = (np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max) if dtype.is_integer else (0, 1)
     for value in numbers:
         if not low <= value.real <= high or value.real % 1:
-            raise Error(f"{value!r:.40} is not a value of {dtype.numpy_name}")
+            raise Error(f"{_shown(value)} is not a value of {dtype.numpy_name}")
     return np.array([int(value.real) for value in numbers], dtype.numpy)
 
 
