@@ -149,7 +149,8 @@ def _check_layout(segments: tuple[Segment, ...], entry: int) -> None:
     for (_, end), (start, _) in pairwise(spans):
         if start < end:
             raise _UnusableError(f"two segments overlap at {start:#x}; {_REBUILD}")
-    if entry % 4 or not any(each.executable and 0 <= entry - each.address < each.size for each in segments):
+    in_code = any(each.executable and 0 <= entry - each.address < each.size for each in segments)
+    if entry and (entry % 4 or not in_code):  # 0 means none, and the functions can still be called.
         raise _UnusableError(f"the entry point, {entry:#x}, is not at an instruction; {_REBUILD}")
 
 

@@ -28,8 +28,7 @@ def build(compiler: str, flags: Sequence[str], core: str, source: str) -> optab.
         code, executable = Path(folder, "loops.o"), Path(folder, "loops")
         compile_ = [*COMPILERS[compiler], "-O3", *flags, f"-mcpu={core}", "-c", "-xc", "-", "-o", str(code)]
         subprocess.run(compile_, input=source, text=True, check=True)
-        # With no _start, ld warns and takes the first instruction as the entry point.
-        subprocess.run([GCC, "-static", "-nostdlib", "-Wl,--no-warnings", code, "-lgcc", "-o", executable], check=True)
+        subprocess.run([GCC, "-static", "-nostdlib", "-Wl,-e,0", code, "-lgcc", "-o", executable], check=True)
         return optab.load(executable)
 
 

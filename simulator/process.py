@@ -80,6 +80,8 @@ class Process:
         """Sets up the stack and the registers as Linux does, and for `main` as the C runtime would."""
         cpu, image = self.cpu, self.image
         self.restart()
+        if entry is None and image.entry == 0:
+            raise Error("error: the executable has no entry point; name a function with --entry")
         if entry is None and image.entry is None:
             entry = next((name for name in ("_start", "main") if name in image.symbols), None)
         cpu.pc = (image.entry or image.text_address) if entry is None else self.address_of(entry)

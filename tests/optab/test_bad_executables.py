@@ -65,7 +65,7 @@ def with_field(whole, name, value):
         ("data", 9, "damaged"),
         ("type", 4, "core dump"),
         ("machine", 62, "x64"),
-        *(("entry", value, "entry point") for value in (0, 0x400002, -4)),
+        *(("entry", value, "entry point") for value in (4, 0x400002, -4)),
         *((name, HUGE, "damaged") for name in ("phoff", "shoff", "p_offset", "p_filesz", "symtab offset")),
         *((name, 1, "damaged") for name in ("phentsize", "shentsize", "symtab size", "strtab size")),
         *((name, 999, "damaged") for name in ("shnum", "shstrndx", "symtab link")),
@@ -89,6 +89,13 @@ def test_a_lie_is_refused(whole, name, value, phrase, tmp_path):
         done = CliRunner().invoke(main, [*command, str(path)])
         assert (done.exit_code, phrase in done.stderr) == (2, True)
     assert CliRunner().invoke(main, ["dis", str(path)]).exit_code in (0, 2)  # It needs only the text to be sound.
+
+
+def test_a_file_with_no_entry_point_runs_only_from_a_named_one(whole):
+    data = with_field(whole, "entry", 0)
+    refused = CliRunner().invoke(main, ["run", "-"], input=data)
+    assert (refused.exit_code, "no entry point" in refused.stderr) == (2, True)
+    assert CliRunner().invoke(main, ["run", "-", "--entry", "_start"], input=data).exit_code == 7
 
 
 def test_the_true_file_runs(whole):
