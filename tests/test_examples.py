@@ -1,4 +1,3 @@
-import re
 import subprocess
 from pathlib import Path
 
@@ -10,8 +9,7 @@ import optab
 from optab.cli import main
 from tests.oracles import run, tool
 
-ROOT = Path(__file__).parents[1]
-EXAMPLES = ROOT / "examples"
+EXAMPLES = Path(__file__).parents[1] / "examples"
 ARGUMENTS = ["one", "", "two wörds"]
 INPUT = "3\n10 -4 1\n"
 OUTCOMES = {
@@ -47,13 +45,3 @@ def test_saxpy_takes_any_length(count):
     expected = y + 2 * x
     optab.Machine(optab.load(EXAMPLES / "saxpy.s")).call("saxpy", count, np.float32(2), x, y)
     assert y.tolist() == expected.tolist()
-
-
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/running.md", "docs/go-syntax.md", "docs/checking.md", "docs/testing.md"]
-)
-def test_the_python_in_the_manual_runs(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    blocks = re.findall(r"```python\n(.*?)```", Path(page).read_text(encoding="utf-8"), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})

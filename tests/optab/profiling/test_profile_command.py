@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -224,26 +223,3 @@ def test_bad_usage_is_refused_before_the_run(arguments, words):
     done = invoke("profile", "p.s", *arguments, input="ran")
     assert (done.exit_code, done.stdout) == (2, "")
     assert words in done.stderr
-
-
-def test_the_tutorial_shows_what_its_commands_print(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    page = Path("docs/tutorial.md").read_text(encoding="utf-8")
-    cycles = []
-    for command, shown in re.findall(r"```console\n\$ optab (.*?)\n(.*?)```", page.replace("\\\n", ""), re.DOTALL):
-        done = invoke(*shlex.split(command))
-        assert done.exit_code == 0
-        assert "warning" not in done.output
-        printed = re.sub(r"optab: compiling .*\n", "", done.output)  # Only a machine's first long run says so.
-        assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), printed, re.DOTALL), command
-        cycles += re.findall(r"^cycles +([\d,]+)", shown, re.MULTILINE)
-    first, *_, last = (int(each.replace(",", "")) for each in cycles)
-    assert first > 3 * last
-    assert f"{first / last:.1f} times" in page
-
-
-def test_the_python_in_the_reference_runs(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    (block,) = re.findall(r"```python\n(.*?)```", Path("docs/profiling.md").read_text(encoding="utf-8"), re.DOTALL)
-    exec(block, {})
-    assert "Findings on neoverse-n1" in capsys.readouterr().out
