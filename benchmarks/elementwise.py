@@ -6,6 +6,7 @@ Example: .venv/bin/python benchmarks/elementwise.py --core neoverse-n1 --only i3
 import argparse
 import sys
 from collections.abc import Iterator
+from statistics import geometric_mean
 from typing import NamedTuple
 
 import numpy as np
@@ -153,7 +154,7 @@ def main() -> None:
         parser.error(f"no case has {options.only!r}")
     ratios = np.array([ratio for core in options.core or CORES for ratio in compare(core, chosen)])
     slow = int(np.sum(ratios > TARGET))
-    mean = np.exp(np.log(ratios).mean())
+    mean = geometric_mean(ratios)
     print(f"{slow} of {len(ratios)} over {TARGET}; worst {ratios.max():.2f}; geometric mean {mean:.2f}")
     sys.exit(slow > 0)
 

@@ -19,7 +19,7 @@ from codegen.sizes import Unknown
 from codegen.stages import stages_of
 from codegen.tensors import TensorType
 from codegen.unification import Types, parse_unified, unknowns_of
-from isa.errors import Error
+from isa.errors import Error, quoted
 from simulator.cores import Core
 
 EXACT_RULES = rules_for(fast_math=False)
@@ -39,7 +39,7 @@ class Function:
 
 def require_level(opt: int) -> None:
     if not isinstance(opt, Integral) or opt not in (0, 2):
-        raise Error(f"the optimisation level is 0 or 2, not {opt!r}")
+        raise Error(f"the optimisation level is 0 or 2, not {quoted(opt)}")
 
 
 def compile_expression(
@@ -56,7 +56,7 @@ def compile_expression(
     """With no `core`, the function may use every feature."""
     require_level(opt)
     if not isinstance(syntax, str) or syntax not in RENDERERS:
-        raise Error(f"unknown syntax {syntax!r}; choose 'gnu' or 'go'")
+        raise Error(f"unknown syntax {quoted(syntax)}; choose 'gnu' or 'go'")
     _require_names(name, [*inputs, *constants])
     text = " ".join(expression.split())
     root, inputs = parse_unified(text, inputs, constants)
@@ -96,9 +96,9 @@ def _size_name(unknown: Unknown, inputs: Types) -> str:
 
 def _require_names(symbol: str, names: Sequence[str]) -> None:
     if not (isinstance(symbol, str) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", symbol)):
-        raise Error(f"{symbol!r} cannot name a function: use letters, digits and '_', and no digit first")
+        raise Error(f"{quoted(symbol)} cannot name a function: use letters, digits and '_', and no digit first")
     for key in names:
         if not (isinstance(key, str) and key.isidentifier()):
-            raise Error(f"{key!r} cannot name a tensor: it is not a Python identifier")
+            raise Error(f"{quoted(key)} cannot name a tensor: it is not a Python identifier")
         if names.count(key) > 1:
             raise Error(f"{key!r} is both an input and a constant")

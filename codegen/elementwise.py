@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from codegen.builder import Builder
-from codegen.graph import Constant, Elementwise, Node, Transposed, leaves_of, storage_of
-from codegen.nests import Axis, broadcast_axes, coalesce, nest, strips
+from codegen.graph import Constant, Elementwise, Node, leaves_of, storage_of
+from codegen.nests import Axis, axes_of, coalesce, nest, strides_of, strips
 from codegen.operations.integers import wants_general_registers
 from codegen.pointers import Pointer
-from codegen.sizes import Size, product
 from codegen.strip import Strip
 from codegen.transfers import runs_ahead
 from codegen.vectors import full_lanes
@@ -116,17 +115,9 @@ def _sources(root: Node, pointers: Mapping[Node, Pointer]) -> dict[Node, Pointer
 
 
 def _axes(root: Node, sources: Mapping[Node, Pointer], output: Pointer) -> list[Axis]:
-    types = {pointer: leaf.type for leaf, pointer in sources.items()} | {output: root.type}
-    sizes = {pointer: type_.dtype.size for pointer, type_ in types.items()}
-    axes = broadcast_axes({pointer: type_.shape for pointer, type_ in types.items()}, sizes)
-    for leaf, pointer in sources.items():
-        if isinstance(leaf, Transposed):
-            shape = leaf.type.shape
-            for index, extent in enumerate(shape):
-                stride: Size = 0 if extent == 1 else product(shape[:index]) * sizes[pointer]
-                axis = axes[index - len(shape)]
-                axes[index - len(shape)] = Axis(axis.extent, {**axis.strides, pointer: stride})
-    return coalesce(axes) or [Axis(1, sizes)]
+    arrays = {pointer: leaf for leaf, pointer in sources.items()} | {output: root}
+    axes = axes_of(root.type.shape, {pointer: strides_of(node) for pointer, node in arrays.items()})
+    return coalesce(axes) or [Axis(1, {pointer: node.type.dtype.size for pointer, node in arrays.items()})]
 
 
 def _nodes_of(root: Node) -> Iterator[Node]:

@@ -7,7 +7,6 @@ from itertools import count
 from assembler.linker import link
 from assembler.source import assemble_source
 from codegen.instructions import Area, Instruction, Operand, Place, Register
-from isa.effects import Effects, effects
 from isa.errors import Error
 
 _DISPLACEMENT = re.compile(r", #-?\d+\]$")
@@ -26,12 +25,6 @@ def mentions(instruction: Instruction) -> list[Register]:
 def sample_word(instruction: Instruction) -> int:
     """A word that is timed like the instruction. Each register's number is its index in `mentions`."""
     return word_of(_sample(instruction))
-
-
-def effects_of(word: int) -> Effects:
-    found = effects(word)
-    assert found is not None
-    return found
 
 
 def low_registers(instruction: Instruction) -> list[Register]:

@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 
-from isa.characters import describe_character, is_odd
+from isa.characters import describe_character, is_odd, masked
 from isa.errors import Error
 
 MAX_NESTING = 100
@@ -19,7 +19,7 @@ class ExpressionError(Error):
 
     def __init__(self, cause: str, text: str, start: int, end: int) -> None:
         first = max(min(start - _SHOWN // 2, len(text) - _SHOWN), 0)
-        shown = "".join(character if character.isprintable() else "?" for character in text[first : first + _SHOWN])
+        shown = masked(text[first : first + _SHOWN])
         marker = " " * (start - first) + "^" * max(min(end, first + _SHOWN) - start, 1)
         super().__init__(f"<expression>:1:{start + 1}: error: {cause}\n  {shown}\n  {marker}")
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from codegen.encoding import effects_of, sample_word
+from codegen.encoding import sample_word
 from codegen.frames import POINTER_BYTES, Routine
 from codegen.instructions import Bank, flatten
 from codegen.liveness import ARGUMENT_REGISTERS
 from codegen.printing import Printer, commented, from_stack_pointer, statement
+from isa.effects import effects_of
 
 # AAPCS64 keeps only the low 64 bits of a callee-saved vector register.
 SAVED_AS = {Bank.GENERAL: "x", Bank.VECTOR: "d"}

@@ -2,8 +2,7 @@
 
 import struct
 
-# What FMOV can hold: a sign, three bits of exponent and four of fraction.
-_SMALL_FLOATS = {sign * n / 16 * 2.0**power for sign in (1, -1) for n in range(16, 32) for power in range(-3, 5)}
+from isa.operands.vector_immediates import float_bytes
 
 
 def integer_moves(value: int) -> list[tuple[str, ...]]:
@@ -28,7 +27,7 @@ def vector_move(data: bytes) -> tuple[str, ...] | None:
                         return mnemonic, arrangement, f"#{bits >> shift}", *[f"lsl #{shift}"] * (shift > 0)
     for layout, arrangement in (("<4f", "4s"), ("<2d", "2d")):
         value, *others = set(struct.unpack(layout, data))
-        if not others and value in _SMALL_FLOATS:
+        if not others and value in float_bytes():
             return "fmov", arrangement, f"#{value}"
     if data == data[:8] * 2 and set(data) == {0, 0xFF}:
         return "movi", "2d", f"#{int.from_bytes(data[:8], 'little'):#x}"

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from codegen.encoding import effects_of, mentions, sample_word
+from codegen.encoding import mentions, sample_word
 from codegen.instructions import Bank, Instruction, Register
+from isa.effects import effects_of
 from isa.registers import NZCV, STACK, V0
 from simulator.cores.core import Core
 from simulator.timing import records as field

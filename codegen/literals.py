@@ -65,20 +65,15 @@ def literal(number: Number, dtype: DType) -> Constant:
 def bound(number: Number, dtype: DType, upper: bool) -> Constant:
     """A bound of `clamp`. An integer dtype has no NaN or infinity, so its limits stand for them."""
     if dtype.is_integer and isinstance(number, float) and not math.isfinite(number):
-        low, high = _limits(dtype)
+        low, high = dtype.limits
         number = high if (upper if math.isnan(number) else number > 0) else low
     return literal(number, dtype)
-
-
-def _limits(dtype: DType) -> tuple[int, int]:
-    count = 1 << 8 * dtype.size if dtype.is_integer else 2
-    return (-count // 2, count // 2 - 1) if dtype.is_signed else (0, count - 1)
 
 
 def _exact(number: Number, dtype: DType) -> Any:
     import numpy as np
 
-    low, high = _limits(dtype)
+    low, high = dtype.limits
     if isinstance(number, complex) or not low <= number <= high or number % 1:
         raise Error(f"this number does not fit {dtype.name}, which holds whole numbers from {low} to {high}")
     return np.array(int(number), dtype.numpy)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from itertools import accumulate
 
-from codegen.encoding import effects_of, sample_word
+from codegen.encoding import sample_word
 from codegen.instructions import Area, Bank, Block, Instruction, Loop, Register, flatten, rewritten
+from isa.effects import effects_of
 from isa.registers import NZCV
 
 ARGUMENT_REGISTERS = 8

@@ -5,10 +5,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from codegen.builder import Builder
+from codegen.graph import Node, Transposed
 from codegen.instructions import Bank, Register
 from codegen.pointers import Pointer
 from codegen.sizes import Polynomial, Size
-from codegen.tensors import Shape
 
 
 @dataclass(frozen=True)
@@ -19,16 +19,24 @@ class Axis:
     strides: Mapping[Pointer, Size]
 
 
-def broadcast_axes(shapes: Mapping[Pointer, Shape], element_sizes: Mapping[Pointer, Size]) -> list[Axis]:
-    """The axes, outermost first, of contiguous arrays that broadcast together."""
-    axes: list[Axis] = []
-    spans = element_sizes
-    for depth in range(1, max(map(len, shapes.values())) + 1):
-        extents = {pointer: shape[-depth] if depth <= len(shape) else 1 for pointer, shape in shapes.items()}
-        strides = {pointer: 0 if extent == 1 else spans[pointer] for pointer, extent in extents.items()}
-        axes.insert(0, Axis(next((extent for extent in extents.values() if extent != 1), 1), strides))
-        spans = {pointer: span * extents[pointer] for pointer, span in spans.items()}
-    return axes
+def strides_of(node: Node) -> list[Size]:
+    """The bytes between neighbours along each axis, or 0 along one that may be broadcast."""
+    if isinstance(node, Transposed):
+        return strides_of(node.leaf)[::-1]
+    strides: list[Size] = []
+    span: Size = node.type.dtype.size
+    for extent in reversed(node.type.shape):
+        strides.insert(0, 0 if extent == 1 else span)
+        span = span * extent
+    return strides
+
+
+def axes_of(shape: Sequence[Size], strides: Mapping[Pointer, Sequence[Size]]) -> list[Axis]:
+    """Outermost first. Strides that are too few belong to the inner axes, as in broadcasting."""
+    padded = {pointer: [*[0] * (len(shape) - len(each)), *each] for pointer, each in strides.items()}
+    return [
+        Axis(extent, {pointer: each[index] for pointer, each in padded.items()}) for index, extent in enumerate(shape)
+    ]
 
 
 def coalesce(axes: Sequence[Axis]) -> list[Axis]:

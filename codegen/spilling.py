@@ -9,9 +9,10 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 
-from codegen.encoding import effects_of, sample_word
+from codegen.encoding import sample_word
 from codegen.instructions import Area, Bank, Block, Instruction, Item, Place, Register, flatten, rewritten
 from codegen.liveness import Liveness, arrives_in
+from isa.effects import effects_of
 
 SLOT_BYTES = 16
 TRIPS = 8  # that a loop is taken to make, in weighing a reload

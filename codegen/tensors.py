@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from codegen.sizes import Size, Unknown
 from isa.characters import first_oddity
-from isa.errors import Error
+from isa.errors import Error, quoted
 
 if TYPE_CHECKING:
     import numpy as np
@@ -48,6 +48,12 @@ class DType:
         return self.numpy_name.startswith("int")
 
     @property
+    def limits(self) -> tuple[int, int]:
+        """The lowest and the highest value of an integer type or bool."""
+        count = 1 << 8 * self.size if self.is_integer else 2
+        return (-count // 2, count // 2 - 1) if self.is_signed else (0, count - 1)
+
+    @property
     def numpy(self) -> "np.dtype[Any]":
         import numpy as np
 
@@ -75,6 +81,7 @@ DTYPES = {
         DType("c128", "complex128", 16),
     )
 }
+DTYPES_BY_NUMPY_NAME = {dtype.numpy_name: dtype for dtype in DTYPES.values()}
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,9 @@ class TensorType:
         return TensorType(tuple(sizes.get(extent, extent) for extent in self.shape), self.dtype)
 
     def __str__(self) -> str:
-        return "x".join([*(str(extent) if isinstance(extent, int) else "?" for extent in self.shape), self.dtype.name])
+        return "x".join(
+            [*(quoted(extent) if isinstance(extent, int) else "?" for extent in self.shape), self.dtype.name]
+        )
 
 
 def parse_type(text: str) -> TensorType:
@@ -124,7 +133,6 @@ def parse_type(text: str) -> TensorType:
 
 
 def dtype_from_numpy(name: str) -> DType:
-    for dtype in DTYPES.values():
-        if dtype.numpy_name == name:
-            return dtype
-    raise Error(f"{name!r} is not a tensor dtype")
+    if name not in DTYPES_BY_NUMPY_NAME:
+        raise Error(f"{name!r} is not a tensor dtype")
+    return DTYPES_BY_NUMPY_NAME[name]

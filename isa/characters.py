@@ -12,6 +12,7 @@ _LOOKALIKES = {
     "/": "\u00f7\u2044\u2215",
 }
 _PLAIN = {lookalike: plain for plain, lookalikes in _LOOKALIKES.items() for lookalike in lookalikes}
+_BLANKS = str.maketrans("\f\v\r", "   ")
 _ESCAPED_BYTES = range(0xDC80, 0xDD00)  # as errors="surrogateescape" keeps them
 
 
@@ -37,6 +38,13 @@ def as_utf8(text: str) -> str:
 def printable(text: str, keep: str = "") -> str:
     """`text` with an escape for each character that a terminal would not show as itself, except those in `keep`."""
     return "".join(each if each.isprintable() or each in keep else _stand_in(each) for each in as_utf8(text))
+
+
+def masked(text: str) -> str:
+    """Like `printable`, for text whose columns must stay put: each such character becomes a space or a `?`."""
+    if text.replace("\t", " ").isprintable():
+        return text
+    return "".join(each if each.isprintable() or each == "\t" else "?" for each in text.translate(_BLANKS))
 
 
 def _stand_in(character: str) -> str:

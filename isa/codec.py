@@ -105,6 +105,10 @@ def text(word: int) -> str | None:
     return render(*ways[0]) if ways else None
 
 
+def text_or_inst(word: int) -> str:
+    return text(word) or f".inst {word:#010x}"
+
+
 def canonical(word: int) -> bool:
     """Whether the word's text assembles back to it."""
     ways = spellings(word)

@@ -1,6 +1,6 @@
 """Says why no row encodes an instruction, and what was probably meant."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 from isa.arguments import SP, Argument, Reg, Vec
@@ -51,14 +51,27 @@ def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingEr
         return EncodingError(f"this {mnemonic} {reason}")
     wrong = {form: _wrong_positions(form, arguments) for form in forms if len(form.operands) == len(arguments)}
     if not wrong:
-        counts = " or ".join(map(str, sorted({len(form.operands) for form in forms})))
-        return EncodingError(f"{mnemonic} takes {counts} operand{'s' * (counts != '1')}, not {len(arguments)}")
+        return explain_count(mnemonic, {len(form.operands) for form in forms}, len(arguments))
     nearest = min(wrong.values(), key=lambda positions: (len(positions), -positions[0]))
     index = nearest[0]
     kinds = [form.operands[index].kinds(form.shape)[0] for form in wrong if wrong[form] == nearest]
     error = _must_be(mnemonic, arguments, index, map(_describe, kinds))
     error.hint = _same_register(arguments[index], kinds)
     return error
+
+
+def explain_count(mnemonic: str, counts: Set[int], given: int) -> EncodingError:
+    allowed = " or ".join(map(str, sorted(counts)))
+    return EncodingError(f"{mnemonic} takes {allowed} {'operand' if counts == {1} else 'operands'}, not {given}")
+
+
+def explain_unknown(mnemonic: str, meant: str | None) -> EncodingError:
+    return EncodingError(f"unknown instruction '{mnemonic}'", hint=f"did you mean {meant}?" if meant else None)
+
+
+def did_you_mean(word: str, names: Iterable[str]) -> str | None:
+    close = closest(word, names)
+    return f"did you mean '{close}'?" if close else None
 
 
 def closest(word: str, names: Iterable[str]) -> str | None:
@@ -79,8 +92,7 @@ def closest(word: str, names: Iterable[str]) -> str | None:
 def _unknown(mnemonic: str) -> EncodingError:
     if reason := omitted_mnemonic(mnemonic):
         return EncodingError(f"{mnemonic} {reason}")
-    close = _FROM_OTHER_MACHINES.get(mnemonic) or closest(mnemonic, rows_by_mnemonic())
-    return EncodingError(f"unknown instruction '{mnemonic}'", hint=f"did you mean {close}?" if close else None)
+    return explain_unknown(mnemonic, _FROM_OTHER_MACHINES.get(mnemonic) or closest(mnemonic, rows_by_mnemonic()))
 
 
 def _wrong_positions(form: Form, arguments: Sequence[Argument]) -> list[int]:

@@ -59,3 +59,10 @@ def effects(word: int) -> Effects | None:
         cpu.branch,
         cpu.trap,
     )
+
+
+def effects_of(word: int) -> Effects:
+    """For a word that is known to be defined."""
+    does = effects(word)
+    assert does is not None, f"{word:#010x} is undefined"
+    return does

@@ -1,4 +1,4 @@
-"""The root of every error that bad input or a guest fault can cause."""
+"""The root of every error that bad input or a guest fault can cause, and wording that messages share."""
 
 
 class Error(Exception):
@@ -15,3 +15,15 @@ class EncodingError(Error):
         self.cause = cause
         self.operand = operand
         self.hint = hint
+
+
+def plural(noun: str, count: float) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
+def quoted(value: object) -> str:
+    """`repr`, for a caller's value. Python refuses to print an integer of thousands of digits."""
+    try:
+        return repr(value)
+    except ValueError:
+        return f"<a huge {type(value).__name__}>"

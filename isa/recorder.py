@@ -93,6 +93,11 @@ class Recorder:
     def prefetch(self, address: Value) -> None:
         self.access = Access(address.node, 1, loads=False, stores=False)
 
+    def note_registers(self, count: int) -> None:
+        """The trait of a load, store or table of this many registers."""
+        if count > 1:
+            self.traits.add("pair" if count == 2 else f"{count}_registers")
+
     def require_alignment(self, address: Value, size: int) -> None:
         if size > 1:
             self.alignments.append(Alignment(address.node, size))

@@ -157,7 +157,7 @@ MODIFIERS = frozenset(modifier for _, modifier in _RELOCATIONS if modifier)
 def field_kind(word: int) -> str:
     """The kind of field in which `word` can hold an address, such as `adrp`, or empty."""
     instruction = decode(word)
-    kinds = (getattr(operand, "relocation", "") for operand in (instruction.form.operands if instruction else ()))
+    kinds = (operand.relocation for operand in (instruction.form.operands if instruction else ()))
     return next(filter(None, kinds), "")
 
 

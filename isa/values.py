@@ -149,9 +149,6 @@ class Value:
     def widen(self) -> Value:
         return self.resize(2 * self.bits)
 
-    def bit(self, position: int) -> Value:
-        return (self.unsigned >> position).resize(1)
-
     def leading_zeros(self) -> Value:
         return self.apply("clz")
 

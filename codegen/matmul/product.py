@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from codegen.graph import Constant, Elementwise, Leaf, Matmul, Node, Transposed, storage_of
-from codegen.nests import Axis, coalesce
+from codegen.graph import Constant, Elementwise, Leaf, Matmul, Node, storage_of
+from codegen.nests import Axis, axes_of, coalesce, strides_of
 from codegen.pointers import Pointer
 from codegen.sizes import Size
 from codegen.tensors import DTYPES, DType
@@ -53,7 +53,7 @@ def describe(root: Node, matmul: Matmul, pointers: Mapping[Node, Pointer], outpu
     # An array may be read in several roles, and each walks it in its own way.
     left, right = (pointers[storage_of(operand)].fork() for operand in matmul.operands)
     leaves: dict[Node, Pointer] = {leaf: pointers[storage_of(leaf)].fork() for leaf in _epilogue_leaves(root)}
-    left_strides, right_strides = _strides(matmul.left), _strides(matmul.right)
+    left_strides, right_strides = strides_of(matmul.left), strides_of(matmul.right)
     has_rows, has_columns = len(left_strides) > 1, len(right_strides) > 1
     left_term, right_term = left_strides.pop(), right_strides.pop(-1 - has_columns)
     # Each operand is broadcast along the axis that the other one brings.
@@ -61,8 +61,8 @@ def describe(root: Node, matmul: Matmul, pointers: Mapping[Node, Pointer], outpu
         left_strides.append(0)
     if has_rows:
         right_strides.insert(len(right_strides) - has_columns, 0)
-    strides = {left: left_strides, right: right_strides, output: _strides(root)}
-    axes = _axes(matmul.type.shape, strides | {pointer: _strides(leaf) for leaf, pointer in leaves.items()})
+    strides = {left: left_strides, right: right_strides, output: strides_of(root)}
+    axes = axes_of(matmul.type.shape, strides | {pointer: strides_of(leaf) for leaf, pointer in leaves.items()})
 
     single = Axis(1, dict.fromkeys([*strides, *leaves.values()], 0))
     columns = axes.pop() if has_columns else single
@@ -85,22 +85,3 @@ def _epilogue_leaves(node: Node) -> list[Leaf]:
     if isinstance(node, Elementwise):
         return list(dict.fromkeys(leaf for operand in node.operands for leaf in _epilogue_leaves(operand)))
     return [] if isinstance(node, Matmul) or (isinstance(node, Constant) and node.uniform) else [node]
-
-
-def _strides(node: Node) -> list[Size]:
-    """The bytes between neighbours along each axis, or 0 along one that may be broadcast."""
-    if isinstance(node, Transposed):
-        return _strides(node.leaf)[::-1]
-    strides: list[Size] = []
-    span: Size = node.type.dtype.size
-    for extent in reversed(node.type.shape):
-        strides.insert(0, 0 if extent == 1 else span)
-        span = span * extent
-    return strides
-
-
-def _axes(shape: Sequence[Size], strides: Mapping[Pointer, Sequence[Size]]) -> list[Axis]:
-    padded = {pointer: [*[0] * (len(shape) - len(each)), *each] for pointer, each in strides.items()}
-    return [
-        Axis(extent, {pointer: each[index] for pointer, each in padded.items()}) for index, extent in enumerate(shape)
-    ]

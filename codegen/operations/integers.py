@@ -54,7 +54,7 @@ def _multiply(unit: IntegerUnit, x: Term, y: Term) -> Term:
 
 
 def _clamp(unit: IntegerUnit, x: Term, low: Term, high: Term) -> Term:
-    lowest, highest = unit.limits
+    lowest, highest = unit.dtype.limits
     if low != lowest:
         x = unit.maximum(x, low)
     return x if high == highest else unit.minimum(x, high)
@@ -72,7 +72,7 @@ OPERATIONS: dict[str, Callable[..., Term]] = {
     "madd": lambda unit, total, x, y: unit.add_product(total, x, y),
     "msub": lambda unit, total, x, y: unit.add_product(total, x, y, subtract=True),
     "eq": lambda unit, x, y: unit.equal(x, y),
-    "relu": lambda unit, x: _clamp(unit, x, 0, unit.limits[1]),
+    "relu": lambda unit, x: _clamp(unit, x, 0, unit.dtype.limits[1]),
     "relu6": lambda unit, x: _clamp(unit, x, 0, 6),
     "clamp": _clamp,
     "div_by_constant": magic.quotient,

@@ -8,7 +8,7 @@ from typing import Self, TypeAlias
 from codegen.builder import Builder
 from codegen.instructions import Bank, Operand, Register
 from codegen.tensors import DType
-from codegen.vectors import VECTOR_BYTES, Chunk, chunks
+from codegen.vectors import VECTOR_BYTES, Chunk, chunks, full_lanes
 
 # A number stands for a register that has it in every lane. It becomes one only if an instruction needs it.
 Term: TypeAlias = Register | float
@@ -83,7 +83,7 @@ class Lanes:
         return [Lanes(self.code, dtype, chunk.lanes) for chunk in chunks(dtype, self.count)]
 
     def _spans(self, wide: DType) -> Iterator[tuple[str, Chunk]]:
-        yield "", Chunk(self.dtype, 0, VECTOR_BYTES // wide.size)
+        yield "", Chunk(self.dtype, 0, full_lanes(wide))
         if self.chunk.width == VECTOR_BYTES:
             yield "2", self.chunk
 
@@ -98,7 +98,7 @@ class Lanes:
 
 
 def _full(dtype: DType) -> Chunk:
-    return Chunk(dtype, 0, VECTOR_BYTES // dtype.size)
+    return Chunk(dtype, 0, full_lanes(dtype))
 
 
 def _encode(number: float, dtype: DType) -> bytes:

@@ -68,7 +68,7 @@ def divisible(unit: IntegerUnit, x: Term, divisor: int) -> Register:
     twos = _twos(divisor)
     odd = divisor >> twos
     image = unit.apply("mul", x, pow(odd, -1, 1 << unit.bits))
-    _, highest = unit.limits
+    _, highest = unit.dtype.limits
     limit = highest // divisor
     if unit.signed:  # The negative multiples move up to start at zero.
         image = unit.apply("add", image, limit << twos)

@@ -14,7 +14,7 @@ class ScalarUnit(IntegerUnit):
     def register(self, term: Term) -> Register:
         if isinstance(term, Register):
             return term
-        lowest, _ = self.limits
+        lowest, _ = self.dtype.limits
         value = (int(term) - lowest) % (1 << self.bits) + lowest
         return self.code.integer_constant(value % (1 << max(self.bits, 32)))
 

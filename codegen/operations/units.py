@@ -24,11 +24,6 @@ class IntegerUnit(ABC):
     def signed(self) -> bool:
         return self.dtype.is_signed
 
-    @property
-    def limits(self) -> tuple[int, int]:
-        lowest = -(1 << self.bits - 1) if self.signed else 0
-        return lowest, lowest + (1 << self.bits) - 1
-
     def busy_cycles(self, timing: str, *traits: str) -> int:
         """How long an instruction of this timing class keeps its busiest pipe."""
         core = self.code.core

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from isa.arguments import SP, ZR, Argument, Float, Imm, Lane, Mem, Name, Reg, Rel, Shifted, Vec, VecList
+from isa.operands.general import SCRATCH
 
-TMP = Reg("x", 27)  # Go's REGTMP, the scratch register of multi-word rows.
+TMP = Reg("x", SCRATCH)  # Go's REGTMP, the scratch register of multi-word rows.
 
 # R18 belongs to the platform and R28 holds the goroutine, so Go hides both behind other names.
 _SPECIAL_NAMES = {18: "R18_PLATFORM", 28: "g", ZR: "ZR", SP: "RSP"}

@@ -35,6 +35,7 @@ from isa.go.arguments import (
 )
 from isa.go.constants import build, halves_unlike, is_addcon, is_bitcon, is_movcon, unsigned
 from isa.go.shapes import Shape
+from isa.operands.vector_immediates import float_bytes
 
 # Go refuses to read a write-only register and to write a read-only one. It has no name for ID_AA64ISAR2_EL1.
 _READABLE = re.compile(rf"(?!PMSWINC_|ID_AA64ISAR2_)(?:{SYSTEM_REGISTER.pattern})")
@@ -74,7 +75,7 @@ def _float(meaning: str, test: Callable[[float, Shape], bool]) -> OperandClass:
 
 def _is_short_float(value: float, _shape: Shape) -> bool:
     # 2.0 has the encoding 0, which Go takes to mean that it has none.
-    return value != 2.0 and any(abs(value) * 2.0**exponent in range(16, 32) for exponent in range(8))
+    return value != 2.0 and value in float_bytes()
 
 
 def _modified(name: str, meaning: str, hows: tuple[str, ...]) -> OperandClass:

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from isa import codec
 from isa.arguments import Mem, Reg, Shifted
-from isa.diagnosis import closest
+from isa.diagnosis import closest, explain_count, explain_unknown
 from isa.errors import EncodingError
 from isa.go.arguments import TMP, Address, GoArgument, Pair, render, spell
 from isa.go.classes import OperandClass
@@ -33,8 +33,7 @@ def select(opcode: str, arguments: Sequence[GoArgument]) -> Form:
         raise _unknown_opcode(opcode)
     candidates = [form for form in forms if len(form.classes) == len(arguments)]
     if not candidates:
-        counts = " or ".join(map(str, sorted({len(form.classes) for form in forms})))
-        raise EncodingError(f"{opcode} takes {counts} operand{'' if counts == '1' else 's'}, not {len(arguments)}")
+        raise explain_count(opcode, {len(form.classes) for form in forms}, len(arguments))
     for position, argument in enumerate(arguments):
         accepting = [form for form in candidates if form.classes[position].accepts(argument, form.shape)]
         if not accepting:
@@ -144,5 +143,4 @@ def _registers(argument: GoArgument) -> list[Reg]:
 def _unknown_opcode(opcode: str) -> EncodingError:
     if reason := omitted_mnemonic(opcode.lower().removeprefix("v")):
         return EncodingError(f"{opcode} {reason}")
-    close = closest(opcode, forms_by_opcode()) or closest(opcode.upper(), forms_by_opcode())
-    return EncodingError(f"unknown instruction '{opcode}'", hint=f"did you mean {close}?" if close else None)
+    return explain_unknown(opcode, closest(opcode, forms_by_opcode()) or closest(opcode.upper(), forms_by_opcode()))

@@ -56,7 +56,7 @@ class TestedBit(Number):
         return Imm(fields["bit5"] + shape.bits - 32)
 
 
-class LeftShift(Number):
+class BitfieldShift(Number):
     """lsl's amount, as the bitfield move that it is."""
 
     def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
@@ -239,7 +239,7 @@ Half = ShiftedNumber("#imm16{, lsl}", "imm16 hw", "movw")
 HalfAt = PlacedHalfword("#imm16{, lsl}", "imm16 hw", "movw")
 MovImm, MovNotImm = MovedHalfword("#wide", inverted=False), MovedHalfword("#~wide", inverted=True)
 Immr, Imms = BitPosition("#immr", "immr"), BitPosition("#imms", "imms")
-LslAmount = LeftShift("#shift", "immr imms")
+LslAmount = BitfieldShift("#shift", "immr imms")
 AtBit, InsWidth = InsertPosition("#lsb", "immr"), InsertWidth("#width", "imms")
 FromBit, ExtWidth = BitPosition("#lsb", "immr"), ExtractWidth("#width", "imms")
 Imm5, Imm16, Nzcv = Number("#imm5", "imm5"), Number("#imm16", "imm16"), Number("#nzcv", "nzcv")

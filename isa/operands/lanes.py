@@ -73,8 +73,7 @@ class Table(Operand):
         return VecList(fields["n"], self.count, "16b")
 
     def read(self, cpu: Recorder) -> Value:
-        if self.count > 1:
-            cpu.traits.add("pair" if self.count == 2 else f"{self.count}_registers")
+        cpu.note_registers(self.count)
         return concatenate(*[cpu.read(V0 + (cpu.fields["n"] + i) % 32, 8, 16) for i in range(self.count)])
 
 

@@ -72,7 +72,7 @@ class Place(Operand):
             return []
         if self.count == 1:
             return cpu.load(self.address(cpu), bits, lanes)
-        cpu.traits.add("pair" if self.count == 2 else f"{self.count}_registers")
+        cpu.note_registers(self.count)
         data = cpu.load(self.address(cpu), bits, lanes * self.count)
         return [data.pick(range(i * lanes, (i + 1) * lanes)) for i in range(self.count)]
 
@@ -81,8 +81,7 @@ class Place(Operand):
 
     def packed(self, cpu: Recorder, value: Value | list[Value]) -> Value:
         """What a store puts in memory."""
-        if self.count > 1:
-            cpu.traits.add("pair" if self.count == 2 else f"{self.count}_registers")
+        cpu.note_registers(self.count)
         parts = [value] if isinstance(value, Value) else value
         return concatenate(*[part.resize(self.element(cpu.shape)[0]) for part in parts])
 

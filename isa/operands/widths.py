@@ -39,7 +39,7 @@ class Wide(Simd):
         super().write(cpu, value)
 
 
-class Half(Simd):
+class Narrow(Simd):
     """The narrow elements. Writing the upper half keeps the lower, and writing the lower clears the upper."""
 
     def read(self, cpu: Recorder) -> Value:
@@ -53,7 +53,7 @@ class Half(Simd):
         super().write(cpu, value)
 
 
-class UnshiftedHalf(Half):
+class Unshifted(Narrow):
     """The source of sxtl and uxtl, which are shifts by zero."""
 
     def encode(self, argument: Reg | Vec, shape: Shape, fields: Fields) -> None:
@@ -85,6 +85,6 @@ class ShiftAmount(Number):
 
 VdWide, VnWide, VmWide = Wide("Vd.wide", "d", "w"), Wide("Vn.wide", "n"), Wide("Vm.wide", "m")
 VaccWide = Wide("Vd.wide", "d", "rw", role="accumulator")
-VdHalf, VnHalf, VmHalf = Half("Vd", "d", "w"), Half("Vn", "n"), Half("Vm", "m")
-VnUnshifted = UnshiftedHalf("Vn", "n imm7")
+VdHalf, VnHalf, VmHalf = Narrow("Vd", "d", "w"), Narrow("Vn", "n"), Narrow("Vm", "m")
+VnUnshifted = Unshifted("Vn", "n imm7")
 RightShift, LeftShift = ShiftAmount(right=True), ShiftAmount(right=False)

@@ -20,14 +20,6 @@ def fetch_and(operation: Callable[[Value, Value], Value]) -> Callable[[Value, Va
     return lambda s, old: (old, operation(old, s))
 
 
-def larger(old: Value, s: Value) -> Value:
-    return where(old > s, old, s)
-
-
-def smaller(old: Value, s: Value) -> Value:
-    return where(old < s, old, s)
-
-
 def compare_and_swap(expected: Value, desired: Value, old: Value) -> tuple[Value, Value]:
     return old, where(old == expected, desired, old)
 

@@ -6,7 +6,8 @@ from isa.operands.atomics import Aligned, Desired, DesiredPair, Expected, Expect
 from isa.operands.general import Rt, RtOut, Ru, RuOut
 from isa.row import Alias, Entry, Row
 from isa.semantics.integer import copy, signed
-from isa.semantics.memory import compare_and_swap, compare_and_swap_pair, fetch_and, larger, smaller, store_exclusive
+from isa.semantics.lanewise import maximum, minimum
+from isa.semantics.memory import compare_and_swap, compare_and_swap_pair, fetch_and, store_exclusive
 from isa.shapes import WX, Shape, Shapes, log2
 
 _SIZES = {"b": 8, "h": 16, "w": 32, "x": 64}
@@ -56,10 +57,10 @@ ROWS: list[Entry] = [
     Row("ldclr*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 001 00 n t", "atomic", fetch_and(lambda old, s: old & ~s), "lse"),
     Row("ldeor*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 010 00 n t", "atomic", fetch_and(lambda old, s: old ^ s), "lse"),
     Row("ldset*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 011 00 n t", "atomic", fetch_and(lambda old, s: old | s), "lse"),
-    Row("ldsmax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 100 00 n t", "atomic", fetch_and(signed(larger)), "lse"),
-    Row("ldsmin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 101 00 n t", "atomic", fetch_and(signed(smaller)), "lse"),
-    Row("ldumax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 110 00 n t", "atomic", fetch_and(larger), "lse"),
-    Row("ldumin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 111 00 n t", "atomic", fetch_and(smaller), "lse"),
+    Row("ldsmax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 100 00 n t", "atomic", fetch_and(signed(maximum)), "lse"),
+    Row("ldsmin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 101 00 n t", "atomic", fetch_and(signed(minimum)), "lse"),
+    Row("ldumax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 110 00 n t", "atomic", fetch_and(maximum), "lse"),
+    Row("ldumin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 111 00 n t", "atomic", fetch_and(minimum), "lse"),
     Row("swp*",    ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 1 000 00 n t", "atomic", fetch_and(lambda old, s: s), "lse"),
 
     Alias("stadd*",  RELEASING, (Rs, Aligned), 4, "ldadd*",  t=ZR),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from codegen.compiler import compile_expression, require_level
-from isa.errors import Error
+from isa.errors import Error, quoted
 from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
 from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
@@ -90,7 +90,7 @@ def find_suite(
     if not (isinstance(lower, str) and isinstance(inputs, Mapping)):
         raise Error('give an expression and its inputs, as in check(lower="a * a", inputs={"a": "?xf32"})')
     if size is not None and not (isinstance(size, Integral) and int(size) >= 0):
-        raise Error(f"the size is a whole number from 0 up, not {size!r}")
+        raise Error(f"the size is a whole number from 0 up, not {quoted(size)}")
     return Suite([expression_case(lower, inputs, DEFAULT_SIZE if size is None else int(size))])
 
 
@@ -117,7 +117,7 @@ class Checker:
         if not isinstance(entry, str | None):
             raise Error(f"the entry is the name of a function, not a {type(entry).__name__}")
         if ulp is not None and not (isinstance(ulp, int) and ulp >= 0):
-            raise Error(f"the tolerance is a whole number of ULP from 0 up, not {ulp!r}")
+            raise Error(f"the tolerance is a whole number of ULP from 0 up, not {quoted(ulp)}")
         if kernel is None and entry is not None:
             raise Error("--entry names a function of the --kernel file; give that too")
         self._core = require_core(core)

@@ -7,7 +7,7 @@ from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
-from codegen.tensors import DTYPES, DType, TensorType, TooLarge
+from codegen.tensors import DTYPES_BY_NUMPY_NAME, DType, TensorType, TooLarge
 from isa.characters import first_oddity
 from isa.errors import Error
 from optab.checking.cases import Array
@@ -15,7 +15,6 @@ from optab.checking.cases import Array
 T = TypeVar("T")
 
 _KINDS = {list: "a list", dict: "an object", str: "a string", bool: "true or false"}
-_DTYPES = {dtype.numpy_name: dtype for dtype in DTYPES.values()}
 
 
 class Unsupported(Error):
@@ -57,10 +56,10 @@ def tensor(description: object) -> Array:
     descriptor, dtype_key = (
         (description["descriptor"], "dataType") if "descriptor" in description else (description, "type")
     )
-    if (name := field(descriptor, dtype_key, str)) not in _DTYPES:
+    if (name := field(descriptor, dtype_key, str)) not in DTYPES_BY_NUMPY_NAME:
         raise Unsupported(f"the type {name!r} is not supported")
     shape = tuple(map(_extent, field(descriptor, "shape", list)))
-    type_ = TensorType(shape, _DTYPES[name])
+    type_ = TensorType(shape, DTYPES_BY_NUMPY_NAME[name])
     data = description.get("data")
     if not isinstance(data, list):
         return np.broadcast_to(elements([data], type_.dtype).reshape(()), shape)
@@ -102,7 +101,7 @@ def elements(values: list[Any], dtype: DType) -> Array:
                 return np.array(numbers, complex if dtype.is_complex else float).astype(dtype.numpy)
     except (Error, OverflowError) as error:
         raise Error(f"a tensor's 'data' must be a number or a list of numbers: {error}") from None
-    low, high = (np.iinfo(dtype.numpy).min, np.iinfo(dtype.numpy).max) if dtype.is_integer else (0, 1)
+    low, high = dtype.limits
     for value in numbers:
         if not low <= value.real <= high or value.real % 1:
             raise Error(f"{_shown(value)} is not a value of {dtype.numpy_name}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from isa.errors import Error
+from isa.errors import Error, plural, quoted
 from optab.checking.cases import Case, Suite, Unrunnable
 from optab.checking.json_text import read_json
 from optab.checking.json_values import Unsupported, elements, field, tensor
@@ -33,7 +33,7 @@ def read_suite(files: Iterable[str], op: str | None = None) -> Suite:
     A malformed case or file does not stop the others. With no others, it is an error.
     """
     if op is not None and not (isinstance(op, str) and op in OPERATORS):
-        raise Error(f"the op is one of {', '.join(OPERATORS)}, not {op!r}")
+        raise Error(f"the op is one of {', '.join(OPERATORS)}, not {quoted(op)}")
     suite = Suite()
     for file in files:
         try:
@@ -67,7 +67,7 @@ def _read_tests(path: str, notes: list[str]) -> list[Any]:
     except Error as error:
         raise Error(f"{display_name(path)}: error: {error}") from None
     if above:
-        lines = f"{len(above)} line{'s' * (len(above) > 1)}"
+        lines = f"{len(above)} {plural('line', len(above))}"
         notes.append(f"{display_name(path)}: passed over {lines} of text above the JSON, from {above[0][:40]!r}")
     return tests
 

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
 
-import numpy as np
-
 from codegen.expression import parse
 from codegen.expression_text import MAX_LENGTH
 from codegen.graph import Input
 from codegen.tensors import DType, TensorType, TooLarge
-from isa.errors import Error
+from isa.errors import Error, plural
 from optab.checking import json_values, slack
 from optab.checking.cases import Array, Case, Expectation
 from optab.checking.json_values import Unsupported
@@ -80,8 +78,8 @@ def _bound(options: Options, key: str, absent: float, x: Term) -> str:
     if isinstance(bound, float) and math.isnan(bound):
         bound = absent
     if x.type.dtype.is_integer:
-        limits = np.iinfo(x.type.dtype.numpy)
-        bound = int(min(max(bound, limits.min), limits.max))
+        lowest, highest = x.type.dtype.limits
+        bound = int(min(max(bound, lowest), highest))
     return _literal(bound, x.type.dtype)
 
 
@@ -128,7 +126,7 @@ class Graph:
         """`options["c"]` is a Term."""
         operator = operator_named(op)
         if len(operands) != (count := len(operator.parameters)):
-            raise Error(f"{op} takes {count} input{'s' * (count > 1)}, not {len(operands)}")
+            raise Error(f"{op} takes {count} {plural('input', count)}, not {len(operands)}")
         if unknown := [key for key in options if key not in (*operator.options, "label")]:
             raise Unsupported(f"{op} has no option {unknown[0]!r}")
         text, ulp = operator.write(*operands, options)
