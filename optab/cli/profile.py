@@ -63,7 +63,7 @@ def command(
     The program's output goes to standard output, and the report to standard error. The exit status is the program's.
 
     \b
-    Examples:
+    Examples (examples/ is in optab's source tree):
       optab profile examples/saxpy.s --pipeline
       optab profile examples/saxpy.s --core cortex-a53 --core neoverse-n1
       optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
