@@ -91,7 +91,7 @@ def other_host(request, monkeypatch, tmp_path):
 
 
 def test_instructions_give_the_same_results_on_another_host(other_host):
-    verdicts = judge(ROWS, compiled=True).values()
+    verdicts = judge(ROWS).values()
     for verdict in verdicts:
         verdict.check()
     assert sum(bool(verdict.compiled) for verdict in verdicts) > len(ROWS) // 2
