@@ -1,10 +1,7 @@
 """Sources as people really save and paste them."""
 
-import os
 import random
 import re
-import subprocess
-import sys
 
 import pytest
 from click.testing import CliRunner
@@ -12,6 +9,7 @@ from click.testing import CliRunner
 import optab
 from optab.cli import main
 from tests.assembler.test_errors import message
+from tests.locales import in_an_ascii_locale
 
 # A main file and the header that it includes.
 SOURCES = {
@@ -60,8 +58,7 @@ def test_a_saved_file_gives_the_clean_result(tmp_path, name, saving):
 @pytest.mark.parametrize("name", SOURCES)
 def test_an_ascii_locale(tmp_path, name):
     path = save(tmp_path / "été", name, SAVINGS["line comment"])
-    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
-    done = subprocess.run([sys.executable, "-m", "optab", "asm", path], env=os.environ | locale, capture_output=True)
+    done = in_an_ascii_locale("asm", path, output="ascii")
     assert (done.returncode, done.stderr) == (0, b"")
     assert b"00400008" in done.stdout
     assert b"\x1b" not in done.stdout

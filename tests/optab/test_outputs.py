@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from optab.cli import main
+from tests.locales import in_an_ascii_locale
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes and limits")
 
@@ -148,8 +149,7 @@ def test_accents_are_read_and_written_in_an_ascii_locale():
     Path(os.fsdecode("bäse.toml".encode())).write_bytes(b'extends = "cortex-a53" # caf\xe9')
     Path("my.toml").write_bytes('extends = "bäse.toml"'.encode())
     Path("vectors/relu.json").write_bytes(FILES["vectors/relu.json"].replace('"x",', '"né 中",').encode())
-    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "latin-1"}
-    result = in_a_process("check vectors --core my.toml --json é.json", stdout=subprocess.PIPE, env=locale)
+    result = in_an_ascii_locale("check", "vectors", "--core", "my.toml", "--json", "é.json", output="latin-1")
     assert result.returncode == 0
     assert b"n\xe9 \\u4e2d" in result.stdout
     assert b'"passed": 1' in Path("é.json").read_bytes()
