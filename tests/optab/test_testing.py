@@ -57,7 +57,7 @@ def test_every_form_gives_an_instruction_at_both_ends_of_its_fields(tmp_path):
 
 def test_a_mnemonic_is_drawn_in_all_of_its_banks_unless_a_group_says_which():
     assert {text.replace(" sp", " x")[4] for text in drawn(texts("ADD"), 200)} == set("wxvd")
-    assert {text[4] for text in drawn(texts("add", group="simd"), 50)} == set("vd")
+    assert {text[4] for text in drawn(texts("add", group="simd"), 200)} == set("vd")
 
 
 def test_a_core_keeps_to_its_features():
