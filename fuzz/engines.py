@@ -99,7 +99,7 @@ def check_program(data: bytes) -> None:
     """The bytes seed a program of loops and calls. A few stray words make it fault or go astray in compiled code."""
     random = Random(data)
     core = load_core(random.choice(core_names()))
-    lines = program(random, core).split("\n")
+    lines = program(random, core).split("\n")  # type: ignore[no-untyped-call]
     for _ in range(random.randrange(3)):
         stray = f"cmp x27, #{random.randrange(550)}; b.hi .+8; .inst {random_word(random):#x}"
         lines.insert(random.randrange(lines.index("leaf:") + 1, lines.index("end: nop")), stray)

@@ -14,14 +14,17 @@ from fuzz.text import EDGES, TextMutator
 from optab.checking.webnn import OPERATORS
 
 _TYPES = ("float32", "float16", "int32", "uint8", "int8", "int64", "uint64", "uint32", "float64", "int4")
-_OPTIONS = {"clamp": {"minValue": -1, "maxValue": 2}, "gemm": {"alpha": 2, "beta": 0.5, "aTranspose": True}}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "clamp": {"minValue": -1, "maxValue": 2},
+    "gemm": {"alpha": 2, "beta": 0.5, "aTranspose": True},
+}
 _ODD_NUMBERS = [-1, 0.5, -0.0, 1e-320, 1e39, -1e308, math.nan, math.inf, "NaN", "-Infinity", "9007199254740995n"]
 _ODD_VALUES = [
     *(None, True, "", "a", "c", "9" * 5000 + "n", "\ud800", "\u0663n", *_ODD_NUMBERS),
     *([], {}, [[]], [0], [1], [4], [2, 0], [2, 1], [1, 2, 2], [[1, 2], [3]], [[1, 2], [3, 4]], [1] * 70),
     *([1 << 20, 1 << 20], [0, 1 << 63], [0, 1 << 28, 1 << 28, 1 << 28]),
 ]
-_SHAPES = ([], [0], [3], [1, 1], [3, 3], [0, 0], [2, 0], [0, 2], [2, 1, 1], [1] * 8, [0, 1 << 28, 1 << 28, 1 << 28])
+_SHAPES = [[0], [], [3], [1, 1], [3, 3], [0, 0], [2, 0], [0, 2], [2, 1, 1], [1] * 8, [0, 1 << 28, 1 << 28, 1 << 28]]
 _MOST_ELEMENTS = 1024
 
 

@@ -5,7 +5,7 @@ from hashlib import sha1
 from pathlib import Path
 from random import Random
 
-import atheris
+import atheris  # type: ignore[import-untyped]
 
 from fuzz import target_named
 from fuzz.findings import Recorder

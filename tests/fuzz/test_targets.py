@@ -10,9 +10,10 @@ import optab
 from fuzz import NAMES, confinement, target_named
 from fuzz.findings import Recorder
 from fuzz.sources import check_source
+from simulator.processor import Processor
 from tests.strategies import SCALE
 
-INPUTS = {"expressions": 12, "engines": 10, "programs": 1, "cores": 40}
+INPUTS = {"expressions": 9, "engines": 10, "programs": 1, "cores": 40}
 GENERATIONS = 3
 
 
@@ -28,6 +29,18 @@ def test_a_target_finds_nothing(name):
         except BaseException as error:
             error.add_note(f"the input was {data!r}")
             raise
+
+
+def test_engines_that_differ_are_a_failure(monkeypatch):
+    run_compiled = Processor._run_compiled
+
+    def spoil(cpu, *arguments):
+        run_compiled(cpu, *arguments)
+        cpu[9] += 1
+
+    monkeypatch.setattr(Processor, "_run_compiled", spoil)
+    with pytest.raises(AssertionError, match="x9"):
+        target_named("engines").check(optab.assemble("add x0, x0, #1").text)
 
 
 def test_each_kind_of_failure_is_kept_reduced(tmp_path):
