@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from assembler.limits import ERROR_LIMIT
 from assembler.stray import first_stray
-from isa.characters import describe_character
+from isa.characters import describe_character, masked
 from isa.errors import Error
 from isa.image import SourceLine
 
 EXCERPT_WIDTH = 160
 _LONGEST_CAUSE = 400  # A cause may quote a name, and a name may be as long as the file.
-_BLANKS = str.maketrans("\f\v\r", "   ")
 
 
 class SourceError(Error):
@@ -61,7 +60,7 @@ class Diagnostic(NamedTuple):
         rows = [f"{self.line.file}:{self.line.line}:{self.column + 1}: error: {self.cause}", excerpt, f"{indent}^"]
         if self.hint:
             rows += ("hint: " + self.hint.replace("\n", "\n      ")).split("\n")
-        return "\n".join(map(printable, rows + _callers(self.line)))
+        return "\n".join(map(masked, rows + _callers(self.line)))
 
 
 class AssemblyError(Error):
@@ -103,11 +102,4 @@ def _shortened(cause: str) -> str:
 
 
 def warn(place: str, text: str) -> None:
-    sys.stderr.write(printable(f"{place}: warning: {text}") + "\n")
-
-
-def printable(text: str) -> str:
-    """`text` without what a terminal would take for a command."""
-    if text.replace("\t", " ").isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\t" else "?" for c in text.translate(_BLANKS))
+    sys.stderr.write(masked(f"{place}: warning: {text}") + "\n")

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from isa.image import PROGRAM_HEADER_SIZE
+from isa.image import PROGRAM_HEADER_SIZE, Segment
 
 ET_REL, ET_EXEC = 1, 2
 SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS = 1, 2, 3, 4, 8
@@ -93,3 +93,10 @@ class ElfFile:
         info, other = symbol.binding << 4 | symbol.kind, _STV_HIDDEN * symbol.hidden
         numbers = (symbol.value % (1 << 64), symbol.size % (1 << 64))
         return SYMBOL.pack(self._name(symbol.name), info, other, symbol.section, *numbers)
+
+
+def section_for(segment: Segment) -> SectionHeader:
+    """The name, flags and address of the section that stands for a segment."""
+    name = ".text" if segment.executable else ".data" if segment.writable else ".rodata"
+    flags = SHF_ALLOC | SHF_WRITE * segment.writable | SHF_EXECINSTR * segment.executable
+    return SectionHeader(name, SHT_PROGBITS, flags, segment.address)

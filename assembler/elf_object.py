@@ -9,13 +9,13 @@ from assembler.diagnostics import SourceError
 from assembler.elf_file import ElfFile, ElfSymbol, SectionHeader
 from assembler.elf_relocations import relocation_type
 from assembler.indirection import is_thread_local, needs_slot
-from assembler.linker import is_visible, patch
-from assembler.objects import Object, Reference, Section, Symbol
+from assembler.linker import patch
+from assembler.objects import Object, Reference, Section, Symbol, is_visible, section_family
 from isa.errors import EncodingError, Error
 from isa.relocations import DISTANCES, field_kind
 
 _RELA = struct.Struct("<QIIQ")  # The offset, type, symbol and addend.
-_SECTION_TYPES = {"note": 7, "init_array": 14, "fini_array": 15, "preinit_array": 16}
+_SECTION_TYPES = {".note": 7, ".init_array": 14, ".fini_array": 15, ".preinit_array": 16}
 
 
 def relocatable(unit: Object) -> bytes:
@@ -39,8 +39,7 @@ def relocatable(unit: Object) -> bytes:
 
 
 def _header(section: Section) -> SectionHeader:
-    family = section.name.removeprefix(".").partition(".")[0]
-    kind = elf.SHT_NOBITS if section.zeroed else _SECTION_TYPES.get(family, elf.SHT_PROGBITS)
+    kind = elf.SHT_NOBITS if section.zeroed else _SECTION_TYPES.get(section_family(section.name), elf.SHT_PROGBITS)
     flags = elf.SHF_WRITE * section.writable | elf.SHF_EXECINSTR * section.executable
     flags |= elf.SHF_ALLOC | elf.SHF_TLS * section.thread_local
     return SectionHeader(section.name, kind, flags, size=section.size, alignment=section.alignment)
@@ -63,9 +62,8 @@ def _left_for_the_linker(unit: Object, section: Section) -> Iterator[tuple[Refer
             if use.symbol and not is_visible(use.symbol) and use.symbol not in unit.symbols:
                 raise SourceError(f"undefined symbol '{use.symbol}'")
             if not use.data_size:
-                patch(
-                    section, -use.offset, use, 0
-                )  # Leaves the field zero, and sets any shift that the modifier implies.
+                # Leaves the field zero, and sets any shift that the modifier implies.
+                patch(section, -use.offset, use, 0)
             yield use, relocation_type(use, word)
         except (SourceError, EncodingError) as error:
             unit.diagnostics.add(use.line, SourceError(error.cause, use.column, error.hint))

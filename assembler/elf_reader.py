@@ -15,7 +15,7 @@ from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from assembler.elf_file import SHN_ABS, SHN_COMMON, SHN_UNDEF, STT_TLS, SYMBOL
-from assembler.objects import IMAGE_LIMIT
+from assembler.limits import IMAGE_LIMIT
 from isa.errors import Error
 from isa.image import BASE_ADDRESS, PAGE, Image, ProgramHeaders, Segment
 

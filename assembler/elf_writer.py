@@ -66,12 +66,11 @@ def _add_segment(file: ElfFile, segment: Segment, shown: int) -> bytes:
     """Returns its program header. A section covers the first `shown` bytes."""
     address, stored = segment.address, len(segment.data)
     offset = file.append(segment.data, LARGEST_PAGE, address)
-    name = ".text" if segment.executable else ".data" if segment.writable else ".rodata"
-    flags = elf.SHF_ALLOC | elf.SHF_WRITE * segment.writable | elf.SHF_EXECINSTR * segment.executable
+    header = elf.section_for(segment)
     if shown or segment.executable:
-        file.add_section(SectionHeader(name, elf.SHT_PROGBITS, flags, address, offset, shown))
+        file.add_section(header._replace(offset=offset, size=shown))
     if zeros := segment.size - stored:
-        file.add_section(SectionHeader(".bss", elf.SHT_NOBITS, flags, address + stored, offset + stored, zeros))
+        file.add_section(SectionHeader(".bss", elf.SHT_NOBITS, header.flags, address + stored, offset + stored, zeros))
     access = 4 | segment.writable << 1 | segment.executable
     return _PROGRAM_HEADER.pack(_PT_LOAD, access, offset, address, address, stored, segment.size, LARGEST_PAGE)
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from assembler.diagnostics import SourceError
+from assembler.limits import NESTING_LIMIT
 from assembler.scanner import Scanner, unescape
 
-NESTING_LIMIT = 100
 MASK = (1 << 64) - 1
 
 # GNU as knows five escapes in a character, and drops any other backslash: '\0' is the digit.

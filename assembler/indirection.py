@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from assembler.objects import Object, Reference, Section, Symbol
+from assembler.objects import Object, Reference, Section, Symbol, code_of
 from isa.image import SourceLine
 
 TABLE_SYMBOL = "_GLOBAL_OFFSET_TABLE_"
@@ -71,6 +71,6 @@ def _append(table: Section, use: Reference, modifier: str) -> None:
 
 def _add_resolver(unit: Object, line: SourceLine) -> None:
     if _RESOLVER not in unit.symbols:
-        code = bytearray(b"".join(word.to_bytes(4, "little") for word in _RESOLVER_CODE))
+        code = bytearray(code_of(_RESOLVER_CODE))
         section = unit.sections[" tlsdesc"] = Section(".text.tlsdesc", executable=True, alignment=4, data=code)
         unit.symbols[_RESOLVER] = Symbol(section, 0, line)

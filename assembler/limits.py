@@ -1,6 +1,9 @@
-"""How much source the assembler takes, in either syntax."""
+"""How much the assembler takes and makes, in either syntax."""
 
 SOURCE_LIMIT = 64 << 20  # Bytes in a file.
 STATEMENT_LIMIT = 2_000_000  # After macros are expanded.
+NESTING_LIMIT = 100  # Of macros, includes or expressions.
+IMAGE_LIMIT = 1 << 30  # Bytes.
 ERROR_LIMIT = 1000  # Reading stops at this many.
+SPELLING_HINTS = 20  # Errors that get one. Each searches all symbols.
 OPERAND_LIMIT = 16  # Far more than any instruction takes.

@@ -1,37 +1,21 @@
 """Objects to an image: place the sections, then fill in every reference."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from assembler.diagnostics import Diagnostics, SourceError
 from assembler.indirection import TABLE_SYMBOL, add_offset_table, allocate_commons
-from assembler.objects import IMAGE_LIMIT, Object, Reference, Section, Symbol
-from assembler.runtime import offered
-from isa.diagnosis import closest
+from assembler.limits import IMAGE_LIMIT
+from assembler.objects import Object, Reference, Section, Symbol, data_bytes, is_visible
 from isa.errors import EncodingError, Error
-from isa.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, Segment
+from isa.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, Segment, round_up
 from isa.relocations import relocation
 
 LARGEST_PAGE = 0x10000  # Segments share no page, whichever size the kernel uses.
 STUB_ROOM = 64  # Kept free after the text, for an executable's start-up code.
 THREAD_CONTROL_BLOCK = 16  # The ABI's room between the thread pointer and the thread's variables.
-SPELLING_HINTS = 20  # Each one searches all symbols.
-# Such as __udivti3, __addtf3, __muldc3 and __aarch64_ldadd8_relax.
-_LIBGCC = re.compile(r"__(aarch64_\w+|[a-z]+(ti|tf|[sdt]c)([sdt][fi])?[234]?)")
-# The commoner names of glibc that the built-in runtime lacks.
-_LIBC = re.compile(
-    r"str(n?(dup|casecmp)|n(cpy|cat|len)|r?chr|str|c?spn|tok|error|to(u?ll?|[df]))|memchr|ato(f|ll)|l?abs|s?rand(om)?"
-    r"|f(open|close|read|seek|tell|eof)|ungetc|gets|getline|perror|v(f|s|sn)?printf|open|close|read|write|u?sleep"
-    r"|qsort|bsearch|time|clock(_gettime)?|getenv|atexit|to(upper|lower)|is(alpha|digit|alnum|space|upper|lower)"
-    r"|(sqrt|pow|exp|log(2|10)?|a?(sin|cos|tan)|floor|ceil|fmod)f?|__(ctype_\w+|errno_location|\w+_chk)"
-)
 
 Placement = dict[Section, int]
-
-
-def align(value: int, alignment: int) -> int:
-    return value + -value % alignment
 
 
 def _rank(section: Section) -> int:
@@ -56,9 +40,9 @@ def place(objects: Sequence[Object]) -> Placement:
     address = BASE_ADDRESS
     for group in filter(None, _groups(objects)):
         for section in group:
-            addresses[section] = align(address, section.alignment)
+            addresses[section] = round_up(address, section.alignment)
             address = addresses[section] + section.size
-        address = align(address + STUB_ROOM, 64) + LARGEST_PAGE
+        address = round_up(address + STUB_ROOM, 64) + LARGEST_PAGE
     if address - BASE_ADDRESS > IMAGE_LIMIT + 4 * LARGEST_PAGE:
         raise Error("error: the image would be larger than the limit of 1 GiB")
     return addresses
@@ -121,7 +105,10 @@ class _Linker:
             return self._address(symbol) + reference.addend - self._origin(unit, reference, symbol)
         if name in unit.weak:
             return reference.addend
-        raise SourceError(f"undefined symbol '{name}'", hint=self._hint(unit, name))
+        from assembler.undefined import hint_for  # A correct program does without it.
+
+        hint = hint_for(name, unit, self.objects, self.exported, len(self.diagnostics.found))
+        raise SourceError(f"undefined symbol '{name}'", hint=hint)
 
     def _origin(self, unit: Object, reference: Reference, symbol: Symbol) -> int:
         """The address from which the reference's modifier measures."""
@@ -135,22 +122,6 @@ class _Linker:
 
     def _address(self, symbol: Symbol) -> int:
         return symbol.value + (self.addresses.get(symbol.section, 0) if symbol.section else 0)
-
-    def _hint(self, unit: Object, name: str) -> str | None:
-        for other in self.objects:
-            if name in other.symbols:
-                return f"{other.symbols[name].line.file} defines it, but does not export it with .global"
-        if _LIBC.fullmatch(name):
-            return "the built-in C runtime lacks it; link with gcc -static, and run that"
-        if _LIBGCC.fullmatch(name):
-            return "libgcc has it; link the program with gcc -static, and run that"
-        if len(self.diagnostics.found) >= SPELLING_HINTS:
-            return None
-        known = {*unit.symbols, *self.exported, *(() if unit.go_functions else offered())}
-        if name.startswith("_") and name[1:] in offered():
-            return f"the underscore is Apple's convention; on Linux the name is '{name[1:]}'"
-        close = closest(name, (each for each in known if is_visible(each) or each[2:].isidentifier()))
-        return f"did you mean '{close}'?" if close else None
 
     def _segment(self, sections: list[Section]) -> Segment:
         start = self.addresses[sections[0]]
@@ -197,10 +168,6 @@ class _Linker:
         return tuple(sorted(built_in))
 
 
-def is_visible(name: str) -> bool:
-    return not name.startswith(".L")
-
-
 def patch(section: Section, address: int, reference: Reference, target: int) -> None:
     """Puts `target` into the section, which starts at `address`."""
     place = address + reference.offset
@@ -216,10 +183,3 @@ def patch(section: Section, address: int, reference: Reference, target: int) -> 
         raise SourceError(f"this instruction does not take :{reference.modifier}:")
     else:
         raise SourceError("this operand cannot hold an address", hint="load an address with adr, or adrp and :lo12:")
-
-
-def data_bytes(value: int, size: int, column: int | None = None) -> bytes:
-    """A signed or unsigned value, little-endian."""
-    if abs(value) >> 8 * size:
-        raise SourceError(f"{value:#x} does not fit in {8 * size} bits", column)
-    return (value % (1 << 8 * size)).to_bytes(size, "little")

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from assembler.diagnostics import printable
 from assembler.disassembler import words_of
 from assembler.linker import place
 from assembler.objects import Object, Section
+from isa.characters import masked
 from isa.image import SourceLine
 
 _ROW_BYTES = 8
@@ -63,7 +63,7 @@ def _rows(section: Section, address: int, offset: int, size: int, line: SourceLi
 
 @lru_cache(maxsize=1 << 16)
 def _shown(text: str) -> str:
-    return printable(text.expandtabs().rstrip())
+    return masked(text.expandtabs().rstrip())
 
 
 def to_hex(code: bytes) -> str:

@@ -1,12 +1,13 @@
 """One source file, assembled but not yet placed: what either syntax makes and the linker takes."""
 
+import struct
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from assembler.diagnostics import Diagnostics, LimitError
+from assembler.diagnostics import Diagnostics, LimitError, SourceError
+from assembler.limits import IMAGE_LIMIT
 from isa.image import GoABI, SourceLine
-
-IMAGE_LIMIT = 1 << 30
 
 
 class Reference(NamedTuple):
@@ -90,7 +91,7 @@ class Object:
     def section(self, name: str) -> Section:
         """The section with this name, made on first use with the attributes that ELF gives the name."""
         if name not in self.sections:
-            family = "." + name.removeprefix(".").partition(".")[0]
+            family = section_family(name)
             executable = family in (".text", ".init", ".fini")
             writable = family in (".data", ".bss", ".tdata", ".tbss", ".init_array", ".fini_array")
             loaded = executable or writable or family == ".rodata"
@@ -104,3 +105,23 @@ class Object:
         if left < 0:
             raise LimitError("the image would be larger than the limit of 1 GiB")
         return left
+
+
+def code_of(words: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(words)}I", *words)
+
+
+def section_family(name: str) -> str:
+    """`.text` for `.text.hot`."""
+    return "." + name.removeprefix(".").partition(".")[0]
+
+
+def is_visible(name: str) -> bool:
+    return not name.startswith(".L")
+
+
+def data_bytes(value: int, size: int, column: int | None = None) -> bytes:
+    """A signed or unsigned value, little-endian."""
+    if abs(value) >> 8 * size:
+        raise SourceError(f"{value:#x} does not fit in {8 * size} bits", column)
+    return (value % (1 << 8 * size)).to_bytes(size, "little")

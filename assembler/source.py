@@ -11,7 +11,7 @@ from assembler.dialects import calls_darwin, recognise
 from assembler.files import clean_text
 from assembler.limits import SOURCE_LIMIT
 from assembler.objects import Object
-from isa.errors import Error
+from isa.errors import Error, quoted
 
 SYNTAXES = ("gnu", "go")
 
@@ -34,7 +34,7 @@ def assemble_source(
 ) -> Object:
     """With no `syntax`, a text with a TEXT directive is Go's and any other is GNU's."""
     if syntax not in (None, *SYNTAXES):
-        raise Error(f"error: unknown syntax {syntax!r}; choose 'gnu' or 'go'")
+        raise Error(f"error: unknown syntax {quoted(syntax)}; choose 'gnu' or 'go'")
     if len(text) > SOURCE_LIMIT:
         raise Error(f"{filename}: error: larger than the limit of {SOURCE_LIMIT >> 20} MiB")
     try:

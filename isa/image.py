@@ -12,6 +12,10 @@ PROGRAM_HEADER_SIZE = 56
 RUNTIME_FILE = "<runtime>"  # The file in the source lines of the built-in C runtime.
 
 
+def round_up(number: int, step: int = PAGE) -> int:
+    return -(-number // step) * step
+
+
 @dataclass(frozen=True)
 class Segment:
     """`size` bytes of guest memory, of which those past `data` are zero."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from codegen.rewrites import rules_for
 from codegen.sizes import Size
 from codegen.tensors import TensorType, TooLarge, dtype_from_numpy, parse_type
 from isa.errors import Error
-from simulator.cores import DEFAULT_CORE, Core, load_core
+from simulator.cores import DEFAULT_CORE, optional_core
 from simulator.memory import DEFAULT_LIMIT
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ class Kernel:
 
         The arrays' shapes give the `?` sizes.
         """
-        return simulate(self._function, inputs, self._core, cold=False)
+        return simulate(self._function, inputs, self._core)
 
 
 def lower(
@@ -67,17 +66,11 @@ def lower(
         opt,
         name,
         syntax,
-        core=require_core(core),
+        core=optional_core(core),
         constants=constants_of(constants or {}),
         rules=rules_for(fast_math),
     )
     return Kernel(function, core)
-
-
-def require_core(core: str | Path | None) -> Core | None:
-    if not isinstance(core, str | PathLike | None):
-        raise Error(f"core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
-    return None if core is None or core == "none" else load_core(core)
 
 
 def require_flag(name: str, value: object) -> None:
@@ -107,13 +100,13 @@ def type_of(name: str, array: object) -> TensorType:
     return TensorType(array.shape, dtype_from_numpy(array.dtype.name))
 
 
-def simulate(function: Function, inputs: Mapping[str, "NDArray[Any]"], core: str | Path | None, cold: bool) -> "Result":
+def simulate(function: Function, inputs: Mapping[str, "NDArray[Any]"], core: str | Path | None) -> "Result":
     """Assembles `function` and calls it on a new machine."""
     from optab.machine import Machine
     from optab.program import assemble
 
     machine = Machine(assemble(function.source), core=core)
-    return call(machine, function, inputs, warm=not cold and require_core(core) is not None)
+    return call(machine, function, inputs, warm=optional_core(core) is not None)
 
 
 def call(machine: "Machine", function: Function, inputs: Mapping[str, "NDArray[Any]"], warm: bool) -> "Result":

@@ -4,12 +4,12 @@ import os
 from numbers import Integral
 from typing import Any
 
-from isa.errors import Error
+from isa.errors import Error, quoted
 from optab.profiling.recording import begin_recording, recording_of
 from optab.program import Program
 from optab.result import Result, result_of
 from simulator.calling import Caller
-from simulator.cores import DEFAULT_CORE, load_core
+from simulator.cores import DEFAULT_CORE, optional_core
 from simulator.memory import DEFAULT_LIMIT
 from simulator.process import Process
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
@@ -31,10 +31,8 @@ class Machine:
     ) -> None:
         if not isinstance(program, Program):
             raise Error(f"error: Machine takes what optab.assemble or optab.load gives, not {type(program).__name__}")
-        if not isinstance(core, str | os.PathLike | None):
-            raise Error(f"error: core must be a name, the path of a TOML file, or None, not {type(core).__name__}")
         max_instructions, max_memory = _count("max_instructions", max_instructions), _count("max_memory", max_memory)
-        model = None if core is None or core == "none" else load_core(os.fspath(core))
+        model = optional_core(core)
         self._process = Process(program.image, model, max_memory)
         if model:
             begin_recording(self._process)
@@ -58,5 +56,5 @@ class Machine:
 
 def _count(name: str, value: object) -> int:
     if not isinstance(value, Integral) or int(value) < 0:
-        raise Error(f"error: {name} must be a whole number, zero or more, not {value!r}")
+        raise Error(f"error: {name} must be a whole number, zero or more, not {quoted(value)}")
     return int(value)

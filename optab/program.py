@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from types import MappingProxyType, ModuleType
 
 from assembler.files import decode_source
-from assembler.limits import SOURCE_LIMIT
-from assembler.objects import IMAGE_LIMIT, Object
+from assembler.limits import IMAGE_LIMIT, SOURCE_LIMIT
+from assembler.objects import Object
 from assembler.source import assemble_source
-from isa.errors import Error
+from isa.errors import Error, quoted
 from isa.image import Image
 from optab.files import display_name, read_input
 
@@ -57,7 +57,7 @@ def disassembler_for(syntax: str) -> ModuleType:
 
         return disassembler
     if syntax != "go":
-        raise Error(f"error: the syntax must be 'gnu' or 'go', not {syntax!r}")
+        raise Error(f"error: the syntax must be 'gnu' or 'go', not {quoted(syntax)}")
     from assembler.go import disassembler as go_disassembler  # Only Go's syntax pays for Go's table.
 
     return go_disassembler

@@ -1,10 +1,10 @@
 """Hypothesis strategies for the table's instructions, to property-test encoders, decoders and kernels with."""
 
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from isa import codec
+from isa.diagnosis import did_you_mean
 from isa.errors import Error
 from isa.forms import Form, forms_named, forms_of, rows_by_mnemonic
 from isa.row import FEATURES
@@ -86,8 +86,7 @@ def _known(what: str, name: str, known: Collection[str]) -> str:
     if not isinstance(name, str):
         raise Error(f"error: a {what} is a str, not {type(name).__name__}")
     if name.lower() not in known:
-        close = get_close_matches(name.lower(), known, n=1)
-        hint = f"did you mean '{close[0]}'?" if close else "optab.testing.mnemonics() and GROUPS list the names"
+        hint = did_you_mean(name.lower(), known) or "optab.testing.mnemonics() and GROUPS list the names"
         raise Error(f"error: unknown {what} '{name}'; {hint}")
     return name.lower()
 

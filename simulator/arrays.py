@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isa.errors import Error
-from isa.image import PAGE
+from isa.image import PAGE, round_up
 from simulator.faults import BAD_ADDRESS, Fault
-from simulator.memory import READ, WRITE, Memory, OutOfMemory, round_up
+from simulator.memory import READ, WRITE, Memory, OutOfMemory
 
 LINE = 64
 _STAGGER = 17 * LINE  # Arrays that all began a page would fall into the same cache sets, as few real ones do.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Container
 
-from isa.effects import Effects, effects
 from isa.image import PAGE
 from isa.scope import omitted_word
 from simulator.cores import cores_with
@@ -26,12 +25,6 @@ class Block:
         self.stores = any(each.stores for each in prepared)
         self.last = prepared[-1]
         self.runs = 0
-
-
-def effects_of(word: int) -> Effects:
-    does = effects(word)
-    assert does is not None, "blocks hold only defined words"
-    return does
 
 
 def discover(memory: Memory, address: int, stops: Container[int], has_feature: Callable[[str], bool]) -> Block:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isa import registers
-from isa.errors import Error
+from isa.errors import Error, quoted
+from isa.image import round_up
 from simulator.arrays import Arrays
 from simulator.conventions import AAPCS64, GO, Convention, Layout, Place
 from simulator.faults import Fault
-from simulator.memory import round_up
 from simulator.process import STACK_GUARD, Process
 
 _MOST_RESULTS = 8
@@ -66,7 +66,9 @@ def _result_types(returns: Any) -> list[np.dtype[Any]]:
     except (TypeError, ValueError, SyntaxError):
         dtypes = [np.dtype(object)]
     if len(dtypes) > _MOST_RESULTS or not all(map(_is_number, dtypes)):
-        raise Error(f"error: returns={returns!r} must be int, float, bool or a numpy number type, or up to 8 of those")
+        raise Error(
+            f"error: returns={quoted(returns)} must be int, float, bool or a numpy number type, or up to 8 of those"
+        )
     return dtypes
 
 

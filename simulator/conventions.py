@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from isa import registers
-from isa.image import PAGE, GoABI
-from simulator.memory import round_up
+from isa.image import PAGE, GoABI, round_up
 
 
 class Layout(NamedTuple):

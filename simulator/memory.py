@@ -8,8 +8,8 @@ import re
 import struct
 from array import array
 
-from isa.errors import Error
-from isa.image import PAGE
+from isa.errors import Error, plural
+from isa.image import PAGE, round_up
 from simulator.arena import Arena, Layout
 from simulator.faults import BAD_ADDRESS, Fault
 
@@ -24,10 +24,6 @@ _MAPPED_RUN = re.compile(rb"[^\0]+")
 
 class OutOfMemory(Error):
     pass
-
-
-def round_up(number: int, step: int = PAGE) -> int:
-    return -(-number // step) * step
 
 
 def _pages(address: int, size: int) -> slice:
@@ -129,7 +125,7 @@ class Memory:
             if not rights & right:
                 verb = "read" if right == READ else "write"
                 state = "read-only" if rights & READ else "protected" if rights else "not mapped"
-                cause = f"bad address: {verb} of {size} byte{'s' * (size != 1)} at {address:#x}, which is {state}"
+                cause = f"bad address: {verb} of {size} {plural('byte', size)} at {address:#x}, which is {state}"
                 raise Fault(BAD_ADDRESS, cause, address)
             if right == WRITE and page in self._code_pages:
                 touched = range(max(address & -4, page * PAGE), min(address + size, (page + 1) * PAGE), 4)

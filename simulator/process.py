@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from isa import registers
 from isa.effects import effects
 from isa.errors import Error
-from isa.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image
+from isa.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, round_up
 from isa.recorder import Trap
 from isa.row import FEATURES
 from simulator.arena import NZCV, slot
@@ -16,7 +16,7 @@ from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, Fault
 from simulator.linux import Linux
 from simulator.linux.abi import STACK_SIZE, Exit
 from simulator.linux.startup import auxiliary_vector, build_stack
-from simulator.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory, round_up
+from simulator.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
 from simulator.system_registers import SystemRegisters
 
@@ -61,12 +61,10 @@ class Process:
 
     def address_of(self, symbol: str) -> int:
         if symbol not in self.image.symbols:
-            from difflib import get_close_matches
+            from isa.diagnosis import closest  # It loads the table.
 
-            close = get_close_matches(symbol, self.image.symbols, n=1)
-            raise Error(
-                f"error: the program has no symbol '{symbol}'" + (f"; did you mean {close[0]}?" if close else "")
-            )
+            close = closest(symbol, self.image.symbols)
+            raise Error(f"error: the program has no symbol '{symbol}'" + (f"; did you mean {close}?" if close else ""))
         return self.image.symbols[symbol]
 
     def restart(self) -> None:
@@ -160,7 +158,7 @@ class Process:
             pc = call if (call := cpu[registers.LINK] - 4) in self.image.lines else pc
         if pc is not None:
             word = self._word_at(pc)
-            fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text(word) or f'.inst {word:#010x}'}"
+            fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text_or_inst(word)}"
 
     def _word_at(self, pc: int) -> int:
         return int.from_bytes(self.memory.bytes[pc : pc + 4], "little")

@@ -10,10 +10,10 @@ from isa.system_registers import is_identification, name_of
 from simulator.cores.core import UNNAMED_PRODUCT, Core
 from simulator.faults import ILLEGAL, Fault, warn
 from simulator.processor import Processor
+from simulator.softfloat import FLUSH_HALF
 
 TICKS_PER_SECOND = 10**9  # A tick is a cycle. Cores have no clock rate, so this one is nominal.
 
-_FZ16 = 1 << 19
 _USUAL_LINE = 64
 # For each ID register, the bit at which a feature adds one.
 _FEATURE_FIELDS = {
@@ -81,7 +81,7 @@ class SystemRegisters:
         if name != "fpcr":
             raise _refusal("write", name)
         if "fp16" not in self._features:
-            self.cpu[registers.FPCR] &= ~_FZ16
+            self.cpu[registers.FPCR] &= ~FLUSH_HALF
 
     def _warn_of_flags(self) -> None:
         if not self._warned:

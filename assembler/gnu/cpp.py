@@ -9,11 +9,10 @@ from typing import Any
 from pcpp import Preprocessor
 
 from assembler.diagnostics import Diagnostics, LimitError, SourceError
-from assembler.expressions import NESTING_LIMIT
 from assembler.files import find_include, include_text
 from assembler.gnu.comments import strip_comments
 from assembler.gnu.statements import Statement, split
-from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
+from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from isa.image import SourceLine
 
 Token = Any  # pcpp has no types.

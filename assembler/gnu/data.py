@@ -11,8 +11,8 @@ from assembler.expressions import MASK, Variable, combine, signed
 from assembler.files import open_include
 from assembler.gnu.symbols import UndefinedError
 from assembler.gnu.unit import Unit
-from assembler.linker import data_bytes
-from assembler.objects import IMAGE_LIMIT
+from assembler.limits import IMAGE_LIMIT
+from assembler.objects import code_of, data_bytes
 from assembler.scanner import Scanner
 from isa.codec import encode
 
@@ -120,7 +120,7 @@ def space(unit: Unit, scanner: Scanner, size: int = 1) -> None:
 def nop(unit: Unit, scanner: Scanner) -> None:
     if not scanner.at_end:  # What GNU as makes of a size depends on the code before it.
         raise SourceError(".nop with a size is not supported", scanner.position, "put nop inside .rept")
-    unit.emit_instruction(encode("nop", ())[0].to_bytes(4, "little"))
+    unit.emit_instruction(code_of(encode("nop", ())))
 
 
 def fill(unit: Unit, scanner: Scanner) -> None:

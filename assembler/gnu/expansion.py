@@ -6,13 +6,12 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from assembler.diagnostics import LimitError, SourceError
-from assembler.expressions import NESTING_LIMIT
 from assembler.files import include_text
 from assembler.gnu.conditionals import TESTS, Conditionals
 from assembler.gnu.macros import NAME, Arguments, Macro, expand
 from assembler.gnu.statements import REPEATS, Statement, count_statements, first_word, read_block, statements_in
 from assembler.gnu.unit import Unit
-from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
+from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.scanner import Scanner
 
 _PLAIN_COUNT = re.compile(r"\.rept\s+([1-9][0-9]{0,19})\s*")

@@ -6,17 +6,16 @@ from functools import partial
 from assembler.diagnostics import SourceError
 from assembler.expressions import Expression, Variable
 from assembler.gnu.operands import Hole, Operands, parse_operands, takes_label
-from assembler.gnu.plain import code_of
 from assembler.gnu.registers import Aliases, refuse_scalable, register_hint
 from assembler.gnu.statements import first_word
 from assembler.gnu.symbols import Address
 from assembler.gnu.unit import Unit
-from assembler.linker import SPELLING_HINTS, is_visible
-from assembler.objects import Reference, Section, Symbol
+from assembler.limits import SPELLING_HINTS
+from assembler.objects import Reference, Section, Symbol, code_of, is_visible
 from assembler.scanner import Scanner
 from isa.arguments import Imm, Reg
 from isa.codec import encode
-from isa.diagnosis import closest
+from isa.diagnosis import did_you_mean
 from isa.errors import EncodingError
 from isa.relocations import field_kind, relocation
 
@@ -152,8 +151,7 @@ def _blame_undefined(unit: Unit, references: list[Reference], error: SourceError
 def _spelling_hint(unit: Unit, name: str) -> str | None:
     if len(unit.object.diagnostics.found) >= SPELLING_HINTS:
         return None
-    close = closest(name, [*unit.aliases, *filter(is_visible, unit.object.symbols), *unit.symbols.latest])
-    return f"did you mean '{close}'?" if close else None
+    return did_you_mean(name, [*unit.aliases, *filter(is_visible, unit.object.symbols), *unit.symbols.latest])
 
 
 def _encode(mnemonic: str, operands: Operands) -> bytes:

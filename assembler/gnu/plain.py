@@ -5,7 +5,6 @@ each form that it appears in. A word is then the form's fixed bits plus those of
 """
 
 import re
-import struct
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from itertools import takewhile
@@ -14,6 +13,7 @@ from operator import call
 from assembler.diagnostics import SourceError
 from assembler.gnu.operands import SHIFT_NAMES, OperandParser
 from assembler.gnu.registers import REGISTERS, Aliases
+from assembler.objects import code_of
 from assembler.scanner import Scanner
 from isa.arguments import Argument, Imm, Mem, Name, Rel
 from isa.codec import candidates, encode
@@ -30,10 +30,6 @@ _NUMBER = r"#?(-?(?:0x[0-9a-f]{1,15}|[1-9][0-9]{0,17}|0))"
 _COMMON_OPERAND = re.compile(
     rf"\.([-+][1-9][0-9]{{0,11}}|\+0)|{_NUMBER}|\[(x[0-9]|x[12][0-9]|sp), ?{_NUMBER}\]|([A-Za-z_]\w*)|\.L\w*"
 )
-
-
-def code_of(words: tuple[int, ...]) -> bytes:
-    return struct.pack(f"<{len(words)}I", *words)
 
 
 def plain_code(statement: str) -> bytes | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import PurePath
 
-from assembler.diagnostics import SourceError, printable
+from assembler.diagnostics import SourceError
 from assembler.expressions import GNU
 from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.directives import DIRECTIVES, assign, equate
@@ -18,7 +18,8 @@ from assembler.gnu.unit import Unit
 from assembler.limits import STATEMENT_LIMIT
 from assembler.objects import Object
 from assembler.scanner import Scanner
-from isa.diagnosis import closest
+from isa.characters import masked
+from isa.diagnosis import did_you_mean
 from isa.errors import Error
 from isa.forms import forms_named
 from isa.image import SourceLine
@@ -41,7 +42,7 @@ def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defin
         guesses = unit.answers
         unsettled = [line for (line, guess), answer in zip(unit.guessed, guesses, strict=True) if guess != answer]
         if not unsettled:
-            sys.stderr.writelines(printable(notice) + "\n" for notice in dict.fromkeys(unit.notices))
+            sys.stderr.writelines(masked(notice) + "\n" for notice in dict.fromkeys(unit.notices))
             return unit.object
     unit.object.diagnostics.add(unsettled[0], SourceError("this size depends on itself, and never settles"))
     return unit.object
@@ -137,8 +138,7 @@ def _next_conditional(statements: Iterator[Statement]) -> tuple[SourceLine, str,
 
 @lru_cache(maxsize=256)
 def _spelling_hint(directive: str) -> str | None:
-    close = closest(directive, [*DIRECTIVES, *CONDITIONALS, *EXPANDERS])
-    return f"did you mean '{close}'?" if close else None
+    return did_you_mean(directive, [*DIRECTIVES, *CONDITIONALS, *EXPANDERS])
 
 
 def _comment_hint(line: str, start: int, error: SourceError) -> str | None:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, compress, count, islice, repeat
 
 from assembler.diagnostics import LimitError, SourceError
-from assembler.expressions import NESTING_LIMIT
 from assembler.gnu.comments import SEPARATOR, has_more_separators, without_comments
-from assembler.limits import STATEMENT_LIMIT
+from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
 from isa.image import SourceLine
 
 REPEATS = (".rept", ".rep", ".irp", ".irpc")

@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from assembler.diagnostics import LimitError, SourceError
-from assembler.expressions import GNU, NESTING_LIMIT, Expression, Operation, Variable, combine, substitute
-from assembler.limits import STATEMENT_LIMIT
+from assembler.expressions import GNU, Expression, Operation, Variable, combine, substitute
+from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
 from assembler.objects import Symbol
 from assembler.scanner import Scanner
 

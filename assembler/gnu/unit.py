@@ -9,8 +9,7 @@ from assembler.expressions import Expression, Variable, parse_expression, signed
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
 from assembler.gnu.symbols import Address, Symbols, UndefinedError
-from assembler.linker import data_bytes
-from assembler.objects import Object, Reference, Section, Symbol
+from assembler.objects import Object, Reference, Section, Symbol, code_of, data_bytes
 from assembler.scanner import Scanner
 from isa.codec import encode
 from isa.image import SourceLine
@@ -172,7 +171,7 @@ class Unit:
         if not gap or 0 < most < gap:
             return
         if fill is None:
-            fill = encode("nop", ())[0].to_bytes(4, "little") if self.section.executable else b"\0"
+            fill = code_of(encode("nop", ())) if self.section.executable else b"\0"
         self.emit(b"\0", gap % len(fill))
         self.emit(fill, gap // len(fill))
 

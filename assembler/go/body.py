@@ -7,7 +7,7 @@ from assembler.diagnostics import Diagnostics, SourceError
 from assembler.go.operands import Label, Skip
 from assembler.go.pieces import takes_target
 from assembler.go.statements import JUMPS, Code, Statement
-from isa.diagnosis import closest
+from isa.diagnosis import did_you_mean
 
 _MOST_LABELS_SEARCHED = 500  # For a spelling, which each of many errors may ask for.
 
@@ -74,8 +74,7 @@ class Body:
     def _destination(self, target: Label | Skip, index: int, column: int) -> int:
         if isinstance(target, Label):
             if target.name not in self.labels:
-                close = closest(target.name, self.labels) if len(self.labels) <= _MOST_LABELS_SEARCHED else None
-                hint = f"did you mean '{close}'?" if close else None
+                hint = did_you_mean(target.name, self.labels) if len(self.labels) <= _MOST_LABELS_SEARCHED else None
                 raise SourceError(f"the label '{target.name}' is not defined in this function", column, hint)
             return self.labels[target.name]
         if not 0 <= index + target.statements <= len(self.statements):

@@ -9,8 +9,7 @@ from assembler.go import flags
 from assembler.go.literals import string_bytes
 from assembler.go.operands import parse_constant, parse_operand
 from assembler.go.symbols import PRIVATE, Symbolic, parse_symbol, parse_symbolic
-from assembler.linker import data_bytes
-from assembler.objects import Object, Reference, Section, Symbol
+from assembler.objects import Object, Reference, Section, Symbol, data_bytes
 from assembler.scanner import Scanner
 from isa.arguments import Float, Imm
 from isa.image import SourceLine

@@ -8,7 +8,7 @@ from assembler.go.data import Variables
 from assembler.go.operands import Label
 from assembler.go.pieces import Piece, first_word, pieces, unplaced
 from assembler.go.statements import JUMPS, Statement
-from assembler.objects import Reference, Section
+from assembler.objects import Reference, Section, code_of
 from isa.arguments import Rel
 from isa.errors import EncodingError
 from isa.go import codec
@@ -119,14 +119,14 @@ class Layout:
     def _encode(self, piece: Piece) -> bytes:
         here = self.offsets[piece]
         if piece.alignment > 1:
-            return _bytes(codec.encode(codec.select("NOOP", ()), ())) * (piece.size(here) // 4)
+            return code_of(codec.encode(codec.select("NOOP", ()), ())) * (piece.size(here) // 4)
         if piece.form is None:
             return piece.data
         arguments = [
             Rel(self.offsets[operand] - here) if isinstance(operand, Label) else argument
             for operand, argument in zip(piece.statement.operands, unplaced(piece.statement), strict=True)
         ]
-        return _bytes(codec.encode(piece.form, arguments, self.offsets[self.literals.get(piece, piece)] - here))
+        return code_of(codec.encode(piece.form, arguments, self.offsets[self.literals.get(piece, piece)] - here))
 
 
 def _offsets(items: Sequence[Item]) -> dict[Item, int]:
@@ -142,7 +142,3 @@ def _reaches(branch: Statement, distance: int) -> bool:
         with suppress(SourceError, KeyError):  # Encoding reports a bad operand, and a jump that is too far.
             return distance < _REACH[field_kind(first_word(branch))]
     return True
-
-
-def _bytes(words: Sequence[int]) -> bytes:
-    return b"".join(word.to_bytes(4, "little") for word in words)

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from assembler.diagnostics import LimitError, SourceError
-from assembler.expressions import NESTING_LIMIT
-from assembler.limits import SOURCE_LIMIT
+from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT
 
 QUOTED = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'"""
 

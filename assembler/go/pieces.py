@@ -10,7 +10,7 @@ from assembler.go.data import Variables
 from assembler.go.operands import Label, Skip, register_hint
 from assembler.go.statements import Statement
 from assembler.go.symbols import Symbolic
-from assembler.linker import data_bytes
+from assembler.objects import data_bytes
 from isa import codec as base_codec
 from isa.arguments import Imm, Mem, Reg, Rel
 from isa.errors import EncodingError

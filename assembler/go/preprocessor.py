@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from assembler.diagnostics import Diagnostics, LimitError, SourceError
-from assembler.expressions import NESTING_LIMIT
 from assembler.files import include_text
 from assembler.go.macros import QUOTED, Macro, Macros
-from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
+from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.scanner import Scanner
 from assembler.stray import expose_spaces
 from isa.image import SourceLine

@@ -14,9 +14,9 @@ from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
 from optab.checking.strict_calls import Arguments, Entry, call_strictly, entry_of, strict_arguments
 from optab.checking.vector_files import find_files, read_suite
-from optab.kernel import require_core, require_flag, type_of
+from optab.kernel import require_flag, type_of
 from optab.program import assemble, load
-from simulator.cores import DEFAULT_CORE
+from simulator.cores import DEFAULT_CORE, optional_core
 from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
 
 Status = Literal["passed", "failed", "skipped"]
@@ -120,7 +120,7 @@ class Checker:
             raise Error(f"the tolerance is a whole number of ULP from 0 up, not {quoted(ulp)}")
         if kernel is None and entry is not None:
             raise Error("--entry names a function of the --kernel file; give that too")
-        self._core = require_core(core)
+        self._core = optional_core(core)
         self._opt, self._ulp, self._cold = opt, ulp, cold
         self._theirs = None if kernel is None else _load_entry(kernel, entry or "kernel")
 

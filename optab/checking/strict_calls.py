@@ -49,18 +49,22 @@ def strict_arguments(function: Function, inputs: Mapping[str, Array]) -> Argumen
 
 def call_strictly(entry: Entry, arguments: Arguments, core: Core | None, cold: bool, limit: int) -> Result:
     """The result of the first call on a new machine if `cold`, and otherwise of the second."""
-    named, output = arguments
     process = Process(entry.program.image, core)
-    caller = Caller(process)
     try:
-        for _ in range(1 if cold or core is None else 2):
-            output.reshape(-1).view(np.uint8).fill(blank_byte(output.dtype))
-            caller.call_strictly(entry.symbol, named, limit)
+        call_on(process, entry.symbol, arguments, cold, limit)
     except Fault as fault:
         if fault.status == OUT_OF_INSTRUCTIONS:
             raise Error(f"{entry.symbol} had not returned after {limit:,} instructions; an endless loop?") from None
         raise
-    return replace(result_of(process), output=output)
+    return replace(result_of(process), output=arguments.output)
+
+
+def call_on(process: Process, symbol: str, arguments: Arguments, cold: bool, limit: int) -> None:
+    """Twice, unless `cold` or there are no caches to warm."""
+    caller, output = Caller(process), arguments.output
+    for _ in range(1 if cold or process.cpu.core is None else 2):
+        output.reshape(-1).view(np.uint8).fill(blank_byte(output.dtype))
+        caller.call_strictly(symbol, arguments.named, limit)
 
 
 def blank_byte(dtype: np.dtype[Any]) -> int:

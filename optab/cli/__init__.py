@@ -17,6 +17,7 @@ from isa.files_read import note_read, noting_reads
 from simulator.faults import BROKEN_PIPE
 
 COMMANDS = ("asm", "dis", "run", "profile", "lower", "check", "isa", "cores", "demo")
+WIDTH = 80  # Columns of output.
 _STANDARD_INPUT = 0
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Many more would keep dead machines, and their memory, for too long.
 

@@ -10,6 +10,7 @@ import click
 
 from isa.characters import printable
 from isa.errors import Error
+from optab.cli import WIDTH
 from optab.cli.lower import declared_types, target_options
 from optab.files import check_output, write_output
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from optab.checking.cases import Suite
     from optab.checking.checker import Checker, Report
 
-WIDTH = 80
 INDENT = " " * 8
 # The heading of each figure, its field of an Outcome, and its width.
 COLUMNS = (("ULP", "max_ulp", 4), ("instructions", "instructions", 12), ("cycles", "cycles", 9))

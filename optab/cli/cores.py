@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from isa.characters import printable
+from optab.cli import WIDTH
 from simulator.cores import DEFAULT_CORE, Core, core_file, core_names, load_core
 from simulator.cores.core import Cost
 
-WIDTH = 80
 _LABEL = 16
 
 

@@ -1,18 +1,18 @@
 """`optab isa`: the rows of the table."""
 
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 from textwrap import wrap
 
 import click
 
+from isa.diagnosis import closest
 from isa.errors import Error
 from isa.forms import Form, forms_named
 from isa.listing import GNU_COLUMNS, GO_COLUMNS, Listed, gnu_rows, go_rows
+from optab.cli import WIDTH
 from simulator.cores import Core, core_names, load_core
 from simulator.timing.figures import example, figures
 
-WIDTH = 80
 _CELL = 8
 
 
@@ -69,8 +69,8 @@ def _named(rows: Sequence[Listed], mnemonic: str, syntax: str) -> list[Listed]:
     opcode = mnemonic.upper() if syntax == "go" else mnemonic.lower()
     if found := [row for row in rows if row.cells[0] == opcode]:
         return found
-    close = get_close_matches(opcode, {row.cells[0] for row in rows}, n=1)
-    hint = f"\nhint: did you mean {close[0]}?" if close else ""
+    close = closest(opcode, {row.cells[0] for row in rows})
+    hint = f"\nhint: did you mean {close}?" if close else ""
     raise Error(f"error: no instruction {mnemonic!r} in --syntax {syntax}{hint}")
 
 

@@ -12,9 +12,9 @@ from isa.characters import as_utf8
 from isa.errors import Error
 from optab import explaining
 from optab.files import write_output
-from optab.kernel import constants_of, require_core, types_of
+from optab.kernel import constants_of, types_of
 from optab.npy_files import read_array
-from simulator.cores import DEFAULT_CORE
+from simulator.cores import DEFAULT_CORE, optional_core
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -93,7 +93,7 @@ def command(
     inputs = types_of(declared_types(declarations))
     paths = _assignments(constant_files, "NAME=FILE.npy", "files")
     constants = constants_of({as_utf8(key): read_array(path) for key, path in paths.items()})
-    model = require_core(core)
+    model = optional_core(core)
 
     def compile_with(rules: Sequence[Rule]) -> Function:
         return compile_expression(expression, inputs, opt, name, syntax, core=model, constants=constants, rules=rules)

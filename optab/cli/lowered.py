@@ -1,12 +1,11 @@
 """Runs a tensor expression's kernel for a profile, on the inputs and in the way that `optab check --lower` does."""
 
 import click
-import numpy as np
 
 from codegen.compiler import compile_expression
 from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import Entry, blank_byte, entry_of, strict_arguments
+from optab.checking.strict_calls import Entry, call_on, entry_of, strict_arguments
 from optab.cli.lower import declared_types
 from optab.cli.run_options import RunOptions
 from optab.cli.running import outcome_of
@@ -15,7 +14,6 @@ from optab.profiling.recording import begin_recording, recording_of
 from optab.profiling.window import Window
 from optab.program import assemble, load_files
 from optab.result import Result, result_of
-from simulator.calling import Caller
 from simulator.cores import Core
 from simulator.process import Process
 
@@ -36,18 +34,15 @@ class Lowered:
         case, options = self._case, self._options
         function = compile_expression(case.expression, case.types, 0 if self._theirs else self._opt, core=core)
         program, symbol = self._theirs or Entry(assemble(function.source), function.name)
-        named, output = strict_arguments(function, case.inputs)
+        arguments = strict_arguments(function, case.inputs)
         process = Process(program.image, core, options.max_memory)
         begin_recording(process, window)
-        caller = Caller(process)
 
         def call() -> int:
-            for _ in range(2 if core else 1):
-                output.reshape(-1).view(np.uint8).fill(blank_byte(output.dtype))
-                caller.call_strictly(symbol, named, options.max_instructions)
+            call_on(process, symbol, arguments, cold=False, limit=options.max_instructions)
             return 0
 
         status = outcome_of(call, process, options)
-        if self._theirs and status == 0 and (complaint := compare(output, case.expected).complaint):
+        if self._theirs and status == 0 and (complaint := compare(arguments.output, case.expected).complaint):
             click.echo("\n".join(paragraph(f"warning: {symbol} does not give numpy's answer: {complaint}")), err=True)
         return status, result_of(process, recording=recording_of(process, process.address_of(symbol)))

@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import click
 
-from assembler.diagnostics import printable
+from isa.characters import masked
 from optab.cli.reruns import SharedStreams
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
-from optab.cli.running import core_named, execute, load_image, report, start, write_json
+from optab.cli.running import execute, load_image, report, start, write_json
 from optab.files import check_output, display_name, write_output
 from optab.profiling.profile import Profile
 from optab.profiling.recording import begin_recording, recording_of
 from optab.profiling.report import conclusions, figures
 from optab.profiling.window import Window
 from optab.result import Result, result_of
-from simulator.cores import DEFAULT_CORE, Core
+from simulator.cores import DEFAULT_CORE, Core, optional_core
 from simulator.faults import INTERRUPTED
 
 # Runs on a core, keeping a sample of the window, and gives the exit status and the result.
@@ -69,7 +69,7 @@ def command(
       optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
     """
     _refuse_misfits(len(cores), expression, (kernel, size, opt), options)
-    models, window = list(map(core_named, cores)), None if where is None else Window.parse(where)
+    models, window = list(map(optional_core, cores)), None if where is None else Window.parse(where)
     if expression is None:
         runner = _program_runner(options, shared=len(cores) > 1)
     else:
@@ -129,7 +129,7 @@ def _runs(runner: Runner, cores: Sequence[Core | None], window: Window | None, h
     """`headed` names each core first, for runs that print something of their own."""
     for core in cores:
         if headed:
-            _show([click.style(f"On {printable(core.name) if core else 'none'}:", bold=True)])
+            _show([click.style(f"On {masked(core.name) if core else 'none'}:", bold=True)])
         run = Run(*runner(core, window))
         yield run
         if run.status == INTERRUPTED:

@@ -3,9 +3,9 @@
 import click
 
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
-from optab.cli.running import core_named, execute, load_image, report, runtime_note, start, summary, write_json
+from optab.cli.running import execute, load_image, report, runtime_note, start, summary, write_json
 from optab.result import result_of
-from simulator.cores import DEFAULT_CORE
+from simulator.cores import DEFAULT_CORE, optional_core
 
 
 @click.command("run", cls=GuestArguments)
@@ -22,7 +22,7 @@ def command(core: str, options: RunOptions) -> None:
       optab run examples/fibonacci.s --trace --regs
       optab run examples/fibonacci.s --gdb 1234
     """
-    model = core_named(core)
+    model = optional_core(core)
     process = start(load_image(options), model, options)
     status = execute(process, options)
     name, result = model.name if model else "none", result_of(process)

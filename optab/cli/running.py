@@ -6,20 +6,18 @@ from textwrap import wrap
 
 import click
 
-from assembler.diagnostics import printable
+from isa.characters import masked
+from isa.errors import plural
 from isa.image import Image
+from optab.cli import WIDTH
 from optab.cli.run_options import RunOptions
 from optab.cli.watching import watched
 from optab.files import check_output, write_output
 from optab.program import load_files
 from optab.result import Result, result_of
-from simulator.cores import Core, load_core
+from simulator.cores import Core
 from simulator.faults import Fault
 from simulator.process import Process
-
-
-def core_named(core: str) -> Core | None:
-    return None if core == "none" else load_core(core)
 
 
 def load_image(options: RunOptions) -> Image:
@@ -46,7 +44,7 @@ def outcome_of(run: Callable[[], int], process: Process, options: RunOptions) ->
         with watched(process.cpu, shows_progress=not options.trace and options.gdb_port is None):
             status = run()
     except Fault as fault:
-        click.echo("\n".join(map(printable, str(fault).split("\n"))), err=True)
+        click.echo("\n".join(map(masked, str(fault).split("\n"))), err=True)
         status = fault.status
     if options.regs:
         from optab.debugging.registers import register_listing
@@ -87,16 +85,16 @@ def write_json(document: object, options: RunOptions) -> None:
 def runtime_note(image: Image) -> list[str]:
     """Lines that say whose functions were counted, if any are the built-in runtime's."""
     note = f"note: built-in {', '.join(image.runtime)}: these cycles are not glibc's"
-    return wrap(note, 80, subsequent_indent="  ") if image.runtime else []
+    return wrap(note, WIDTH, subsequent_indent="  ") if image.runtime else []
 
 
 def summary(core: str, result: Result) -> str:
-    counted = f"{result.instructions:,} instruction{'s' * (result.instructions != 1)}"
+    counted = f"{result.instructions:,} {plural('instruction', result.instructions)}"
     if result.cycles is None:
         return counted
     causes = [f"{cause} {cycles:,}" for cause, cycles in result.breakdown.items() if cycles]
     caches = [f"{level} {counts['hits']:,}/{counts['misses']:,}" for level, counts in result.caches.items()]
-    lines = [f"{counted}, {result.cycles:,} cycles on {printable(core)} (IPC {result.ipc or 0:.2f})"]
+    lines = [f"{counted}, {result.cycles:,} cycles on {masked(core)} (IPC {result.ipc or 0:.2f})"]
     lines += _listed("cycles", causes) + _listed("hits/misses", caches)
     return "\n".join(lines + _listed("mispredicts", [f"{result.mispredicts:,}"]))
 
@@ -105,7 +103,7 @@ def _listed(label: str, items: list[str]) -> list[str]:
     """Lines of at most 80 columns, broken only between items."""
     lines: list[str] = []
     for item in items:
-        if lines and len(lines[-1]) + len(item) + 2 <= 80:
+        if lines and len(lines[-1]) + len(item) + 2 <= WIDTH:
             lines[-1] += f", {item}"
         else:
             lines.append(f"  {'' if lines else label:13}{item}")

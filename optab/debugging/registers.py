@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from isa import registers
+from isa.operands.base import sign_extend
 from simulator.processor import Processor
 
 WIDTH = 80
@@ -18,10 +19,6 @@ def register_listing(cpu: Processor) -> str:
 def flags(nzcv: int) -> str:
     """A set flag is its letter, and a clear one a dash."""
     return "".join(letter if nzcv & 8 >> index else "-" for index, letter in enumerate("NZCV"))
-
-
-def signed(value: int) -> int:
-    return value - (value >> 63 << 64)
 
 
 def lanes(value: int, dtype: str) -> list[str]:
@@ -43,7 +40,7 @@ def packed(head: str, items: Iterable[str], indent: int) -> list[str]:
 
 def _general(cpu: Processor) -> Iterator[str]:
     for register in _nonzero(cpu, range(registers.STACK)):
-        yield f"{registers.name(register):5}{cpu[register]:#018x}  {signed(cpu[register])}"
+        yield f"{registers.name(register):5}{cpu[register]:#018x}  {sign_extend(cpu[register], 64)}"
     yield from _zeros(cpu, range(registers.STACK))
 
 

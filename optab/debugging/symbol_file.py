@@ -46,9 +46,7 @@ def _add_contents(file: ElfFile, image: Image) -> None:
     """The sections only place the symbols: the debugger reads their bytes from memory."""
     places = {}
     for segment in image.segments:
-        flags = elf.SHF_ALLOC | elf.SHF_WRITE * segment.writable | elf.SHF_EXECINSTR * segment.executable
-        name = ".text" if segment.executable else ".data" if segment.writable else ".rodata"
-        header = SectionHeader(name, elf.SHT_NOBITS, flags, segment.address, size=segment.size)
+        header = elf.section_for(segment)._replace(kind=elf.SHT_NOBITS, size=segment.size)
         places[range(segment.address, segment.address + segment.size)] = file.add_section(header)
     symbols = [
         ElfSymbol(name, next((places[span] for span in places if at in span), elf.SHN_ABS), at, elf.STB_GLOBAL)

@@ -7,8 +7,9 @@ from functools import lru_cache
 
 from isa import codec, registers
 from isa.effects import effects
+from isa.operands.base import sign_extend
 from isa.values import Node
-from optab.debugging.registers import WIDTH, flags, lanes, packed, signed
+from optab.debugging.registers import WIDTH, flags, lanes, packed
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
 from simulator.inspection import WriteLog, next_word
 from simulator.process import Process
@@ -91,8 +92,8 @@ def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int,
         if registers.is_vector(register) and node and _is_floating(node):
             numbers = f"({', '.join(lanes(value, f'<f{node.bits // 8}'))})"
             yield from [numbers] if len(numbers) <= WIDTH - _WIDE_CHANGES_AT else numbers.split()
-        elif register < registers.LINK and not 0 <= signed(value) <= 9 and abs(signed(value)) < 1 << 20:
-            yield f"({signed(value)})"
+        elif register < registers.LINK and value > 9 and abs(signed := sign_extend(value, 64)) < 1 << 20:
+            yield f"({signed})"
 
 
 def _is_floating(node: Node) -> bool:

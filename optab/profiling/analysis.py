@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 
-from assembler.diagnostics import printable
+from isa.characters import masked
 from isa.image import Image
 from optab.profiling.findings import Diagnosis
 from optab.profiling.flow import Flow
@@ -36,7 +36,7 @@ def analyse(result: Result, recording: Recording) -> Profile:
     loops = tuple(_loops([nest for nest in find_loops(flow) if not places.is_built_in(nest.head)], lines, places))
     diagnosis = Diagnosis(core, timeline, result, lines, loops, places) if core and timeline and result.cycles else None
     return Profile(
-        core=printable(core.name) if core else "none",
+        core=masked(core.name) if core else "none",
         instructions=result.instructions,
         cycles=result.cycles,
         breakdown=result.breakdown,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from isa.effects import effects
+from isa.errors import plural
 from optab.profiling.chains import Link, awaited_link
 from optab.profiling.pipes import busy_shares
 from optab.profiling.places import Places
@@ -196,7 +197,7 @@ class Diagnosis:
         return f"of {suspect.scope}" if suspect.scope else "across the program"
 
     def _pipe(self, name: str) -> str:
-        return f"the {name} pipe{'s' * (len(self._core.pipes[name]) > 1)}"
+        return f"the {name} {plural('pipe', len(self._core.pipes[name]))}"
 
 
 def _target(line: Line) -> int | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from heapq import nlargest
 from os.path import basename
 
-from assembler.diagnostics import printable
+from isa.characters import masked
 from isa.image import SourceLine
 from optab.profiling.places import Places, outermost
 from optab.profiling.profile import Line, Loop, Row, total
@@ -53,12 +53,12 @@ def _row(group: Sequence[Line], source: SourceLine | None, places: Places) -> Ro
 
 
 def _expansion(source: SourceLine, caller: SourceLine, places: Places) -> str:
-    home = "" if source.file == caller.file else f" (from {printable(basename(source.file))})"
+    home = "" if source.file == caller.file else f" (from {masked(basename(source.file))})"
     return f"{places.of_line(caller)}: {statement(caller.text)}{home}"
 
 
 def _plain(text: str) -> str:
-    return printable(text.expandtabs().rstrip())
+    return masked(text.expandtabs().rstrip())
 
 
 def _by_source_line(lines: Sequence[Line], sources: Mapping[int, SourceLine]) -> list[list[Line]]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import jinja2
 from jinja2.bccache import Bucket
 
-from assembler.diagnostics import printable
+from isa.characters import masked
 from optab.profiling.lanes import STATES, Lane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
 from optab.profiling.window import Window, choose
@@ -62,7 +62,7 @@ class _Diagram(NamedTuple):
 
 def page(profiles: Sequence[Profile], title: str, window: Window | None = None) -> str:
     """A whole document, with the profiles side by side."""
-    return _render("page.html", profiles, printable(title), window)
+    return _render("page.html", profiles, masked(title), window)
 
 
 def fragment(profile: Profile) -> str:
@@ -100,7 +100,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.globals |= {"CAUSES": _CAUSES, "STATES": STATES}
     templates.filters |= {"number": "{:,}".format, "decimal": "{:,.1f}".format, "percent": _percent, "per": _per}
-    templates.filters["printable"] = printable
+    templates.filters["masked"] = masked
     return templates
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from os.path import basename
 
-from assembler.diagnostics import ExpandedLine, printable
+from assembler.diagnostics import ExpandedLine
+from isa.characters import masked
+from isa.codec import text_or_inst
 from isa.image import RUNTIME_FILE, Image, SourceLine
-from optab.profiling.spelling import disassembled, statement
+from optab.profiling.spelling import statement
 from simulator.steps import prepare
 
 
@@ -21,7 +23,7 @@ class Places:
         self.symbols = {image.symbols[name]: name for name in names}
 
     def symbol(self, pc: int) -> str:
-        return printable(self.symbols[pc]) if pc in self.symbols else f"{pc:#x}"
+        return masked(self.symbols[pc]) if pc in self.symbols else f"{pc:#x}"
 
     def function(self, start: int) -> str:
         return "(start)" if start == self._entry and start not in self.symbols else self.symbol(start)
@@ -38,7 +40,7 @@ class Places:
         return self.of_line(line) + ("" if caller is line else f" (expanded at {self.of_line(caller)})")
 
     def of_line(self, line: SourceLine) -> str:
-        return f"{printable(basename(line.file))}:{line.line}" if self._several else f"line {line.line}"
+        return f"{masked(basename(line.file))}:{line.line}" if self._several else f"line {line.line}"
 
     def of_span(self, addresses: Collection[int]) -> str:
         """Such as "lines 12-16"."""
@@ -54,7 +56,7 @@ class Places:
 
     def disassembly(self, pc: int, word: int) -> str:
         """A branch's target is a symbol, or else an address."""
-        text, does = disassembled(word), prepare(word)
+        text, does = text_or_inst(word), prepare(word)
         offset = does.jump.offset if does and does.jump else None
         return text if offset is None else text.replace(f".{offset:+}", self.symbol(pc + offset))
 

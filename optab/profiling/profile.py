@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from isa.codec import text_or_inst
 from optab.profiling.places import Places
-from optab.profiling.spelling import disassembled
 from simulator.timing.timeline import Timeline
 
 
@@ -46,7 +46,7 @@ class Line(Spent):
 
     @property
     def text(self) -> str:
-        return disassembled(self.word) if self.source is None else self.source
+        return text_or_inst(self.word) if self.source is None else self.source
 
 
 @dataclass(frozen=True)

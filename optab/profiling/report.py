@@ -6,10 +6,10 @@ from os.path import basename
 
 from click import style, unstyle
 
-from assembler.diagnostics import printable
+from isa.characters import masked
+from isa.codec import text_or_inst
 from optab.profiling.columns import CAUSE_COLOURS, WIDTH, Cell, Entry, fitted, paragraph, table
 from optab.profiling.profile import Profile, Row, Spent, total
-from optab.profiling.spelling import disassembled
 from optab.profiling.wording import rounded
 
 _MOST_IN_SUMMARY, _MOST_IN_LISTING = 5, 3  # cores side by side
@@ -112,7 +112,7 @@ class _Columns:
             entries += self._gap(last, row)
             last = row
             if heading != (heading := (row.function, row.file)):
-                file = f" in {printable(basename(row.file))}" if row.file else ""
+                file = f" in {masked(basename(row.file))}" if row.file else ""
                 entries.append(Entry([], row.function + file, bold=True))
             entries += self._row(row)
         return entries + self._gap(last, None) if rows else []
@@ -130,7 +130,7 @@ class _Columns:
         if 1 < len({line.word for line in words}) <= len(words) <= _MOST_WORDS_SHOWN and self._matters(row.addresses):
             for line in words:
                 cells = [Cell(_number(line.count)), *self._spent([line.address], coloured=False), Cell("")]
-                yield Entry(cells, f"{margin}   = {disassembled(line.word)}", dim=True)
+                yield Entry(cells, f"{margin}   = {text_or_inst(line.word)}", dim=True)
 
     def functions(self) -> list[Entry]:
         entries = [Entry([Cell("calls"), Cell("instructions"), *self._headings(stalls=False)], "function", bold=True)]

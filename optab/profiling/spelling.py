@@ -2,14 +2,10 @@
 
 import re
 
-from assembler.diagnostics import printable
-from isa import codec, registers
+from isa import registers
+from isa.characters import masked
 
 _LABELS = re.compile(r"(?:\s*[\w.$]+:)*")
-
-
-def disassembled(word: int) -> str:
-    return codec.text(word) or f".inst {word:#010x}"
 
 
 def split_labels(source: str) -> tuple[str, str]:
@@ -21,7 +17,7 @@ def split_labels(source: str) -> tuple[str, str]:
 def statement(source: str) -> str:
     """A source line without its labels and comments."""
     code = re.sub(r"//.*|/\*.*?(\*/|$)", " ", split_labels(source)[1])
-    return printable(" ".join(code.split()))
+    return masked(" ".join(code.split()))
 
 
 def register_in(text: str, register: int) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from pathlib import PurePath
 from typing import NamedTuple
 
-from assembler.diagnostics import printable
+from isa.characters import masked
 from isa.errors import Error
 from isa.image import Image, SourceLine
 from optab.profiling.places import outermost
@@ -142,7 +142,7 @@ def _cycles(profile: Profile, timeline: Timeline, first: int, last: int | None) 
 
 
 def _from_place(profile: Profile, timeline: Timeline, window: Window) -> Stretch:
-    place, ran = printable(window.place), {line.address for line in profile.lines}
+    place, ran = masked(window.place), {line.address for line in profile.lines}
     pc = next((pc for pc in window.addresses_in(profile.places.image) if pc in ran), None)
     if pc is None:
         return Stretch(f"nothing ran at {place}", [])

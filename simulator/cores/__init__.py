@@ -12,7 +12,7 @@ from simulator.cores.reader import read_core
 from simulator.cores.section import Section, suggestion
 from simulator.cores.toml_text import read_toml
 
-__all__ = ["DEFAULT_CORE", "Core", "core_file", "core_names", "cores_with", "load_core"]
+__all__ = ["DEFAULT_CORE", "Core", "core_file", "core_names", "cores_with", "load_core", "optional_core"]
 
 DEFAULT_CORE = "cortex-a53"
 _FOLDER = Path(__file__).parent
@@ -35,6 +35,13 @@ def load_core(name_or_path: str | os.PathLike[str]) -> Core:
     """A built-in core by its name, or the core in a TOML file."""
     name = os.fsdecode(name_or_path)
     return _built_in(name) if name in core_names() else _read(core_file(name))
+
+
+def optional_core(choice: str | os.PathLike[str] | None) -> Core | None:
+    """A user's choice of core, which may be None or "none", for no timing."""
+    if not isinstance(choice, str | os.PathLike | None):
+        raise Error(f"error: core must be a name, the path of a TOML file, or None, not {type(choice).__name__}")
+    return None if choice is None or choice == "none" else load_core(choice)
 
 
 def core_file(name: str) -> Path:

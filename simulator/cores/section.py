@@ -14,10 +14,9 @@ _TYPE_NAMES = {int: "a whole number", str: "a string", bool: "true or false", li
 
 def suggestion(name: str, known: Collection[str]) -> str:
     """The likeliest meaning of a wrong name, or else all the right ones."""
-    from difflib import get_close_matches
+    from isa.diagnosis import did_you_mean  # It loads the table.
 
-    close = get_close_matches(name, known, n=1)
-    return f"did you mean '{close[0]}'?" if close else f"expected one of: {', '.join(known)}"
+    return did_you_mean(name, known) or f"expected one of: {', '.join(known)}"
 
 
 class Section:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from isa.operands.base import sign_extend
+
 UNLIKELY = "!prof !0"
 _FLOATS = {16: "half", 32: "float", 64: "double"}
 
@@ -47,7 +49,7 @@ class Term(NamedTuple):
 
 
 def number(value: int, type: Type = I64) -> Term:
-    signed = (value + (1 << type.bits - 1)) % (1 << type.bits) - (1 << type.bits - 1)
+    signed = sign_extend(value, type.bits)
     return Term(str(signed) if type.lanes == 1 else f"splat (i{type.bits} {signed})", type)
 
 

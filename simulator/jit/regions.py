@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from simulator.blocks import Block, effects_of
+from isa.effects import effects_of
+from simulator.blocks import Block
 from simulator.jit.protocol import LARGEST_REGION
 
 _LARGEST_BATCH = 4096  # Instructions. LLVM's memory grows with a module's size, and Ctrl-C waits for its end.

@@ -10,12 +10,11 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from isa import registers
-from isa.effects import Effects
+from isa.effects import Effects, effects_of
 from isa.recorder import Branch
 from isa.values import Node
 from simulator import arena
 from simulator.arena import Layout
-from simulator.blocks import effects_of
 from simulator.jit.division import Divisions
 from simulator.jit.guards import Guards
 from simulator.jit.ir import I64, Function, Module, Term, Type, Untranslatable, number, phi_text

@@ -1,8 +1,8 @@
 """The calls that give a guest more memory: the heap's break, and anonymous mappings."""
 
-from isa.image import PAGE
+from isa.image import PAGE, round_up
 from simulator.linux.abi import EEXIST, EINVAL, ENODEV, ENOMEM, Calls, c_int
-from simulator.memory import EXECUTE, READ, WRITE, Memory, OutOfMemory, round_up
+from simulator.memory import EXECUTE, READ, WRITE, Memory, OutOfMemory
 
 _RIGHTS = READ | WRITE | EXECUTE
 _MAP_TYPE, _MAP_FIXED, _MAP_ANONYMOUS, _MAP_FIXED_NOREPLACE = 3, 0x10, 0x20, 0x100000

@@ -3,7 +3,7 @@
 import json
 import weakref
 
-from isa.effects import effects
+from isa.effects import effects_of
 from simulator import disk_cache
 from simulator.cores import Core
 from simulator.timing.records import describe
@@ -34,9 +34,7 @@ class Descriptions:
     def _describe(self, word: int) -> bytes:
         if len(self._known) >= _MOST_KEPT:
             del self._known[next(iter(self._known))]
-        instruction = effects(word)
-        assert instruction is not None, "an undefined word faults, so it is in no trace"
-        return describe(self._core, instruction).tobytes()
+        return describe(self._core, effects_of(word)).tobytes()
 
 
 def _keep(key: object, known: dict[int, bytes], kept: set[int]) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from isa import codec
 from isa.arguments import Argument
-from isa.effects import effects
+from isa.effects import effects, effects_of
 from isa.forms import Form
 from isa.operands.base import Reserved, Unfit
 from isa.pattern import Field
@@ -49,8 +49,7 @@ def _apart(copy: int) -> dict[str, int]:
 def _latency(form: Form, core: Core) -> float | None:
     """Through the slowest input, if the result can be one; otherwise until the result is ready."""
     alone = _word(form, _EXAMPLE)
-    does = effects(alone)
-    assert does is not None
+    does = effects_of(alone)
     if not any(write.role == "result" and write.register < REGISTERS for write in does.writes):
         return None
     if does.access is None:
@@ -61,8 +60,7 @@ def _latency(form: Form, core: Core) -> float | None:
 
 
 def _feeds_itself(word: int) -> bool:
-    does = effects(word)
-    assert does is not None
+    does = effects_of(word)
     written = {write.register for write in does.writes if write.register < REGISTERS}
     return any(register in written for register, _ in does.reads)
 

@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 import optab
-from assembler.gnu.plain import code_of, plain_code
+from assembler.gnu.plain import plain_code
 from assembler.gnu.runs import Runs
-from assembler.objects import Section
+from assembler.objects import Section, code_of
 from isa.codec import encode, render
 from isa.forms import forms_of
 from isa.table import ROWS

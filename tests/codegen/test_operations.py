@@ -18,7 +18,8 @@ from codegen.pointers import Pointer
 from codegen.rewrites import rules_for
 from codegen.tensors import DTYPES
 from codegen.vectors import Chunk
-from optab.kernel import require_core, simulate, type_of, types_of
+from optab.kernel import simulate, type_of, types_of
+from simulator.cores import optional_core
 
 INTEGERS = [name for name, dtype in DTYPES.items() if dtype.is_integer]
 # Without and with native f16; with i32 division in general registers and in float lanes; and plain loops.
@@ -29,8 +30,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def run(expression, target=TARGETS[0], fast_math=False, **arrays):
     core, opt = target
     rules = rules_for(fast_math)
-    function = compile_expression(expression, types_of(arrays), opt, core=require_core(core), rules=rules)
-    return simulate(function, arrays, None, cold=True).output
+    function = compile_expression(expression, types_of(arrays), opt, core=optional_core(core), rules=rules)
+    return simulate(function, arrays, None).output
 
 
 def pairs(values):

@@ -24,7 +24,7 @@ def run(expression, inputs, constants=None, fast_math=False):
     """The result, and the functions of the rules that fired."""
     rules = rewrites.rules_for(fast_math)
     function = compile_expression(expression, types_of(inputs), 2, constants=constants_of(constants or {}), rules=rules)
-    return simulate(function, inputs, None, cold=True).output, [rule.apply for rule in function.fired]
+    return simulate(function, inputs, None).output, [rule.apply for rule in function.fired]
 
 
 def any_bits(name, seed, count=32):

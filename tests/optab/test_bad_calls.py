@@ -25,6 +25,28 @@ def test_a_result_type_must_be_a_plain_number(returns):
         optab.Machine(PROGRAM, None).call("f", returns=returns)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda huge: optab.lower("a", {"a": "f32"}, opt=huge),
+        lambda huge: optab.lower("a", {"a": "f32"}, name=huge),
+        lambda huge: optab.lower("a", {"a": "f32"}, syntax=huge),
+        lambda huge: optab.lower("a", {huge: "f32"}),
+        lambda huge: optab.check(lower="a", inputs={"a": "?xf32"}, size=huge),
+        lambda huge: optab.check(lower="a", inputs={"a": "?xf32"}, size=-huge),
+        lambda huge: optab.check(ulp=-huge),
+        lambda huge: optab.check(op=huge),
+        lambda huge: optab.assemble("ret", huge),
+        lambda huge: optab.disassemble(b"", huge),
+        lambda huge: optab.Machine(PROGRAM, max_memory=-huge),
+        lambda huge: optab.Machine(PROGRAM, None).call("f", returns=huge),
+    ],
+)
+def test_an_integer_too_long_to_print_is_refused_like_any_other(call):
+    with pytest.raises(optab.Error, match="a huge int"):
+        call(10**5000)
+
+
 def test_a_duration_is_no_integer():
     with pytest.raises(optab.Error, match="argument 1 is a timedelta64"):
         optab.Machine(PROGRAM, None).call("f", np.timedelta64(1, "s"))

@@ -12,12 +12,12 @@ from unicorn import arm64_const as arm
 
 import optab
 from assembler.elf_reader import read_elf
-from isa.image import PAGE
+from isa.image import PAGE, round_up
 from simulator import arena
 from simulator.cores import load_core
 from simulator.jit import engine, host, loader
 from simulator.jit.backend import Backend, Target, this_host
-from simulator.memory import READ, WRITE, Memory, round_up
+from simulator.memory import READ, WRITE, Memory
 from tests.oracles import run
 from tests.simulator.engines import Optab
 from tests.simulator.random_programs import program

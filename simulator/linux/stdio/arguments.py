@@ -1,8 +1,8 @@
 """The arguments of a C function, taken in turn from where AAPCS64 puts them. Variadic ones go where named ones do."""
 
 from isa import registers
-from isa.image import PAGE
-from simulator.memory import Memory, round_up
+from isa.image import PAGE, round_up
+from simulator.memory import Memory
 from simulator.processor import Processor
 
 _IN_REGISTERS = 8
