@@ -100,7 +100,7 @@ def test_division_on_other_dtypes(dtype, a, b, result, right, wrong, write):
         (graph({"x": tensor(1)}, [step("relu", "y", "z")], y=tensor(1)), "'z' is neither an input"),
         (graph({"x": tensor(1)}, [step("softmax", "y", "x")], y=tensor(1)), "'softmax' is not supported"),
         (graph({"x": tensor(1), "z": tensor(1, (3,))}, [step("add", "y", "x", "z")], y=tensor(1)), "cannot broadcast"),
-        (graph({"x": tensor(1)}, [step("add", "x", "x", "x")] * 40, x=tensor(1)), "limit of 10,000"),
+        (graph({"x": tensor(1)}, [step("add", "x", "x", "x")] * 40, x=tensor(1)), "limit of 1,000 op"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
