@@ -14,6 +14,7 @@ from isa import registers
 from isa.image import BASE_ADDRESS, PAGE, Image, Segment
 from simulator.cores import Core, core_names, load_core
 from simulator.faults import Fault
+from simulator.jit.regions import LARGEST_REGION
 from simulator.process import Process
 from tests.simulator.random_programs import FPCR_MODES, program
 
@@ -60,6 +61,7 @@ def _compare(image: Image, core: Core | None, state: dict[int, int], hot: int, l
     thresholds.patience, thresholds.hot, thresholds.warm = 0, hot, 1
     with suppress(Fault):
         compiled.cpu.precompile([compiled.cpu.pc])
+    limit += LARGEST_REGION  # The last instructions before a limit are always interpreted.
     expected, found = _ending(interpreted, limit), _ending(compiled, limit)
     differences = {key: (expected[key], found[key]) for key in expected if expected[key] != found[key]}
     assert not differences, f"interpreted, compiled: {differences}"
@@ -92,7 +94,7 @@ def check_loop(data: bytes) -> None:
     state |= {registers.NZCV: random.randrange(16), registers.FPCR: random.choice(FPCR_MODES)}
     core = load_core(random.choice(core_names())) if random.random() < 0.3 else None
     with confined():
-        _compare(Image(segments, code, BASE_ADDRESS), core, state, hot=25, limit=random.randrange(200, 600))
+        _compare(Image(segments, code, BASE_ADDRESS), core, state, hot=25, limit=random.randrange(100, 400))
 
 
 def check_program(data: bytes) -> None:
