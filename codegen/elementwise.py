@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from codegen.builder import Builder
 from codegen.graph import Constant, Elementwise, Node, leaves_of, storage_of
-from codegen.nests import Axis, axes_of, coalesce, nest, strides_of, strips
+from codegen.nests import Axis, axes_of, coalesce, nest, row_major_strides, strides_of, strips
 from codegen.operations.integers import wants_general_registers
 from codegen.pointers import Pointer
 from codegen.strip import Strip
@@ -116,7 +116,8 @@ def _sources(root: Node, pointers: Mapping[Node, Pointer]) -> dict[Node, Pointer
 
 def _axes(root: Node, sources: Mapping[Node, Pointer], output: Pointer) -> list[Axis]:
     arrays = {pointer: leaf for leaf, pointer in sources.items()} | {output: root}
-    axes = axes_of(root.type.shape, {pointer: strides_of(node) for pointer, node in arrays.items()})
+    strides = {pointer: strides_of(leaf) for leaf, pointer in sources.items()} | {output: row_major_strides(root)}
+    axes = axes_of(root.type.shape, strides)
     return coalesce(axes) or [Axis(1, {pointer: node.type.dtype.size for pointer, node in arrays.items()})]
 
 

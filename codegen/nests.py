@@ -23,6 +23,11 @@ def strides_of(node: Node) -> list[Size]:
     """The bytes between neighbours along each axis, or 0 along one that may be broadcast."""
     if isinstance(node, Transposed):
         return strides_of(node.leaf)[::-1]
+    return row_major_strides(node)
+
+
+def row_major_strides(node: Node) -> list[Size]:
+    """Those of an array that the node's value is stored in."""
     strides: list[Size] = []
     span: Size = node.type.dtype.size
     for extent in reversed(node.type.shape):

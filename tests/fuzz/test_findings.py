@@ -1,5 +1,6 @@
 """Reduced inputs on which a fuzz target once failed."""
 
+import numpy as np
 import pytest
 
 import optab
@@ -22,3 +23,10 @@ def test_a_huge_number_in_a_vector_file(shape, data, message, tmp_path):
     path.write_text(f"{{tests: [{{name: 'relu', inputs: {{x: {tensor}}}}}]}}")
     with pytest.raises(optab.Error, match=message):
         optab.check(path)
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+@pytest.mark.parametrize("shape", [(3, 3), (5, 9), (2, 3, 3)], ids=str)
+def test_a_result_that_is_only_a_transpose(shape, opt):
+    a = np.arange(np.prod(shape)).reshape(shape)
+    assert optab.lower("a.T", {"a": a}, core=None, opt=opt).run(a=a).output.tolist() == a.T.tolist()
