@@ -189,7 +189,7 @@ def test_dis_reads_saved_hex(saving):
         ("d503201f".encode("utf-16"), "UTF-16"),
         (b"1f 20 03 d5\n", "8 hex digits"),
         (b"add x0, x1, x2\n", "optab asm"),
-        ("\u2212d503201f\n".encode(), "8 hex digits"),
+        ("\u2212d503201f\n".encode(), "MINUS SIGN"),
     ],
 )
 def test_dis_does_not_take_text_for_raw_code(data, cause):
