@@ -32,6 +32,8 @@ class ProgramCache:
         self.libraries = [Library(*library) for library in libraries]
         self._kept_words = set(kept_steps)
         self.changed = False
+        # Beside kept words, even one new word is dear: it alone makes a run load the table.
+        self._worth_saving = 1 if kept_steps else _WORTH_KEEPING
 
     def check(self, memory: Memory, stops: Collection[int]) -> None:
         """Drops the libraries that are not for the code now in memory."""
@@ -45,8 +47,9 @@ class ProgramCache:
     def save(self, words: Collection[int]) -> None:
         """`words` are those that the interpreter has met."""
         new = set(words) - self._kept_words
-        # Beside kept words, even one new word is dear: it alone makes a run load the table.
-        if self.changed or len(new) >= (1 if self._kept_words else _WORTH_KEEPING):
+        if self.changed or len(new) >= self._worth_saving:
+            # The entry is written whole, so a machine that is called again and again must do it ever more seldom.
+            self._worth_saving = max(_WORTH_KEEPING, len(words) // 2)
             self._kept_words, self.changed = set(words), False
             disk_cache.store(self._key, (steps.export(self._kept_words), list(map(tuple, self.libraries))))
 

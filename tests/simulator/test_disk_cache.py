@@ -105,3 +105,11 @@ def test_a_write_that_fails_leaves_nothing_behind(folder):
     entry.mkdir()
     disk_cache.store("key", 1)
     assert (disk_cache.load("key"), list(folder.iterdir())) == (None, [entry])
+
+
+def test_calls_that_each_meet_new_code_seldom_rewrite_the_entry(monkeypatch):
+    written = []
+    monkeypatch.setattr(disk_cache, "store", lambda key, value: written.append(key))
+    machine = optab.Machine(optab.assemble("".join(f"f{n}: mov x0, #{n}; ret\n" for n in range(1000))), core=None)
+    assert [machine.call(f"f{n}").registers["x0"] for n in range(1000)] == list(range(1000))
+    assert 0 < len(written) < 10
