@@ -1,5 +1,6 @@
 """No command's output replaces an input, and a write that fails leaves the old file whole."""
 
+import ctypes
 import os
 import stat
 import subprocess
@@ -121,12 +122,16 @@ def test_a_full_standard_output_is_an_error():
     assert (result.returncode, result.stderr) == (2, b"error: [Errno 28] No space left on device\n")
 
 
+def obey_file_modes():
+    """Even as root: PR_CAPBSET_DROP of CAP_DAC_OVERRIDE, which holds from the next exec."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)
+
+
 @pytest.mark.parametrize("protected", [".", "old"])
 def test_what_is_read_only_is_refused(protected):
     os.chmod(protected, 0o555)
-    if os.access(protected, os.W_OK):
-        pytest.skip("this user may write anywhere")
-    assert "Permission denied" in invoke("asm p.s -o old").stderr
+    assert b"Permission denied" in in_a_process("asm p.s -o old", preexec_fn=obey_file_modes).stderr
     assert Path("old").read_text() == FILES["old"]
 
 
