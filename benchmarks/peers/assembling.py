@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.peers.report import Goal, print_heading, print_row
-from benchmarks.peers.workshop import AS, GCC, LD, OBJCOPY, OBJDUMP, FirstAndWarm, Workshop, require_same
+from benchmarks.peers.workshop import AS, GCC, LD, OBJCOPY, OBJDUMP, OPTAB, FirstAndWarm, Workshop, require_same
 
 LINES = 100_000
-REPEATS = 3
+TURNS = 7
 LISTED = re.compile(r"^ *([0-9a-f]+):\t(.*?)\s*(?://.*)?$", re.MULTILINE)
 TARGET = re.compile(r"\b([0-9a-f]+) <.*>")
 
@@ -39,8 +39,12 @@ def _compare(shop: Workshop, lines: list[str]) -> tuple[float, FirstAndWarm]:
     """Prints a row. Gives GNU as's time and our runs."""
     source, theirs, ours = (shop.folder / name for name in ("glibc.s", "gnu.o", "optab.o"))
     source.write_text("".join(f"\t{line}\n" for line in lines))
-    peer = shop.best(AS, "-march=armv8.2-a", "-o", theirs, source, repeats=REPEATS).seconds
-    runs = shop.optab("asm", source, "-f", "obj", "-o", ours, repeats=REPEATS)
+    commands = (AS, "-march=armv8.2-a", "-o", theirs, source), (*OPTAB, "asm", source, "-f", "obj", "-o", ours)
+    first = shop.optab(*commands[1][len(OPTAB) :]).first
+    # In turns, so that a change in the machine's speed meets both. The turn with the median ratio is reported.
+    turns = [[shop.measure(*command) for command in commands] for _ in range(TURNS)]
+    gnu, warm = sorted(turns, key=lambda turn: turn[1].seconds / turn[0].seconds)[TURNS // 2]
+    peer, runs = gnu.seconds, FirstAndWarm(first, warm)
     require_same(_text_of(shop, ours), _text_of(shop, theirs), "optab asm")
     print_row(f"{len(lines):,}", peer, runs.warm.seconds, runs.first.seconds, runs.warm.seconds / peer, runs.mebibytes)
     return peer, runs
