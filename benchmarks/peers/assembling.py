@@ -39,10 +39,10 @@ def _compare(shop: Workshop, lines: list[str]) -> tuple[float, FirstAndWarm]:
     """Prints a row. Gives GNU as's time and our runs."""
     source, theirs, ours = (shop.folder / name for name in ("glibc.s", "gnu.o", "optab.o"))
     source.write_text("".join(f"\t{line}\n" for line in lines))
-    commands = (AS, "-march=armv8.2-a", "-o", theirs, source), (*OPTAB, "asm", source, "-f", "obj", "-o", ours)
-    first = shop.optab(*commands[1][len(OPTAB) :]).first
+    gnu_as, arguments = (AS, "-march=armv8.2-a", "-o", theirs, source), ("asm", source, "-f", "obj", "-o", ours)
+    first = shop.optab(*arguments).first
     # In turns, so that a change in the machine's speed meets both. The turn with the median ratio is reported.
-    turns = [[shop.measure(*command) for command in commands] for _ in range(TURNS)]
+    turns = [(shop.measure(*gnu_as), shop.measure(*OPTAB, *arguments)) for _ in range(TURNS)]
     gnu, warm = sorted(turns, key=lambda turn: turn[1].seconds / turn[0].seconds)[TURNS // 2]
     peer, runs = gnu.seconds, FirstAndWarm(first, warm)
     require_same(_text_of(shop, ours), _text_of(shop, theirs), "optab asm")

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from optab.cli import main
 from simulator.jit.engine import Jit
 from simulator.processor import Thresholds
+from tests.optab.running import run
 from tests.oracles import gnu_link, qemu
 
 START = ".global _start; _start: "
@@ -19,11 +20,6 @@ EXIT = "mov x8, #93; svc #0"
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def run(source, *options):
-    Path("p.s").write_text(source + "\n")
-    return CliRunner().invoke(main, ["run", "p.s", *options], catch_exceptions=False)
 
 
 def report(source, *options):

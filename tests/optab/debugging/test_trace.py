@@ -5,9 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from optab.cli import main
+from tests.optab.running import run
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 WIDE = """
@@ -20,11 +19,6 @@ WIDE = """
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def run(source, *options):
-    Path("p.s").write_text(source + "\n")
-    return CliRunner().invoke(main, ["run", "p.s", *options], catch_exceptions=False)
 
 
 def traced(source, *options):
