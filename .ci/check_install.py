@@ -12,7 +12,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = ("isa", "assembler", "simulator", "codegen", "optab")
+PACKAGES = ("common", "isa", "assembler", "simulator", "codegen", "optab")
 SHIPPED = ("*.py", "py.typed", "cores/*.toml", "templates/*", "runtime/*.s", "go/*.h")
 SOURCES = {
     "hello.s": """

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from assembler.gnu.registers import REGISTERS
+from assembler.link.relocations import field_kind
 from isa import codec
-from isa.relocations import field_kind
 
 _TARGET = re.compile(r"(?<= )\.([-+][0-9]+)$")
 _LABEL = re.compile(r"(?![vV][0-9]+\.)[A-Za-z_][\w.$]*", re.ASCII)

@@ -6,10 +6,10 @@ from functools import lru_cache
 from operator import itemgetter
 
 from assembler.disassembler import words_of
-from assembler.linker import place
+from assembler.link.linker import place
 from assembler.objects import Object, Section
-from isa.characters import masked
-from isa.image import SourceLine
+from common.characters import masked
+from common.image import SourceLine
 
 _ROW_BYTES = 8
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from assembler.diagnostics import Diagnostics, LimitError, SourceError
 from assembler.limits import IMAGE_LIMIT
-from isa.image import GoABI, SourceLine
+from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
+from common.image import GoABI, SourceLine
 
 
 class Reference(NamedTuple):

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
-from assembler.diagnostics import AssemblyError, Diagnostic, SourceError, warn
-from assembler.dialects import calls_darwin, recognise
-from assembler.files import clean_text
 from assembler.limits import SOURCE_LIMIT
 from assembler.objects import Object
-from isa.errors import Error, quoted
+from assembler.text.diagnostics import AssemblyError, Diagnostic, SourceError, warn
+from assembler.text.dialects import calls_darwin, recognise
+from assembler.text.files import clean_text
+from common.errors import Error, quoted
 
 SYNTAXES = ("gnu", "go")
 

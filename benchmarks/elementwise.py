@@ -13,7 +13,7 @@ import numpy as np
 from c_loops import COMPILERS, Array, build, require_tools, warm_cycles
 
 import optab
-from codegen.tensors import DTYPES
+from codegen.graph.tensors import DTYPES
 
 # No fusing, which would change the results; and no errno, which would keep square roots scalar.
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-ffreestanding"]

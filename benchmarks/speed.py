@@ -34,7 +34,7 @@ PARTS = {
     "assembling": assembling,
     "profiling": profiling,
 }
-PACKAGES = ("isa", "assembler", "simulator", "codegen", "optab")
+PACKAGES = ("common", "isa", "assembler", "simulator", "codegen", "optab")
 
 
 def positive(text: str) -> int:

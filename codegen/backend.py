@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from codegen import gnu, go
-from codegen.allocation import AVAILABLE, allocate
-from codegen.builder import Builder
-from codegen.frames import Parameter, Routine
-from codegen.instructions import Area, Instruction, Place
-from codegen.liveness import pruned
-from codegen.scheduling import schedule
-from codegen.spilling import SLOT_BYTES, Spiller
+from codegen.emit import gnu, go
+from codegen.emit.frames import Parameter, Routine
+from codegen.machine.allocation import AVAILABLE, allocate
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Area, Instruction, Place
+from codegen.machine.liveness import pruned
+from codegen.machine.scheduling import schedule
+from codegen.machine.spilling import SLOT_BYTES, Spiller
 
 RENDERERS = {"gnu": gnu.render, "go": go.render}
 

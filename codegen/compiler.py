@@ -7,20 +7,20 @@ from numbers import Integral
 from types import MappingProxyType
 
 from codegen.backend import RENDERERS, finish
-from codegen.builder import Builder
-from codegen.elementwise import lower_elementwise
-from codegen.frames import Parameter
-from codegen.graph import Constant, Input, Node, leaves_of, matmuls_of, storage_of
-from codegen.instructions import Bank, Register
-from codegen.matmul import lower_matmul
-from codegen.pointers import Pointer
-from codegen.rewrites import Rule, rewrite, rules_for
-from codegen.sizes import Unknown
-from codegen.stages import stages_of
-from codegen.tensors import TensorType
-from codegen.unification import Types, parse_unified, unknowns_of
-from isa.errors import Error, quoted
-from simulator.cores import Core
+from codegen.emit.frames import Parameter
+from codegen.graph.nodes import Constant, Input, Node, leaves_of, matmuls_of, storage_of
+from codegen.graph.rewrites import Rule, rewrite, rules_for
+from codegen.graph.sizes import Unknown
+from codegen.graph.tensors import TensorType
+from codegen.graph.unification import Types, parse_unified, unknowns_of
+from codegen.loops.elementwise import lower_elementwise
+from codegen.loops.matmul import lower_matmul
+from codegen.loops.stages import stages_of
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Bank, Register
+from codegen.machine.pointers import Pointer
+from common.errors import Error, quoted
+from simulator.timing.cores import Core
 
 EXACT_RULES = rules_for(fast_math=False)
 

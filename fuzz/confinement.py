@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 from unittest.mock import patch
 
-from simulator import disk_cache, timing
+from simulator.native import disk_cache
+from simulator.timing import timing
 
 CPU_SECONDS = 10
 MEMORY_GROWTH = 1 << 30

@@ -9,8 +9,8 @@ import optab
 from fuzz.confinement import confined, saved
 from fuzz.target import Target
 from fuzz.text import EDGES, TextMutator
-from simulator.cores import core_file, core_names, load_core
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import core_file, core_names, load_core
 
 _PROGRAM = """
         mov x1, #4

@@ -6,16 +6,16 @@ from random import Random
 from zlib import crc32
 
 import optab
+from common.image import BASE_ADDRESS, PAGE, Image, Segment
 from fuzz.confinement import confined
 from fuzz.target import Target
 from fuzz.text import EDGES
 from fuzz.words import code_seeds, mutate_code, random_word, whole_words
 from isa import registers
-from isa.image import BASE_ADDRESS, PAGE, Image, Segment
-from simulator.cores import Core, core_names, load_core
+from simulator.execution.jit.regions import LARGEST_REGION
 from simulator.faults import Fault
-from simulator.jit.regions import LARGEST_REGION
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import Core, core_names, load_core
 from tests.simulator.random_programs import FPCR_MODES, program
 
 _DATA, _DATA_SIZE = 0x1000_0000, 2 * PAGE

@@ -6,9 +6,9 @@ from functools import cache
 from random import Random
 
 import optab
-from assembler.elf_object import relocatable
-from assembler.elf_reader import read_elf
-from assembler.elf_writer import executable
+from assembler.elf.executable_writer import executable
+from assembler.elf.object_writer import relocatable
+from assembler.elf.reader import read_elf
 from assembler.source import assemble_source
 from fuzz.confinement import confined
 from fuzz.target import ROOT, Target
@@ -16,7 +16,7 @@ from fuzz.text import EDGES
 from fuzz.words import random_code
 from optab.debugging.symbol_file import symbol_file
 from optab.program import disassembler_for
-from simulator.process import Process
+from simulator.process.process import Process
 
 _INSTRUCTIONS = 300
 _TABLES = struct.Struct("<32x QQ 8x H 2x H")  # e_phoff, e_shoff, e_phnum and e_shnum.

@@ -7,11 +7,11 @@ from functools import cache
 from random import Random
 
 import optab
-from codegen.tensors import parse_type
+from codegen.graph.tensors import parse_type
 from fuzz.confinement import confined
 from fuzz.target import Target
 from fuzz.text import TextMutator
-from simulator.cores import core_names
+from simulator.timing.cores import core_names
 
 _DTYPES = ["f16", "bf16", "f32", "f64", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "bool", "c64", "c128"]
 _SHAPES = ("", "1x", "3x", "17x", "?x", "3x3x", "?x?x", "4x?x", "5x1x", "2x3x3x", "0x", "3x0x", "100000x", "512x512x")

@@ -10,7 +10,7 @@ from fuzz.confinement import confined, replaced
 from fuzz.target import Target
 from fuzz.text import EDGES, TextMutator
 from isa import registers
-from simulator.process import Process
+from simulator.process.process import Process
 
 _ROOM = 8192
 _PROGRAM = f"""
@@ -50,7 +50,7 @@ def check_formats(data: bytes) -> None:
         "scan": [format_at, *[buffer] * 7],
         "parse": [input_at, buffer, random.choice((0, 0, 2, 10, 16, 36, 37, -1))],
     }
-    with replaced("simulator.linux", OUTPUT_LIMIT=1 << 16), confined(stdin=text):
+    with replaced("simulator.process.linux", OUTPUT_LIMIT=1 << 16), confined(stdin=text):
         process = Process(image, None)
         process.memory.write(format_at, template)
         process.memory.write(input_at, text)

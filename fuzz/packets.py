@@ -13,8 +13,8 @@ from optab.debugging.debuggee import Debuggee
 from optab.debugging.gdb.packets import frame
 from optab.debugging.gdb.stub import Stub
 from optab.debugging.symbol_file import symbol_file
-from simulator.cores import load_core
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import load_core
 
 _PROGRAM = """
         mov x1, #5

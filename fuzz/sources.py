@@ -9,13 +9,13 @@ from random import Random
 from typing import Any
 
 import optab
-from assembler.elf_object import relocatable
-from assembler.elf_writer import executable
-from assembler.files import find_include
+from assembler.elf.executable_writer import executable
+from assembler.elf.object_writer import relocatable
 from assembler.gnu.directives import DIRECTIVES
-from assembler.linker import link
+from assembler.link.linker import link
 from assembler.listing import listing
 from assembler.runtime import with_runtime
+from assembler.text.files import find_include
 from fuzz.confinement import confined, replaced, saved, scratch
 from fuzz.target import ROOT, Target
 from fuzz.text import TextMutator

@@ -8,8 +8,8 @@ from fuzz.confinement import confined
 from fuzz.target import Target
 from isa.forms import forms_of
 from isa.row import Row
-from isa.sampling import draw_word
 from isa.table import ROWS
+from optab.sampling import draw_word
 
 _BASE_ROWS = [row for row in ROWS if isinstance(row, Row)]
 _REGISTER_FIELDS = ("d", "n", "m", "a", "t")

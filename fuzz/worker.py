@@ -10,7 +10,7 @@ import atheris  # type: ignore[import-untyped]
 from fuzz import target_named
 from fuzz.findings import Recorder
 
-_PACKAGES = ["isa", "assembler", "simulator", "codegen", "optab"]
+_PACKAGES = ["common", "isa", "assembler", "simulator", "codegen", "optab"]
 _SHARE_OF_BLIND_MUTATIONS = 0.15
 _ROOM_TO_GROW = 8192
 

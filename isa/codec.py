@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from common.errors import EncodingError
 from isa.arguments import Argument
 from isa.diagnosis import explain_mismatch, explain_unfit
-from isa.errors import EncodingError
 from isa.forms import Form, forms_matching, forms_named, printed_aliases
 from isa.operands.base import Fields, Reserved, Unfit
 from isa.row import Macro

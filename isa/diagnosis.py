@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
+from common.errors import EncodingError
 from isa.arguments import SP, Argument, Reg, Vec
-from isa.errors import EncodingError
 from isa.forms import Form, forms_named, rows_by_mnemonic
 from isa.operands.base import Unfit
 from isa.scope import omitted_mnemonic, omitted_statement

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from isa.errors import Error
+from common.errors import Error
 
 if TYPE_CHECKING:
     from optab.checking.checker import check

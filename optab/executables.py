@@ -4,8 +4,8 @@ import pickle
 from hashlib import sha256
 
 import assembler
-from isa.image import Image
-from simulator import disk_cache
+from common.image import Image
+from simulator.native import disk_cache
 
 _LARGEST_KEPT = 8 << 20  # Bytes. Hashing and copying a larger file would cost what it saves.
 
@@ -23,6 +23,6 @@ def read_executable(data: bytes, filename: str) -> Image:
 
 
 def _parsed(data: bytes, filename: str) -> Image:
-    from assembler.elf_reader import read_elf
+    from assembler.elf.reader import read_elf
 
     return read_elf(data, filename)

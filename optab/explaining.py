@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from codegen.compiler import Function
-from codegen.rewrites import Rule
-from codegen.sizes import Size
-from isa.errors import Error
+from codegen.graph.rewrites import Rule
+from codegen.graph.sizes import Size
+from common.errors import Error
 from optab.kernel import call
 from simulator.faults import OUT_OF_INSTRUCTIONS
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import TextIO
 
-from isa.errors import Error
-from isa.files_read import note_read, was_read
+from common.errors import Error
+from common.files_read import note_read, was_read
 
 _PERMISSIONS = 0o666  # without the right to execute, which follows what is written
 

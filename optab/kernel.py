@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from codegen.compiler import Function, compile_expression
-from codegen.graph import Constant, constant_of
-from codegen.rewrites import rules_for
-from codegen.sizes import Size
-from codegen.tensors import TensorType, TooLarge, dtype_from_numpy, parse_type
-from isa.errors import Error
-from simulator.cores import DEFAULT_CORE, optional_core
-from simulator.memory import DEFAULT_LIMIT
+from codegen.graph.nodes import Constant, constant_of
+from codegen.graph.rewrites import rules_for
+from codegen.graph.sizes import Size
+from codegen.graph.tensors import TensorType, TooLarge, dtype_from_numpy, parse_type
+from common.errors import Error
+from simulator.execution.memory import DEFAULT_LIMIT
+from simulator.timing.cores import DEFAULT_CORE, optional_core
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -4,15 +4,15 @@ import os
 from numbers import Integral
 from typing import Any
 
-from isa.errors import Error, quoted
+from common.errors import Error, quoted
 from optab.profiling.recording import begin_recording, recording_of
 from optab.program import Program
 from optab.result import Result, result_of
-from simulator.calling import Caller
-from simulator.cores import DEFAULT_CORE, optional_core
-from simulator.memory import DEFAULT_LIMIT
-from simulator.process import Process
-from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.execution.memory import DEFAULT_LIMIT
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.process.calling import Caller
+from simulator.process.process import Process
+from simulator.timing.cores import DEFAULT_CORE, optional_core
 
 
 class Machine:

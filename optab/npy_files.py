@@ -5,8 +5,8 @@ import warnings
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
-from codegen.tensors import DTYPES, TensorType, dtype_from_numpy
-from isa.errors import Error
+from codegen.graph.tensors import DTYPES, TensorType, dtype_from_numpy
+from common.errors import Error
 from optab.files import display_name, read_input
 
 if TYPE_CHECKING:

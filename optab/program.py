@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType, ModuleType
 
-from assembler.files import decode_source
 from assembler.limits import IMAGE_LIMIT, SOURCE_LIMIT
 from assembler.objects import Object
 from assembler.source import assemble_source
-from isa.errors import Error, quoted
-from isa.image import Image
+from assembler.text.files import decode_source
+from common.errors import Error, quoted
+from common.image import Image
 from optab.files import display_name, read_input
 
 ELF_MAGIC = b"\x7fELF"
@@ -79,7 +79,7 @@ def load_files(
 
 
 def _linked(objects: Sequence[Object]) -> Program:
-    from assembler.linker import link  # Running an executable needs neither.
+    from assembler.link.linker import link  # Running an executable needs neither.
     from assembler.runtime import with_runtime
 
     return Program(link(with_runtime(objects)))

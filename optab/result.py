@@ -4,8 +4,8 @@ from dataclasses import InitVar, dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from isa.errors import Error
-from simulator.process import Process
+from common.errors import Error
+from simulator.process.process import Process
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -46,7 +46,7 @@ class Result:
     @cached_property
     def profile(self) -> "Profile":
         """Where the cycles of this call went. Printing it gives the report of `optab profile`."""
-        from optab.profiling.analysis import analyse
+        from optab.profiling.analysis.analyse import analyse
 
         recording = vars(self).get("_recording")
         if recording is None:

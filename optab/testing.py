@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from common.errors import Error
 from isa import codec
 from isa.diagnosis import did_you_mean
-from isa.errors import Error
 from isa.forms import Form, forms_named, forms_of, rows_by_mnemonic
 from isa.row import FEATURES
-from isa.sampling import arguments_near, field_masks
 from isa.table import ROWS, ROWS_BY_GROUP
-from simulator.cores import load_core
+from optab.sampling import arguments_near, field_masks
+from simulator.timing.cores import load_core
 
 try:
     from hypothesis import strategies as st

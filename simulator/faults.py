@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 
-from isa.errors import Error
+from common.errors import Error
 
 ILLEGAL, BREAKPOINT, MISALIGNED, BAD_ADDRESS, BROKEN_PIPE = (128 + signal for signal in (4, 5, 7, 11, 13))
 INTERRUPTED = 128 + 2

@@ -1,4 +1,4 @@
-"""Runs tests over every row with `isa.sampling`, so that a new row or operand class is tested with no new test.
+"""Runs tests over every row with `optab.sampling`, so that a new row or operand class is tested with no new test.
 
 OPTAB_SAMPLES=20 draws twenty times as many, OPTAB_QUICK=1 half as many, and OPTAB_SEED=1 others.
 `pytest -k sqadd` picks a row.
@@ -13,8 +13,8 @@ import pytest
 from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, Reg
 from isa.forms import forms_of
 from isa.row import Row
-from isa.sampling import draw_arguments
 from isa.table import ROWS
+from optab.sampling import draw_arguments
 
 SCALE = int(os.environ.get("OPTAB_SAMPLES", "1"))
 BASE_ROWS = [row for row in ROWS if isinstance(row, Row)]

@@ -26,7 +26,8 @@ from tests.oracles import tool
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n", re.MULTILINE | re.DOTALL)
-FOLDERS = ("isa", "assembler", "simulator", "codegen", "optab", "tests", "benchmarks", "fuzz", "examples", "docs")
+PACKAGES = ("common", "isa", "assembler", "simulator", "codegen", "optab")
+FOLDERS = (*PACKAGES, "tests", "benchmarks", "fuzz", "examples", "docs")
 ONLY_IN_THE_WHEEL = "optab/demo_vectors"
 each_page = pytest.mark.parametrize("page", PAGES)
 

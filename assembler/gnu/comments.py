@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from assembler.stray import expose_spaces
+from assembler.text.stray import expose_spaces
 
 SEPARATOR = "\ud800"  # Stands for each ';' between statements. No source has one.
 

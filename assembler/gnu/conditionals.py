@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from assembler.diagnostics import SourceError
 from assembler.gnu.macros import squeeze
 from assembler.gnu.symbols import symbol_name
 from assembler.gnu.unit import Unit
-from assembler.scanner import Scanner
-from isa.image import SourceLine
+from assembler.text.diagnostics import SourceError
+from assembler.text.scanner import Scanner
+from common.image import SourceLine
 
 Test = Callable[[Unit, Scanner], bool]
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from pcpp import Preprocessor
 
-from assembler.diagnostics import Diagnostics, LimitError, SourceError
-from assembler.files import find_include, include_text
 from assembler.gnu.comments import strip_comments
 from assembler.gnu.statements import Statement, split
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
-from isa.image import SourceLine
+from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
+from assembler.text.files import find_include, include_text
+from common.image import SourceLine
 
 Token = Any  # pcpp has no types.
 

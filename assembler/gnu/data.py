@@ -6,14 +6,14 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 
-from assembler.diagnostics import LimitError, SourceError
-from assembler.expressions import MASK, Variable, combine, signed
-from assembler.files import open_include
 from assembler.gnu.symbols import UndefinedError
 from assembler.gnu.unit import Unit
 from assembler.limits import IMAGE_LIMIT
 from assembler.objects import code_of, data_bytes
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import LimitError, SourceError
+from assembler.text.expressions import MASK, Variable, combine, signed
+from assembler.text.files import open_include
+from assembler.text.scanner import Scanner
 from isa.codec import encode
 
 _FLOAT = re.compile(

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from assembler.diagnostics import SourceError
-from assembler.expressions import MASK, Variable, parse_expression
 from assembler.gnu import data
 from assembler.gnu.symbols import symbol_name
 from assembler.gnu.unit import ABSOLUTE, Unit
 from assembler.objects import Common, Reference, Section
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import MASK, Variable, parse_expression
+from assembler.text.scanner import Scanner
 
 Directive = Callable[[Unit, Scanner], None]
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from assembler.diagnostics import LimitError, SourceError
-from assembler.files import include_text
 from assembler.gnu.conditionals import TESTS, Conditionals
 from assembler.gnu.macros import NAME, Arguments, Macro, expand
 from assembler.gnu.statements import REPEATS, Statement, count_statements, first_word, read_block, statements_in
 from assembler.gnu.unit import Unit
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import LimitError, SourceError
+from assembler.text.files import include_text
+from assembler.text.scanner import Scanner
 
 _PLAIN_COUNT = re.compile(r"\.rept\s+([1-9][0-9]{0,19})\s*")
 _PLAIN_CHARACTERS = re.compile(r"\.irpc\s+\w+\s*,\s*(\w+)\s*")

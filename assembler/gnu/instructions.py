@@ -3,21 +3,21 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from assembler.diagnostics import SourceError
-from assembler.expressions import Expression, Variable
 from assembler.gnu.operands import Hole, Operands, parse_operands, takes_label
 from assembler.gnu.registers import Aliases, refuse_scalable, register_hint
 from assembler.gnu.statements import first_word
 from assembler.gnu.symbols import Address
 from assembler.gnu.unit import Unit
 from assembler.limits import SPELLING_HINTS
+from assembler.link.relocations import field_kind, relocation
 from assembler.objects import Reference, Section, Symbol, code_of, is_visible
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import Expression, Variable
+from assembler.text.scanner import Scanner
+from common.errors import EncodingError
 from isa.arguments import Imm, Reg
 from isa.codec import encode
 from isa.diagnosis import did_you_mean
-from isa.errors import EncodingError
-from isa.relocations import field_kind, relocation
 
 
 def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:

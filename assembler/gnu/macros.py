@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from assembler.diagnostics import SourceError, expanded_line
-from assembler.expressions import CHARACTER
 from assembler.gnu.comments import strip_comments
 from assembler.gnu.statements import Statement, split
-from assembler.scanner import Scanner, unescape
-from isa.image import SourceLine
+from assembler.text.diagnostics import SourceError, expanded_line
+from assembler.text.expressions import CHARACTER
+from assembler.text.scanner import Scanner, unescape
+from common.image import SourceLine
 
 NAME = re.compile(r"(?:[^\W\d]|[.$])[\w.$]*+")
 

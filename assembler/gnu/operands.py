@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from assembler.diagnostics import SourceError
-from assembler.expressions import GNU, MASK, Expression, parse_expression, signed
 from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable, register_hint
 from assembler.limits import OPERAND_LIMIT
-from assembler.scanner import Scanner
+from assembler.link.relocations import MODIFIERS
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import GNU, MASK, Expression, parse_expression, signed
+from assembler.text.scanner import Scanner
 from isa.arguments import EXTENDS, SHIFTS, Argument, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.codec import takes_name
 from isa.forms import forms_named
-from isa.relocations import MODIFIERS
 
 SHIFT_NAMES = "|".join((*SHIFTS, *EXTENDS, "msl"))
 

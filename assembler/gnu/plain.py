@@ -10,14 +10,14 @@ from functools import cache, lru_cache, partial
 from itertools import takewhile
 from operator import call
 
-from assembler.diagnostics import SourceError
 from assembler.gnu.operands import SHIFT_NAMES, OperandParser
 from assembler.gnu.registers import REGISTERS, Aliases
 from assembler.objects import code_of
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.scanner import Scanner
+from common.errors import EncodingError
 from isa.arguments import Argument, Imm, Mem, Name, Rel
 from isa.codec import candidates, encode
-from isa.errors import EncodingError
 from isa.forms import Form
 from isa.operands.base import Unfit
 

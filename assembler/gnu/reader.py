@@ -6,8 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import PurePath
 
-from assembler.diagnostics import SourceError
-from assembler.expressions import GNU
 from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.directives import DIRECTIVES, assign, equate
 from assembler.gnu.expansion import EXPANDERS, Expansion, Frame
@@ -17,12 +15,14 @@ from assembler.gnu.statements import Statement, count_statements, first_word, st
 from assembler.gnu.unit import Unit
 from assembler.limits import STATEMENT_LIMIT
 from assembler.objects import Object
-from assembler.scanner import Scanner
-from isa.characters import masked
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import GNU
+from assembler.text.scanner import Scanner
+from common.characters import masked
+from common.errors import Error
+from common.image import SourceLine
 from isa.diagnosis import did_you_mean
-from isa.errors import Error
 from isa.forms import forms_named
-from isa.image import SourceLine
 
 PASS_LIMIT = 16
 

@@ -2,8 +2,8 @@
 
 import re
 
-from assembler.diagnostics import SourceError
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.scanner import Scanner
 from isa.arguments import SP, ZR, Reg
 
 REGISTERS = {

@@ -12,10 +12,10 @@ from assembler.gnu.instructions import reassemble
 from assembler.gnu.plain import plain_code
 from assembler.gnu.statements import Statement, first_word
 from assembler.gnu.unit import Unit
+from assembler.link.relocations import DISTANCES, Relocation, field_kind, relocation
 from assembler.objects import Reference, Section, Symbol
-from isa.errors import EncodingError
-from isa.image import PAGE, SourceLine
-from isa.relocations import DISTANCES, Relocation, field_kind, relocation
+from common.errors import EncodingError
+from common.image import PAGE, SourceLine
 
 _NAME = r"\.?[A-Za-z_][\w.$]*+"
 _LABEL = re.compile(rf"\s*+({_NAME}):\s*+")

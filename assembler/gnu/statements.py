@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import chain, compress, count, islice, repeat
 
-from assembler.diagnostics import LimitError, SourceError
 from assembler.gnu.comments import SEPARATOR, has_more_separators, without_comments
 from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
-from isa.image import SourceLine
+from assembler.text.diagnostics import LimitError, SourceError
+from common.image import SourceLine
 
 REPEATS = (".rept", ".rep", ".irp", ".irpc")
 

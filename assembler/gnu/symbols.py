@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from assembler.diagnostics import LimitError, SourceError
-from assembler.expressions import GNU, Expression, Operation, Variable, combine, substitute
 from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
 from assembler.objects import Symbol
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import LimitError, SourceError
+from assembler.text.expressions import GNU, Expression, Operation, Variable, combine, substitute
+from assembler.text.scanner import Scanner
 
 # In the names that we make up. They start with .L too, which keeps them out of the image.
 _MARK = "\1"

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from assembler.diagnostics import SourceError
-from assembler.expressions import Expression, Variable, parse_expression, signed
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
 from assembler.gnu.symbols import Address, Symbols, UndefinedError
 from assembler.objects import Object, Reference, Section, Symbol, code_of, data_bytes
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import Expression, Variable, parse_expression, signed
+from assembler.text.scanner import Scanner
+from common.image import SourceLine
 from isa.codec import encode
-from isa.image import SourceLine
 
 ABSOLUTE = "*ABS*"  # The section that .struct opens. It is in no object, and its labels are plain numbers.
 _CHECK_EVERY = 1 << 20  # Bytes. A check adds up every section, of which there may be thousands.

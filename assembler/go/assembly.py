@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from assembler.diagnostics import SourceError
 from assembler.go import flags
 from assembler.go.body import Body
 from assembler.go.data import Variables, align, define, parse_flags
@@ -16,8 +15,9 @@ from assembler.go.preprocessor import NAME, Line
 from assembler.go.statements import END, OPCODE, Statement, parse_statement
 from assembler.go.symbols import Symbolic, parse_symbol
 from assembler.objects import Object, Symbol
-from assembler.scanner import Scanner
-from isa.image import SourceLine
+from assembler.text.diagnostics import SourceError
+from assembler.text.scanner import Scanner
+from common.image import SourceLine
 
 FUNCTION_ALIGNMENT = 16
 

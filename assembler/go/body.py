@@ -3,10 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from assembler.diagnostics import Diagnostics, SourceError
 from assembler.go.operands import Label, Skip
 from assembler.go.pieces import takes_target
 from assembler.go.statements import JUMPS, Code, Statement
+from assembler.text.diagnostics import Diagnostics, SourceError
 from isa.diagnosis import did_you_mean
 
 _MOST_LABELS_SEARCHED = 500  # For a spelling, which each of many errors may ask for.

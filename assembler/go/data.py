@@ -4,15 +4,15 @@ import re
 import struct
 from dataclasses import dataclass, field
 
-from assembler.diagnostics import SourceError
 from assembler.go import flags
 from assembler.go.literals import string_bytes
 from assembler.go.operands import parse_constant, parse_operand
 from assembler.go.symbols import PRIVATE, Symbolic, parse_symbol, parse_symbolic
 from assembler.objects import Object, Reference, Section, Symbol, data_bytes
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.scanner import Scanner
+from common.image import SourceLine
 from isa.arguments import Float, Imm
-from isa.image import SourceLine
 
 _LARGEST_ALIGNMENT = 32  # Go's linker aligns a variable to its size, up to this.
 _FLOAT_FORMATS = {4: "<f", 8: "<d"}

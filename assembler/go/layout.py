@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from assembler.diagnostics import Diagnostics, SourceError
 from assembler.go.data import Variables
 from assembler.go.operands import Label
 from assembler.go.pieces import Piece, first_word, pieces, unplaced
 from assembler.go.statements import JUMPS, Statement
+from assembler.link.relocations import field_kind
 from assembler.objects import Reference, Section, code_of
+from assembler.text.diagnostics import Diagnostics, SourceError
+from common.errors import EncodingError
 from isa.arguments import Rel
-from isa.errors import EncodingError
 from isa.go import codec
-from isa.relocations import field_kind
 
 # By the kind of field. Like Go, stay a little short of what each can hold.
 _REACH = {"branch14": (1 << 15) - 10, "branch19": (1 << 20) - 10}

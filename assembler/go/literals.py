@@ -3,9 +3,9 @@
 import re
 from contextlib import suppress
 
-from assembler.diagnostics import SourceError
-from assembler.expressions import invalid_integer
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import invalid_integer
+from assembler.text.scanner import Scanner
 
 _NUMBER = re.compile(r"[0-9][\w.]*")
 _OLD_OCTAL = re.compile(r"^0(?=[0-9_])")

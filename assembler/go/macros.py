@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from assembler.diagnostics import LimitError, SourceError
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT
+from assembler.text.diagnostics import LimitError, SourceError
 
 QUOTED = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'"""
 

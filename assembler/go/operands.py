@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from assembler.diagnostics import SourceError
-from assembler.expressions import Grammar, Variable, parse_expression, signed, substitute
 from assembler.go.literals import integer_literal
 from assembler.go.preprocessor import NAME
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import Grammar, Variable, parse_expression, signed, substitute
+from assembler.text.scanner import Scanner
 from isa.arguments import CONDITIONS, EXTENDS, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.go.arguments import ARRANGEMENTS, KEYWORDS, REGISTERS, SHIFT_OPERATORS, Address, GoArgument, Pair
 

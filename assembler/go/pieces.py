@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from assembler.diagnostics import SourceError
 from assembler.go.data import Variables
 from assembler.go.operands import Label, Skip, register_hint
 from assembler.go.statements import Statement
 from assembler.go.symbols import Symbolic
+from assembler.link.relocations import field_kind
 from assembler.objects import data_bytes
+from assembler.text.diagnostics import SourceError
+from common.errors import EncodingError
 from isa import codec as base_codec
 from isa.arguments import Imm, Mem, Reg, Rel
-from isa.errors import EncodingError
 from isa.go import codec
 from isa.go.arguments import TMP, GoArgument, spell
 from isa.go.classes import SBRA
 from isa.go.row import Form
-from isa.relocations import field_kind
 
 _DATA_SIZES = {"WORD": 4, "DWORD": 8}
 _ALIGNMENTS = [1 << power for power in range(3, 12)]

@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from assembler.diagnostics import Diagnostics, LimitError, SourceError
-from assembler.files import include_text
 from assembler.go.macros import QUOTED, Macro, Macros
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
-from assembler.scanner import Scanner
-from assembler.stray import expose_spaces
-from isa.image import SourceLine
+from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
+from assembler.text.files import include_text
+from assembler.text.scanner import Scanner
+from assembler.text.stray import expose_spaces
+from common.image import SourceLine
 
 NAME = re.compile(r"(?:[^\W\d]|[·∕])[\w·∕]*")  # noqa: RUF001 (Go's stand-ins for . and / in a symbol)
 

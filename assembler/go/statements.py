@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from assembler.diagnostics import SourceError
 from assembler.go.operands import Label, Operand, parse_operand
 from assembler.go.symbols import Symbolic, parse_symbolic
 from assembler.limits import OPERAND_LIMIT
-from assembler.scanner import Scanner
+from assembler.text.diagnostics import SourceError
+from assembler.text.scanner import Scanner
+from common.errors import EncodingError
+from common.image import SourceLine
 from isa.arguments import Mem
-from isa.errors import EncodingError
-from isa.image import SourceLine
 
 OPCODE = re.compile(r"([A-Za-z]\w*)(\.\w+)?")
 END = re.compile(r";|$")

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from assembler.diagnostics import SourceError
 from assembler.go.operands import parse_constant
 from assembler.go.preprocessor import NAME
-from assembler.scanner import Scanner
-from isa.image import GoABI
+from assembler.text.diagnostics import SourceError
+from assembler.text.scanner import Scanner
+from common.image import GoABI
 
 PRIVATE = "<>"  # Ends the name of a symbol that only its own file sees.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from assembler.objects import Object
 from assembler.source import assemble_source
-from isa.image import RUNTIME_FILE
+from common.image import RUNTIME_FILE
 
 _DEFINITION = re.compile(r"^ +(function|alias|variable|hosted) +(\w+)", re.MULTILINE)
 

@@ -28,7 +28,7 @@
         svc     #0
         .endm
 
-// The simulator does the work, in simulator/linux/stdio/. Linux has no such call.
+// The simulator does the work, in simulator/process/linux/stdio/. Linux has no such call.
         .macro  hosted name, number
         function \name
         system  0x7000 + \number

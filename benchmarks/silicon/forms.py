@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import optab
-from simulator.cores import load_core
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import load_core
 
 CORES = ("cortex-a53", "cortex-a72", "neoverse-n1")
 TOLERANCE = 0.1

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
+from common.errors import EncodingError
 from isa import codec
 from isa.arguments import Mem, Reg, Shifted
 from isa.diagnosis import closest, explain_count, explain_unknown
-from isa.errors import EncodingError
 from isa.go.arguments import TMP, Address, GoArgument, Pair, render, spell
 from isa.go.classes import OperandClass
 from isa.go.pool import Literal

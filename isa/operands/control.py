@@ -1,8 +1,8 @@
 """Flags, conditions, branch targets and traps."""
 
+from common.image import PAGE
 from isa import registers
 from isa.arguments import CONDITIONS, Imm, Name, Rel
-from isa.image import PAGE
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, sign_extend, within
 from isa.pattern import field_width
 from isa.recorder import Branch, Recorder, Trap

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from codegen.tensors import TensorType
+from codegen.graph.tensors import TensorType
 
 Array: TypeAlias = NDArray[Any]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from codegen.compiler import compile_expression, require_level
-from isa.errors import Error, quoted
+from common.errors import Error, quoted
 from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
 from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
@@ -16,8 +16,8 @@ from optab.checking.strict_calls import Arguments, Entry, call_strictly, entry_o
 from optab.checking.vector_files import find_files, read_suite
 from optab.kernel import require_flag, type_of
 from optab.program import assemble, load
-from simulator.cores import DEFAULT_CORE, optional_core
-from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.timing.cores import DEFAULT_CORE, optional_core
 
 Status = Literal["passed", "failed", "skipped"]
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pyjson5
 
-from isa.characters import describe_character
-from isa.data_files import blanked, decode, oddity_near, place_of, require_utf8
-from isa.errors import Error
+from common.characters import describe_character
+from common.data_files import blanked, decode, oddity_near, place_of, require_utf8
+from common.errors import Error
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _COMMENT = r"//[^\n]*+|/\*.*?\*/"

@@ -7,9 +7,9 @@ from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
-from codegen.tensors import DTYPES_BY_NUMPY_NAME, DType, TensorType, TooLarge
-from isa.characters import first_oddity
-from isa.errors import Error
+from codegen.graph.tensors import DTYPES_BY_NUMPY_NAME, DType, TensorType, TooLarge
+from common.characters import first_oddity
+from common.errors import Error
 from optab.checking.cases import Array
 
 T = TypeVar("T")

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from codegen.compiler import compile_expression
-from codegen.sizes import Size
-from codegen.tensors import DType, TensorType
-from isa.characters import as_utf8
+from codegen.graph.sizes import Size
+from codegen.graph.tensors import DType, TensorType
+from common.characters import as_utf8
 from optab.checking.cases import Array, Case
 from optab.checking.reference import evaluate
 from optab.kernel import require_room, types_of

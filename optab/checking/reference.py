@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from isa.errors import Error
+from common.errors import Error
 from optab.checking import slack
 from optab.checking.cases import Array, Expectation
 from optab.checking.slack import Estimate, widened
-from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 
 _PRODUCTS_AN_INSTRUCTION = 4  # at most, since sums are at least 32 bits wide
 

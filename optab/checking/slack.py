@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from codegen.tensors import float_limits
+from codegen.graph.tensors import float_limits
 from optab.checking.cases import Array
 
 COMPLEX_EPSILONS = 4

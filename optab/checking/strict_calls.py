@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from codegen.compiler import Function
-from isa.errors import Error
+from common.errors import Error
 from optab.checking.cases import Array
 from optab.kernel import arguments_for
 from optab.program import Program
 from optab.result import Result, result_of
-from simulator.calling import Caller
-from simulator.cores import Core
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
-from simulator.process import Process
+from simulator.process.calling import Caller
+from simulator.process.process import Process
+from simulator.timing.cores import Core
 
 
 class Entry(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from isa.errors import Error, plural, quoted
+from common.errors import Error, plural, quoted
 from optab.checking.cases import Case, Suite, Unrunnable
 from optab.checking.json_text import read_json
 from optab.checking.json_values import Unsupported, elements, field, tensor

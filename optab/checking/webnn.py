@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
 
-from codegen.expression import parse
-from codegen.expression_text import MAX_LENGTH
-from codegen.graph import Input
-from codegen.tensors import DType, TensorType, TooLarge
-from isa.errors import Error, plural
+from codegen.graph.expression import parse
+from codegen.graph.expression_text import MAX_LENGTH
+from codegen.graph.nodes import Input
+from codegen.graph.tensors import DType, TensorType, TooLarge
+from common.errors import Error, plural
 from optab.checking import json_values, slack
 from optab.checking.cases import Array, Case, Expectation
 from optab.checking.json_values import Unsupported

@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
-from isa.characters import printable
-from isa.errors import Error
-from isa.files_read import note_read, noting_reads
+from common.characters import printable
+from common.errors import Error
+from common.files_read import note_read, noting_reads
 from simulator.faults import BROKEN_PIPE
 
 COMMANDS = ("asm", "dis", "run", "profile", "lower", "check", "isa", "cores", "demo")

@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from assembler.elf_object import relocatable
-from assembler.elf_writer import executable
-from assembler.ending import add_exit
-from assembler.linker import link
+from assembler.elf.executable_writer import executable
+from assembler.elf.object_writer import relocatable
+from assembler.link.ending import add_exit
+from assembler.link.linker import link
 from assembler.listing import listing, to_hex
 from assembler.runtime import with_runtime
 from assembler.source import collector_paused

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from isa.characters import printable
-from isa.errors import Error
+from common.characters import printable
+from common.errors import Error
 from optab.cli import WIDTH
 from optab.cli.lower import declared_types, target_options
 from optab.files import check_output, write_output

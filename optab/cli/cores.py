@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from isa.characters import printable
+from common.characters import printable
 from optab.cli import WIDTH
-from simulator.cores import DEFAULT_CORE, Core, core_file, core_names, load_core
-from simulator.cores.core import Cost
+from simulator.timing.cores import DEFAULT_CORE, Core, core_file, core_names, load_core
+from simulator.timing.cores.core import Cost
 
 _LABEL = 16
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from optab.cli.check import exit_with, show
-from simulator.cores import DEFAULT_CORE
+from simulator.timing.cores import DEFAULT_CORE
 
 _IN_A_WHEEL = Path(__file__).parents[1] / "demo_vectors"  # The build copies tests/vectors there.
 VECTORS = _IN_A_WHEEL if _IN_A_WHEEL.is_dir() else Path(__file__).parents[2] / "tests" / "vectors"

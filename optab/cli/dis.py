@@ -2,11 +2,11 @@
 
 import click
 
-from assembler.formats import other_format
-from assembler.hex_words import from_hex, is_text
 from assembler.source import SYNTAXES
-from isa.errors import Error
-from isa.image import Image
+from assembler.text.formats import other_format
+from assembler.text.hex_words import from_hex, is_text
+from common.errors import Error
+from common.image import Image
 from optab.files import display_name, read_input, write_output
 from optab.program import ELF_MAGIC, disassembler_for
 
@@ -31,7 +31,7 @@ def command(file: str, kind: str | None, syntax: str) -> None:
 
 def _read(data: bytes, name: str, kind: str | None) -> Image:
     if kind in (None, "elf") and data.startswith(ELF_MAGIC):
-        from assembler.elf_reader import read_elf  # pyelftools is slow to import.
+        from assembler.elf.reader import read_elf  # pyelftools is slow to import.
 
         return read_elf(data, name, to_run=False)
     if kind == "elf":

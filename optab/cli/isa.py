@@ -5,12 +5,12 @@ from textwrap import wrap
 
 import click
 
+from common.errors import Error
 from isa.diagnosis import closest
-from isa.errors import Error
 from isa.forms import Form, forms_named
-from isa.listing import GNU_COLUMNS, GO_COLUMNS, Listed, gnu_rows, go_rows
 from optab.cli import WIDTH
-from simulator.cores import Core, core_names, load_core
+from optab.cli.isa_rows import GNU_COLUMNS, GO_COLUMNS, Listed, gnu_rows, go_rows
+from simulator.timing.cores import Core, core_names, load_core
 from simulator.timing.figures import example, figures
 
 _CELL = 8

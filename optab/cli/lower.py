@@ -7,14 +7,14 @@ from typing import TypeVar
 import click
 
 from codegen.compiler import Function, compile_expression
-from codegen.rewrites import Rule, rules_for
-from isa.characters import as_utf8
-from isa.errors import Error
+from codegen.graph.rewrites import Rule, rules_for
+from common.characters import as_utf8
+from common.errors import Error
 from optab import explaining
 from optab.files import write_output
 from optab.kernel import constants_of, types_of
 from optab.npy_files import read_array
-from simulator.cores import DEFAULT_CORE, optional_core
+from simulator.timing.cores import DEFAULT_CORE, optional_core
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

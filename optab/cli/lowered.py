@@ -9,13 +9,13 @@ from optab.checking.strict_calls import Entry, call_on, entry_of, strict_argumen
 from optab.cli.lower import declared_types
 from optab.cli.run_options import RunOptions
 from optab.cli.running import outcome_of
-from optab.profiling.columns import paragraph
+from optab.profiling.layout.window import Window
 from optab.profiling.recording import begin_recording, recording_of
-from optab.profiling.window import Window
+from optab.profiling.rendering.columns import paragraph
 from optab.program import assemble, load_files
 from optab.result import Result, result_of
-from simulator.cores import Core
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import Core
 
 
 class Lowered:

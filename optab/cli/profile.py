@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import click
 
-from isa.characters import masked
+from common.characters import masked
 from optab.cli.reruns import SharedStreams
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
 from optab.cli.running import execute, load_image, report, start, write_json
 from optab.files import check_output, display_name, write_output
+from optab.profiling.layout.window import Window
 from optab.profiling.profile import Profile
 from optab.profiling.recording import begin_recording, recording_of
-from optab.profiling.report import conclusions, figures
-from optab.profiling.window import Window
+from optab.profiling.rendering.report import conclusions, figures
 from optab.result import Result, result_of
-from simulator.cores import DEFAULT_CORE, Core, optional_core
 from simulator.faults import INTERRUPTED
+from simulator.timing.cores import DEFAULT_CORE, Core, optional_core
 
 # Runs on a core, keeping a sample of the window, and gives the exit status and the result.
 Runner = Callable[[Core | None, Window | None], tuple[int, Result]]
@@ -84,7 +84,7 @@ def command(
     if options.json_path is not None:
         write_json([_document(run) for run in runs] if len(cores) > 1 else _document(runs[0]), options)
     if html_path is not None:
-        from optab.profiling.page import page
+        from optab.profiling.rendering.page import page
 
         title = expression or " ".join(map(display_name, options.files))
         write_output(html_path, page(profiles, title, window).encode(errors="replace"))
@@ -155,7 +155,7 @@ def _document(run: Run) -> dict[str, object]:
 
 
 def _diagrams(profiles: Sequence[Profile], window: Window | None) -> Iterator[str]:
-    from optab.profiling.diagram import diagram
+    from optab.profiling.rendering.diagram import diagram
 
     for profile in profiles:
         yield from diagram(profile, window)

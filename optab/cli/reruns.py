@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from isa.recorder import Trap
-from simulator.processor import Processor
+from simulator.execution.processor import Processor
 
 
 class SharedStreams:

@@ -5,7 +5,7 @@ import click
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
 from optab.cli.running import execute, load_image, report, runtime_note, start, summary, write_json
 from optab.result import result_of
-from simulator.cores import DEFAULT_CORE, optional_core
+from simulator.timing.cores import DEFAULT_CORE, optional_core
 
 
 @click.command("run", cls=GuestArguments)

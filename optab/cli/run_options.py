@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from optab.cli.sources import source_options
-from simulator.memory import DEFAULT_LIMIT
-from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.execution.memory import DEFAULT_LIMIT
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from textwrap import wrap
 
 import click
 
-from isa.characters import masked
-from isa.errors import plural
-from isa.image import Image
+from common.characters import masked
+from common.errors import plural
+from common.image import Image
 from optab.cli import WIDTH
 from optab.cli.run_options import RunOptions
 from optab.cli.watching import watched
 from optab.files import check_output, write_output
 from optab.program import load_files
 from optab.result import Result, result_of
-from simulator.cores import Core
 from simulator.faults import Fault
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import Core
 
 
 def load_image(options: RunOptions) -> Image:

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from isa.recorder import Trap
+from simulator.execution.processor import Processor
 from simulator.faults import INTERRUPTED, Fault
-from simulator.processor import Processor
 
 _QUIET_SECONDS = 1.0
 _TICK_SECONDS = 0.25

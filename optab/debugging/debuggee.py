@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from simulator.execution.inspection import next_accesses
 from simulator.faults import BREAKPOINT, Fault
-from simulator.inspection import next_accesses
-from simulator.process import Process
+from simulator.process.process import Process
 
 KILLED = 128 + 9
 _SLICE_SECONDS = 0.05  # How long the program runs before the debugger is listened to again.

@@ -6,7 +6,7 @@ import numpy as np
 
 from isa import registers
 from isa.operands.base import sign_extend
-from simulator.processor import Processor
+from simulator.execution.processor import Processor
 
 WIDTH = 80
 _VIEWS = {"f64": "<f8", "f32": "<f4", "i64": "<i8", "i32": "<i4"}

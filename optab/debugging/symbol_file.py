@@ -5,9 +5,9 @@ import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from assembler import elf_file as elf
-from assembler.elf_file import ElfFile, ElfSymbol, SectionHeader
-from isa.image import Image, SourceLine
+from assembler.elf import structures as elf
+from assembler.elf.structures import ElfFile, ElfSymbol, SectionHeader
+from common.image import Image, SourceLine
 from optab.files import read_input
 
 _ENTRY = slice(24, 32)  # e_entry.

@@ -10,10 +10,10 @@ from isa.effects import effects
 from isa.operands.base import sign_extend
 from isa.values import Node
 from optab.debugging.registers import WIDTH, flags, lanes, packed
+from simulator.execution.inspection import WriteLog, next_word
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, STUCK, Processor
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
-from simulator.inspection import WriteLog, next_word
-from simulator.process import Process
-from simulator.processor import DEFAULT_INSTRUCTION_LIMIT, STUCK, Processor
+from simulator.process.process import Process
 
 _COLUMNS = "{:>7} {:>8}  {:27}"
 _CHANGES_AT = len(_COLUMNS.format("", "", "")) + 1

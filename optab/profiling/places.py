@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from os.path import basename
 
-from assembler.diagnostics import ExpandedLine
-from isa.characters import masked
+from assembler.text.diagnostics import ExpandedLine
+from common.characters import masked
+from common.image import RUNTIME_FILE, Image, SourceLine
 from isa.codec import text_or_inst
-from isa.image import RUNTIME_FILE, Image, SourceLine
 from optab.profiling.spelling import statement
-from simulator.steps import prepare
+from simulator.execution.steps import prepare
 
 
 class Places:

@@ -129,11 +129,11 @@ class Profile:
 
     def __repr__(self) -> str:
         """The report that `optab profile` prints."""
-        from optab.profiling.report import plain_report  # Renderers import this module.
+        from optab.profiling.rendering.report import plain_report  # Renderers import this module.
 
         return plain_report(self)
 
     def _repr_html_(self) -> str:
-        from optab.profiling.page import fragment
+        from optab.profiling.rendering.page import fragment
 
         return fragment(self)

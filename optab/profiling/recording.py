@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from isa.image import Image
-from simulator.cores import Core, load_core
-from simulator.process import Process
+from common.image import Image
+from simulator.process.process import Process
+from simulator.timing.cores import Core, load_core
 
 if TYPE_CHECKING:
-    from optab.profiling.window import Window
-    from simulator.timing import Account
+    from optab.profiling.layout.window import Window
     from simulator.timing.timeline import Timeline
+    from simulator.timing.timing import Account
 
 _COUNTING_CORE = "simple"  # It has every feature, as `none` has.
 
@@ -34,7 +34,7 @@ def begin_recording(process: Process, window: "Window | None" = None) -> None:
     if cpu.timing:
         cpu.timing.keep_history(window.first if window else None)
     else:
-        from simulator.timing import Timing
+        from simulator.timing.timing import Timing
 
         cpu.timing = Timing(load_core(_COUNTING_CORE), process.memory.code.__getitem__)
 

@@ -2,8 +2,8 @@
 
 import re
 
+from common.characters import masked
 from isa import registers
-from isa.characters import masked
 
 _LABELS = re.compile(r"(?:\s*[\w.$]+:)*")
 

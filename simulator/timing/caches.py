@@ -4,8 +4,8 @@ The array starts with the places of the levels. Each level is a header and then 
 and a set lists the lines it holds, most recently used first.
 """
 
-from simulator.cores import Core
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores import Core
 
 LINE_SHIFT, INSTRUCTION_SIDE, DATA_SIDE, _L1I, _L1D, _L2, _L3, CACHES_HEADER = range(8)
 _PLACES = {"l1i": _L1I, "l1d": _L1D, "l2": _L2, "l3": _L3}

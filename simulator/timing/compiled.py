@@ -6,9 +6,9 @@ import sys
 from array import array
 from functools import cache
 
-from isa.errors import Error
-from simulator import disk_cache
-from simulator.jit.host import host
+from common.errors import Error
+from simulator.native import disk_cache
+from simulator.native.host import host
 from simulator.timing.cells import Cells
 from simulator.timing.model import Model, Place, Run
 

@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 import numba
 from numba.extending import register_jitable
 
-from simulator.jit.backend import this_host
+from simulator.native.backend import this_host
 from simulator.timing import (
     caches,
     in_order,

@@ -4,8 +4,8 @@ import json
 import weakref
 
 from isa.effects import effects_of
-from simulator import disk_cache
-from simulator.cores import Core
+from simulator.native import disk_cache
+from simulator.timing.cores import Core
 from simulator.timing.records import describe
 
 _MOST_KEPT = 1 << 14  # words; every long run reads them all

@@ -12,7 +12,7 @@ from isa.effects import effects, effects_of
 from isa.forms import Form
 from isa.operands.base import Reserved, Unfit
 from isa.pattern import Field
-from simulator.cores import Core
+from simulator.timing.cores import Core
 from simulator.timing.records import REGISTERS
 from simulator.timing.timing import Timing
 

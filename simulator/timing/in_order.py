@@ -3,10 +3,10 @@
 The last cycle on the clock stays open to further instructions while it has free slots.
 """
 
-from simulator.cores import Core
 from simulator.timing import records as field
 from simulator.timing.caches import LINE_SHIFT
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores import Core
 from simulator.timing.memo import recall, settle_accounts
 from simulator.timing.memory import UNALIGNED_LATENCY
 from simulator.timing.model import (

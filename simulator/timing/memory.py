@@ -4,9 +4,9 @@ A line enters the caches when it is asked for, and a table remembers when its da
 The array is the caches' header, the fields and tables below, the prefetcher, and then the caches' levels.
 """
 
-from simulator.cores import Core
 from simulator.timing.caches import CACHES_HEADER, DATA_SIDE, LINE_SHIFT, add_caches, bring_line, forget_counts
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores import Core
 from simulator.timing.prefetcher import lines_to_prefetch, new_prefetcher
 from simulator.timing.store_queue import NO_STORE, STORE_QUEUE_SIZE, add_store, stores_ready
 

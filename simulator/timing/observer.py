@@ -7,11 +7,11 @@ from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
-from simulator.cores import Core
 from simulator.timing import in_order, out_of_order
 from simulator.timing import records as cell
 from simulator.timing.caches import cache_counts
 from simulator.timing.cells import Cells
+from simulator.timing.cores import Core
 from simulator.timing.memory import forwarding_cycle
 from simulator.timing.model import ACCOUNT_SIZE, CAUSES, CLOCK, COUNT_SHIFT, EXECUTED, LONG_AGO, Model
 from simulator.timing.predictor import MISPREDICTS

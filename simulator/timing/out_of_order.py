@@ -6,10 +6,10 @@ and between those, the cycles for which the oldest instruction is not finished. 
 instruction, under the cause that made it late, which may lie further up its chain of operands.
 """
 
-from simulator.cores import Core
 from simulator.timing import records as field
 from simulator.timing.caches import LINE_SHIFT
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores import Core
 from simulator.timing.memo import recall, settle_accounts
 from simulator.timing.memory import UNALIGNED_LATENCY
 from simulator.timing.model import (

@@ -4,8 +4,8 @@ The array is a header and then the tables. There are two of targets: by the bran
 """
 
 from isa.recorder import Branch
-from simulator.cores import Core
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores import Core
 
 # A branch's kind is a sum of these.
 _BRANCH, _CONDITIONAL, _BACKWARD, _INDIRECT, _CALL, _RETURN = (1 << bit for bit in range(6))

@@ -3,8 +3,8 @@
 Its cells start at `at` in the memory system's array: a header, then the streams.
 """
 
-from simulator.cores.core import Memory
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores.core import Memory
 
 _STREAM_COUNT, _LONGEST_STRIDE, _DISTANCE, _NEXT_VICTIM, _STREAMS = range(5)
 _LAST_LINE, _STRIDE, _AHEAD, _STREAM_SIZE = range(4)

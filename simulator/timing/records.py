@@ -10,8 +10,8 @@ from zlib import crc32
 
 from isa.effects import Effects
 from isa.registers import NZCV, is_vector
-from simulator.cores.core import Core, Cost
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores.core import Core, Cost
 from simulator.timing.predictor import branch_kind
 
 (

@@ -6,8 +6,8 @@ The calendar is a ring of cycles from `NOW` on. For each it holds the mask of th
 micro-ops that leave the queues. Counts by queue are packed into one word, so one subtraction updates them all.
 """
 
-from simulator.cores.core import MAX_PIPES, MAX_QUEUES, QUEUE_BITS, Core
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores.core import MAX_PIPES, MAX_QUEUES, QUEUE_BITS, Core
 from simulator.timing.model import OWN_CELLS
 from simulator.timing.states import keep, keep_time
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from simulator.cores import Core
 from simulator.timing import in_order, out_of_order
 from simulator.timing import records as cell
 from simulator.timing.cells import Cells, filled
+from simulator.timing.cores import Core
 from simulator.timing.history import Code, Excerpt, Piece
 from simulator.timing.model import ADDRESS_MASK, CLOCK, COUNT_MASK, COUNT_SHIFT, Model, Run, restart_clock
 from simulator.timing.observer import InOrderObserver, Input, Observed, OutOfOrderObserver, Stall

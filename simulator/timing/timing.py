@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from simulator.cores import Core
 from simulator.timing import in_order, out_of_order
 from simulator.timing.caches import cache_counts
 from simulator.timing.cells import filled
+from simulator.timing.cores import Core
 from simulator.timing.descriptions import Descriptions
 from simulator.timing.journal import no_memo
 from simulator.timing.memo import prepare

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import optab
-from assembler.diagnostics import AssemblyError
 from assembler.go import assemble_object, is_go
+from assembler.text.diagnostics import AssemblyError
 from tests.go_files import assert_as_go
 from tests.oracles import gnu_text
 

@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 from hypothesis import strategies as st
 
-from codegen.tensors import DTYPES
+from codegen.graph.tensors import DTYPES
 
 FLOATS = ("f16", "bf16", "f32", "f64")
 INTEGERS = tuple(f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64))

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from codegen.backend import finish
-from codegen.builder import Builder
-from codegen.frames import Parameter
-from codegen.instructions import Bank, Register
-from codegen.pointers import Pointer
-from codegen.sizes import Unknown, evaluate
-from codegen.tensors import parse_type
-from isa.errors import Error
-from simulator.cores import load_core
+from codegen.emit.frames import Parameter
+from codegen.graph.sizes import Unknown, evaluate
+from codegen.graph.tensors import parse_type
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Bank, Register
+from codegen.machine.pointers import Pointer
+from common.errors import Error
+from simulator.timing.cores import load_core
 from tests.oracles import needs, run
 
 SIZES = [3, 0, 5, 1, 2, 7, 11, 4, 6, 9]  # with the output, three more than the argument registers

@@ -1,8 +1,8 @@
 import pytest
 
 from codegen.compiler import compile_expression
-from codegen.tensors import parse_type
-from isa.errors import Error
+from codegen.graph.tensors import parse_type
+from common.errors import Error
 
 
 def compile_with(expression, a="4xf32", b="4xf32", opt=2, name="kernel"):

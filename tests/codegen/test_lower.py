@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import optab
-from codegen.tensors import DTYPES
+from codegen.graph.tensors import DTYPES
 from optab.cli import main
 
 A = np.arange(12, dtype=np.float32).reshape(3, 4)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import optab
-from codegen.tensors import DTYPES
-from simulator.cores import load_core
+from codegen.graph.tensors import DTYPES
+from simulator.timing.cores import load_core
 from tests.codegen.harness import run_in_unicorn
 
 CORES = ["cortex-a53", "neoverse-n1"]

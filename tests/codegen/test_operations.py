@@ -8,18 +8,18 @@ import pytest
 
 import optab
 from codegen.backend import finish
-from codegen.builder import Builder
 from codegen.compiler import compile_expression
-from codegen.frames import Parameter
-from codegen.graph import Elementwise, Input, constant_of
-from codegen.instructions import Bank, Register
-from codegen.operations.evaluator import Evaluator
-from codegen.pointers import Pointer
-from codegen.rewrites import rules_for
-from codegen.tensors import DTYPES
-from codegen.vectors import Chunk
+from codegen.emit.frames import Parameter
+from codegen.graph.nodes import Elementwise, Input, constant_of
+from codegen.graph.rewrites import rules_for
+from codegen.graph.tensors import DTYPES
+from codegen.loops.operations.evaluator import Evaluator
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Bank, Register
+from codegen.machine.pointers import Pointer
+from codegen.machine.vectors import Chunk
 from optab.kernel import simulate, type_of, types_of
-from simulator.cores import optional_core
+from simulator.timing.cores import optional_core
 
 INTEGERS = [name for name, dtype in DTYPES.items() if dtype.is_integer]
 # Without and with native f16; with i32 division in general registers and in float lanes; and plain loops.

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import optab
-from codegen.tensors import DTYPES, parse_type
+from codegen.graph.tensors import DTYPES, parse_type
 from optab.checking.cases import Case
 from optab.checking.checker import Checker
 from optab.checking.reference import evaluate

@@ -3,7 +3,7 @@
 import pytest
 
 import optab
-from codegen.tensors import DTYPES
+from codegen.graph.tensors import DTYPES
 from tests.codegen.strategies import ELEMENTWISE, MATMUL_DTYPES, Axis, Call, names_in
 from tests.oracles import gnu_link, needs, run
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import optab
-from codegen import rewrites
 from codegen.compiler import compile_expression
-from codegen.tensors import DTYPES
+from codegen.graph import rewrites
+from codegen.graph.tensors import DTYPES
 from optab.kernel import constants_of, simulate, types_of
 
 FLOATS = ["f16", "bf16", "f32", "f64"]

@@ -7,12 +7,12 @@ import pytest
 
 import optab
 from codegen.backend import finish
-from codegen.builder import Builder
-from codegen.frames import Parameter
-from codegen.instructions import Bank, Register
-from codegen.pointers import Pointer
-from codegen.tensors import parse_type
-from simulator.cores import load_core
+from codegen.emit.frames import Parameter
+from codegen.graph.tensors import parse_type
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Bank, Register
+from codegen.machine.pointers import Pointer
+from simulator.timing.cores import load_core
 
 A53 = load_core("cortex-a53")
 

@@ -5,7 +5,7 @@ import operator
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codegen.sizes import Unknown, evaluate
+from codegen.graph.sizes import Unknown, evaluate
 
 VALUES = [7, 0, 1000003]
 

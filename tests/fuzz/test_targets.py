@@ -10,7 +10,7 @@ import optab
 from fuzz import NAMES, confinement, target_named
 from fuzz.findings import Recorder
 from fuzz.sources import check_source
-from simulator.processor import Processor
+from simulator.execution.processor import Processor
 from tests.strategies import SCALE
 
 INPUTS = {"expressions": 9, "engines": 10, "programs": 1, "cores": 40}

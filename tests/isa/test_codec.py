@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import optab
 from isa import codec
-from isa.sampling import draw_arguments, draw_word
 from isa.table import ROWS
+from optab.sampling import draw_arguments, draw_word
 from tests.strategies import BASE_ROWS, for_each, samples
 
 

@@ -9,6 +9,7 @@ from functools import cache
 import pytest
 
 from assembler.go import assemble_object
+from common.errors import EncodingError, Error
 from isa.arguments import (
     CONDITIONS,
     EXTENDS,
@@ -26,7 +27,6 @@ from isa.arguments import (
     Vec,
     VecList,
 )
-from isa.errors import EncodingError, Error
 from isa.go import codec
 from isa.go.arguments import ARRANGEMENTS, TMP, Address, Pair, render
 from isa.go.classes import ZREG

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from assembler.go import assemble_object
-from isa.errors import Error
+from common.errors import Error
 from tests.oracles import run
 
 PRIVILEGED = re.compile(

@@ -9,13 +9,13 @@ from pathlib import Path
 import capstone
 import pytest
 
+from common.errors import EncodingError
 from isa import codec
 from isa.arguments import Rel
-from isa.errors import EncodingError
 from isa.operands.base import sign_extend
 from isa.row import Macro
-from isa.sampling import draw_arguments, draw_word, unpredictable
 from isa.table import ROWS
+from optab.sampling import draw_arguments, draw_word, unpredictable
 from tests.oracles import ARCH, gnu_link, needs, run, tool
 from tests.strategies import BASE_ROWS, batched, draw_mutant, for_each, samples
 

@@ -8,9 +8,9 @@ from isa import codec
 from isa.effects import effects
 from isa.forms import forms_of
 from isa.row import FEATURES
-from isa.sampling import draw_arguments, draw_word
 from isa.table import ROWS
 from isa.timing_classes import TIMING_CLASSES
+from optab.sampling import draw_arguments, draw_word
 from tests.strategies import BASE_ROWS, SCALE, for_each, samples
 
 

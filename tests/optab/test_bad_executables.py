@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 import optab
-from assembler import elf_file as elf
-from assembler.elf_reader import read_elf
+from assembler.elf import structures as elf
+from assembler.elf.reader import read_elf
 from optab.cli import main
 
 HUGE = 1 << 62

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from isa.timing_classes import TIMING_CLASSES
 from optab.cli import main
-from simulator.cores import core_names
+from simulator.timing.cores import core_names
 
 
 def cores(*arguments):

@@ -9,7 +9,7 @@ from isa.forms import forms_of, rows_by_mnemonic
 from isa.go.codec import forms_by_opcode
 from isa.table import ROWS
 from optab.cli import main
-from simulator.cores import core_names, load_core
+from simulator.timing.cores import core_names, load_core
 from simulator.timing.figures import example, figures
 
 

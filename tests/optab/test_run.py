@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from optab.cli import main
-from simulator.jit.engine import Jit
-from simulator.processor import Thresholds
+from simulator.execution.jit.engine import Jit
+from simulator.execution.processor import Thresholds
 from tests.optab.running import run
 from tests.oracles import gnu_link, qemu
 

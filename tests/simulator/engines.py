@@ -9,13 +9,13 @@ import unicorn
 from unicorn import arm64_const as arm
 from unicorn.unicorn_py3.unicorn import uclib
 
+from common.image import PAGE
 from isa import codec, registers
 from isa.effects import effects
-from isa.image import PAGE
-from simulator.arena import slot
+from simulator.execution.arena import slot
+from simulator.execution.memory import EXECUTE, READ, WRITE, Memory
+from simulator.execution.processor import Processor
 from simulator.faults import Fault
-from simulator.memory import EXECUTE, READ, WRITE, Memory
-from simulator.processor import Processor
 from tests.simulator.states import DATA, DATA_SIZE, QC, State
 
 CODE = 0x40_0000

@@ -6,7 +6,7 @@ from random import Random
 from isa import registers
 from isa.effects import effects
 from isa.forms import forms_of
-from isa.sampling import draw_word
+from optab.sampling import draw_word
 from tests.strategies import BASE_ROWS
 
 DATA, FUEL, TARGET = 26, 27, 28  # The program's own registers, which the random instructions leave alone.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from isa import registers
 from isa.effects import effects
-from simulator.arena import slot
-from simulator.steps import prepare
+from simulator.execution.arena import slot
+from simulator.execution.steps import prepare
 
 DATA, DATA_SIZE = 0x1000_0F00, 512  # Where loads and stores are aimed. It straddles two pages.
 QC = 1 << 27  # The one bit of FPSR that is modelled.
@@ -17,7 +17,7 @@ _FPCR_MODES = (19, 22, 23, 24, 25, 26)  # FZ16, the rounding mode, FZ, DN and AH
 
 
 class State(NamedTuple):
-    slots: array  # As in simulator/arena.py.
+    slots: array  # As in simulator/execution/arena.py.
     data: bytes
 
     def __getitem__(self, register):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-import simulator.cores
-from isa.errors import Error
-from simulator.cores import DEFAULT_CORE, cores_with, load_core
+import simulator.timing.cores
+from common.errors import Error
+from simulator.timing.cores import DEFAULT_CORE, cores_with, load_core
 
-A53 = (Path(simulator.cores.__file__).parent / "cortex-a53.toml").read_text()
+A53 = (Path(simulator.timing.cores.__file__).parent / "cortex-a53.toml").read_text()
 
 
 def test_features():

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 
 import optab
 from optab.cli import main
-from simulator import disk_cache
-from simulator.cores import load_core
-from simulator.process import Process
+from simulator.native import disk_cache
+from simulator.process.process import Process
+from simulator.timing.cores import load_core
 
 # The loop is on a page of its own, so that changing it leaves the program's key as it was.
 PROGRAM = "mov x1, #30000; b 1f; .balign 4096; .space 4096; 1: add x0, x0, #{}; subs x1, x1, #1; b.ne 1b"

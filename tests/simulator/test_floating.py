@@ -7,7 +7,7 @@ import pytest
 
 from isa import registers
 from isa.semantics.floating import FRACTION_BITS, float_bits
-from simulator.arena import slot
+from simulator.execution.arena import slot
 from tests.oracles import gnu_text
 from tests.simulator.engines import CODE, Optab, Unicorn, describe
 from tests.simulator.states import draw_state

@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 import optab
-from isa.image import PAGE
-from simulator.cores import load_core
+from common.image import PAGE
+from simulator.execution.jit import regions
+from simulator.execution.memory import READ, WRITE, Memory
 from simulator.faults import Fault
-from simulator.jit import regions
-from simulator.memory import READ, WRITE, Memory
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import load_core
 from tests.simulator.test_linux import BRK, GETRANDOM, MMAP, call, machine
 from tests.simulator.test_shortcuts import outcome
 
@@ -154,7 +154,7 @@ def test_forgetting_code_and_compiling_it_in_batches_change_nothing(core, limit,
         f"mov x2, #2; again: {''.join(map(loop.format, range(6)))} subs x2, x2, #1; b.ne again; ret"
     ).image
     expected = outcome(image, compiled=False, core=core)
-    monkeypatch.setattr(f"simulator.processor.Thresholds.{limit}", most)
+    monkeypatch.setattr(f"simulator.execution.processor.Thresholds.{limit}", most)
     monkeypatch.setattr(regions, "_LARGEST_BATCH", 1)
     assert outcome(image, compiled=True, core=core) == expected
     process = Process(image, core and load_core(core))

@@ -11,13 +11,14 @@ import unicorn
 from unicorn import arm64_const as arm
 
 import optab
-from assembler.elf_reader import read_elf
-from isa.image import PAGE, round_up
-from simulator import arena
-from simulator.cores import load_core
-from simulator.jit import engine, host, loader
-from simulator.jit.backend import Backend, Target, this_host
-from simulator.memory import READ, WRITE, Memory
+from assembler.elf.reader import read_elf
+from common.image import PAGE, round_up
+from simulator.execution import arena
+from simulator.execution.jit import engine
+from simulator.execution.memory import READ, WRITE, Memory
+from simulator.native import host, loader
+from simulator.native.backend import Backend, Target, this_host
+from simulator.timing.cores import load_core
 from tests.oracles import run
 from tests.simulator.engines import Optab
 from tests.simulator.random_programs import program

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 import optab
 from optab.cli import main
-from simulator.cores import load_core
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import load_core
 
 PROGRAM = "call: mov x8, x6; svc #0; ret"
 BRK, MMAP, OPENAT, CLOCK_GETTIME, GETRANDOM = 214, 222, 56, 113, 278

@@ -4,8 +4,8 @@ import ctypes
 import platform
 import sys
 
-from simulator.jit import loader
-from simulator.jit.host import host
+from simulator.native import loader
+from simulator.native.host import host
 
 SELF_CONTAINED = """
 define internal double @scale(double %x) cold noinline {

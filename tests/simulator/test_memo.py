@@ -7,11 +7,12 @@ from random import Random
 import pytest
 
 import optab
-from simulator.cores import core_names, load_core
-from simulator.process import Process
-from simulator.timing import Timing, memo, timing
+from simulator.process.process import Process
+from simulator.timing import memo, timing
+from simulator.timing.cores import core_names, load_core
 from simulator.timing.journal import ACTIVE
 from simulator.timing.states import FREE
+from simulator.timing.timing import Timing
 from tests.simulator.random_programs import program
 from tests.simulator.test_timing_properties import counts
 from tests.strategies import scaled

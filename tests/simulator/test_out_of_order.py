@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import optab
-from isa.errors import Error
-from simulator.cores import load_core
+from common.errors import Error
+from simulator.timing.cores import load_core
 
 N1, A72 = "neoverse-n1", "cortex-a72"
 TRIPS = 100

@@ -9,8 +9,8 @@ from unicorn import arm64_const as arm
 
 import optab
 from isa import registers
-from simulator.cores import core_names, load_core
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import core_names, load_core
 from tests.simulator.random_programs import PAYLOAD, program
 from tests.strategies import scaled
 

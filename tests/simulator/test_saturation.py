@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from isa import registers
-from isa.sampling import draw_word
-from simulator.arena import slot
+from optab.sampling import draw_word
+from simulator.execution.arena import slot
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.states import QC, draw_state
 from tests.strategies import BASE_ROWS, for_each, samples

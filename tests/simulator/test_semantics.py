@@ -8,7 +8,7 @@ import pytest
 from isa import registers
 from isa.effects import effects
 from isa.operands.system import GetOther, SetOther
-from isa.sampling import draw_word, unpredictable
+from optab.sampling import draw_word, unpredictable
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.states import State, draw_state, outcome_of
 from tests.strategies import BASE_ROWS, batched, for_each, samples

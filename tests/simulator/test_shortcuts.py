@@ -5,11 +5,11 @@ from itertools import product
 import pytest
 
 import optab
-from isa.image import PAGE
-from simulator.cores import load_core
+from common.image import PAGE
+from simulator.execution.memory import READ, WRITE, Memory
 from simulator.faults import Fault
-from simulator.memory import READ, WRITE, Memory
-from simulator.process import Process
+from simulator.process.process import Process
+from simulator.timing.cores import load_core
 from tests.simulator.random_programs import CONDITIONS
 
 

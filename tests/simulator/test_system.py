@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import optab
-from simulator.cores import core_names
+from simulator.timing.cores import core_names
 from tests.oracles import gnu_link, tool
 
 _DATA = "\n.data\n.balign 64\ncell: .quad 5, 6, 7, 8\n"

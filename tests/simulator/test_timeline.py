@@ -10,9 +10,9 @@ import pytest
 import optab
 from isa import registers
 from isa.effects import effects
-from simulator.cores import load_core
-from simulator.timing import Timing, history
+from simulator.timing.cores import load_core
 from simulator.timing.timeline import Input, PipeUse, Stall
+from simulator.timing.timing import Timing, history
 
 CORES = ["cortex-a53", "cortex-a72", "neoverse-n1", "simple"]
 CODE, DATA = 0x40_0000, 0x100_0000

@@ -14,9 +14,9 @@ import pytest
 
 import optab
 from isa.effects import effects
-from simulator.cores import load_core
-from simulator.cores.core import Memory
-from simulator.timing import Timing, descriptions
+from simulator.timing.cores import load_core
+from simulator.timing.cores.core import Memory
+from simulator.timing.timing import Timing, descriptions
 
 A53 = load_core("cortex-a53")
 CODE, DATA = 0x40_0000, 0x100_0000
@@ -302,8 +302,8 @@ def test_neither_compiling_nor_cutting_the_trace_changes_a_count(seed, compiled,
 def test_a_short_trace_loads_neither_numba_nor_numpy():
     script = """
 import array, sys
-from simulator.cores import load_core
-from simulator.timing import Timing
+from simulator.timing.cores import load_core
+from simulator.timing.timing import Timing
 timing = Timing(load_core("cortex-a53"), lambda pc: 0xD503201F)
 timing.consume(memoryview(array.array("Q", [0x1000 | 4 << 48])))
 print(timing.breakdown["issue"], "numba" in sys.modules, "numpy" in sys.modules)
@@ -314,8 +314,8 @@ print(timing.breakdown["issue"], "numba" in sys.modules, "numpy" in sys.modules)
 def test_the_model_is_compiled_once_and_then_linked_without_numba(tmp_path):
     script = """
 import array, sys
-from simulator.cores import load_core
-from simulator.timing import Timing
+from simulator.timing.cores import load_core
+from simulator.timing.timing import Timing
 timing = Timing(load_core("cortex-a53"), lambda pc: 0xD503201F)
 timing.consume(memoryview(array.array("Q", [0x1000 | 4 << 48] * 30_000)))
 print(timing.breakdown["issue"], *(name in sys.modules for name in ("numba", "numpy")))

@@ -9,10 +9,10 @@ import pytest
 import optab
 from isa.effects import effects
 from isa.registers import NZCV
-from simulator.cores import core_names, load_core
-from simulator.cores.core import Branches, Cost, Memory, OutOfOrder
-from simulator.process import Process
-from simulator.timing import Timing
+from simulator.process.process import Process
+from simulator.timing.cores import core_names, load_core
+from simulator.timing.cores.core import Branches, Cost, Memory, OutOfOrder
+from simulator.timing.timing import Timing
 from tests.simulator.random_programs import DATA, access, computation, program
 from tests.strategies import scaled
 

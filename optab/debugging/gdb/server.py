@@ -6,7 +6,7 @@ import socket
 import sys
 from contextlib import suppress
 
-from isa.errors import Error
+from common.errors import Error
 from optab.debugging.debuggee import KILLED
 from optab.debugging.gdb.packets import PACKET_SIZE
 from optab.debugging.gdb.stub import Stub

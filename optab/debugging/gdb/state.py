@@ -7,7 +7,7 @@ from optab.debugging.debuggee import Debuggee, Watchpoint
 from optab.debugging.gdb.commands import Command
 from optab.debugging.gdb.packets import MALFORMED, PACKET_SIZE
 from optab.debugging.gdb.target import REGISTERS
-from simulator.inspection import peek, poke
+from simulator.execution.inspection import peek, poke
 
 _NOT_MAPPED = b"E0e"  # EFAULT.
 _WATCH_TYPES = {2: (False, True), 3: (True, False), 4: (True, True)}  # Whether each sees reads, and writes.

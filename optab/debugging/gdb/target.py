@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from isa import registers
 from isa.table.system import FPCR_BITS, FPSR_BITS
+from simulator.execution.processor import Processor
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
-from simulator.processor import Processor
 
 SIGINT, SIGTRAP = 2, 5
 _SIGXCPU, _UNKNOWN_SIGNAL = 24, 143

@@ -9,15 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import optab
-from assembler.linker import link
+from assembler.link.linker import link
 from assembler.source import assemble_source
 from optab.debugging.debuggee import Debuggee
 from optab.debugging.gdb.stub import Stub
 from optab.debugging.symbol_file import symbol_file
 from optab.result import result_of
-from simulator.cores import load_core
-from simulator.process import Process
-from simulator.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.process.process import Process
+from simulator.timing.cores import load_core
 
 LOOP = """
         mov x1, #30

@@ -1,0 +1,102 @@
+"""The parts that executables and objects share: header, sections and symbols. The layouts are those of elf(5)."""
+
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from common.image import PROGRAM_HEADER_SIZE, Segment
+
+ET_REL, ET_EXEC = 1, 2
+SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS = 1, 2, 3, 4, 8
+SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR, SHF_INFO_LINK, SHF_TLS = 1, 2, 4, 0x40, 0x400
+SHN_UNDEF, SHN_LORESERVE, SHN_ABS, SHN_COMMON = 0, 0xFF00, 0xFFF1, 0xFFF2
+STB_LOCAL, STB_GLOBAL, STB_WEAK = 0, 1, 2
+STT_NOTYPE, STT_OBJECT, STT_FUNC, STT_SECTION, STT_TLS = 0, 1, 2, 3, 6
+
+_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
+_SECTION_HEADER = struct.Struct("<IIQQQQIIQQ")
+SYMBOL = struct.Struct("<IBBHQQ")
+_IDENTITY = b"\x7fELF\2\1\1"  # 64-bit, little-endian, version 1.
+_EM_AARCH64 = 183
+_STV_HIDDEN = 2
+
+
+class SectionHeader(NamedTuple):
+    name: str = ""
+    kind: int = 0
+    flags: int = 0
+    address: int = 0
+    offset: int = 0
+    size: int = 0
+    link: int = 0
+    info: int = 0
+    alignment: int = 0
+    entry_size: int = 0
+
+
+class ElfSymbol(NamedTuple):
+    name: str = ""
+    section: int = SHN_UNDEF
+    value: int = 0
+    binding: int = STB_LOCAL
+    kind: int = STT_NOTYPE
+    size: int = 0
+    hidden: bool = False
+
+
+class ElfFile:
+    """One string table, section 1, serves both symbols and sections."""
+
+    def __init__(self, segments: int = 0) -> None:
+        self.sections = [SectionHeader(), SectionHeader(".strtab", SHT_STRTAB)]
+        self._data = bytearray(_HEADER.size + segments * PROGRAM_HEADER_SIZE)
+        self._names = bytearray(1)
+
+    def append(self, data: bytes | bytearray, modulus: int = 8, residue: int = 0) -> int:
+        """Returns its offset."""
+        self._data += bytes((residue - len(self._data)) % modulus)
+        self._data += data
+        return len(self._data) - len(data)
+
+    def add_section(self, header: SectionHeader, data: bytes | bytearray = b"") -> int:
+        """Returns its index. With `data`, the header's offset and size are those of the data."""
+        self.sections.append(header._replace(offset=self.append(data), size=len(data)) if data else header)
+        return len(self.sections) - 1
+
+    def add_symbols(self, symbols: Sequence[ElfSymbol]) -> int:
+        """The local symbols must come first. They are numbered from 1. Returns the table's section."""
+        table = b"".join(map(self._pack_symbol, [ElfSymbol(), *symbols]))
+        first_global = 1 + sum(symbol.binding == STB_LOCAL for symbol in symbols)
+        header = SectionHeader(".symtab", SHT_SYMTAB, link=1, info=first_global, alignment=8, entry_size=SYMBOL.size)
+        return self.add_section(header, table)
+
+    def finish(self, kind: int, entry: int = 0, programs: Sequence[bytes] = ()) -> bytes:
+        sections = self.sections
+        names = [self._name(header.name) for header in sections]
+        sections[1] = sections[1]._replace(offset=self.append(self._names), size=len(self._names))
+        rows = (_SECTION_HEADER.pack(name, *header[1:]) for name, header in zip(names, sections, strict=True))
+        table = self.append(b"".join(rows))
+        sizes = (_HEADER.size, PROGRAM_HEADER_SIZE, len(programs), _SECTION_HEADER.size, len(sections), 1)
+        header = _HEADER.pack(_IDENTITY, kind, _EM_AARCH64, 1, entry, _HEADER.size if programs else 0, table, 0, *sizes)
+        headers = header + b"".join(programs)
+        self._data[: len(headers)] = headers
+        return bytes(self._data)
+
+    def _name(self, text: str) -> int:
+        if not text:
+            return 0
+        offset = len(self._names)
+        self._names += text.encode(errors="replace") + b"\0"
+        return offset
+
+    def _pack_symbol(self, symbol: ElfSymbol) -> bytes:
+        info, other = symbol.binding << 4 | symbol.kind, _STV_HIDDEN * symbol.hidden
+        numbers = (symbol.value % (1 << 64), symbol.size % (1 << 64))
+        return SYMBOL.pack(self._name(symbol.name), info, other, symbol.section, *numbers)
+
+
+def section_for(segment: Segment) -> SectionHeader:
+    """The name, flags and address of the section that stands for a segment."""
+    name = ".text" if segment.executable else ".data" if segment.writable else ".rodata"
+    flags = SHF_ALLOC | SHF_WRITE * segment.writable | SHF_EXECINSTR * segment.executable
+    return SectionHeader(name, SHT_PROGBITS, flags, segment.address)

@@ -1,0 +1,1 @@
+"""Objects to an image: placing sections and resolving references."""

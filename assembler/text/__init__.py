@@ -1,0 +1,1 @@
+"""Reading source text, in either syntax: files, scanning, expressions and diagnostics."""

@@ -1,0 +1,1 @@
+"""A finished function as assembly text."""

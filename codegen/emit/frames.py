@@ -1,0 +1,60 @@
+"""A function that is ready to print: its parameters, code, registers, stack and data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from codegen.graph.tensors import TensorType
+from codegen.machine.allocation import CALLEE_SAVED
+from codegen.machine.instructions import Bank, Block, Register
+from common.errors import Error
+
+POINTER_BYTES = 8
+STACK_LIMIT = 256 << 10
+SAVE_BYTES = 128  # for every callee-saved register
+SPILL_LIMIT = (32 << 10) - 16  # the reach of `ldr x0, [sp, #n]`, less the link that Go keeps below
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: TensorType | None  # of the array that it points to; None for a run-time size
+    register: Register
+
+    @property
+    def description(self) -> str:
+        return str(self.type or "a size")
+
+
+@dataclass(frozen=True)
+class Routine:
+    """From the stack pointer up, its frame has the spill slots and then the arrays."""
+
+    name: str
+    title: str
+    parameters: Sequence[Parameter]
+    block: Block
+    numbers: Mapping[Register, int]
+    data: bytes
+    spill_bytes: int
+    array_bytes: int
+
+    def __post_init__(self) -> None:
+        if self.spill_bytes > SPILL_LIMIT:
+            raise Error("the expression keeps too many values at once; split it")
+        if self.frame_bytes + SAVE_BYTES > STACK_LIMIT:
+            raise Error(
+                f"the kernel needs more than the limit of {STACK_LIMIT >> 10} KiB of stack; split the expression"
+            )
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.spill_bytes + self.array_bytes
+
+    def to_save(self, bank: Bank) -> list[int]:
+        """The callee-saved registers of `bank` that the function overwrites."""
+        used = {number for register, number in self.numbers.items() if register.bank is bank}
+        return [number for number in CALLEE_SAVED[bank] if number in used]
+
+    def data_words(self) -> list[str]:
+        """The read-only data, as 64-bit numbers."""
+        return [f"0x{self.data[start : start + 8][::-1].hex()}" for start in range(0, len(self.data), 8)]

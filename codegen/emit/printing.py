@@ -1,0 +1,95 @@
+"""What the two syntaxes share in printing a function's body."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from itertools import count
+
+from codegen.emit.frames import Routine
+from codegen.machine.instructions import Area, Block, Instruction, Loop, Operand, Skip
+from codegen.machine.pointers import IMMEDIATE_LIMIT
+
+COMMENT_COLUMN = 44
+
+
+class Printer(ABC):
+    frame_start = 0  # above the stack pointer
+
+    def __init__(self, routine: Routine) -> None:
+        self.routine = routine
+        self._serials = count(1)
+
+    @abstractmethod
+    def label(self, kind: str, serial: int) -> str: ...
+
+    @abstractmethod
+    def branch(self, condition: str, label: str) -> str: ...
+
+    @abstractmethod
+    def spell(self, gnu_text: str, comment: str) -> str: ...
+
+    @abstractmethod
+    def load_parameter(self, number: int, index: int) -> Iterator[str]: ...
+
+    @abstractmethod
+    def address_data(self, number: int, offset: int, comment: str) -> Iterator[str]: ...
+
+    def lines(self, block: Block) -> Iterator[str]:
+        for item in block:
+            if isinstance(item, Loop):
+                label = self.label("loop", next(self._serials))
+                yield commented(f"{label}:", item.comment)
+                yield from self.lines(item.body)
+                yield self.branch(item.condition, label)
+            elif isinstance(item, Skip):
+                label = self.label("skip", next(self._serials))
+                yield commented(self.branch(item.condition, label), item.comment)
+                yield from self.lines(item.body)
+                yield f"{label}:"
+            else:
+                yield from self._instruction(item)
+
+    def _instruction(self, instruction: Instruction) -> Iterator[str]:
+        numbers, comment = self.routine.numbers, instruction.comment
+        place = instruction.place
+        if place is None or place.area is Area.SPILL:
+            if not (instruction.is_copy and numbers[instruction.defs[0]] == numbers[instruction.uses[0]]):
+                yield self.spell(self._gnu_text(instruction), comment)
+            return
+        number = numbers[instruction.defs[0]]
+        if place.area is Area.PARAMETER:
+            yield from self.load_parameter(number, place.position)
+        elif place.area is Area.DATA:
+            yield from self.address_data(number, place.position, comment)
+        else:
+            offset = self.frame_start + self.routine.spill_bytes + place.position
+            yield from (self.spell(text, comment) for text in from_stack_pointer("add", f"x{number}", offset))
+
+    def _gnu_text(self, instruction: Instruction) -> str:
+        operands = []
+        for operand in instruction.operands:
+            if isinstance(operand, Operand):
+                operands.append(operand.text(self.routine.numbers.__getitem__))
+            else:
+                operands.append(
+                    operand if isinstance(operand, str) else f"[sp, #{self.frame_start + operand.position}]"
+                )
+        return statement(instruction.mnemonic, *operands)
+
+
+def from_stack_pointer(mnemonic: str, result: str, distance: int) -> Iterator[str]:
+    """result = sp + distance, or sp - distance, with no other register."""
+    pages, rest = divmod(distance, IMMEDIATE_LIMIT)
+    source = "sp"
+    if pages:
+        yield statement(mnemonic, result, source, f"#{pages}", "lsl #12")
+        source = result
+    if rest or result != source:
+        yield statement(mnemonic, result, source, f"#{rest}")
+
+
+def statement(mnemonic: str, *operands: str) -> str:
+    return f"    {mnemonic:<7} {', '.join(operands)}".rstrip()
+
+
+def commented(line: str, comment: str) -> str:
+    return f"{line:<{COMMENT_COLUMN - 1}} // {comment}" if comment else line

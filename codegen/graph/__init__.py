@@ -1,0 +1,1 @@
+"""An expression as a typed graph, and the rewrites of that graph."""

@@ -1,0 +1,121 @@
+"""Builds the graph's nodes, by numpy's rules for the type of each result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from codegen.graph.nodes import (
+    Constant,
+    Elementwise,
+    Input,
+    Leaf,
+    Matmul,
+    Node,
+    Temporary,
+    Transposed,
+    as_matrices,
+    require_embeddable,
+)
+from codegen.graph.sizes import Size
+from codegen.graph.tensors import DTYPES, DType, Shape, TensorType
+from codegen.loops.operations import supported
+from common.errors import Error
+
+_MATMUL_DTYPES = ("f16", "bf16", "f32", "f64", "i32")
+_SPELLINGS = {"add": "+", "sub": "-", "neg": "-", "mul": "*", "div": "/", "rem": "%", "eq": "=="}
+
+
+class SizesTied(Exception):
+    """Two sizes, not both fixed, have to be equal. The graph can be built once they are one size."""
+
+    def __init__(self, one: Size, other: Size) -> None:
+        self.sizes = one, other
+
+
+def elementwise(op: str, operands: Sequence[Node]) -> Elementwise:
+    dtype = _common_dtype(operands)
+    if not supported(op, dtype):
+        raise _unsupported(_SPELLINGS.get(op, op), dtype, [key for key, each in DTYPES.items() if supported(op, each)])
+    if op in ("div", "rem") and dtype.is_integer and _has_constant_zero(operands[1]):
+        raise Error("integer division by a constant zero")
+    shape: Shape = ()
+    misfit = "cannot broadcast " + " with ".join(str(operand.type) for operand in operands)
+    for operand in operands:
+        shape = _broadcast(shape, operand.type.shape, misfit)
+    result = DTYPES["bool"] if op == "eq" else DTYPES["f32"] if dtype.name == "bool" else dtype
+    return Elementwise(op, tuple(operands), TensorType(shape, result))
+
+
+def matmul(left: Node, right: Node) -> Matmul:
+    dtype = _common_dtype((left, right))
+    misfit = f"cannot multiply {left.type} by {right.type}"
+    if not (left.type.shape and right.type.shape):
+        raise Error(f"{misfit}: '@' takes no scalars")
+    if dtype.name not in _MATMUL_DTYPES:
+        raise _unsupported("@", dtype, _MATMUL_DTYPES)
+    a, b = as_matrices(left.type.shape, right.type.shape)
+    _require_equal(a[-1], b[-2], f"{misfit}: the inner sizes {a[-1]} and {b[-2]} differ")
+    rows = left.type.shape[-2:-1]
+    columns = b[-1:] if len(right.type.shape) > 1 else ()
+    shape = _broadcast(a[:-2], b[:-2], misfit) + rows + columns
+    return Matmul(_in_memory(left), _in_memory(right), TensorType(shape, dtype))
+
+
+def transposed(node: Node) -> Node:
+    """`node.T`. Where it can, it transposes the leaves, which needs no temporary."""
+    rank = len(node.type.shape)
+    if rank < 2:
+        return node
+    type_ = TensorType(node.type.shape[::-1], node.type.dtype)
+    match node:
+        case Input():
+            return Transposed(node)
+        case Transposed():
+            return node.leaf
+        case Constant():
+            return replace(node, data=node.values.T.tobytes(), type=type_)
+        case Elementwise() if all(len(operand.type.shape) in (0, rank) for operand in node.operands):
+            return Elementwise(node.op, tuple(map(transposed, node.operands)), type_)
+        case Matmul() if len(node.left.type.shape) == len(node.right.type.shape) == 2:
+            return matmul(transposed(node.right), transposed(node.left))
+    return Transposed(temporary(node))
+
+
+def temporary(value: Node) -> Temporary:
+    return Temporary("temporary", value.type, value)
+
+
+def _in_memory(node: Node) -> Leaf:
+    if isinstance(node, Constant) and node.uniform:
+        require_embeddable(node.type)
+        return Constant(node.data * (node.type.nbytes // len(node.data)), node.type, uniform=False)
+    return node if isinstance(node, Leaf) else temporary(node)
+
+
+def _has_constant_zero(node: Node) -> bool:
+    return isinstance(node, Constant) and not node.values.all()
+
+
+def _common_dtype(operands: Sequence[Node]) -> DType:
+    dtype, *others = dict.fromkeys(operand.type.dtype for operand in operands)
+    if others:
+        raise Error(f"the operands mix {dtype.name} and {others[0].name}")
+    return dtype
+
+
+def _unsupported(spelling: str, dtype: DType, names: Sequence[str]) -> Error:
+    return Error(f"'{spelling}' is not supported on {dtype.name}; it takes {' '.join(names)}")
+
+
+def _broadcast(left: Shape, right: Shape, misfit: str) -> Shape:
+    shape: Shape = ()
+    for one, other in zip_longest(reversed(left), reversed(right), fillvalue=1):
+        if 1 not in (one, other):
+            _require_equal(one, other, f"{misfit}: the sizes {one} and {other} differ, and neither is 1")
+        shape = (other if one == 1 else one, *shape)
+    return shape
+
+
+def _require_equal(one: Size, other: Size, misfit: str) -> None:
+    if one != other:
+        raise Error(misfit) if isinstance(one, int) and isinstance(other, int) else SizesTied(one, other)

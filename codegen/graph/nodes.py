@@ -1,0 +1,150 @@
+"""The typed graph. Nodes are compared by structure, so a repeated subexpression is one node."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, cast
+
+from codegen.graph.tensors import Shape, TensorType, TooLarge
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MAX_CONSTANT_BYTES = 16 << 20  # Its text is three times as long, and the assembler takes 64 MiB.
+_BATCH = 1 << 16
+
+
+@dataclass(frozen=True)
+class Input:
+    """An array that a stage reads through a pointer."""
+
+    name: str
+    type: TensorType
+
+
+@dataclass(frozen=True)
+class Temporary(Input):
+    """An array on the stack, which an earlier stage fills with `value`."""
+
+    value: "Node"
+
+
+@dataclass(frozen=True)
+class Constant:
+    """Values known when lowering, as little-endian bytes. A uniform one holds a single element and has no pointer."""
+
+    data: bytes = field(repr=False)
+    type: TensorType
+    uniform: bool
+
+    @property
+    def values(self) -> "NDArray[Any]":
+        """The elements, in a shape that broadcasts to the constant's."""
+        import numpy as np
+
+        elements = np.frombuffer(self.data, self.type.dtype.numpy)
+        return elements.reshape(() if self.uniform else self.type.fixed_shape)
+
+    @property
+    def value(self) -> Any:
+        """The element of a uniform constant, as a Python number."""
+        return self.values.item()
+
+
+@dataclass(frozen=True)
+class Transposed:
+    """`leaf.T`: all axes in reverse, as in numpy. The leaf has two or more."""
+
+    leaf: Input
+
+    @property
+    def type(self) -> TensorType:
+        return TensorType(self.leaf.type.shape[::-1], self.leaf.type.dtype)
+
+
+Leaf = Input | Constant | Transposed
+
+
+@dataclass(frozen=True)
+class Elementwise:
+    """The operands have one dtype, which is the result's too, except for `eq`, `divisible` and `div` on bool.
+
+    The operands of `clamp` are (x, low, high). An absent bound is a NaN, or the limit of an integer dtype.
+    """
+
+    op: str
+    operands: tuple["Node", ...]
+    type: TensorType
+
+
+@dataclass(frozen=True)
+class Matmul:
+    """Neither operand is a uniform constant."""
+
+    left: Leaf
+    right: Leaf
+    type: TensorType
+
+    @property
+    def operands(self) -> tuple[Leaf, Leaf]:
+        return self.left, self.right
+
+
+Node = Leaf | Elementwise | Matmul
+
+
+def leaves_of(node: Node) -> list[Leaf]:
+    """The leaves under `node`, a matmul's operands included, each once, from left to right."""
+    if isinstance(node, Leaf):
+        return [node]
+    return list(dict.fromkeys(leaf for operand in node.operands for leaf in leaves_of(operand)))
+
+
+def matmuls_of(node: Node) -> list[Matmul]:
+    """The matmuls under `node`, each once. A stage has one at most."""
+    if isinstance(node, Elementwise):
+        return list(dict.fromkeys(product for operand in node.operands for product in matmuls_of(operand)))
+    return [node] if isinstance(node, Matmul) else []
+
+
+def storage_of(leaf: Leaf) -> Input | Constant:
+    """The node that the leaf's pointer is keyed by."""
+    return leaf.leaf if isinstance(leaf, Transposed) else leaf
+
+
+def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
+    """`node` with `change` applied to each child. It must keep the child's type, and leave a leaf's class as it is."""
+    match node:
+        case Elementwise():
+            return replace(node, operands=tuple(map(change, node.operands)))
+        case Matmul():
+            return replace(node, left=cast(Leaf, change(node.left)), right=cast(Leaf, change(node.right)))
+        case Transposed():
+            return Transposed(cast(Input, change(node.leaf)))
+        case Temporary():
+            return replace(node, value=change(node.value))
+    return node
+
+
+def constant_of(values: "NDArray[Any]", type_: TensorType) -> Constant:
+    """`values` has the shape of `type_`, or is one element that fills it."""
+
+    def data(count: int, start: int = 0) -> bytes:
+        return values.flat[start : start + count].astype(type_.dtype.numpy).tobytes()
+
+    first = data(1)
+    batches = (data(_BATCH, start) for start in range(0, values.size, _BATCH))
+    if first and all(batch == first * (len(batch) // len(first)) for batch in batches):
+        return Constant(first, type_, uniform=True)
+    require_embeddable(type_)
+    return Constant(data(values.size), type_, uniform=False)
+
+
+def require_embeddable(type_: TensorType) -> None:
+    """Before the memory for a constant's every element is spent."""
+    if type_.nbytes > MAX_CONSTANT_BYTES:
+        raise TooLarge(f"a constant of {type_} is past the limit of {MAX_CONSTANT_BYTES >> 20} MiB; make it an input")
+
+
+def as_matrices(left: Shape, right: Shape) -> tuple[Shape, Shape]:
+    """The operands of `@`, with a 1-D one as a row on the left and a column on the right."""
+    return (1, *left) if len(left) == 1 else left, (*right, 1) if len(right) == 1 else right

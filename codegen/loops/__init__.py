@@ -1,0 +1,1 @@
+"""A graph as loop nests of instructions."""

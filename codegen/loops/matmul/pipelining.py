@@ -1,0 +1,158 @@
+"""Gives a trip's values their registers, and places their loads among its multiply-adds.
+
+Times count multiply-adds: what has time t comes just before step t, and a negative time is in the previous trip.
+
+Where a vector load would hold up the multiply-adds, the trip is *staged*: 64 bits at a time are fetched into a general
+register beside a multiply-add, at no cost, and later moved across, two moves to a cycle.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+from codegen.graph.tensors import DType
+from codegen.loops.matmul.trips import Side, Step, Value
+
+VECTOR_REGISTERS = 31  # one is left for an epilogue's constant
+PIECE_BYTES = 8
+
+# The steps by which each action comes before the one that needs it, where a register is free so early.
+_LOAD_LEAD, _FETCH_LEAD, _MOVE_LEAD, _WIDEN_LEAD = 12, 3, 1, 4
+_MOST_RIGHT_REGISTERS = 8
+_SHORTEST_STAGED = 16  # steps
+
+
+class Action(IntEnum):
+    """In the order that they take at one time: a fetch goes first, to pair with the step before."""
+
+    FETCH = 0
+    PREFETCH = 1
+    LOAD = 2
+    MOVE = 3
+    WIDEN = 4
+
+
+class Event(NamedTuple):
+    time: int
+    action: Action
+    value: Value
+    piece: int = 0  # which 64 bits of the value
+
+
+class _Window(NamedTuple):
+    """When a value can be put into its register: once the one before is dead, and before its own first use."""
+
+    opens: int
+    closes: int
+
+
+@dataclass(frozen=True)
+class Trip:
+    terms: int
+    steps: Sequence[Step]
+    slots: Mapping[Value, tuple[Side, int]]  # values with the same slot take turns in one register
+    events: Sequence[Event]  # in order
+    staged: bool
+
+
+def plan_trip(terms: int, steps: Sequence[Step], dtypes: Mapping[Side, DType], spare: int, may_stage: bool) -> Trip:
+    """`dtypes` has the factors' elements as they are in memory, and `spare` counts the registers for their values."""
+    slots, windows = _assign_slots(steps, spare)
+    pieces = {value: -(-value.lanes * dtypes[value.side].size // PIECE_BYTES) for value in windows}
+    narrow = {value for value in windows if dtypes[value.side].size == 2}
+    staged = may_stage and sum(pieces.values()) <= len(steps) >= _SHORTEST_STAGED
+    due = {}
+    for value, window in windows.items():
+        lead = (_MOVE_LEAD if staged else _LOAD_LEAD) + _WIDEN_LEAD * (value in narrow)
+        due[value] = max(window.opens, window.closes - lead)
+    if staged:
+        events = _paired_moves(due, windows, pieces)
+        events += _fetches(events, len(steps))
+    else:
+        events = [Event(time, Action.LOAD, value) for value, time in due.items()]
+    events += [
+        Event(max(time, windows[value].closes - _WIDEN_LEAD), Action.WIDEN, value)
+        for value, time in due.items()
+        if value in narrow
+    ]
+    return Trip(terms, steps, slots, _in_order(events), staged)
+
+
+def _assign_slots(steps: Sequence[Step], spare: int) -> tuple[dict[Value, tuple[Side, int]], dict[Value, _Window]]:
+    """Each side's values go round a ring of registers, which comes full circle in a trip."""
+    uses: dict[Side, dict[Value, list[int]]] = {side: {} for side in Side}
+    for time, step in enumerate(steps):
+        for value in (step.left, step.right):
+            uses[value.side].setdefault(value, []).append(time)
+    left, right = (_ring_sizes(list(uses[side].values())) for side in Side)
+    right_size = _largest(right, min(spare - left[0], _MOST_RIGHT_REGISTERS))
+    sizes = {Side.LEFT: _largest(left, min(spare - right_size, 2 * left[0])), Side.RIGHT: right_size}
+    slots, windows = {}, {}
+    for side, size in sizes.items():
+        times = list(uses[side].values())
+        for index, value in enumerate(uses[side]):
+            slots[value] = (side, index % size)
+            last_use = times[index - size][-1] - (len(steps) if index < size else 0)
+            windows[value] = _Window(last_use + 1, times[index][0])
+    return slots, windows
+
+
+def _ring_sizes(uses: Sequence[Sequence[int]]) -> list[int]:
+    """Those with which every value is dead before its register is needed again."""
+    return [
+        size
+        for size in range(1, len(uses) + 1)
+        if len(uses) % size == 0 and all(old[-1] < new[0] for old, new in zip(uses, uses[size:], strict=False))
+    ]
+
+
+def _largest(sizes: Sequence[int], limit: int) -> int:
+    return max((size for size in sizes if size <= limit), default=sizes[0])
+
+
+def _paired_moves(
+    due: Mapping[Value, int], windows: Mapping[Value, _Window], pieces: Mapping[Value, int]
+) -> list[Event]:
+    """A move waits until it is due, and then takes along the most urgent one for another free register."""
+    pending = [(value, piece) for value in sorted(due, key=due.__getitem__) for piece in range(pieces[value])]
+    moves = []
+    while pending:
+        value, piece = pending.pop(0)
+        time = due[value]
+        moves.append(Event(time, Action.MOVE, value, piece))
+        partner = next((each for each in pending if each[0] != value and windows[each[0]].opens <= time), None)
+        if partner:
+            pending.remove(partner)
+            moves.append(Event(time, Action.MOVE, *partner))
+    return moves
+
+
+def _fetches(moves: Sequence[Event], period: int) -> list[Event]:
+    """One beside each step, in the order of the moves and as late as they allow."""
+    fetches: list[Event] = []
+    taken: set[int] = set()
+    time = period
+    for move in reversed(moves):
+        time = min(time - 1, move.time - _FETCH_LEAD)
+        while time % period in taken:
+            time -= 1
+        taken.add(time % period)
+        # A general register carries one piece at a time, from no further back than the previous trip.
+        earliest = max(move.time + 1, 0) - period
+        fetches.insert(0, Event(max(time, earliest), Action.FETCH, move.value, move.piece))
+    return fetches
+
+
+def with_prefetches(trip: Trip, values: Sequence[Value]) -> Trip:
+    """Adds a prefetch for each of `values`, beside steps that have no fetch, as far as there are any."""
+    fetching = {event.time % len(trip.steps) for event in trip.events if event.action is Action.FETCH}
+    idle = [time for time in range(1, len(trip.steps)) if time not in fetching] or [0]
+    prefetches = [
+        Event(idle[index * len(idle) // len(values)], Action.PREFETCH, value) for index, value in enumerate(values)
+    ]
+    return replace(trip, events=_in_order([*trip.events, *prefetches]))
+
+
+def _in_order(events: Sequence[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: (event.time, event.action))

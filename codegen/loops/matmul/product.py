@@ -1,0 +1,87 @@
+"""A stage's matmul as strides: whatever the ranks and transposes, a batch of rows x terms x columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from codegen.graph.nodes import Constant, Elementwise, Leaf, Matmul, Node, storage_of
+from codegen.graph.sizes import Size
+from codegen.graph.tensors import DTYPES, DType
+from codegen.loops.nests import Axis, axes_of, coalesce, strides_of
+from codegen.machine.pointers import Pointer
+
+
+@dataclass(frozen=True)
+class Factor:
+    """An operand, as lines of terms. The lines are the left operand's rows, or the right one's columns."""
+
+    pointer: Pointer
+    dtype: DType
+    line_stride: Size
+    term_stride: Size
+    prefetched: bool = False
+
+    @property
+    def terms_adjoin(self) -> bool:
+        return self.term_stride == self.dtype.size
+
+    @property
+    def lines_adjoin(self) -> bool:
+        return self.line_stride == self.dtype.size
+
+
+@dataclass(frozen=True)
+class Product:
+    """`root` is the stage: `matmul` and its epilogue. The axes move both factors, `output` and each of `leaves`."""
+
+    root: Node
+    matmul: Matmul
+    batch: Sequence[Axis]
+    rows: Axis
+    columns: Axis
+    terms: Size
+    left: Factor
+    right: Factor
+    output: Pointer
+    leaves: Mapping[Node, Pointer]
+
+    @property
+    def sum_dtype(self) -> DType:
+        return DTYPES["f32"] if self.left.dtype.size == 2 else self.left.dtype
+
+
+def describe(root: Node, matmul: Matmul, pointers: Mapping[Node, Pointer], output: Pointer) -> Product:
+    # An array may be read in several roles, and each walks it in its own way.
+    left, right = (pointers[storage_of(operand)].fork() for operand in matmul.operands)
+    leaves: dict[Node, Pointer] = {leaf: pointers[storage_of(leaf)].fork() for leaf in _epilogue_leaves(root)}
+    left_strides, right_strides = strides_of(matmul.left), strides_of(matmul.right)
+    has_rows, has_columns = len(left_strides) > 1, len(right_strides) > 1
+    left_term, right_term = left_strides.pop(), right_strides.pop(-1 - has_columns)
+    # Each operand is broadcast along the axis that the other one brings.
+    if has_columns:
+        left_strides.append(0)
+    if has_rows:
+        right_strides.insert(len(right_strides) - has_columns, 0)
+    strides = {left: left_strides, right: right_strides, output: strides_of(root)}
+    axes = axes_of(matmul.type.shape, strides | {pointer: strides_of(leaf) for leaf, pointer in leaves.items()})
+
+    single = Axis(1, dict.fromkeys([*strides, *leaves.values()], 0))
+    columns = axes.pop() if has_columns else single
+    batch = coalesce(axes)
+    # Matrices that share their right operand are more rows of one product.
+    rows = batch.pop() if batch and batch[-1].strides[right] == 0 else single
+    if columns.extent == 1:
+        # The vectors of a tile lie along its columns, so a column of results is computed as its transpose.
+        rows, columns, left, right, left_term, right_term = columns, rows, right, left, right_term, left_term
+    dtype = matmul.type.dtype
+    factors = (
+        Factor(left, dtype, rows.strides[left], left_term),
+        Factor(right, dtype, columns.strides[right], right_term),
+    )
+    return Product(root, matmul, batch, rows, columns, matmul.left.type.shape[-1], *factors, output, leaves)
+
+
+def _epilogue_leaves(node: Node) -> list[Leaf]:
+    """Those that are in memory."""
+    if isinstance(node, Elementwise):
+        return list(dict.fromkeys(leaf for operand in node.operands for leaf in _epilogue_leaves(operand)))
+    return [] if isinstance(node, Matmul) or (isinstance(node, Constant) and node.uniform) else [node]

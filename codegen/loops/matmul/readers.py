@@ -1,0 +1,50 @@
+"""Addresses of a factor's values, for one tile."""
+
+from codegen.graph.sizes import Size
+from codegen.loops.matmul.product import Factor
+from codegen.loops.matmul.trips import Value
+from codegen.machine.instructions import Operand
+from codegen.machine.pointers import IMMEDIATE_LIMIT, Pointer
+
+_LINE_BYTES = 64
+_PREFETCH_SCALE = 8  # of `prfm`'s offset
+_BYTES_AHEAD, _TERMS_AHEAD = 128, 8
+
+
+class Reader:
+    """If `by_terms`, each of the tile's lines has a pointer that streams along it. Otherwise they share one."""
+
+    def __init__(self, factor: Factor, lines: int, by_terms: bool) -> None:
+        self.factor = factor
+        self.name = factor.pointer.name
+        self.by_terms = by_terms
+        self.pointers = [factor.pointer.fork()]
+        for _ in range(1, lines if by_terms else 1):
+            self.pointers.append(self.pointers[-1].fork(factor.line_stride))
+
+    def address(self, value: Value, skipped: int, width: int) -> Operand:
+        """For `width` bytes of `value`, after the first `skipped`."""
+        pointer, offset = self._locate(value)
+        return (pointer.stream if self.by_terms else pointer.at)(offset + skipped, width)
+
+    def wants_prefetch(self, value: Value) -> bool:
+        """Whether `value` stands for a cache line that a later trip will need."""
+        if not self.factor.prefetched:
+            return False
+        return value.term == 0 if self.by_terms else value.line * self.factor.dtype.size % _LINE_BYTES == 0
+
+    def prefetch(self, value: Value) -> None:
+        """A hint, which does no harm past the end of the array."""
+        pointer, offset = self._locate(value)
+        distance = _BYTES_AHEAD if self.by_terms else offset + _TERMS_AHEAD * self.factor.term_stride - pointer.ahead
+        if isinstance(distance, int) and 0 <= distance < IMMEDIATE_LIMIT * _PREFETCH_SCALE:
+            address = pointer.register.spelled(f"[x#, #{distance - distance % _PREFETCH_SCALE}]")
+        else:
+            address = Operand(pointer.register, "[x#, x#]", others=(pointer.code.integer_constant(distance),))
+        pointer.code.consume("prfm", "pldl1keep", address, comment=self.name)
+
+    def _locate(self, value: Value) -> tuple[Pointer, Size]:
+        offset = value.term * self.factor.term_stride
+        if self.by_terms:
+            return self.pointers[value.line], offset
+        return self.pointers[0], offset + value.line * self.factor.line_stride

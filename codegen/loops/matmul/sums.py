@@ -1,0 +1,175 @@
+"""The inner loop: adds all the terms of a tile into registers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+
+from codegen.graph.sizes import Size
+from codegen.loops.matmul.arithmetic import add_across, multiply_add, widen, zero
+from codegen.loops.matmul.pipelining import (
+    PIECE_BYTES,
+    VECTOR_REGISTERS,
+    Action,
+    Event,
+    Trip,
+    plan_trip,
+    with_prefetches,
+)
+from codegen.loops.matmul.product import Factor
+from codegen.loops.matmul.readers import Reader
+from codegen.loops.matmul.trips import DotTile, Side, Sum, Tile, Value
+from codegen.loops.nests import Axis, strips
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Bank, Register
+from codegen.machine.vectors import Chunk, full_lanes
+
+_FETCHES = {2: ("ldrh", "w#"), 4: ("ldr", "w#"), 8: ("ldr", "x#")}
+
+
+class Sums:
+    """The accumulators of one tile, whose corner the factors' pointers are at."""
+
+    def __init__(self, code: Builder, tile: Tile, left: Factor, right: Factor) -> None:
+        self.code = code
+        self.tile = tile
+        self.totals = {total: zero(code) for total in dict.fromkeys(step.total for step in tile.steps(tile.unroll))}
+        self.readers = {
+            Side.LEFT: Reader(left, tile.rows, tile.left_by_terms),
+            Side.RIGHT: Reader(right, tile.columns, isinstance(tile, DotTile)),
+        }
+
+    def add(self, terms: Size, may_stage: bool) -> None:
+        whole = self._plan(self.tile.unroll, may_stage)
+        whole = with_prefetches(whole, self._to_prefetch(whole))
+        if whole.staged:
+            self._add_pipelined(whole, terms)
+            counts = self._rest(terms)
+        else:
+            strides = {each: reader.factor.term_stride for reader in self.readers.values() for each in reader.pointers}
+            counts = strips(self.code, Axis(terms, strides), whole.terms, "terms")
+        for count in counts:
+            trip = whole if count == whole.terms else self._plan(count, may_stage)
+            _TripWriter(self, trip).write(trip.events)
+
+    def results(self, row: int) -> Iterator[tuple[Chunk, Register]]:
+        """The finished sums of a row."""
+        tile = self.tile
+        for chunk in tile.column_chunks:
+            if isinstance(tile, DotTile):
+                columns = range(chunk.start, chunk.start + chunk.lanes)
+                lanes, ways = full_lanes(tile.dtype), range(tile.ways)
+                parts = [[self.totals[Sum(row, column, lanes, way)] for way in ways] for column in columns]
+                yield chunk, add_across(self.code, tile.dtype, parts)
+            else:
+                yield chunk, self.totals[Sum(row, chunk.start, chunk.lanes)]
+
+    def _plan(self, terms: int, may_stage: bool) -> Trip:
+        dtypes = {side: reader.factor.dtype for side, reader in self.readers.items()}
+        return plan_trip(terms, self.tile.steps(terms), dtypes, VECTOR_REGISTERS - len(self.totals), may_stage)
+
+    def _to_prefetch(self, trip: Trip) -> list[Value]:
+        return [value for value in trip.slots if self.readers[value.side].wants_prefetch(value)]
+
+    def _add_pipelined(self, trip: Trip, terms: Size) -> None:
+        """Each trip starts the loads of the next. The last is peeled off, as it must not read past the end."""
+        if isinstance(terms, int) and terms < trip.terms:
+            return
+        writer = _TripWriter(self, trip)
+        own = [event for event in trip.events if event.time >= 0]
+        early = [event for event in trip.events if event.time < 0]
+        with self._if_any_trip(terms):
+            writer.write(early, with_steps=False)
+            with self.code.loop(terms - trip.terms, f"{terms} terms, {trip.terms} at a time", trip.terms):
+                writer.write(own, early)
+                self._advance(trip.terms)
+            writer.write([event for event in own if event.action is not Action.PREFETCH])
+            self._advance(trip.terms)
+
+    @contextmanager
+    def _if_any_trip(self, terms: Size) -> Iterator[None]:
+        if isinstance(terms, int):
+            yield
+            return
+        self.code.consume("cmp", self.code.integer_constant(terms).x, f"#{self.tile.unroll}")
+        with self.code.skip_if("lo"):
+            yield
+
+    def _rest(self, terms: Size) -> Iterator[int]:
+        """The counts of the terms that fill no trip. The unrolling is a power of two."""
+        if isinstance(terms, int):
+            yield from filter(None, [terms % self.tile.unroll])
+            return
+        for bit in reversed(range((self.tile.unroll - 1).bit_length())):
+            self.code.consume("tst", self.code.integer_constant(terms).x, f"#{1 << bit}")
+            with self.code.skip_if("eq", f"{1 << bit} more of the terms"):
+                yield 1 << bit
+                self._advance(1 << bit)
+
+    def _advance(self, terms: int) -> None:
+        for reader in self.readers.values():
+            for pointer in reader.pointers:
+                pointer.move(terms * reader.factor.term_stride)
+
+
+class _TripWriter:
+    """Turns a trip's steps and events into instructions, as often as it is asked, over the same registers."""
+
+    def __init__(self, sums: Sums, trip: Trip) -> None:
+        self.code = sums.code
+        self.sums = sums
+        self.trip = trip
+        registers = {slot: Register(Bank.VECTOR) for slot in trip.slots.values()}
+        self.registers = {value: registers[slot] for value, slot in trip.slots.items()}
+        early, own = (
+            {
+                (event.value, event.piece)
+                for event in trip.events
+                if event.action is action and (event.time < 0) == before
+            }
+            for action, before in ((Action.FETCH, True), (Action.MOVE, False))
+        )
+        # Only the pieces that pass from one trip to the next need the same general register each time.
+        self.carriers = {piece: Register(Bank.GENERAL) for piece in early & own}
+        self.fetched: dict[tuple[Value, int], Register] = {}
+
+    def write(self, events: Sequence[Event], following: Sequence[Event] = (), *, with_steps: bool = True) -> None:
+        """`following` has events of the next trip, which are to happen during this one."""
+        period = len(self.trip.steps)
+        timed = [(event.time, event.action, event, 0) for event in events]
+        timed += [(event.time + period, event.action, event, self.trip.terms) for event in following]
+        done = 0
+        with self.code.in_order() if self.trip.staged else nullcontext():
+            for time, _, event, terms_on in sorted(timed, key=lambda each: each[:2]):
+                self._steps(range(done, time))
+                done = max(done, time)
+                self._event(event, terms_on)
+            if with_steps:
+                self._steps(range(done, period))
+
+    def _steps(self, times: range) -> None:
+        for time in times:
+            total, left, right, lane = self.trip.steps[time]
+            chunk = Chunk(self.sums.tile.dtype, 0, total.lanes)
+            multiply_add(self.code, chunk, self.sums.totals[total], self.registers[right], self.registers[left], lane)
+
+    def _event(self, event: Event, terms_on: int) -> None:
+        code, register, reader = self.code, self.registers[event.value], self.sums.readers[event.value.side]
+        value = event.value._replace(term=event.value.term + terms_on)
+        chunk = Chunk(reader.factor.dtype, 0, value.lanes)
+        piece = (event.value, event.piece)
+        match event.action:
+            case Action.LOAD:
+                code.define("ldr", chunk.whole(register), reader.address(value, 0, chunk.width), comment=reader.name)
+            case Action.FETCH:
+                width = min(chunk.width, PIECE_BYTES)
+                mnemonic, spelling = _FETCHES[width]
+                carrier = self.fetched[piece] = self.carriers.get(piece) or Register(Bank.GENERAL)
+                address = reader.address(value, event.piece * PIECE_BYTES, width)
+                code.define(mnemonic, carrier.spelled(spelling), address, comment=reader.name)
+            case Action.MOVE if event.piece:
+                code.update("ins", register.spelled("v#.d[1]"), self.fetched[piece].x)
+            case Action.MOVE:
+                code.define("fmov", register.spelled("d#"), self.fetched[piece].x)
+            case Action.WIDEN:
+                widen(code, chunk, register)
+            case Action.PREFETCH:
+                reader.prefetch(value)

@@ -1,0 +1,113 @@
+"""One trip of a tile's inner loop: its multiply-adds in order, and the values that each of them reads."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import ClassVar, NamedTuple
+
+from codegen.graph.tensors import DType
+from codegen.machine.vectors import Chunk, chunks, full_lanes
+
+
+class Side(Enum):
+    LEFT = "left"
+    RIGHT = "right"
+
+
+class Value(NamedTuple):
+    """`lanes` elements that adjoin in memory and share a register, from term `term` of line `line`."""
+
+    side: Side
+    line: int
+    term: int
+    lanes: int
+
+
+class Sum(NamedTuple):
+    """An accumulator. A dot product may be split among several `way`s, so that they do not wait for each other."""
+
+    row: int
+    column: int
+    lanes: int
+    way: int = 0
+
+
+class Step(NamedTuple):
+    """total += right * left[lane], or lane by lane if `lane` is None."""
+
+    total: Sum
+    left: Value
+    right: Value
+    lane: int | None
+
+
+@dataclass(frozen=True)
+class OuterTile:
+    """Each term adds an outer product: a row of the right factor times each element of a column of the left."""
+
+    dtype: DType
+    rows: int
+    columns: int
+    unroll: int  # terms in a whole trip: a power of two
+    left_lanes: int
+    left_by_terms: bool  # whether the lanes of a left value are terms of a row, or else rows of a term
+    column_chunks: tuple[Chunk, ...]
+
+    def steps(self, terms: int) -> list[Step]:
+        spans = _lanes_of(split(self.dtype, terms if self.left_by_terms else self.rows, self.left_lanes))
+        steps = []
+        for term in range(terms):
+            for chunk in self.column_chunks:
+                right = Value(Side.RIGHT, chunk.start, term, chunk.lanes)
+                for row in range(self.rows):
+                    span, lane = spans[term if self.left_by_terms else row]
+                    start = (row, span.start) if self.left_by_terms else (span.start, term)
+                    left = Value(Side.LEFT, *start, span.lanes)
+                    steps.append(Step(Sum(row, chunk.start, chunk.lanes), left, right, lane))
+        return steps
+
+
+@dataclass(frozen=True)
+class DotTile:
+    """Each result has a vector of partial sums, for factors whose terms both adjoin."""
+
+    dtype: DType
+    rows: int
+    columns: int
+    unroll: int
+    ways: int
+    left_by_terms: ClassVar[bool] = True
+
+    @property
+    def column_chunks(self) -> tuple[Chunk, ...]:
+        """Of the results, once each vector of partial sums is added up."""
+        return tuple(chunks(self.dtype, self.columns))
+
+    def steps(self, terms: int) -> list[Step]:
+        # A short load clears the rest of its register, so the last terms can use whole vectors too.
+        return [
+            Step(
+                Sum(row, column, full_lanes(self.dtype), index % self.ways),
+                Value(Side.LEFT, row, span.start, span.lanes),
+                Value(Side.RIGHT, column, span.start, span.lanes),
+                None,
+            )
+            for index, span in enumerate(chunks(self.dtype, terms))
+            for column in range(self.columns)
+            for row in range(self.rows)
+        ]
+
+
+Tile = OuterTile | DotTile
+
+
+def split(dtype: DType, count: int, lanes: int) -> list[Chunk]:
+    """Covers `count` elements with chunks of at most `lanes`."""
+    return [
+        Chunk(dtype, start + chunk.start, chunk.lanes)
+        for start in range(0, count, lanes)
+        for chunk in chunks(dtype, min(lanes, count - start))
+    ]
+
+
+def _lanes_of(spans: list[Chunk]) -> list[tuple[Chunk, int]]:
+    return [(span, lane) for span in spans for lane in range(span.lanes)]

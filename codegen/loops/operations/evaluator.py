@@ -1,0 +1,90 @@
+"""The values of an elementwise graph over a run of elements."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from codegen.graph.nodes import Constant, Elementwise, Node
+from codegen.graph.tensors import DType
+from codegen.loops.operations import complexes, floats, integers
+from codegen.loops.operations.lanes import Lanes, Term
+from codegen.loops.operations.scalar_unit import ScalarUnit
+from codegen.loops.operations.units import IntegerUnit
+from codegen.loops.operations.vector_unit import VectorUnit, bools_as_floats, truths_as_bools
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Bank, Register
+from codegen.machine.vectors import Chunk, chunks
+
+
+class Evaluator:
+    """Computes each node once, over `count` elements, which is a power of two.
+
+    A value is a register for each of `chunks(its dtype, count)`, laid out as in memory: so f16 and bf16 are narrow.
+    `known` has the values that are there already. Uniform constants are made here, and `load(leaf, chunk)` gives a
+    chunk of any other leaf. If `scalar`, each element has a register, and that of an integer or bool is a general one.
+    """
+
+    def __init__(
+        self,
+        code: Builder,
+        count: int,
+        load: Callable[[Node, Chunk], Register],
+        known: Mapping[Node, Sequence[Register]],
+        *,
+        scalar: bool = False,
+    ) -> None:
+        self.code = code
+        self.count = count
+        self.load = load
+        self.scalar = scalar
+        # Registers, or for a uniform constant its number: an int, a float or a complex.
+        self.values: dict[Node, Sequence[Any]] = dict(known)
+
+    def evaluate(self, node: Node) -> Sequence[Register]:
+        """The registers may be shared, so the caller must not overwrite them."""
+        dtype = node.type.dtype
+        if dtype.is_complex:
+            return [complexes.register(self.code, dtype, term) for term in self._terms(node)]
+        holder = self._lanes(dtype) if dtype.is_float else self._unit(dtype)
+        return [holder.register(term) for term in self._terms(node)]
+
+    def _terms(self, node: Node) -> Sequence[Any]:
+        if node not in self.values:
+            parts = self._chunks(node.type.dtype)
+            if isinstance(node, Elementwise):
+                self.values[node] = self._compute(integers.fused(node) if node.type.dtype.is_integer else node)
+            elif isinstance(node, Constant) and node.uniform:
+                self.values[node] = [node.value] * len(parts)
+            else:
+                self.values[node] = [self.load(node, chunk) for chunk in parts]
+        return self.values[node]
+
+    def _compute(self, node: Elementwise) -> Sequence[Term]:
+        operands = [self._terms(operand) for operand in node.operands]
+        dtype = node.operands[0].type.dtype
+        if dtype.is_complex:
+            return complexes.lower(self.code, self._chunks(dtype)[0], node.op, *operands)
+        if node.type.dtype.is_float:
+            if not dtype.is_float:
+                operands = [self._bools_as_floats(dtype, operand) for operand in operands]
+            lanes = self._lanes(node.type.dtype)
+            return [floats.lower(lanes, node.op, *terms) for terms in zip(*operands, strict=True)]
+        unit = self._unit(dtype)
+        results = [integers.OPERATIONS[node.op](unit, *terms) for terms in zip(*operands, strict=True)]
+        if node.type.dtype.is_integer or self.scalar:
+            return results
+        return truths_as_bools(self._lanes(dtype), [unit.register(mask) for mask in results])
+
+    def _bools_as_floats(self, dtype: DType, bools: Sequence[Term]) -> list[Register]:
+        if not self.scalar:
+            return [part for term in bools for part in bools_as_floats(self._lanes(dtype), term)]
+        registers = map(self._unit(dtype).register, bools)
+        return [self.code.define("ucvtf", Register(Bank.VECTOR).spelled("s#"), each.w) for each in registers]
+
+    def _chunks(self, dtype: DType) -> list[Chunk]:
+        return chunks(dtype, self.count, scalar=self.scalar)
+
+    def _lanes(self, dtype: DType) -> Lanes:
+        return Lanes(self.code, dtype, self._chunks(dtype)[0].lanes)
+
+    def _unit(self, dtype: DType) -> IntegerUnit:
+        return ScalarUnit(self.code, dtype) if self.scalar else VectorUnit(self.code, dtype, self._lanes(dtype).count)

@@ -1,0 +1,1 @@
+"""Instructions over virtual registers: building, spilling, scheduling and allocating them."""

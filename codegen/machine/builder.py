@@ -1,0 +1,208 @@
+"""Collects a function's instructions, and is the one place where a size becomes an immediate or a register."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from codegen.graph.sizes import Polynomial, Size, Unknown, product, terms_of
+from codegen.machine.immediates import integer_moves, vector_move
+from codegen.machine.instructions import Area, Bank, Block, Instruction, Loop, Operand, Place, Register, Skip
+from codegen.machine.pointers import IMMEDIATE_LIMIT, Pointer
+from simulator.timing.cores.core import Core
+
+ALIGNMENT = 16  # of the stack, and of everything in it or in the read-only data
+
+
+class Builder:
+    """Constants and run-time sizes are computed once, outside all loops, in registers that nobody may overwrite."""
+
+    def __init__(self, core: Core | None = None, opt: int = 2) -> None:
+        self.core = core
+        self.opt = opt
+        self.block: Block = []
+        self.data = bytearray()
+        self.stack_bytes = 0
+        self.pointers: list[Pointer] = []
+        self._outermost = self.block
+        self._constants: dict[Size | bytes, Register] = {}
+        self._data_offsets: dict[bytes, int] = {}
+        self._pool: dict[int, Register] = {}
+        self._pinned = False
+
+    def has(self, feature: str) -> bool:
+        return self.core is None or feature in self.core.features
+
+    def define(self, mnemonic: str, result: Operand, *sources: Operand | Place | str, comment: str = "") -> Register:
+        """Adds an instruction that overwrites its first operand, and returns that register."""
+        self.add(mnemonic, (result, *sources), 1, comment=comment)
+        return result.register
+
+    def update(self, mnemonic: str, result: Operand, *sources: Operand | str, comment: str = "") -> None:
+        """Adds an instruction that both reads and writes its first operand."""
+        self.add(mnemonic, (result, *sources), 1, merges=True, comment=comment)
+
+    def consume(self, mnemonic: str, *sources: Operand | str, comment: str = "") -> None:
+        """Adds an instruction with no result register, such as a store or a comparison."""
+        self.add(mnemonic, sources, 0, comment=comment)
+
+    def add(
+        self,
+        mnemonic: str,
+        operands: tuple[Operand | Place | str, ...],
+        results: int,
+        *,
+        merges: bool = False,
+        comment: str = "",
+    ) -> None:
+        """Adds an instruction that writes its first `results` operands: two for `ldp`."""
+        written = [operand for operand in operands[:results] if isinstance(operand, Operand)]
+        read = [operand for operand in operands[0 if merges else results :] if isinstance(operand, Operand)]
+        defs = [register for operand in written for register in operand.registers]
+        defs += [operand.register for operand in read if operand.written_back]
+        uses = [register for operand in read for register in operand.registers]
+        self.block.append(Instruction(mnemonic, operands, tuple(defs), tuple(uses), comment, self._pinned))
+
+    def bind(self, unknown: Unknown, register: Register) -> None:
+        """Says which parameter holds a run-time size."""
+        self._constants[unknown] = register
+
+    def constant(self, data: bytes, name: str = "constant") -> Pointer:
+        """A new pointer to these bytes, in read-only data."""
+        return self._pointer(name, Place(Area.DATA, self._intern(data)))
+
+    def stack(self, nbytes: int, name: str = "scratch") -> Pointer:
+        """A pointer to that many new bytes of the frame."""
+        offset = self.stack_bytes
+        self.stack_bytes += nbytes + -nbytes % ALIGNMENT
+        return self._pointer(name, Place(Area.STACK, offset))
+
+    def vector_constant(self, data: bytes) -> Register:
+        """A register that is filled with copies of `data`, which has 1, 2, 4, 8 or 16 bytes."""
+        data *= ALIGNMENT // len(data)
+        if data not in self._constants:
+            with self._hoisted():
+                self._constants[data] = self._fill(data)
+        return self._constants[data]
+
+    def integer_constant(self, size: Size) -> Register:
+        """A register that holds `size`, modulo 2^64."""
+        if size not in self._constants:
+            with self._hoisted():
+                self._constants[size] = self.materialize(size) if isinstance(size, int) else self._compute(size)
+        return self._constants[size]
+
+    def materialize(self, size: Size) -> Register:
+        """A new register that holds `size`, and may be overwritten."""
+        register = Register(Bank.GENERAL)
+        if isinstance(size, Polynomial):
+            return self.define("mov", register.x, self.integer_constant(size).x)
+        first, *rest = integer_moves(size)
+        self.define("mov", register.x, *first)
+        for operands in rest:
+            self.update("movk", register.x, *operands)
+        return register
+
+    def amount(self, size: Size) -> Operand | str:
+        """`size` as the last operand of `add`, `sub` or `cmp`."""
+        return f"#{size}" if isinstance(size, int) and 0 <= size < IMMEDIATE_LIMIT else self.integer_constant(size).x
+
+    def offset(self, result: Register, base: Register, distance: Size) -> None:
+        """result = base + distance"""
+        if max(terms_of(distance).values()) < 0:
+            self.define("sub", result.x, base.x, self.amount(-distance))
+        elif distance:
+            self.define("add", result.x, base.x, self.amount(distance))
+        elif result is not base:
+            self.define("mov", result.x, base.x)
+
+    @contextmanager
+    def loop(self, count: Size, comment: str, step: int = 1) -> Iterator[Register]:
+        """Repeats what the `with` block adds `count // step` times, which may be none.
+
+        After a loop over a run-time size, the register that this yields holds `count % step - step`.
+        """
+        if isinstance(count, int):
+            counter = self.materialize(count // step)
+            with self._body() as body:
+                yield counter
+            if count >= step:
+                self.block.append(Loop([*body, self._count_down(counter, 1)], comment))
+            return
+        counter = self.define("subs", Register(Bank.GENERAL).x, self.integer_constant(count).x, self.amount(step))
+        with self._body() as body:
+            yield counter
+        self.block.append(Skip([Loop([*body, self._count_down(counter, step)], comment, "hs")], "", "lo"))
+
+    @contextmanager
+    def skip_if(self, condition: str, comment: str = "") -> Iterator[None]:
+        """Jumps over what the `with` block adds if the flags meet `condition`, such as "eq".
+
+        A register that is written inside and read afterwards needs a value beforehand too.
+        """
+        with self._body() as body:
+            yield
+        self.block.append(Skip(body, comment, condition))
+
+    @contextmanager
+    def in_order(self) -> Iterator[None]:
+        """Keeps the scheduler from moving what the `with` block adds."""
+        before, self._pinned = self._pinned, True
+        yield
+        self._pinned = before
+
+    @contextmanager
+    def _body(self) -> Iterator[Block]:
+        """However often a body runs, what follows must find each pointer's register as far ahead as it was."""
+        leads = [(pointer, pointer.ahead) for pointer in self.pointers]
+        outer, self.block = self.block, []
+        yield self.block
+        for pointer, ahead in leads:
+            pointer.seek(ahead)
+        self.block = outer
+
+    @contextmanager
+    def _hoisted(self) -> Iterator[None]:
+        # A loop joins its block when it ends, so this code comes before all those that are open.
+        before = self.block, self._pinned
+        self.block, self._pinned = self._outermost, False
+        yield
+        self.block, self._pinned = before
+
+    def _count_down(self, counter: Register, step: int) -> Instruction:
+        amount = self.amount(step)
+        uses = (counter,) if isinstance(amount, str) else (counter, amount.register)
+        return Instruction("subs", (counter.x, counter.x, amount), (counter,), uses)
+
+    def _pointer(self, name: str, place: Place) -> Pointer:
+        return Pointer(self, name, self.define("adr", Register(Bank.GENERAL).x, place, comment=name), array=str(place))
+
+    def _intern(self, data: bytes) -> int:
+        if data not in self._data_offsets:
+            self._data_offsets[data] = len(self.data)
+            self.data += data + bytes(-len(data) % ALIGNMENT)
+        return self._data_offsets[data]
+
+    def _fill(self, data: bytes) -> Register:
+        register = Register(Bank.VECTOR)
+        if move := vector_move(data):
+            mnemonic, arrangement, *operands = move
+            return self.define(mnemonic, register.spelled(f"v#.{arrangement}"), *operands)
+        page, offset = divmod(self._intern(data), IMMEDIATE_LIMIT)
+        if page not in self._pool:
+            self._pool[page] = self._pointer("constants", Place(Area.DATA, page * IMMEDIATE_LIMIT)).register
+        address = Operand(self._pool[page], f"[x#, #{offset}]", array="constants")
+        return self.define("ldr", register.spelled("q#"), address)
+
+    def _compute(self, size: Polynomial) -> Register:
+        result = Register(Bank.GENERAL)
+        *rest, (monomial, factor) = size.terms.items()
+        unknowns: list[Size] = [Unknown(index) for index in monomial]
+        if rest:
+            last = product([factor, *unknowns])
+            self.offset(result, self.integer_constant(last), size - last)
+        elif factor > 1 and factor.bit_count() == 1:
+            self.define("lsl", result.x, self.integer_constant(product(unknowns)).x, f"#{factor.bit_length() - 1}")
+        else:
+            assert not isinstance(size, Unknown), "a run-time size was not bound"
+            first, *others = unknowns if factor == 1 else [factor, *unknowns]
+            self.define("mul", result.x, self.integer_constant(first).x, self.integer_constant(product(others)).x)
+        return result

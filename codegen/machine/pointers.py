@@ -1,0 +1,61 @@
+"""Pointers into arrays, which move their registers only when an access or a loop needs it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from codegen.graph.sizes import Size
+from codegen.machine.instructions import Bank, Operand, Register
+
+if TYPE_CHECKING:
+    from codegen.machine.builder import Builder
+
+IMMEDIATE_LIMIT = 1 << 12  # of `add`, and of a load's scaled offset
+PAIR_OFFSETS = range(-64, 64)  # of `ldp` and `stp`, in registers
+
+
+@dataclass(eq=False)
+class Pointer:
+    """A position in an array. Offsets are in bytes from that position, and the register is `ahead` bytes past it.
+
+    Accesses keep their order only if their pointers have the same `array`, which is by default the name.
+    """
+
+    code: "Builder"
+    name: str
+    register: Register
+    ahead: Size = 0
+    array: str = ""
+
+    def __post_init__(self) -> None:
+        self.array = self.array or self.name
+        self.code.pointers.append(self)
+
+    def move(self, distance: Size) -> None:
+        """Moves the position, at no cost. In a loop or a skip, it moves each time that the body runs."""
+        self.ahead -= distance
+
+    def seek(self, offset: Size) -> None:
+        """Brings the register to `offset`."""
+        if offset != self.ahead:
+            self.code.offset(self.register, self.register, offset - self.ahead)
+            self.ahead = offset
+
+    def fork(self, offset: Size = 0) -> "Pointer":
+        """A pointer to `offset`, with a register of its own."""
+        register = Register(Bank.GENERAL)
+        self.code.offset(register, self.register, offset - self.ahead)
+        return Pointer(self.code, self.name, register, array=self.array)
+
+    def at(self, offset: Size, width: int, reach: range = range(IMMEDIATE_LIMIT)) -> Operand:
+        """The address operand for `width` bytes at `offset`. `reach` has the multiples of `width` that it may add."""
+        displacement = offset - self.ahead
+        if not isinstance(displacement, int) or displacement % width or displacement // width not in reach:
+            self.seek(offset)
+            displacement = 0
+        return Operand(self.register, f"[x#, #{displacement}]" if displacement else "[x#]", array=self.array)
+
+    def stream(self, offset: Size, width: int) -> Operand:
+        """Like `at`, but post-indexed: the register is left at the bytes that follow."""
+        self.seek(offset)
+        self.ahead += width
+        return Operand(self.register, f"[x#], #{width}", written_back=True, array=self.array)

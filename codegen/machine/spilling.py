@@ -1,0 +1,121 @@
+"""Makes room where more values are live than there are registers.
+
+A victim leaves its register only across the crowded instructions, so a loop with room never reloads it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+
+from codegen.machine.encoding import sample_word
+from codegen.machine.instructions import Area, Bank, Block, Instruction, Item, Place, Register, flatten, rewritten
+from codegen.machine.liveness import Liveness, arrives_in
+from isa.effects import effects_of
+
+SLOT_BYTES = 16
+TRIPS = 8  # that a loop is taken to make, in weighing a reload
+
+_WHOLE = {Bank.GENERAL: "x#", Bank.VECTOR: "q#"}
+
+# For each crowded instruction, the values that must be out of their registers while it runs.
+Absences = Mapping[Instruction, Sequence[Register]]
+
+
+class Spiller:
+    def __init__(self) -> None:
+        self.slots = 0
+        self._reloads: dict[Register, Instruction] = {}  # for each victim and each of its pieces
+        self._traffic: set[Instruction] = set()  # the reloads and stores
+
+    def relieve(self, block: Block, limits: Mapping[Bank, int]) -> Block:
+        """The same code, with no more registers of a bank live at once than its limit."""
+        for bank, limit in limits.items():
+            while absences := self._choose(Liveness(block), bank, limit):
+                victims = dict.fromkeys(register for absent in absences.values() for register in absent).keys()
+                block = list(self._split(self._evict(block, victims), victims, absences))
+        return block
+
+    def _choose(self, live: Liveness, bank: Bank, limit: int) -> Absences:
+        absences: dict[Instruction, list[Register]] = {}
+        ranked = cache(partial(_cheapest_first, live, bank))
+        pressure = live.pressure(bank)
+        for index, instruction in enumerate(live.instructions):
+            excess = max(pressure[2 * index : 2 * index + 2]) - limit
+            if excess > 0 and instruction not in self._traffic:
+                busy = instruction.uses + instruction.defs
+                candidates = ranked(live.loops.get(index, range(len(live.instructions))))
+                idle = (each for each in candidates if 2 * index in live.spans[each] and each not in busy)
+                if absent := list(islice(idle, excess)):
+                    absences[instruction] = absent
+        return absences
+
+    def _evict(self, block: Block, victims: Set[Register]) -> Block:
+        """Gives each victim a way back, and drops the instructions that `_split` will put where they are needed."""
+        writers: dict[Register, list[Instruction]] = {register: [] for register in victims}
+        for instruction in flatten(block):
+            for register in writers.keys() & instruction.defs:
+                writers[register].append(instruction)
+        for register, (first, *others) in writers.items():
+            if register in self._reloads:
+                continue
+            if not others and _is_constant(first):
+                self._reloads[register] = first
+                self._traffic.add(first)
+            else:
+                operands = (register.spelled(_WHOLE[register.bank]), Place(Area.SPILL, self.slots * SLOT_BYTES))
+                self._reloads[register] = Instruction("ldr", operands, (register,), (), "reload")
+                self.slots += 1
+        dropped = {each for each in self._traffic if (each.defs + each.uses)[0] in victims}
+        return rewritten(block, lambda instruction: [instruction] * (instruction not in dropped))
+
+    def _split(self, block: Block, victims: Set[Register], absences: Absences) -> Iterator[Item]:
+        """Gives a victim a new register, a piece, for each run of items from which it need not be absent."""
+        pieces: dict[Register, Register] = {}
+        for item in block:
+            absent = {register for each in flatten([item]) for register in absences.get(each, ())} & victims
+            pieces = {victim: piece for victim, piece in pieces.items() if victim not in absent}
+            if absent and not isinstance(item, Instruction):
+                item = replace(item, body=list(self._split(item.body, absent, absences)))
+            inside = list(flatten([item]))
+            written = dict.fromkeys(register for each in inside for register in each.defs if register in victims)
+            read = dict.fromkeys(register for each in inside for register in each.uses if register in victims)
+            for victim in read | written:
+                if victim not in pieces:
+                    pieces[victim] = piece = Register(victim.bank)
+                    self._reloads[piece] = self._reloads[victim].renamed({victim: piece})
+                    if victim in read or not isinstance(item, Instruction):
+                        self._traffic.add(self._reloads[piece])
+                        yield self._reloads[piece]
+            yield from rewritten([item], partial(_renamed, pieces))
+            yield from (self._store(pieces[victim]) for victim in written)
+
+    def _store(self, piece: Register) -> Instruction:
+        store = Instruction("str", self._reloads[piece].operands, (), (piece,), "spill")
+        self._traffic.add(store)
+        return store
+
+
+def _cheapest_first(live: Liveness, bank: Bank, indices: range) -> list[Register]:
+    """The best victim among these instructions is seldom used by them, and holds its register for long."""
+    weights: Counter[Register] = Counter()
+    for index in indices:
+        instruction = live.instructions[index]
+        for register in instruction.uses + instruction.defs:
+            weights[register] += TRIPS ** live.depths[index]
+    start, stop = 2 * indices.start, 2 * indices.stop
+    lengths = {register: min(span.stop, stop) - max(span.start, start) for register, span in live.spans.items()}
+    present = (register for register, length in lengths.items() if length > 0 and register.bank is bank)
+    return sorted(present, key=lambda register: weights[register] / lengths[register])
+
+
+def _renamed(names: Mapping[Register, Register], instruction: Instruction) -> list[Instruction]:
+    return [instruction.renamed(names)]
+
+
+def _is_constant(instruction: Instruction) -> bool:
+    """Whether it gives the same value wherever it runs, so that it can stand in for a reload."""
+    if instruction.place:
+        return arrives_in(instruction) is None
+    return not instruction.uses and not effects_of(sample_word(instruction)).reads

@@ -1,0 +1,1 @@
+"""What every package needs: errors, the program image, and the handling of users' text."""

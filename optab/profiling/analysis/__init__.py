@@ -1,0 +1,1 @@
+"""Finds a run's functions and loops, and makes its profile."""

@@ -1,0 +1,88 @@
+"""Finds the loops among the paths that a run took, whatever their layout in memory."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple
+
+from optab.profiling.analysis.flow import Flow
+
+_DEEPEST = 8  # Tangled code would come apart into a loop for each of its branches.
+
+
+class Nest(NamedTuple):
+    head: int
+    addresses: frozenset[int]
+    iterations: int
+    makes_calls: bool
+    inner: list["Nest"]
+
+
+def find_loops(flow: Flow) -> list[Nest]:
+    return _nests(flow, flow.counts.keys(), _DEEPEST)
+
+
+def _nests(flow: Flow, addresses: Set[int], levels: int) -> list[Nest]:
+    """A loop is a set of instructions that all lead to each other. Without its head, its inner loops remain."""
+    nests = []
+    for body in _components(flow, addresses) if levels else ():
+        head, dispatches = _head(flow, body), body & flow.indirect
+        # In a threaded interpreter every handler jumps to the next, and each such jump ends an iteration.
+        joints = dispatches if len(dispatches) > 1 else {head}
+        iterations, inside = sum(flow.counts[pc] for pc in joints), body - joints
+        if len(joints) == 1 and (shared := _sharing_head(flow, body, head)):
+            iterations, inside = shared.finishes, body - {pc for pc in flow.predecessors[head] if pc not in shared.body}
+        if iterations > 1:
+            nests.append(Nest(head, body, iterations, bool(body & flow.call_sites), _nests(flow, inside, levels - 1)))
+    return nests
+
+
+class _Inner(NamedTuple):
+    body: frozenset[int]
+    finishes: int  # How often it was left, which is once in an iteration of the outer loop.
+
+
+def _sharing_head(flow: Flow, body: frozenset[int], head: int) -> _Inner | None:
+    """The largest inner loop that starts where the outer one does.
+
+    It is left only by the branch that repeats it. A `continue` differs in that the loop's own test comes before it.
+    """
+    found = []
+    latches = [pc for pc in flow.predecessors[head] if pc in body]
+    for latch in latches if len(latches) > 1 else ():
+        inner = frozenset([head, *_search(latch, flow.predecessors, set(body - {head}))])
+        exits = [(pc, to) for pc in inner for to in flow.successors[pc] if to not in inner]
+        if inner != body and exits == [(latch, latch + 4)] and (finishes := flow.times(latch, latch + 4) or 0) > 1:
+            found.append(_Inner(inner, finishes))
+    return max(found, key=lambda each: len(each.body), default=None)
+
+
+def _head(flow: Flow, body: frozenset[int]) -> int:
+    entries = [pc for pc in body if not body.issuperset(flow.predecessors[pc])]
+    return max(entries, key=lambda pc: (flow.counts[pc], -pc), default=min(body))
+
+
+def _components(flow: Flow, addresses: Set[int]) -> Iterator[frozenset[int]]:
+    """The strongly connected ones that have a cycle, by Kosaraju's two searches."""
+    unseen = set(addresses)
+    finished = [pc for start in sorted(addresses) for pc in _search(start, flow.successors, unseen)]
+    unseen = set(addresses)
+    for start in reversed(finished):
+        found = _search(start, flow.predecessors, unseen)
+        if len(found) > 1 or (found and start in flow.successors[start]):
+            yield frozenset(found)
+
+
+def _search(start: int, edges: Mapping[int, Sequence[int]], unseen: set[int]) -> list[int]:
+    """What `start` reaches among `unseen`, in post-order. Those are then seen."""
+    if start not in unseen:
+        return []
+    unseen.remove(start)
+    finished, path = [], [(start, iter(edges[start]))]
+    while path:
+        for to in path[-1][1]:
+            if to in unseen:
+                unseen.remove(to)
+                path.append((to, iter(edges[to])))
+                break
+        else:
+            finished.append(path.pop()[0])
+    return finished

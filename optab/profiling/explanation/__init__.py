@@ -1,0 +1,1 @@
+"""Finds the largest costs, and says what causes them."""

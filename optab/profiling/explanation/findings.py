@@ -1,0 +1,218 @@
+"""Says in plain words why each suspect took its cycles, and what helps."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from common.errors import plural
+from isa.effects import effects
+from optab.profiling.explanation.chains import Link, awaited_link
+from optab.profiling.explanation.pipes import busy_shares
+from optab.profiling.explanation.suspects import Suspect, scopes_of, suspects
+from optab.profiling.places import Places
+from optab.profiling.profile import Finding, Line, Loop
+from optab.profiling.spelling import register_in
+from optab.profiling.wording import counted, percent
+from optab.result import Result
+from simulator.execution.steps import prepare
+from simulator.timing.cores import Core
+from simulator.timing.timeline import Timeline
+
+_BUSY = 0.4  # The share of the time from which a pipe is blamed for a wait.
+_SATURATED = 0.85
+
+_HINTS = {
+    "carried": "Each result needs the last. Keep several chains going, such as partial sums, or shorten this one.",
+    "load": "Load earlier, and put other work between the load and its use.",
+    "latency": "Put independent work between the two, or interleave several iterations.",
+    "chain": "Shorten the chain, or interleave independent work with it.",
+    "store": "Keep the value in a register, in place of storing it and loading it again.",
+    "unit": "Use fewer or cheaper instructions of this kind, or mix in other work.",
+    "data": "Walk memory in order, work on blocks that fit the cache, or prefetch.",
+    "cold": "This is usual in a cold start. To see the steady state, repeat the work.",
+    "code": "The code does not stay in the instruction cache: make the hot part smaller.",
+    "mispredict": "Make the branch predictable, or replace it with a conditional select.",
+    "trips": "The loop's end is hard to foresee: make it longer, or its count regular.",
+    "target": "Its target is hard to foresee: test for the usual one first, or group alike work.",
+    "taken": "Take fewer branches: unroll, inline, or let the usual path fall through.",
+    "issue": "Do it in fewer instructions: vectorise, unroll, or hoist work out of loops.",
+    "saturated": "That pipe is the limit, so only less work for it will help.",
+}
+
+
+class Reason(NamedTuple):
+    words: str  # What the instruction does. "{}" stands for its cycles.
+    hint: str  # A key of _HINTS.
+    others: tuple[int, ...] = ()  # The addresses of other instructions that it names.
+
+
+class Diagnosis:
+    def __init__(
+        self,
+        core: Core,
+        timeline: Timeline,
+        result: Result,
+        lines: Mapping[int, Line],
+        loops: Sequence[Loop],
+        places: Places,
+    ) -> None:
+        self._core, self._timeline, self._places = core, timeline, places
+        self._caches, self._cycles = result.caches, result.cycles or 0
+        self._longest_miss = sum(cache.miss for level, cache in core.caches.items() if level != "l1d")
+        self._lines = lines
+        self._own = [line for line in lines.values() if not places.is_built_in(line.address)]
+        self._scopes = scopes_of(self._own, loops)
+
+    def findings(self) -> tuple[Finding, ...]:
+        found = suspects(self._own, self._scopes, self._cycles)
+        # Where one instruction waits for itself, the rest of its loop issues in that time, and less would gain nothing.
+        paced = [each.scope for each in found if each.cause == "operand" and self._sets_the_pace(each.lines[0])]
+        found = [each for each in found if each.cause != "issue" or each.scope not in paced]
+        return tuple(self._issuing(each) if each.cause == "issue" else self._stalling(each) for each in found)
+
+    def busy(self, lines: Sequence[Line]) -> dict[str, float]:
+        """The share of these lines' cycles for which they kept each pipe busy, the busiest first."""
+        return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))
+
+    def _sets_the_pace(self, line: Line) -> bool:
+        scope, link = self._scopes[line.address], awaited_link(self._timeline, line.address)
+        in_every_iteration = isinstance(scope, Loop) and line.breakdown["operand"] >= 0.9 * scope.iterations
+        return in_every_iteration and link is not None and link.producer == line.address
+
+    def _stalling(self, suspect: Suspect) -> Finding:
+        worst, *others = suspect.lines
+        explain = {"operand": self._operand, "unit": self._unit, "cache": self._cache, "mispredict": self._mispredict}
+        reason = explain.get(suspect.cause, self._frontend)(worst)
+        cycles = worst.breakdown[suspect.cause]
+        cold = suspect.cause == "cache" and self._are_few_misses(suspect)
+        rate = counted(cycles, "cycle") if cold else self._rate(cycles, worst)
+        what = f"{self._subject(worst)} {reason.words.replace('{}', rate, 1)}"
+        if others:
+            where = f"{counted(len(suspect.lines), 'instruction')} {self._within(suspect)}"
+            share = f"{suspect.cause} stalls at {where} are {percent(suspect.cycles, self._cycles)} of the run"
+            text = f"{share}; at worst, {what}"
+        else:
+            text = f"{what}: {percent(cycles, self._cycles)} of the run"
+        addresses = dict.fromkeys((worst.address, *reason.others, *(line.address for line in others)))
+        return Finding(text, _HINTS["cold" if cold else reason.hint], suspect.cycles, tuple(addresses))
+
+    def _issuing(self, suspect: Suspect) -> Finding:
+        scope, instructions = suspect.scope, sum(line.count for line in suspect.lines)
+        if isinstance(scope, Loop):
+            cycles, work = suspect.cycles / scope.iterations, instructions / scope.iterations
+            own = ", apart from its inner loops," * (len(suspect.lines) < len(scope.addresses))
+            what = f"the loop at {scope.place}{own} takes {counted(cycles, 'cycle')} an iteration"
+        else:
+            work, what = instructions, f"{scope or 'the program'} takes {counted(suspect.cycles, 'cycle')}"
+        text = f"{what} just to issue {counted(work, 'instruction')}"
+        # The work of a loop with calls overlaps its callees' cycles, so its own would overstate a pipe's use.
+        shares = {} if isinstance(scope, Loop) and scope.makes_calls else self.busy(suspect.lines)
+        pipe, busy = next(iter(shares.items()), ("", 0.0))
+        text += f", and keeps {self._pipe(pipe)} {busy:.0%} busy" if busy >= _SATURATED else ""
+        hint = _HINTS["saturated" if busy >= _SATURATED else "issue"]
+        addresses = tuple(line.address for line in suspect.lines)
+        return Finding(f"{text}: {percent(suspect.cycles, self._cycles)} of the run", hint, suspect.cycles, addresses)
+
+    def _operand(self, line: Line) -> Reason:
+        link = awaited_link(self._timeline, line.address)
+        if link is None:
+            return Reason("costs {} in waiting for results", "chain")
+        what = f"{'' if link.always else 'mostly '}for {self._input(line, link)}"
+        # Out of order, the account blames the instruction that is waited for, and not the one that waits.
+        words = f"holds the core up {{}}, after waiting {what}" if self._core.out_of_order else f"waits {{}} {what}"
+        if link.producer is None:
+            return Reason(words, "store")
+        in_order_hint = "load" if _loads(self._lines[link.producer]) else "latency"
+        hint = "carried" if link.carried else "chain" if self._core.out_of_order else in_order_hint
+        return Reason(words, hint, (link.producer,))
+
+    def _input(self, line: Line, link: Link) -> str:
+        if link.register is None or link.producer is None:
+            return "the data of an earlier store"
+        register = register_in(self._places.instruction(line.address, line.word), link.register)
+        if link.producer == line.address:
+            return f"{register} from its own last execution"
+        return f"{register} from {self._named(self._lines[link.producer])}"
+
+    def _unit(self, line: Line) -> Reason:
+        scope = self._scopes[line.address]
+        busy = self.busy([each for each in self._own if self._scopes[each.address] == scope])
+        needed = [*dict.fromkeys(use.name for use in self._timeline.pipe_uses(line.address))]
+        if len(needed) > 1 and not self._core.out_of_order:
+            return Reason(f"loses {{}} to busy pipes, needing {' and '.join(needed)} at once", "unit")
+        # Out of order, the wait may be that of an instruction further up the chain.
+        pipe = next((name for name in busy if name in needed or self._core.out_of_order), None)
+        if pipe is None or busy[pipe] < _BUSY:
+            return Reason("loses {} to a busy pipe", "unit")
+        what = "to a busy pipe" if pipe in needed else "behind other instructions"
+        return Reason(f"loses {{}} {what}, with {self._pipe(pipe)} in use {busy[pipe]:.0%} of the time", "unit")
+
+    def _cache(self, line: Line) -> Reason:
+        """An account does not tell a miss of the instruction from one of its data, but the caches' counts bound it."""
+        fetch_misses = min(line.count, self._caches.get("l1i", {}).get("misses", 0))
+        does = effects(line.word)
+        if not (does and does.access):
+            return Reason("waits {} to be fetched from beyond the L1 cache", "code")
+        if line.breakdown["cache"] <= 2 * self._longest_miss * fetch_misses:
+            return Reason("loses {} to cache misses", "data")
+        return Reason("loses {} to data that is not in the L1 cache", "data")
+
+    def _are_few_misses(self, suspect: Suspect) -> bool:
+        """Whether a miss of each instruction and one of its data would explain most of the cycles."""
+        return 2 * sum(min(line.breakdown["cache"], 2 * self._longest_miss) for line in suspect.lines) > suspect.cycles
+
+    def _mispredict(self, line: Line) -> Reason:
+        if not self._core.branches.counters:
+            return Reason("loses {} by being taken, since this core predicts no branch", "taken")
+        hint = "target" if _target(line) is None else "trips" if self._is_only_exit(line) else "mispredict"
+        return Reason("loses {} by being mispredicted", "cold" if line.count == 1 else hint)
+
+    def _is_only_exit(self, line: Line) -> bool:
+        """A loop's other ways out are as a rule choices that depend on its data, as in a merge."""
+        scope = self._scopes[line.address]
+        return isinstance(scope, Loop) and [line.address] == [
+            pc for pc in scope.addresses if _leaves(self._lines[pc], scope)
+        ]
+
+    def _frontend(self, line: Line) -> Reason:
+        return Reason("loses {} by being taken, which interrupts the front end", "taken")
+
+    def _subject(self, line: Line) -> str:
+        return self._places.of(line.address) if line.file else f"{self._named(line)} in {line.function}"
+
+    def _named(self, line: Line) -> str:
+        mnemonic = self._places.instruction(line.address, line.word).split()[0]
+        if self._places.is_built_in(line.address):
+            return f"the built-in {line.function}"
+        return f"the {mnemonic} {'on' if line.file else 'at'} {self._places.of(line.address)}"
+
+    def _rate(self, cycles: int, line: Line) -> str:
+        scope = self._scopes[line.address]
+        if isinstance(scope, Loop):
+            return f"{counted(cycles / scope.iterations, 'cycle')} an iteration"
+        return counted(cycles / line.count, "cycle") + " each time" * (line.count > 1)
+
+    def _within(self, suspect: Suspect) -> str:
+        if isinstance(suspect.scope, Loop):
+            return f"of the loop at {suspect.scope.place}"
+        return f"of {suspect.scope}" if suspect.scope else "across the program"
+
+    def _pipe(self, name: str) -> str:
+        return f"the {name} {plural('pipe', len(self._core.pipes[name]))}"
+
+
+def _target(line: Line) -> int | None:
+    """Of a direct branch."""
+    does = effects(line.word)
+    return line.address + does.branch.offset if does and does.branch and does.branch.offset is not None else None
+
+
+def _leaves(line: Line, loop: Loop) -> bool:
+    does = prepare(line.word)
+    return (
+        bool(does and does.jump and does.jump.conditional) and not {_target(line), line.address + 4} <= loop.addresses
+    )
+
+
+def _loads(line: Line) -> bool:
+    does = effects(line.word)
+    return bool(does and does.access and does.access.loads)

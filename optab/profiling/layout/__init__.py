@@ -1,0 +1,1 @@
+"""Chooses the listing's rows and the diagram's instructions."""

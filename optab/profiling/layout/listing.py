@@ -1,0 +1,94 @@
+"""The annotated listing: a row for each source line that ran, or for the hot ones among many."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from heapq import nlargest
+from os.path import basename
+
+from common.characters import masked
+from common.image import SourceLine
+from optab.profiling.places import Places, outermost
+from optab.profiling.profile import Line, Loop, Row, total
+from optab.profiling.spelling import split_labels, statement
+
+_LONGEST_WHOLE = 60  # rows
+_MOST_HOT = 40
+_COVERED = 0.9  # of the cycles, by the hot rows
+_LEAST_HOT = 0.005  # of the cycles, unless the hottest row has hardly more
+_WHOLE_LOOPS = ((32, 0.1), (160, 0.6))  # A loop of up to so many rows is shown whole if it has such a share.
+
+
+def listing(
+    lines: Sequence[Line], loops: Sequence[Loop], sources: Mapping[int, SourceLine], places: Places
+) -> Iterator[Row]:
+    """The built-in runtime has no rows: it is not the user's to change."""
+    groups = _by_source_line([line for line in lines if not places.is_built_in(line.address)], sources)
+    shown = set(range(len(groups))) if len(groups) <= _LONGEST_WHOLE else _hot(groups, loops)
+    depths = Counter(pc for loop in loops for pc in loop.addresses)
+    last_caller = None
+    for group in (groups[number] for number in sorted(shown)):
+        source = sources.get(group[0].address)
+        caller = outermost(source) if source and outermost(source) is not source else None
+        row = _row(group, source, places)
+        expansion = _expansion(source, caller, places) if source and caller and caller != last_caller else ""
+        yield replace(row, expansion=expansion, depth=max(depths[pc] for pc in row.addresses))
+        last_caller = caller
+
+
+def _row(group: Sequence[Line], source: SourceLine | None, places: Places) -> Row:
+    first = group[0]
+    labels, text = split_labels(_plain(source.text)) if source else ("", places.disassembly(first.address, first.word))
+    label = labels.removesuffix(":") or (places.symbol(first.address) if first.address in places.symbols else "")
+    return Row(
+        breakdown=total(group),
+        addresses=tuple(line.address for line in group),
+        file=outermost(source).file if source else None,
+        function=first.function,
+        place=str(source.line) if source else f"{first.address:x}",
+        label="" if label == first.function else label,
+        text=text,
+        count=max(line.count for line in group),
+    )
+
+
+def _expansion(source: SourceLine, caller: SourceLine, places: Places) -> str:
+    home = "" if source.file == caller.file else f" (from {masked(basename(source.file))})"
+    return f"{places.of_line(caller)}: {statement(caller.text)}{home}"
+
+
+def _plain(text: str) -> str:
+    return masked(text.expandtabs().rstrip())
+
+
+def _by_source_line(lines: Sequence[Line], sources: Mapping[int, SourceLine]) -> list[list[Line]]:
+    groups: list[list[Line]] = []
+    last = None
+    for line in lines:
+        source = sources.get(line.address)
+        key = source and (source, outermost(source), line.function)
+        if key is None or key != last:
+            groups.append([])
+        groups[-1].append(line)
+        last = key
+    return groups
+
+
+def _hot(groups: Sequence[Sequence[Line]], loops: Sequence[Loop]) -> set[int]:
+    """The fewest rows that cover most of the run, their neighbours, and the whole of a short loop that matters."""
+    weights = [sum([line.cycles if line.breakdown else line.count for line in group]) for group in groups]
+    whole = sum(weights)
+    left, least, shown = _COVERED * whole, min(_LEAST_HOT * whole, max(weights) / 4), set[int]()
+    for number in nlargest(_MOST_HOT, range(len(groups)), key=weights.__getitem__):
+        if left > 0 and weights[number] >= least and len(shown) < _LONGEST_WHOLE:
+            near = range(max(number - 1, 0), min(number + 2, len(groups)))
+            shown.update(each for each in near if groups[each][0].function == groups[number][0].function)
+        left -= weights[number]
+    row_at = {line.address: number for number, group in enumerate(groups) for line in group}
+    for loop in loops:
+        rows = {row_at[pc] for pc in loop.addresses if pc in row_at}
+        weight = sum(weights[row] for row in rows)
+        if any(len(rows) <= longest and weight > share * whole for longest, share in _WHOLE_LOOPS):
+            shown |= rows
+    # A mark for one row that is left out would take as much room as the row.
+    return shown | {number + 1 for number in shown if number + 2 in shown}

@@ -1,0 +1,1 @@
+"""A profile for a terminal or a browser."""

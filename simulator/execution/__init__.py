@@ -1,0 +1,1 @@
+"""Executes instructions: the registers and memory, the interpreter and the JIT."""

@@ -1,0 +1,110 @@
+"""The address checks of one stretch.
+
+Accesses at constant offsets from one value share a check, made at the first of them. If it fails, the interpreter
+takes over there, and finds the access that is really at fault. A check also serves the later stretches that every
+way leads through it, but only one of the stack grows for them: any other access may be skipped for being out of range.
+"""
+
+from collections.abc import Callable, Sequence
+
+from common.image import PAGE
+from isa import registers
+from isa.effects import Effects
+from isa.operands.base import sign_extend
+from isa.recorder import Access
+from isa.values import Node
+from simulator.execution.arena import READ_ENDS_AT, Layout
+from simulator.execution.jit.primitives import Lowering
+from simulator.native.ir import I64, Function, Term
+
+Origin = tuple[Term, int]  # A value, and a constant added to it.
+
+
+class _Range:
+    """A checked range of offsets, which grows by rewriting the two lines that compute its ends."""
+
+    def __init__(self, code: Function, root: Term, low: int, high: int) -> None:
+        self.code, self.root, self.low, self.high = code, root, low, high
+        self.first, self.last = code.binary("add", root, low), code.binary("add", root, high - 1)
+        self._line = len(code.lines) - 2
+
+    def has(self, low: int, high: int) -> bool:
+        return self.low <= low and high <= self.high
+
+    def cover(self, low: int, high: int) -> bool:
+        low, high = min(low, self.low), max(high, self.high)
+        if high - low > PAGE:  # The page tables look only one page ahead.
+            return False
+        self.low, self.high = low, high
+        self.code.lines[self._line] = f"{self.first.name} = add {self.root}, {low}"
+        self.code.lines[self._line + 1] = f"{self.last.name} = add {self.root}, {high - 1}"
+        return True
+
+
+def _is_on_stack(address: Node) -> bool:
+    if address.op in ("add", "sub"):
+        return _is_on_stack(address.inputs[0])
+    return address.op == "read" and address.detail == registers.STACK
+
+
+class Guards:
+    """`before` are those of the stretches that lead straight to this one."""
+
+    def __init__(
+        self, code: Function, layout: Layout, bail_if: Callable[[Term], None], before: Sequence["Guards"]
+    ) -> None:
+        self.code = code
+        self.layout = layout
+        self.bail_if = bail_if
+        self._origins: dict[Term, Origin] = {}
+        self._ranges: dict[tuple[Term, bool], _Range] = {}
+        self._aligned: set[tuple[Term, int, int]] = set()
+        if before:
+            self._origins = before[0]._origins  # True wherever the term is defined.
+            self._ranges = dict(set.intersection(*(set(each._ranges.items()) for each in before)))
+            self._aligned = set.intersection(*(each._aligned for each in before))
+        self._inherited = set(self._ranges.values())
+
+    def origin(self, lowering: Lowering, node: Node) -> Origin:
+        if node.op in ("add", "sub") and node.inputs[1].op == "const":
+            root, offset = self.origin(lowering, node.inputs[0])
+            step = node.inputs[1].detail
+            return root, sign_extend(offset + step if node.op == "add" else offset - step, 64)
+        term = lowering.integers(node)
+        return self._origins.get(term, (term, 0))
+
+    def note(self, lowering: Lowering, node: Node) -> None:
+        """Remembers where a value that is written to a register came from."""
+        if (node.bits, node.lanes) == (64, 1) and node.op in ("add", "sub"):
+            self._origins[lowering.term(node)] = self.origin(lowering, node)
+
+    def check(self, lowering: Lowering, does: Effects) -> None:
+        code = self.code
+        for node, size in does.alignments:
+            root, offset = self.origin(lowering, node)
+            if (root, offset % size, size) not in self._aligned:
+                self._aligned.add((root, offset % size, size))
+                self.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
+        if (access := does.access) and (access.loads or access.stores):
+            root, offset = self.origin(lowering, access.address)
+            if not self._covers(root, offset, offset + access.size, access):
+                self._check_range(root, offset, access.size, access.stores)
+            lowering.place = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
+
+    def _covers(self, root: Term, low: int, high: int, access: Access) -> bool:
+        # What can be written can be read. But a read must not widen that range, which read-only bytes could then fail.
+        writable, alike = self._ranges.get((root, True)), self._ranges.get((root, access.stores))
+        if any(known and known.has(low, high) for known in (writable, alike)):
+            return True
+        if alike is None or (alike in self._inherited and not _is_on_stack(access.address)):
+            return False
+        return alike.cover(low, high)
+
+    def _check_range(self, root: Term, offset: int, size: int, writes: bool) -> None:
+        code, layout = self.code, self.layout
+        span = self._ranges[root, writes] = _Range(code, root, offset, offset + size)
+        page = code.binary("lshr", code.binary("and", span.first, layout.span - 1), PAGE.bit_length() - 1)
+        entry = code.pointer("%base", code.binary("shl", page, 3))
+        # A range that wraps past 2^64 starts in the last page, which is never mapped.
+        end = code.load(I64, entry, layout.write_ends_at if writes else READ_ENDS_AT)
+        self.bail_if(code.compare("uge", span.last, end))

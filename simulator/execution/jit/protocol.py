@@ -1,0 +1,42 @@
+"""What compiled code and its caller agree on, besides the arena's slots."""
+
+from itertools import product
+
+from simulator.execution import arena
+from simulator.execution.arena import FLAGS_KIND, FLAGS_SECOND, NZCV
+from simulator.execution.interpreter import nzcv
+from simulator.execution.jit.modes import Mode
+from simulator.execution.softfloat import FORMATS
+
+LARGEST_REGION = 512  # Instructions. LLVM's time grows faster than a function's size.
+ENTER = "enter"  # In each library, the C function that calls a region.
+
+# What EXIT_REASON holds, other than the address of a jump whose target has no code.
+PAUSED, NEEDS_INTERPRETER = 0, 1
+
+# What FLAGS_KIND holds: NZCV is the flags themselves, or with FLAGS_SECOND the operands that set them.
+PACKED = 0
+FLAG_SETTERS = ("subflags", "addflags", "fcmpflags")
+MEANINGS = dict(enumerate(product(FLAG_SETTERS, (64, 32)), start=1))
+KINDS = {meaning: kind for kind, meaning in MEANINGS.items()}
+
+
+def symbol(address: int) -> str:
+    return f"region_{address:x}"
+
+
+def jumps_at(mode: Mode) -> int:
+    return arena.JUMPS_AT + 16 * arena.JUMP_ENTRIES * mode
+
+
+def settle_flags(slots: memoryview) -> None:
+    """Packs the saved flags, as the interpreter expects them."""
+    if slots[FLAGS_KIND] != PACKED:
+        op, bits = MEANINGS[slots[FLAGS_KIND]]
+        ones, subtracts = (1 << bits) - 1, op == "subflags"
+        a, b = slots[NZCV] & ones, slots[FLAGS_SECOND] & ones
+        if op == "fcmpflags":
+            slots[NZCV] = FORMATS[bits].fcmpflags(0, a, b)
+        else:
+            slots[NZCV] = nzcv(a, b ^ subtracts * ones, subtracts, bits)
+        slots[FLAGS_KIND] = PACKED

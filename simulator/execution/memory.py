@@ -1,0 +1,175 @@
+"""Guest memory, with every access checked.
+
+For each page, a table holds the address at which reads that start there must end, and another the same for writes.
+So one comparison checks an access, even one that crosses into the next page, in Python and in compiled code alike.
+"""
+
+import re
+import struct
+from array import array
+
+from common.errors import Error, plural
+from common.image import PAGE, round_up
+from simulator.execution.arena import Arena, Layout
+from simulator.faults import BAD_ADDRESS, Fault
+
+MAPPED, READ, WRITE, EXECUTE = 8, 1, 2, 4  # The last three are mmap's PROT_ bits.
+DEFAULT_LIMIT = 2 << 30
+LARGEST_LIMIT = 64 << 30
+# Huge pages spare a large array its faults and TLB misses, but commit bytes that the guest may never touch.
+_WORTH_HUGE_PAGES = 8 << 20  # More than the stack, of which little is ever used.
+_MOST_IN_HUGE_PAGES = 160 << 20
+_MAPPED_RUN = re.compile(rb"[^\0]+")
+
+
+class OutOfMemory(Error):
+    pass
+
+
+def _pages(address: int, size: int) -> slice:
+    return slice(address // PAGE, round_up(address + size) // PAGE)
+
+
+class Memory:
+    def __init__(self, limit: int = DEFAULT_LIMIT) -> None:
+        if limit > LARGEST_LIMIT:
+            raise Error(f"error: guest memory is limited to {LARGEST_LIMIT >> 30} GiB")
+        self.limit = limit
+        self.used = 0
+        self.arena = Arena(Layout(max(32, (2 * limit - 1).bit_length())))
+        self.span = self.arena.layout.span
+        self.bytes = self.arena.guest
+        self.code: dict[int, int] = {}  # Every word that has been fetched, by address.
+        self.code_changed = False
+        self._code_pages: set[int] = set()
+        self._rights = bytearray(self.arena.layout.pages + 1)
+        self._page_mask = self.arena.layout.pages - 1
+        self._read_ends, self._write_ends = self.arena.read_ends, self.arena.write_ends
+
+    def map(self, address: int, size: int, rights: int) -> None:
+        """Gives these rights to the pages of a range. Pages that were not mapped are zero."""
+        pages = _pages(address, size)
+        if not PAGE <= address <= address + size <= self.span - PAGE:
+            raise OutOfMemory(f"error: {address + size:#x} is outside the guest's {self.span >> 30} GiB of addresses")
+        added = self._rights[pages].count(0) * PAGE
+        if self.used + added > self.limit:
+            raise OutOfMemory(f"error: past the limit of {self.limit >> 20} MiB of guest memory (--max-memory)")
+        self.used += added
+        self._set_rights(pages, MAPPED | rights | (READ if rights else 0))
+        if added > _WORTH_HUGE_PAGES and rights & WRITE and self.used <= _MOST_IN_HUGE_PAGES:
+            self.arena.use_huge_pages(pages.start * PAGE, (pages.stop - pages.start) * PAGE, wanted=True)
+
+    def unmap(self, address: int, size: int) -> None:
+        pages = _pages(min(address, self.span), min(size, max(self.span - address, 0)))
+        for first, stop in [run.span() for run in _MAPPED_RUN.finditer(self._rights, pages.start, pages.stop)]:
+            self.used -= (stop - first) * PAGE
+            self._set_rights(slice(first, stop), 0)
+            self.arena.clear(first * PAGE, (stop - first) * PAGE)
+            self.arena.use_huge_pages(first * PAGE, (stop - first) * PAGE, wanted=False)
+
+    def clear(self, address: int, size: int) -> None:
+        """Zeroes the pages of a mapped range."""
+        pages = _pages(address, size)
+        self._notice_change(pages)
+        self.arena.clear(pages.start * PAGE, (pages.stop - pages.start) * PAGE)
+
+    def is_free(self, address: int, size: int) -> bool:
+        rights = self._rights[_pages(address, size)]
+        return rights.count(0) == len(rights)
+
+    def is_mapped(self, address: int, size: int) -> bool:
+        return address + size <= self.span and 0 not in self._rights[_pages(address, size)]
+
+    def find_free(self, size: int, below: int) -> int:
+        """The highest free range of this size under `below`, with an unmapped page on each side."""
+        count = round_up(size) // PAGE + 2
+        page = self._rights.rfind(bytes(count), 0, below // PAGE) if size <= self.limit else -1
+        if page < 0:
+            raise OutOfMemory(f"error: past the limit of {self.limit >> 20} MiB of guest memory (--max-memory)")
+        return (page + 1) * PAGE
+
+    def rights(self, address: int) -> int:
+        return self._rights[address // PAGE] if address < self.span else 0
+
+    def _notice_change(self, pages: slice) -> None:
+        self.code_changed |= any(pages.start <= page < pages.stop for page in self._code_pages)
+
+    def _set_rights(self, pages: slice, rights: int) -> None:
+        self._notice_change(pages)
+        self._rights[pages] = bytes([rights]) * (pages.stop - pages.start)
+        _set_ends(self._read_ends, pages, bool(rights & READ))
+        _set_ends(self._write_ends, pages, bool(rights & WRITE))
+
+    def load(self, address: int, size: int) -> int:
+        if address + size > self._read_ends[address >> 12 & self._page_mask]:
+            self.check(address, size, READ)
+        return int.from_bytes(self.bytes[address : address + size], "little")
+
+    def store(self, address: int, size: int, value: int) -> None:
+        if address + size > self._write_ends[address >> 12 & self._page_mask]:
+            self.check(address, size, WRITE)
+        self.bytes[address : address + size] = value.to_bytes(size, "little")
+
+    def read(self, address: int, size: int) -> bytes:
+        self.check(address, size, READ)
+        return bytes(self.bytes[address : address + size])
+
+    def write(self, address: int, data: bytes) -> None:
+        self.check(address, len(data), WRITE)
+        self.bytes[address : address + len(data)] = data
+
+    def check(self, address: int, size: int, right: int) -> None:
+        """Raises Fault unless the whole range has this right."""
+        for page in range(address // PAGE, round_up(address + size) // PAGE if size else 0):
+            rights = self.rights(page * PAGE)
+            if not rights & right:
+                verb = "read" if right == READ else "write"
+                state = "read-only" if rights & READ else "protected" if rights else "not mapped"
+                cause = f"bad address: {verb} of {size} {plural('byte', size)} at {address:#x}, which is {state}"
+                raise Fault(BAD_ADDRESS, cause, address)
+            if right == WRITE and page in self._code_pages:
+                touched = range(max(address & -4, page * PAGE), min(address + size, (page + 1) * PAGE), 4)
+                self.code_changed |= any(word in self.code for word in touched)
+
+    def fetch(self, address: int) -> int:
+        """An instruction word. Writes to its page take the slow path from now on, which notices a change."""
+        self._watch(address // PAGE)
+        word = self.code[address] = self.load(address, 4)
+        return word
+
+    def fetch_expected(self, address: int, words: tuple[int, ...]) -> bool:
+        """Fetches at most a page of words, if they are executable and are these."""
+        end = address + 4 * len(words)
+        if not self.rights(address) & self.rights(end - 1) & EXECUTE:
+            return False
+        if struct.unpack_from(f"<{len(words)}I", self.bytes, address) != words:
+            return False
+        self._watch(address // PAGE)
+        self._watch((end - 1) // PAGE)
+        self.code.update(zip(range(address, end, 4), words, strict=True))
+        return True
+
+    def _watch(self, page: int) -> None:
+        if page not in self._code_pages:
+            self._code_pages.add(page)
+            _set_ends(self._write_ends, slice(page, page + 1), False)
+
+    def forget_code(self) -> None:
+        for page in self._code_pages:
+            _set_ends(self._write_ends, slice(page, page + 1), bool(self._rights[page] & WRITE))
+        self.code.clear()
+        self._code_pages.clear()
+        self.code_changed = False
+
+
+def _set_ends(ends: memoryview, pages: slice, allowed: bool) -> None:
+    first, stop = pages.start, pages.stop
+    if first == stop:
+        return
+    if allowed:
+        ends[pages] = array("Q", range((first + 2) * PAGE, (stop + 2) * PAGE, PAGE))
+    else:
+        ends[pages] = array("Q", bytes(8 * (stop - first)))
+    for page in (stop - 1, first - 1):
+        if page >= 0 and ends[page]:
+            ends[page] = (page + (2 if ends[page + 1] else 1)) * PAGE

@@ -1,0 +1,1 @@
+"""Host code: writing LLVM IR, compiling and loading it, and keeping it on disk."""

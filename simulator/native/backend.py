@@ -1,0 +1,91 @@
+"""LLVM's side: compiles IR for this host, and links what `loader` cannot."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import llvmlite.binding as llvm
+
+from common.errors import Error
+
+_names = (f"library{number}" for number in itertools.count())
+
+# LLVM's switches, which are for the whole process, each with the value that we want. The usual one is the opposite.
+_SWITCHES = {
+    "disable-lsr": True,  # It gives each address and each check a counter of its own, which then spill.
+    "x86-cmov-converter": False,  # The guest's compiler chose `csel` because a branch would be ill predicted.
+}
+
+
+@contextmanager
+def _tuned() -> Iterator[None]:
+    _set_switches(ours=True)
+    try:
+        yield
+    finally:
+        _set_switches(ours=False)
+
+
+def _set_switches(ours: bool) -> None:
+    for name, wanted in _SWITCHES.items():
+        if not name.startswith("x86") or llvm.get_process_triple().startswith("x86"):
+            llvm.set_option("", f"-{name}={int(wanted == ours)}")
+
+
+class Target(NamedTuple):
+    """A kind of host, in LLVM's terms."""
+
+    triple: str
+    cpu: str
+    features: str  # Such as "+fma,-avx512f".
+
+    def machine(self, level: int) -> Any:
+        # LLVM links ELF in memory on Windows too, and more completely than it does COFF.
+        triple = self.triple + "-elf" * ("windows" in self.triple)
+        return llvm.Target.from_triple(triple).create_target_machine(
+            cpu=self.cpu, features=self.features, opt=level, reloc="pic", codemodel="small", jit=True
+        )
+
+
+def this_host() -> Target:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # On some systems LLVM knows them only from the processor's name.
+        features = ""
+    return Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+
+
+class Backend:
+    def __init__(self, target: Target) -> None:
+        self.name = " ".join(target)
+        self.features = frozenset(name[1:] for name in target.features.split(",") if name.startswith("+"))
+        # Without these, LLVM would call a C library for fused multiply-add, rounding and half precision.
+        if self.features >= {"fma", "f16c", "sse4.1"} or target.triple.startswith(("aarch64", "arm64")):
+            self.features |= {"ieee"}
+        self._machine = target.machine(level=1)
+
+    def compile(self, ir: str) -> bytes:
+        module = llvm.parse_assembly(ir, context=llvm.create_context())
+        module.triple, module.data_layout = self._machine.triple, str(self._machine.target_data)
+        module.verify()
+        with _tuned():
+            return bytes(self._machine.emit_object(module))
+
+    def link(self, code: bytes, symbols: Iterable[str]) -> Any:
+        library = llvm.JITLibraryBuilder().add_object_img(code)
+        for symbol in symbols:
+            library.export_symbol(symbol)
+        try:
+            return library.link(self._linker, next(_names))
+        except RuntimeError as error:
+            raise Error(f"error: this host cannot load compiled code: {error}") from None
+
+    @cached_property
+    def _linker(self) -> Any:
+        # JITLink keeps an object's code and constants together. The older linker can put a guest's arena between them,
+        # out of the reach of a 32-bit offset.
+        return llvm.create_lljit_compiler(use_jit_link=True)

@@ -1,0 +1,56 @@
+"""Where a function finds its arguments and leaves its results: AAPCS64, and Go's ABI0 and ABIInternal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from common.image import PAGE, GoABI, round_up
+from isa import registers
+
+
+class Layout(NamedTuple):
+    """A number's type. A complex number has two parts, and any other has one."""
+
+    floating: bool
+    part_size: int
+    parts: int = 1
+
+
+class Place(NamedTuple):
+    """Where one part lies: in a register, or with none at `offset` from sp."""
+
+    register: int | None
+    offset: int = 0
+
+
+class Convention(NamedTuple):
+    register_count: int  # For integers, and as many again for floating point.
+    slot: int  # The least room that a value takes on the stack.
+    first_offset: int  # Go keeps 0(sp) for the caller's return address.
+    spare: int  # Go's callee also owns room for results that we were not told of, and to spill its registers.
+    backfills: bool  # Whether a value may take a register that an earlier one was too large for.
+    kept: tuple[int, ...] = (registers.STACK,)  # What a callee must leave as it found it.
+
+    def place(self, layouts: Sequence[Layout], offset: int) -> tuple[list[list[Place]], int]:
+        """The places of each value's parts, with the stack filled from `offset`; and the next free word of it."""
+        used, placed = {False: 0, True: 0}, []
+        for floating, size, parts in layouts:
+            fits = used[floating] + parts <= self.register_count
+            if fits:
+                first = registers.V0 * floating + used[floating]
+                placed.append([Place(first + part) for part in range(parts)])
+            else:
+                offset = round_up(offset, max(size, self.slot))
+                placed.append([Place(None, offset + size * part) for part in range(parts)])
+                offset += size * parts
+            if fits or not self.backfills:
+                used[floating] += parts
+        return placed, round_up(offset, 8)
+
+
+_CALLEE_SAVED = (*range(19, 30), *range(registers.V0 + 8, registers.V0 + 16), registers.STACK, registers.FPCR)
+AAPCS64 = Convention(register_count=8, slot=8, first_offset=0, spare=0, backfills=False, kept=_CALLEE_SAVED)
+# Go's internal ABI specification defines ABI0 as ABIInternal with no registers.
+GO: dict[GoABI, Convention] = {
+    "ABI0": Convention(register_count=0, slot=1, first_offset=8, spare=PAGE, backfills=True),
+    "ABIInternal": Convention(register_count=16, slot=1, first_offset=8, spare=PAGE, backfills=True),
+}

@@ -1,0 +1,63 @@
+"""The Linux that a guest sees: standard streams, memory, a clock, random bytes and its own signals."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from simulator.execution.memory import OutOfMemory
+from simulator.execution.processor import Processor
+from simulator.faults import Fault, warn
+from simulator.process.linux.abi import EFAULT, ENOMEM, ENOSYS, c_int
+from simulator.process.linux.clock import Clock
+from simulator.process.linux.mappings import Mappings
+from simulator.process.linux.signals import Signals
+from simulator.process.linux.streams import Streams
+from simulator.process.linux.system import System
+
+if TYPE_CHECKING:
+    from simulator.process.linux.stdio import Stdio
+
+_NUMBER_REGISTER, _ARGUMENT_REGISTERS = 8, range(6)
+_FIRST_HOSTED = 0x7000  # The built-in C runtime's private calls start here, far past Linux's.
+_MOST_WARNINGS = 100
+
+
+class Linux:
+    """The guest may map memory from `heap` up to `ceiling`."""
+
+    def __init__(self, cpu: Processor, ticks: Callable[[], int], heap: int, ceiling: int) -> None:
+        self._cpu = cpu
+        self.system = System(cpu.memory)
+        mappings = Mappings(cpu.memory, heap, ceiling)
+        self._signals = Signals(cpu, mappings)
+        self._streams = Streams(cpu.memory)
+        groups = (self.system, self._streams, mappings, Clock(cpu.memory, ticks), self._signals)
+        self._calls = {number: call for group in groups for number, call in group.calls().items()}
+        self._warned: set[int] = set()
+
+    def serve(self) -> None:
+        """Makes the system call that the registers ask for. Raises Exit, or Fault for a fatal signal."""
+        cpu = self._cpu
+        cpu[0] = self._call(c_int(cpu[_NUMBER_REGISTER]), [cpu[register] for register in _ARGUMENT_REGISTERS])
+        self._signals.deliver()
+
+    @cached_property
+    def _stdio(self) -> "Stdio":
+        from simulator.process.linux.stdio import Stdio  # Most programs have no use for it.
+
+        return Stdio(self._cpu, self._streams)
+
+    def _call(self, number: int, arguments: list[int]) -> int:
+        if number >= _FIRST_HOSTED and (result := self._stdio.call(number - _FIRST_HOSTED)) is not None:
+            return result
+        if number not in self._calls:
+            if number not in self._warned and len(self._warned) < _MOST_WARNINGS:
+                self._warned.add(number)
+                warn(f"system call {number} is not supported, and returns ENOSYS")
+            return -ENOSYS
+        try:
+            return self._calls[number](*arguments)
+        except Fault:
+            return -EFAULT
+        except OutOfMemory:
+            return -ENOMEM

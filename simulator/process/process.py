@@ -1,0 +1,176 @@
+"""A loaded program: its memory, stack and processor, and how it starts and ends."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+from common.errors import Error
+from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, round_up
+from isa import registers
+from isa.effects import effects
+from isa.recorder import Trap
+from isa.row import FEATURES
+from simulator.execution.arena import NZCV, slot
+from simulator.execution.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
+from simulator.execution.system_registers import SystemRegisters
+from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, Fault
+from simulator.process.linux import Linux
+from simulator.process.linux.abi import STACK_SIZE, Exit
+from simulator.process.linux.startup import auxiliary_vector, build_stack
+from simulator.timing.cores import Core
+
+STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame cannot step over the end.
+_G_REGISTER = 28  # Where Go keeps the address of the running goroutine.
+_SHOWN = tuple(map(registers.name, (*range(registers.V0), registers.NZCV, *range(registers.V0, registers.NZCV))))
+_VECTORS = slice(slot(registers.V0), NZCV)
+
+
+class Process:
+    def __init__(self, image: Image, core: Core | None, max_memory: int = DEFAULT_LIMIT) -> None:
+        self.image = image
+        self.memory = Memory(max_memory)
+        self.return_address = self.memory.span - PAGE  # Never mapped: a function that comes back here is done.
+        self.stack_top = self.return_address - 15 * PAGE
+        self.stack_bottom = self.stack_top - STACK_SIZE
+        self.goroutine = self.stack_top + 8 * PAGE  # All zeros, so that its stack guard never trips.
+        self._entered_with_null_link = False
+        self._load()
+        stops = {self.return_address} if image.end is None else {self.return_address, image.end}
+        # With no cycle, the guest's memory goes as soon as the process does.
+        self.cpu = Processor(self.memory, core, stops, partial(Process._on_trap, weakref.proxy(self)))
+        heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
+        self.system_registers = SystemRegisters(self.cpu)
+        self.linux = Linux(self.cpu, self.system_registers.ticks, heap + PAGE, self.stack_bottom - STACK_GUARD)
+
+    def _load(self) -> None:
+        memory = self.memory
+        for segment in self.image.segments:
+            if segment.address + segment.size > self.stack_bottom:
+                raise Error(
+                    f"error: the program's segment at {segment.address:#x} passes {self.stack_bottom:#x}, where the "
+                    "stack starts; link it lower, or raise --max-memory"
+                )
+            if segment.size:
+                rights = READ | WRITE * segment.writable | EXECUTE * segment.executable
+                memory.map(segment.address, segment.size, rights)
+                memory.bytes[segment.address : segment.address + len(segment.data)] = segment.data
+        memory.map(self.stack_bottom, STACK_SIZE, READ | WRITE)
+        if self.image.go_functions:
+            memory.map(self.goroutine, PAGE, READ)
+
+    def address_of(self, symbol: str) -> int:
+        if symbol not in self.image.symbols:
+            from isa.diagnosis import closest  # It loads the table.
+
+            close = closest(symbol, self.image.symbols)
+            raise Error(f"error: the program has no symbol '{symbol}'" + (f"; did you mean {close}?" if close else ""))
+        return self.image.symbols[symbol]
+
+    def restart(self) -> None:
+        """Zeroes the counts and every register but the thread pointer and Go's g. Memory stays as it is."""
+        self.cpu.restart()
+        self.cpu[registers.TPIDR] = self.image.thread_pointer
+        if self.image.go_functions:
+            self.cpu[_G_REGISTER] = self.goroutine
+
+    def start(self, entry: str | None = None, arguments: Sequence[str] = ()) -> None:
+        """Sets up the stack and the registers as Linux does, and for `main` as the C runtime would."""
+        cpu, image = self.cpu, self.image
+        self.restart()
+        if entry is None and image.entry == 0:
+            raise Error("error: the executable has no entry point; name a function with --entry")
+        if entry is None and image.entry is None:
+            entry = next((name for name in ("_start", "main") if name in image.symbols), None)
+        cpu.pc = (image.entry or image.text_address) if entry is None else self.address_of(entry)
+        cpu[registers.STACK] = stack = self._push_arguments(arguments)
+        if entry == "main":
+            cpu[0], cpu[1], cpu[2] = len(arguments), stack + 8, stack + 8 * (len(arguments) + 2)
+            cpu[registers.LINK] = self.return_address
+        self._entered_with_null_link = entry != "main"
+
+    def _push_arguments(self, arguments: Sequence[str]) -> int:
+        cpu = self.cpu
+        auxiliary = auxiliary_vector(self.image, cpu.pc, cpu.core.features if cpu.core else FEATURES)
+        return build_stack(self.memory, self.stack_top, arguments, auxiliary, self.linux.system.random_bytes(16))
+
+    def run(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int | None:
+        """The status that the program exits with, or None if it returns to `return_address`. Raises Fault."""
+        status = self.run_to_exit(max_instructions)
+        return None if self.cpu.pc == self.return_address else status
+
+    def run_to_exit(self, max_instructions: int = DEFAULT_INSTRUCTION_LIMIT) -> int:
+        return self.advance(lambda: self.cpu.run(max_instructions)) or 0
+
+    def advance(self, move: Callable[[], None]) -> int | None:
+        """Lets `move` run or step the processor. Gives the exit status, or None if there is more to run."""
+        try:
+            if self._ending() is None:
+                move()
+        except Exit as ending:
+            return ending.status
+        except Fault as fault:
+            if not self._returned_to_null():
+                self._explain(fault)
+                raise
+        return self._ending()
+
+    def _ending(self) -> int | None:
+        if self.cpu.pc == self.return_address:
+            return self.cpu[0] & 255
+        return 0 if self.cpu.pc == self.image.end or self._returned_to_null() else None
+
+    def _returned_to_null(self) -> bool:
+        if self.cpu.pc or not self._entered_with_null_link:
+            return False
+        does = effects(self._word_at(self.cpu.last_pc or 0))
+        return bool(does and does.branch and does.branch.returns)
+
+    def _on_trap(self, trap: Trap) -> None:
+        if trap.kind == "breakpoint":
+            raise Fault(BREAKPOINT, "breakpoint")
+        if trap.kind == "undefined":
+            raise Fault(ILLEGAL, "illegal instruction: the word is permanently undefined; did the run reach data?")
+        if trap.kind == "call":
+            self.linux.serve()
+        elif self.cpu.pc - 4 not in self._discards_flags:
+            self.system_registers.serve(trap)
+
+    @cached_property
+    def _discards_flags(self) -> range:
+        """libgcc's `long double` code reads FPSR here only to wait for an exception, which is worth no warning."""
+        start = self.image.symbols.get("__sfp_handle_exceptions")
+        if start is None:
+            return range(0)
+        return range(start, min((address for address in self.image.symbols.values() if address > start), default=start))
+
+    def _explain(self, fault: Fault) -> None:
+        """Adds the source line or symbol, the instruction and its address. A bad jump is the jump's fault."""
+        from isa import codec
+
+        cpu = self.cpu
+        pc = cpu.pc if cpu.pc % 4 == 0 and self.memory.rights(cpu.pc) & EXECUTE else cpu.last_pc
+        if fault.status == BAD_ADDRESS and 0 < self.stack_bottom - (fault.address or 0) <= STACK_GUARD:
+            fault.cause += f"; the {STACK_SIZE >> 20} MiB stack has overflowed"
+        if pc is not None and (function := self.image.runtime_function_at(pc)):
+            # The built-in runtime keeps x30, so the blame can go to the program's call.
+            fault.cause = f"in {function}: {fault.cause}"
+            pc = call if (call := cpu[registers.LINK] - 4) in self.image.lines else pc
+        if pc is not None:
+            word = self._word_at(pc)
+            fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text_or_inst(word)}"
+
+    def _word_at(self, pc: int) -> int:
+        return int.from_bytes(self.memory.bytes[pc : pc + 4], "little")
+
+    def _source_of(self, pc: int) -> str:
+        if line := self.image.lines.get(pc):
+            return "" if line.file == RUNTIME_FILE else f"{line.file}:{line.line}: "  # A tail call leaves no caller.
+        before = [(address, name) for name, address in self.image.symbols.items() if address <= pc]
+        return f"{max(before)[1]}+{pc - max(before)[0]:#x}: " if before else ""
+
+    def registers(self) -> dict[str, int]:
+        slots = self.cpu.slots
+        halves = slots[_VECTORS].tolist()
+        vectors = [low | high << 64 for low, high in zip(halves[::2], halves[1::2], strict=True)]
+        return dict(zip(_SHOWN, [*slots[: registers.V0].tolist(), slots[NZCV], *vectors], strict=True))

@@ -1,0 +1,103 @@
+"""Cores as data: the TOML files in this folder, or a user's own."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from common.characters import first_oddity, printable
+from common.errors import Error
+from simulator.timing.cores.core import Core
+from simulator.timing.cores.reader import read_core
+from simulator.timing.cores.section import Section, suggestion
+from simulator.timing.cores.toml_text import read_toml
+
+__all__ = ["DEFAULT_CORE", "Core", "core_file", "core_names", "cores_with", "load_core", "optional_core"]
+
+DEFAULT_CORE = "cortex-a53"
+_FOLDER = Path(__file__).parent
+_MAX_BASES = 100
+_REPLACED_WHOLE = ("uses", "reads")  # as under `like`; merging could never take a pipe away
+
+
+@cache
+def core_names() -> tuple[str, ...]:
+    """The built-in cores."""
+    return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
+
+
+def cores_with(feature: str) -> list[str]:
+    """The built-in cores that have an ISA feature."""
+    return [name for name in core_names() if feature in _built_in(name).features]
+
+
+def load_core(name_or_path: str | os.PathLike[str]) -> Core:
+    """A built-in core by its name, or the core in a TOML file."""
+    name = os.fsdecode(name_or_path)
+    return _built_in(name) if name in core_names() else _read(core_file(name))
+
+
+def optional_core(choice: str | os.PathLike[str] | None) -> Core | None:
+    """A user's choice of core, which may be None or "none", for no timing."""
+    if not isinstance(choice, str | os.PathLike | None):
+        raise Error(f"error: core must be a name, the path of a TOML file, or None, not {type(choice).__name__}")
+    return None if choice is None or choice == "none" else load_core(choice)
+
+
+def core_file(name: str) -> Path:
+    """The file that a name or a path stands for."""
+    if path := _find(name, Path()):
+        return path
+    raise Error(f"error: {_unknown(name)}")
+
+
+def _find(name: str, folder: Path) -> Path | None:
+    if name in core_names():
+        return _FOLDER / f"{name}.toml"
+    return folder / name if name.endswith(".toml") or os.path.exists(folder / name) else None
+
+
+def _unknown(name: str) -> str:
+    return f"'{name}' is neither a core nor a TOML file{first_oddity(name)}; {suggestion(name, core_names())}"
+
+
+@cache
+def _built_in(name: str) -> Core:
+    return _read(core_file(name))
+
+
+def _read(path: Path) -> Core:
+    """Each base is checked as a core of its own, so that an error names the file that is at fault."""
+    values: dict[str, Any] = {}
+    for link, own in reversed(_lineage(path)):
+        values = _merged(values, own)
+        core = read_core(printable(link.stem), Section(values, str(link)))
+    return core
+
+
+def _lineage(path: Path) -> list[tuple[Path, dict[str, Any]]]:
+    """A file and its values, then the file that it extends, and so on."""
+    lineage = [(path, read_toml(path))]
+    while "extends" in lineage[-1][1]:
+        path, values = lineage[-1]
+        file = Section(values, str(path))
+        name = file.get("extends", str)
+        base = _find(os.fsdecode(name.encode()), path.parent)  # The name is UTF-8, whatever the locale.
+        if base is None:
+            raise file.error("extends", _unknown(name))
+        if not os.path.isfile(base):
+            raise file.error("extends", f"there is no file {base}")
+        if any(base.samefile(link) for link, _ in lineage):
+            raise file.error("extends", f"'{name}' makes a cycle: a core cannot derive from itself")
+        if len(lineage) > _MAX_BASES:
+            raise file.error("extends", f"a core derives from at most {_MAX_BASES} others")
+        lineage.append((base, read_toml(base)))
+    return lineage
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    merged = base | own
+    for key, value in own.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict) and key not in _REPLACED_WHOLE:
+            merged[key] = _merged(base[key], value)
+    return merged

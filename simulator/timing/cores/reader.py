@@ -1,0 +1,184 @@
+"""Checks a parsed core file and turns it into a `Core`."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from isa.row import FEATURES
+from isa.timing_classes import TIMING_CLASSES, TRAITS
+from simulator.timing.cores.core import (
+    MAX_PIPES,
+    MAX_QUEUES,
+    QUEUE_BITS,
+    UNNAMED_PRODUCT,
+    Branches,
+    Cache,
+    Core,
+    Cost,
+    Memory,
+    OutOfOrder,
+    TimingClass,
+)
+from simulator.timing.cores.section import MAX_CYCLES, Section
+
+_TOP_KEYS = (
+    "extends",
+    "description",
+    "source",
+    "midr",
+    "features",
+    "width",
+    "pipes",
+    "out_of_order",
+    "branches",
+    "caches",
+    "memory",
+    "classes",
+)
+_ROLES = ("value", "shifted", "address", "stored", "merged")
+_CACHE_LEVELS = ("l1i", "l1d", "l2", "l3")
+_MAX_TABLE = 1 << 20
+
+
+def read_core(name: str, file: Section) -> Core:
+    file.allow(_TOP_KEYS)
+    features = [file.require_known("features", feature, FEATURES) for feature in file.names("features")]
+    pipes = _pipes(file.section("pipes"))
+    caches = file.section("caches", ("line", *_CACHE_LEVELS))
+    line = caches.power_of_two("line", 16, 4096)
+    return Core(
+        name=name,
+        description=file.get("description", str),
+        source=file.get("source", str),
+        midr=file.number("midr", 0, 0xFFFF_FFFF) if "midr" in file.values else UNNAMED_PRODUCT,
+        features=frozenset(["base", *features]),
+        width=file.number("width", 1, 16),
+        pipes=pipes,
+        classes=_classes(file.section("classes", TIMING_CLASSES), pipes),
+        branches=_branches(file.section("branches", Branches._fields)),
+        line=line,
+        caches={level: _cache(caches.section(level), line) for level in _CACHE_LEVELS if level in caches.values},
+        memory=_memory(file.section("memory", Memory._fields)) if "memory" in file.values else Memory(),
+        out_of_order=_out_of_order(file.section("out_of_order"), pipes) if "out_of_order" in file.values else None,
+    )
+
+
+def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
+    numbers: dict[str, int] = {}
+    groups = {}
+    for group in section.values:
+        members = section.names(group)
+        groups[group] = tuple(numbers.setdefault(pipe, len(numbers)) for pipe in members)
+        if not members:
+            raise section.error(group, "must name at least one pipe")
+        if not all(name.isprintable() for name in (group, *members)):
+            raise section.error(group, "a pipe's name must be printable text")
+        if len(numbers) > MAX_PIPES:
+            raise section.error(group, f"a core has at most {MAX_PIPES} pipes")
+    return {pipe: (number,) for pipe, number in numbers.items()} | groups
+
+
+def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> OutOfOrder:
+    section.allow(OutOfOrder._fields)
+    sizes = section.section("queues", pipes)
+    queues = {pipe: sizes.number(group, 1, (1 << QUEUE_BITS) - 1) for group in sizes.values for pipe in pipes[group]}
+    if len(queues) > MAX_QUEUES:
+        raise section.error("queues", f"at most {MAX_QUEUES} pipes can have a queue")
+    for group, members in pipes.items():
+        if len(members) > 1 and not queues.keys() >= set(members):
+            raise sizes.error(group, "missing; a choice of pipes is made by the room in their queues")
+    return OutOfOrder(
+        window=section.number("window", 1, 4096),
+        micro_ops=section.number("micro_ops", 1, 16),
+        writeback=section.choice("writeback", pipes),
+        queues=queues,
+    )
+
+
+def _branches(section: Section) -> Branches:
+    return Branches(
+        mispredict=section.number("mispredict"),
+        taken_interval=section.number("taken_interval"),
+        history=section.number("history", 0, 20),
+        counters=section.number("counters", 0, _MAX_TABLE) and section.power_of_two("counters", 1, _MAX_TABLE),
+        targets=section.power_of_two("targets", 1, _MAX_TABLE),
+        returns=section.power_of_two("returns", 1, _MAX_TABLE),
+    )
+
+
+def _cache(section: Section, line: int) -> Cache:
+    section.allow(("kib", "ways", "miss"))
+    ways = section.number("ways", 1, 64)
+    sets, left_over = divmod(section.number("kib", 1, 1 << 17) * 1024, ways * line)
+    if left_over or sets.bit_count() != 1:
+        raise section.error("kib", f"must make a power of two of sets, each of {ways} lines of {line} bytes")
+    return Cache(sets, ways, section.number("miss"))
+
+
+def _memory(section: Section) -> Memory:
+    return Memory(**{key: _memory_field(section, key) for key in section.values})
+
+
+def _memory_field(section: Section, key: str) -> int:
+    match key:
+        case "misses" | "stride":
+            return section.number(key, 1, 64)
+        case "streams" | "distance":
+            return section.number(key, 0, 64)
+        case "load_boundary" | "store_boundary":
+            return section.power_of_two(key, 1, 4096)
+        case _:
+            return section.number(key)
+
+
+def _classes(section: Section, pipes: Collection[str]) -> dict[str, TimingClass]:
+    classes: dict[str, TimingClass] = {}
+    for name in section.values:
+        classes[name] = _timing_class(section.section(name, ("like", "when", *Cost._fields)), classes, pipes)
+    for name, members in TIMING_CLASSES.items():
+        if name not in classes:
+            raise section.error(name, f"missing (the class of {members})")
+    return classes
+
+
+def _timing_class(section: Section, earlier: dict[str, TimingClass], pipes: Collection[str]) -> TimingClass:
+    if "like" in section.values:
+        like = section.get("like", str)
+        if like not in earlier:
+            raise section.error("like", f"'{like}' is not a class given earlier in the file")
+        cost, overrides = earlier[like]
+    else:
+        cost, overrides = Cost(section.number("latency"), uses={}, reads={}), ()
+    if "when" in section.values:
+        when = section.section("when")
+        for key in when.values:
+            traits = frozenset(when.require_known(key, trait, TRAITS) for trait in key.split("+"))
+            overrides += ((traits, _cost_fields(when.section(key, Cost._fields), pipes)),)
+    return TimingClass(cost._replace(**_cost_fields(section, pipes)), overrides)
+
+
+def _cost_fields(section: Section, pipes: Collection[str]) -> dict[str, Any]:
+    return {key: _cost_field(section, key, pipes) for key in section.values if key in Cost._fields}
+
+
+def _cost_field(section: Section, key: str, pipes: Collection[str]) -> object:
+    match key:
+        case "uses":
+            uses = section.section(key, pipes)
+            return {pipe: uses.number(pipe, 1) for pipe in uses.values}
+        case "reads":
+            reads = section.section(key, _ROLES)
+            return {role: reads.number(role, -MAX_CYCLES) for role in reads.values}
+        case "slot":
+            return section.choice(key, ("any", "first", "alone"))
+        case "chain":
+            return section.get(key, str)
+        case "reenters":
+            return section.number(key, 0, 15)
+        case "early" | "yields":
+            return section.get(key, bool)
+        case "dispatch":
+            return section.number(key, 1, 64)
+        case "bytes_per_cycle":
+            return section.number(key, 1)
+        case _:
+            return section.number(key)

@@ -1,0 +1,30 @@
+"""The trace: what execution tells the timing model, as an array of 64-bit entries.
+
+A trace is a sequence of segments. A segment is some instructions that ran from consecutive addresses. It is written
+as a header, followed by the data address of each of its instructions that accesses memory. A branch ends its segment,
+and the next header shows where it went. Otherwise, where segments are cut has no effect on any count.
+"""
+
+_COUNT_SHIFT = 48
+_ADDRESS_MASK = (1 << _COUNT_SHIFT) - 1
+_COUNT_MASK = 0xFFFF
+
+
+def header(pc: int, count: int) -> int:
+    """Starts a segment of `count` instructions, the first of which is at `pc`."""
+    return pc | count << _COUNT_SHIFT
+
+
+def address_in(entry: int) -> int:
+    """A header's first instruction, or a data address without the tag in its top bits."""
+    return entry & _ADDRESS_MASK
+
+
+def count_in(entry: int) -> int:
+    """A header's number of instructions."""
+    return entry >> _COUNT_SHIFT & _COUNT_MASK
+
+
+def addresses_in(entry: int) -> range:
+    """Those of a header's instructions."""
+    return range(address_in(entry), address_in(entry) + 4 * count_in(entry), 4)
