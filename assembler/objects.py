@@ -1,7 +1,5 @@
 """One source file, assembled but not yet placed: what either syntax makes and the linker takes."""
 
-import struct
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -105,10 +103,6 @@ class Object:
         if left < 0:
             raise LimitError("the image would be larger than the limit of 1 GiB")
         return left
-
-
-def code_of(words: Sequence[int]) -> bytes:
-    return struct.pack(f"<{len(words)}I", *words)
 
 
 def section_family(name: str) -> str:

@@ -3,8 +3,6 @@
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib import import_module
-from types import ModuleType
 
 from assembler.limits import SOURCE_LIMIT
 from assembler.objects import Object
@@ -43,7 +41,7 @@ def assemble_source(
         raise Error(f"{filename}: error: {error.cause}") from None
     is_go = syntax == "go" or (syntax is None and _has_text_directive(text))
     try:
-        unit: Object = _syntax_module(is_go).assemble_object(text, filename, include_dirs, defines)
+        unit = _assemble(text, filename, is_go, include_dirs, defines)
     except AssemblyError as error:
         _refuse_other_dialect(text, error.diagnostics, is_go)
         raise
@@ -56,12 +54,22 @@ def assemble_source(
 
 
 def _has_text_directive(text: str) -> bool:
-    return "TEXT" in text and bool(_syntax_module(is_go=True).is_go(text))
+    if "TEXT" not in text:
+        return False
+    from assembler.go import is_go
+
+    return is_go(text)
 
 
-def _syntax_module(is_go: bool) -> ModuleType:
-    """Each is slow to import, and running an executable needs neither."""
-    return import_module("assembler.go" if is_go else "assembler.gnu")
+def _assemble(text: str, filename: str, is_go: bool, include_dirs: Sequence[str], defines: Mapping[str, str]) -> Object:
+    """Each syntax is slow to import, and running an executable needs neither."""
+    if is_go:
+        from assembler import go
+
+        return go.assemble_object(text, filename, include_dirs, defines)
+    from assembler.gnu import reader
+
+    return reader.assemble_object(text, filename, include_dirs, defines)
 
 
 def _refuse_other_dialect(text: str, errors: Sequence[Diagnostic], is_go: bool) -> None:

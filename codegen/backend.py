@@ -6,7 +6,7 @@ from codegen.emit import gnu, go
 from codegen.emit.frames import Parameter, Routine
 from codegen.machine.allocation import AVAILABLE, allocate
 from codegen.machine.builder import Builder
-from codegen.machine.instructions import Area, Instruction, Place
+from codegen.machine.instructions import Area, Instruction, Placeholder
 from codegen.machine.liveness import pruned
 from codegen.machine.scheduling import schedule
 from codegen.machine.spilling import SLOT_BYTES, Spiller
@@ -17,15 +17,15 @@ RENDERERS = {"gnu": gnu.render, "go": go.render}
 def finish(code: Builder, name: str, title: str, parameters: Sequence[Parameter], syntax: str) -> str:
     """The function's source. `code` is left as it was."""
     arrivals = [
-        Instruction("ldr", (register.x, Place(Area.PARAMETER, index)), (register,), (), key, pinned=True)
+        Instruction("ldr", (register.x, Placeholder(Area.PARAMETER, index)), (register,), (), key, pinned=True)
         for index, (key, _, register) in enumerate(parameters)
     ]
     spiller = Spiller()
     # Spilling comes first, so that the reloads are scheduled too.
-    block = spiller.relieve(pruned([*arrivals, *code.block]), AVAILABLE)
+    body = spiller.relieve(pruned([*arrivals, *code.body]), AVAILABLE)
     if code.opt and code.core:
-        block = schedule(block, code.core)
-    block, numbers = allocate(block, spiller)
+        body = schedule(body, code.core)
+    body, numbers = allocate(body, spiller)
     spill_bytes = spiller.slots * SLOT_BYTES
-    routine = Routine(name, title, parameters, block, numbers, bytes(code.data), spill_bytes, code.stack_bytes)
+    routine = Routine(name, title, parameters, body, numbers, bytes(code.data), spill_bytes, code.stack_bytes)
     return RENDERERS[syntax](routine)

@@ -18,7 +18,7 @@ from codegen.loops.matmul import lower_matmul
 from codegen.loops.stages import stages_of
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
-from codegen.machine.pointers import Pointer
+from codegen.machine.pointers import Pointer, to_constant, to_stack
 from common.errors import Error, quoted
 from simulator.timing.cores import Core
 
@@ -76,7 +76,7 @@ def compile_expression(
 def _lower(code: Builder, root: Node, arrays: dict[Node, Pointer], output: Pointer) -> None:
     stages = stages_of(root)
     # Temporaries come first, since a matmul packs into whatever stack is left.
-    arrays |= {target: code.stack(target.type.nbytes, target.name) for _, target in stages if target}
+    arrays |= {target: to_stack(code, target.type.nbytes, target.name) for _, target in stages if target}
     for stage in stages:
         # A stage moves the pointers that it is given, so all but the last get copies.
         pointers: dict[Node, Pointer] = {}
@@ -84,7 +84,7 @@ def _lower(code: Builder, root: Node, arrays: dict[Node, Pointer], output: Point
             if isinstance(leaf, Input):
                 pointers[leaf] = arrays[leaf].fork() if stage.target else arrays[leaf]
             elif not leaf.uniform:
-                pointers[leaf] = code.constant(leaf.data)
+                pointers[leaf] = to_constant(code, leaf.data)
         lowering = lower_matmul if matmuls_of(stage.root) else lower_elementwise
         lowering(code, stage.root, pointers, arrays[stage.target].fork() if stage.target else output)
 

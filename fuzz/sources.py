@@ -13,7 +13,7 @@ from assembler.elf.executable_writer import executable
 from assembler.elf.object_writer import relocatable
 from assembler.gnu.directives import DIRECTIVES
 from assembler.link.linker import link
-from assembler.listing import listing
+from assembler.link.listing import listing
 from assembler.runtime import with_runtime
 from assembler.text.files import find_include
 from fuzz.confinement import confined, replaced, saved, scratch
@@ -48,7 +48,7 @@ def check_source(syntax: str, data: bytes) -> None:
 
 def _strings_in(pattern: str) -> list[str]:
     """The sources that the assembler's tests quote, among other strings."""
-    trees = [ast.parse(path.read_bytes()) for path in sorted(ROOT.glob(f"tests/assembler/{pattern}"))]
+    trees = [ast.parse(path.read_bytes()) for path in sorted(ROOT.glob(f"tests/assembler/**/{pattern}"))]
     constants = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     return [text for text in constants if isinstance(text, str) and "\n" in text]
 

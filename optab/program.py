@@ -53,7 +53,7 @@ def disassemble(code: bytes, syntax: str = "gnu") -> list[str]:
 def disassembler_for(syntax: str) -> ModuleType:
     """A module with `disassemble` and `labelled_source`."""
     if syntax == "gnu":
-        from assembler import disassembler
+        from assembler.gnu import disassembler
 
         return disassembler
     if syntax != "go":

@@ -10,8 +10,8 @@ from simulator.process.process import Process
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from optab.profiling.profile import Profile
     from optab.profiling.recording import Recording
+    from optab.profiling.rendering.display import DisplayedProfile
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,15 @@ class Result:
         return self.instructions / self.cycles if self.cycles else None
 
     @cached_property
-    def profile(self) -> "Profile":
+    def profile(self) -> "DisplayedProfile":
         """Where the cycles of this call went. Printing it gives the report of `optab profile`."""
-        from optab.profiling.analysis.analyse import analyse
+        from optab.profiling.analyse import analyse
+        from optab.profiling.profile import Totals
 
         recording = vars(self).get("_recording")
         if recording is None:
             raise Error("error: this result has no profile: it was run without a core, or it is a copy")
-        return analyse(self, recording)
+        return analyse(Totals(self.instructions, self.cycles, self.breakdown, self.caches, self.mispredicts), recording)
 
     def _repr_html_(self) -> str | None:
         return self.profile._repr_html_() if vars(self).get("_recording") else None

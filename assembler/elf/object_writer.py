@@ -9,8 +9,8 @@ from assembler.elf.relocations import relocation_type
 from assembler.elf.structures import ElfFile, ElfSymbol, SectionHeader
 from assembler.link.indirection import is_thread_local, needs_slot
 from assembler.link.linker import patch
-from assembler.link.relocations import DISTANCES, field_kind
 from assembler.objects import Object, Reference, Section, Symbol, is_visible, section_family
+from assembler.relocations import DISTANCES, field_kind
 from assembler.text.diagnostics import SourceError
 from common.errors import EncodingError, Error
 

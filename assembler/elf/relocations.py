@@ -1,7 +1,7 @@
 """The R_AARCH64_ number of each kind of reference, as glibc's elf.h gives them."""
 
-from assembler.link.relocations import access_scale, field_kind
 from assembler.objects import Reference
+from assembler.relocations import access_scale, field_kind
 from assembler.text.diagnostics import SourceError
 
 # By size, and whether the value is relative.

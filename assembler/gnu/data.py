@@ -9,11 +9,12 @@ from contextlib import suppress
 from assembler.gnu.symbols import UndefinedError
 from assembler.gnu.unit import Unit
 from assembler.limits import IMAGE_LIMIT
-from assembler.objects import code_of, data_bytes
+from assembler.objects import data_bytes
 from assembler.text.diagnostics import LimitError, SourceError
-from assembler.text.expressions import MASK, Variable, combine, signed
+from assembler.text.expressions import MASK, Identifier, combine, signed
 from assembler.text.files import open_include
 from assembler.text.scanner import Scanner
+from assembler.words import code_of
 from isa.codec import encode
 
 _FLOAT = re.compile(
@@ -138,7 +139,7 @@ def origin(unit: Unit, scanner: Scanner) -> None:
         absolute = isinstance(unit.symbols.evaluate(target), int)
     except UndefinedError as error:
         raise SourceError(error.cause, error.column, "define it before this line") from None
-    here = unit.section.size if absolute else Variable(unit.symbols.anonymous_label(unit.here), column)
+    here = unit.section.size if absolute else Identifier(unit.symbols.anonymous_label(unit.here), column)
     gap = unit.settle(combine("-", target, here, column), column)
     if gap < 0:
         raise SourceError("the location cannot move backwards", column)

@@ -9,7 +9,7 @@ from assembler.gnu.symbols import symbol_name
 from assembler.gnu.unit import ABSOLUTE, Unit
 from assembler.objects import Common, Reference, Section
 from assembler.text.diagnostics import SourceError
-from assembler.text.expressions import MASK, Variable, parse_expression
+from assembler.text.expressions import MASK, Identifier, parse_expression
 from assembler.text.scanner import Scanner
 
 Directive = Callable[[Unit, Scanner], None]
@@ -136,7 +136,7 @@ def _weak_reference(unit: Unit, scanner: Scanner) -> None:
     column, alias = scanner.position, symbol_name(scanner)
     scanner.expect(",")
     target = symbol_name(scanner)
-    unit.assign(alias, Variable(target, column), column)
+    unit.assign(alias, Identifier(target, column), column)
     unit.later(lambda: None if target in unit.symbols else unit.object.weak.add(target))
 
 

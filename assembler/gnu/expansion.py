@@ -6,7 +6,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from assembler.gnu.conditionals import TESTS, Conditionals
-from assembler.gnu.macros import NAME, Arguments, Macro, expand
+from assembler.gnu.macros import NAME, Macro, MacroArguments, expand
 from assembler.gnu.statements import REPEATS, Statement, count_statements, first_word, read_block, statements_in
 from assembler.gnu.unit import Unit
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
@@ -20,7 +20,9 @@ _PLAIN_LIST = re.compile(r"\.irp\s[\w\s,]*")
 _ORDINARY_LENGTH = 100  # The limit on statements is enough to bound the work for those up to this long.
 
 
-class Frame(NamedTuple):
+class Level(NamedTuple):
+    """A file, a macro or a repeat that is being read."""
+
     statements: Iterator[Statement]
     is_macro: bool
     conditionals: int  # How many were open at its start.
@@ -30,7 +32,7 @@ class Expansion:
     def __init__(self, unit: Unit, statements: Sequence[Statement]) -> None:
         self.unit = unit
         self.conditionals = Conditionals(unit)
-        self.frames = [Frame(iter(statements), False, 0)]
+        self.levels = [Level(iter(statements), False, 0)]
         self.macros: dict[str, Macro] = {}
         self.alternate = False
         self._calls = 0
@@ -45,7 +47,7 @@ class Expansion:
         self._calls += 1
 
     def define(self, scanner: Scanner) -> None:
-        body = read_block(self.frames[-1].statements, (".macro",), ".endm")
+        body = read_block(self.levels[-1].statements, (".macro",), ".endm")
         name = scanner.require(NAME, "the name of a macro")
         scanner.take(",")
         if name[0].lower() in self.macros:
@@ -54,18 +56,18 @@ class Expansion:
         self.macros[name[0].lower()] = Macro(name[0], parameters, body, self._least_size(body), _bulk(body))
 
     def purge(self, scanner: Scanner) -> None:
-        for name in Arguments(scanner).texts():
+        for name in MacroArguments(scanner).texts():
             if not self.macros.pop(name.lower(), None):
                 raise SourceError(f"there is no macro '{name}'")
 
     def leave_macro(self, scanner: Scanner) -> None:
-        if not any(frame.is_macro for frame in self.frames):
+        if not any(level.is_macro for level in self.levels):
             raise SourceError(".exitm is outside any macro")
         # As in GNU as, inside a repeat it ends only the repeat.
-        del self.conditionals.open[self.frames.pop().conditionals :]
+        del self.conditionals.open[self.levels.pop().conditionals :]
 
     def end(self, scanner: Scanner) -> None:
-        self.frames.clear()
+        self.levels.clear()
         self.conditionals.open.clear()
 
     def set_alternate(self, alternate: bool) -> None:
@@ -79,7 +81,7 @@ class Expansion:
         self._reserve_repeats(count, body)
         self._push(chain.from_iterable(repeat(body, count if body else 0)))
 
-    def iterate(self, scanner: Scanner, items: Callable[[Arguments], Sequence[str]]) -> None:
+    def iterate(self, scanner: Scanner, items: Callable[[MacroArguments], Sequence[str]]) -> None:
         body = self._repeated_block()
         name = scanner.require(NAME, "the name of a parameter")[0]
         scanner.take(",")
@@ -95,10 +97,10 @@ class Expansion:
         self._push(statements_in(text, path))
 
     def _repeated_block(self) -> list[Statement]:
-        return read_block(self.frames[-1].statements, REPEATS, ".endr")
+        return read_block(self.levels[-1].statements, REPEATS, ".endr")
 
-    def _arguments(self, scanner: Scanner) -> Arguments:
-        return Arguments(scanner, self.unit.known_number if self.alternate else None)
+    def _arguments(self, scanner: Scanner) -> MacroArguments:
+        return MacroArguments(scanner, self.unit.known_number if self.alternate else None)
 
     def _expand(self, body: Sequence[Statement], values: Mapping[str, str]) -> list[Statement]:
         values = {**values, "@": str(self._calls)}
@@ -107,9 +109,9 @@ class Expansion:
         return statements
 
     def _push(self, statements: Iterable[Statement], is_macro: bool = False) -> None:
-        if len(self.frames) > NESTING_LIMIT:
+        if len(self.levels) > NESTING_LIMIT:
             raise LimitError(f"macros, repeats and includes nest deeper than the limit of {NESTING_LIMIT}")
-        self.frames.append(Frame(iter(statements), is_macro, len(self.conditionals.open)))
+        self.levels.append(Level(iter(statements), is_macro, len(self.conditionals.open)))
 
     def _reserve(self, count: int, foreseen: int) -> None:
         """Count statements that are about to be read, and that are sure to grow to `foreseen`."""
@@ -155,7 +157,7 @@ def _least_count(opening: str) -> int:
     return opening.count(",") if _PLAIN_LIST.fullmatch(opening) else 0
 
 
-def _characters(arguments: Arguments) -> str:
+def _characters(arguments: MacroArguments) -> str:
     parts = arguments.scanner.rest().split('"')  # A space counts only between quotes.
     return "".join(part if index % 2 else part.replace(" ", "") for index, part in enumerate(parts))
 
@@ -176,7 +178,7 @@ EXPANDERS: dict[str, Callable[[Expansion, Scanner], None]] = {
     ".noaltmacro": lambda expansion, _: expansion.set_alternate(False),
     ".rept": Expansion.repeat,
     ".rep": Expansion.repeat,
-    ".irp": lambda expansion, scanner: expansion.iterate(scanner, Arguments.texts),
+    ".irp": lambda expansion, scanner: expansion.iterate(scanner, MacroArguments.texts),
     ".irpc": lambda expansion, scanner: expansion.iterate(scanner, _characters),
     ".endr": _unopened(".endr", ".rept or .irp"),
     ".include": Expansion.include,

@@ -6,14 +6,15 @@ from functools import partial
 from assembler.gnu.operands import Hole, Operands, parse_operands, takes_label
 from assembler.gnu.registers import Aliases, refuse_scalable, register_hint
 from assembler.gnu.statements import first_word
-from assembler.gnu.symbols import Address
+from assembler.gnu.symbols import Relocatable
 from assembler.gnu.unit import Unit
 from assembler.limits import SPELLING_HINTS
-from assembler.link.relocations import field_kind, relocation
-from assembler.objects import Reference, Section, Symbol, code_of, is_visible
+from assembler.objects import Reference, Section, Symbol, is_visible
+from assembler.relocations import field_kind, relocation
 from assembler.text.diagnostics import SourceError
-from assembler.text.expressions import Expression, Variable
+from assembler.text.expressions import Expression, Identifier
 from assembler.text.scanner import Scanner
+from assembler.words import code_of
 from common.errors import EncodingError
 from isa.arguments import Imm, Reg
 from isa.codec import encode
@@ -105,20 +106,20 @@ def _resolve(unit: Unit, holes: Sequence[Hole], offset: int) -> tuple[list[int],
     for expression, modifier, column in holes:
         value = unit.symbols.evaluate(expression)
         if isinstance(value, int) and modifier == "=":
-            value = Address(_absolute_symbol(unit, expression, value))
-        if isinstance(value, Address):
+            value = Relocatable(_absolute_symbol(unit, expression, value))
+        if isinstance(value, Relocatable):
             if value.origin:
                 raise SourceError("an operand cannot be the distance between two sections", column)
             references.append(Reference(offset, value.symbol, value.addend, unit.line, column, modifier.strip("=")))
         elif modifier:
             references.append(Reference(offset, None, value, unit.line, column, modifier))
-        values.append(0 if modifier or isinstance(value, Address) else value)
+        values.append(0 if modifier or isinstance(value, Relocatable) else value)
     return values, references
 
 
 def _absolute_symbol(unit: Unit, expression: Expression, value: int) -> str:
     """A symbol with this value: the source's own if that is set only once."""
-    if isinstance(expression, Variable) and unit.symbols.latest.get(expression.name) == expression.name:
+    if isinstance(expression, Identifier) and unit.symbols.latest.get(expression.name) == expression.name:
         return expression.name
     return unit.symbols.anonymous_label(Symbol(None, value, unit.line))
 

@@ -51,7 +51,7 @@ def _squeezed(found: re.Match[str]) -> str:
     return str(unescape(character)[0]) if character else string or (" " if space else "")
 
 
-class Arguments:
+class MacroArguments:
     """The rest of a statement, as texts. `evaluate` is given under .altmacro, which adds `%expression` and `<text>`."""
 
     def __init__(self, scanner: Scanner, evaluate: Evaluator | None = None) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable, register_hint
 from assembler.limits import OPERAND_LIMIT
-from assembler.link.relocations import MODIFIERS
+from assembler.relocations import MODIFIERS
 from assembler.text.diagnostics import SourceError
 from assembler.text.expressions import GNU, MASK, Expression, parse_expression, signed
 from assembler.text.scanner import Scanner

@@ -12,9 +12,9 @@ from operator import call
 
 from assembler.gnu.operands import SHIFT_NAMES, OperandParser
 from assembler.gnu.registers import REGISTERS, Aliases
-from assembler.objects import code_of
 from assembler.text.diagnostics import SourceError
 from assembler.text.scanner import Scanner
+from assembler.words import code_of
 from common.errors import EncodingError
 from isa.arguments import Argument, Imm, Mem, Name, Rel
 from isa.codec import candidates, encode

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.directives import DIRECTIVES, assign, equate
-from assembler.gnu.expansion import EXPANDERS, Expansion, Frame
+from assembler.gnu.expansion import EXPANDERS, Expansion, Level
 from assembler.gnu.instructions import assemble_instruction
 from assembler.gnu.runs import Runs
 from assembler.gnu.statements import Statement, count_statements, first_word, statements_in
@@ -72,19 +72,19 @@ class _Reader:
         self.runs = Runs(unit, self.expansion.macros)
 
     def read(self) -> None:
-        while self.expansion.frames:
-            self._read_frame(self.expansion.frames[-1])
+        while self.expansion.levels:
+            self._read_level(self.expansion.levels[-1])
         self.conditionals.finish()
 
-    def _read_frame(self, frame: Frame) -> None:
-        """Read until `frame` ends, or another takes its place."""
-        unit, frames = self.unit, self.expansion.frames
-        while found := (_next_conditional if self.conditionals.skipping else self.runs.read)(frame.statements):
+    def _read_level(self, level: Level) -> None:
+        """Read until `level` ends, or another takes its place."""
+        unit, levels = self.unit, self.expansion.levels
+        while found := (_next_conditional if self.conditionals.skipping else self.runs.read)(level.statements):
             unit.line, code, start = found
             unit.attempt(partial(self._read_statement, Scanner(code, start)))
-            if not frames or frames[-1] is not frame:
+            if not levels or levels[-1] is not level:
                 return
-        frames.pop()
+        levels.pop()
 
     def _read_statement(self, scanner: Scanner) -> None:
         unit = self.unit

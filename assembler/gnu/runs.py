@@ -12,8 +12,8 @@ from assembler.gnu.instructions import reassemble
 from assembler.gnu.plain import plain_code
 from assembler.gnu.statements import Statement, first_word
 from assembler.gnu.unit import Unit
-from assembler.link.relocations import DISTANCES, Relocation, field_kind, relocation
 from assembler.objects import Reference, Section, Symbol
+from assembler.relocations import DISTANCES, Relocation, field_kind, relocation
 from common.errors import EncodingError
 from common.image import PAGE, SourceLine
 

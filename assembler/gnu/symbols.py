@@ -8,14 +8,14 @@ from typing import NamedTuple
 from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
 from assembler.objects import Symbol
 from assembler.text.diagnostics import LimitError, SourceError
-from assembler.text.expressions import GNU, Expression, Operation, Variable, combine, substitute
+from assembler.text.expressions import GNU, Expression, Identifier, Operation, combine, substitute
 from assembler.text.scanner import Scanner
 
 # In the names that we make up. They start with .L too, which keeps them out of the image.
 _MARK = "\1"
 
 
-class Address(NamedTuple):
+class Relocatable(NamedTuple):
     """`symbol + addend - origin`: a value that only the linker can finish."""
 
     symbol: str
@@ -23,7 +23,7 @@ class Address(NamedTuple):
     origin: str | None = None
 
 
-Value = int | Address
+Value = int | Relocatable
 
 
 class UndefinedError(SourceError):
@@ -88,7 +88,7 @@ class Symbols:
         if self.latest[name] != name:
             # A counter that a repeat steps must not become a chain as long as the repeat.
             with suppress(SourceError):
-                self._value(Variable(variable, column), 0)
+                self._value(Identifier(variable, column), 0)
 
     def _refuse_label(self, name: str, column: int) -> None:
         if first := self.labels.get(name):
@@ -98,32 +98,32 @@ class Symbols:
         """Fix the meaning of every name whose meaning changes along the source."""
         return substitute(expression, partial(self._meaning, here, {}))
 
-    def _meaning(self, here: Symbol, formulas: dict[str, str], variable: Variable) -> Expression:
+    def _meaning(self, here: Symbol, formulas: dict[str, str], variable: Identifier) -> Expression:
         """`formulas` are those bound so far. Each is bound once, or a chain of them could double at every link."""
         name, column = variable
         if name == ".":
-            return Variable(self.anonymous_label(here), column)
+            return Identifier(self.anonymous_label(here), column)
         if name[0] in "0123456789":
             number = name[:-1].lstrip("0")
             count = self._numeric[number] + name.endswith("f")
             if not count:
                 raise SourceError(f"no label '{name[:-1]}:' comes before this", column)
-            return Variable(_numeric_name(number, count), column)
+            return Identifier(_numeric_name(number, count), column)
         if name in self._formulas:
             if name not in formulas:
                 definition = substitute(self._formulas[name], partial(self._meaning, here, formulas))
                 formulas[name] = f"{name}{_MARK}{len(self._definitions)}"
                 self._definitions[formulas[name]] = definition
-            return Variable(formulas[name], column)
+            return Identifier(formulas[name], column)
         if name not in self.latest:
             return variable
         definition = self._definitions[self.latest[name]]
-        return definition if isinstance(definition, int) else Variable(self.latest[name], column)
+        return definition if isinstance(definition, int) else Identifier(self.latest[name], column)
 
     def evaluate(self, bound: Expression, depth: int = 0) -> Value:
         if isinstance(bound, int):
             return bound
-        if isinstance(bound, Variable):
+        if isinstance(bound, Identifier):
             return self._value(bound, depth)
         return self._operate(
             bound.sign, self.evaluate(bound.left, depth), self.evaluate(bound.right, depth), bound.column
@@ -131,7 +131,7 @@ class Symbols:
 
     def constant(self, bound: Expression, column: int) -> int:
         value = self.evaluate(bound)
-        if isinstance(value, Address):
+        if isinstance(value, Relocatable):
             raise self._not_a_number("expected a number, not an address", column, value)
         return value
 
@@ -155,11 +155,11 @@ class Symbols:
         return combine(sign, left, right, column)
 
     def _undefined_name(self, bound: Expression) -> str | None:
-        if isinstance(bound, Variable) and bound.name not in self and bound.name not in self._definitions:
+        if isinstance(bound, Identifier) and bound.name not in self and bound.name not in self._definitions:
             return bound.name
         return None
 
-    def _value(self, variable: Variable, depth: int) -> Value:
+    def _value(self, variable: Identifier, depth: int) -> Value:
         name, column = variable
         if name in self._definitions:
             if name not in self._values:
@@ -172,9 +172,9 @@ class Symbols:
                 raise SourceError(f"no label '{name[2:].partition(_MARK)[0] or 0}:' comes after this", column)
         elif self.labels[name].section is None:
             return self.labels[name].value
-        return Address(name)
+        return Relocatable(name)
 
-    def _expand(self, variable: Variable, depth: int) -> Value:
+    def _expand(self, variable: Identifier, depth: int) -> Value:
         if depth > NESTING_LIMIT:
             name = variable.name.partition(_MARK)[0]
             raise SourceError(f"'{name}' is defined by itself, or nests deeper than the limit of {NESTING_LIMIT}")
@@ -185,17 +185,17 @@ class Symbols:
             raise
 
     def _operate(self, sign: str, left: Value, right: Value, column: int) -> Value:
-        if isinstance(left, Address) and isinstance(right, Address) and not (left.origin or right.origin):
+        if isinstance(left, Relocatable) and isinstance(right, Relocatable) and not (left.origin or right.origin):
             first, second = self.labels.get(left.symbol), self.labels.get(right.symbol)
             if first and second and first.section is second.section and sign in ("-", "==", "!=", "<", "<=", ">", ">="):
                 left, right = first.value + left.addend, second.value + right.addend
             elif second and sign == "-":
-                return Address(left.symbol, left.addend - right.addend, right.symbol)
+                return Relocatable(left.symbol, left.addend - right.addend, right.symbol)
         if isinstance(left, int) and isinstance(right, int):
             return self.evaluate(combine(sign, left, right, column))
         if sign == "+" and isinstance(left, int):
             left, right = right, left
-        if sign in ("+", "-") and isinstance(left, Address) and isinstance(right, int):
+        if sign in ("+", "-") and isinstance(left, Relocatable) and isinstance(right, int):
             return left._replace(addend=self.constant(combine(sign, left.addend, right, column), column))
         raise self._not_a_number(
             f"'{sign}' cannot be applied to an address that only the linker knows", column, left, right
@@ -203,7 +203,7 @@ class Symbols:
 
     def _not_a_number(self, cause: str, column: int, *values: Value) -> SourceError:
         for value in values:
-            if isinstance(value, Address) and value.symbol not in self.labels:
+            if isinstance(value, Relocatable) and value.symbol not in self.labels:
                 return SourceError(f"undefined symbol '{value.symbol}'", column)
         return SourceError(cause, column)
 

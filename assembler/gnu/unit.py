@@ -6,11 +6,12 @@ from functools import partial
 
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
-from assembler.gnu.symbols import Address, Symbols, UndefinedError
-from assembler.objects import Object, Reference, Section, Symbol, code_of, data_bytes
+from assembler.gnu.symbols import Relocatable, Symbols, UndefinedError
+from assembler.objects import Object, Reference, Section, Symbol, data_bytes
 from assembler.text.diagnostics import SourceError
-from assembler.text.expressions import Expression, Variable, parse_expression, signed
+from assembler.text.expressions import Expression, Identifier, parse_expression, signed
 from assembler.text.scanner import Scanner
+from assembler.words import code_of
 from common.image import SourceLine
 from isa.codec import encode
 
@@ -38,7 +39,7 @@ class Unit:
         self.answers: list[int] = []
         self.guessed: list[tuple[SourceLine, int]] = []
         self._later: list[tuple[SourceLine, Callable[[], None]]] = []
-        self._pools: dict[Section, dict[tuple[int, object], tuple[Variable, Expression, SourceLine]]] = {}
+        self._pools: dict[Section, dict[tuple[int, object], tuple[Identifier, Expression, SourceLine]]] = {}
         self._literals = 0
         self._room = 0  # Bytes of data until the next look at the image's size.
         self._subsections: dict[Section, Subsection] = {}  # By their contents.
@@ -102,9 +103,9 @@ class Unit:
 
     def assign(self, name: str, bound: Expression, column: int) -> None:
         self.symbols.assign(name, bound, column)
-        self.later(partial(self._publish, name, Variable(self.symbols.latest[name], column)))
+        self.later(partial(self._publish, name, Identifier(self.symbols.latest[name], column)))
 
-    def _publish(self, name: str, variable: Variable) -> None:
+    def _publish(self, name: str, variable: Identifier) -> None:
         value = self.symbols.evaluate(variable)
         if isinstance(value, int):
             self.object.symbols[name] = Symbol(None, value, self.line)
@@ -175,13 +176,13 @@ class Unit:
         self.emit(b"\0", gap % len(fill))
         self.emit(fill, gap // len(fill))
 
-    def literal(self, bound: Expression, size: int, column: int) -> Variable:
+    def literal(self, bound: Expression, size: int, column: int) -> Identifier:
         """The label of a value in this section's next pool. Equal values share one."""
-        key: object = Address(bound.name) if isinstance(bound, Variable) else bound
+        key: object = Relocatable(bound.name) if isinstance(bound, Identifier) else bound
         with suppress(UndefinedError):
             key = self.symbols.evaluate(bound)
         self._literals += 1
-        label = Variable(f".L={self._literals}", column)
+        label = Identifier(f".L={self._literals}", column)
         return self._pools.setdefault(self.section, {}).setdefault((size, key), (label, bound, self.line))[0]
 
     def emit_pool(self) -> None:

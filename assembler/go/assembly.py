@@ -8,10 +8,10 @@ from assembler.go import flags
 from assembler.go.body import Body
 from assembler.go.data import Variables, align, define, parse_flags
 from assembler.go.frame import Frame
-from assembler.go.layout import Layout
+from assembler.go.layout import CodeLayout
 from assembler.go.operands import parse_constant
 from assembler.go.pieces import check_opcode
-from assembler.go.preprocessor import NAME, Line
+from assembler.go.preprocessor import NAME, LogicalLine
 from assembler.go.statements import END, OPCODE, Statement, parse_statement
 from assembler.go.symbols import Symbolic, parse_symbol
 from assembler.objects import Object, Symbol
@@ -49,7 +49,7 @@ class Assembly:
             "END": lambda *_: None,
         }
 
-    def read(self, lines: Iterable[Line]) -> None:
+    def read(self, lines: Iterable[LogicalLine]) -> None:
         for source, code in lines:
             scanner = Scanner(code)
             try:
@@ -104,12 +104,12 @@ class Assembly:
             raise SourceError("a NOFRAME function must have a frame size of 0", column)
         self.functions.append(Function(self.body, text, symbol, text_flags, size))
 
-    def _lay_out(self, body: Body, text: Statement, local_size: int, text_flags: int) -> Layout:
+    def _lay_out(self, body: Body, text: Statement, local_size: int, text_flags: int) -> CodeLayout:
         code = body.code(self.result.diagnostics)
         frame = Frame.of(code, local_size, text_flags)
         if frame.morestack:
             self.result.weak.add(frame.morestack)  # Nothing need define it, as the guard never trips.
-        return Layout(frame.around(code, text), self.variables, self.result.diagnostics)
+        return CodeLayout(frame.around(code, text), self.variables, self.result.diagnostics)
 
     def _emit(self, function: Function) -> None:
         body, text, symbol, text_flags, local_size = function

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from assembler.go.operands import Label, Skip
+from assembler.go.operands import Label, RelativeTarget
 from assembler.go.pieces import takes_target
 from assembler.go.statements import JUMPS, Code, Statement
 from assembler.text.diagnostics import Diagnostics, SourceError
@@ -39,10 +39,10 @@ class Body:
         for position, operand in enumerate(statement.operands):
             if isinstance(operand, Label) and not takes_target(statement.opcode):
                 break  # The table will refuse it, by its name.
-            if isinstance(operand, Skip) and operand.statements and position < len(statement.operands) - 1:
+            if isinstance(operand, RelativeTarget) and operand.statements and position < len(statement.operands) - 1:
                 cause = f"Go would take {operand.statements}(PC) here as 0(PC)"
                 raise SourceError(cause, statement.columns[position], "use a label")
-            if isinstance(operand, Label | Skip):
+            if isinstance(operand, Label | RelativeTarget):
                 destination = self._destination(operand, index, statement.columns[position])
                 if position == len(statement.operands) - 1:
                     destination = self._landing(destination)
@@ -66,12 +66,12 @@ class Body:
     def _jump_target(self, index: int) -> int | None:
         if index < len(self.statements):
             match self.statements[index]:
-                case Statement(opcode=opcode, operands=[Label() | Skip() as target]) if opcode in JUMPS:
+                case Statement(opcode=opcode, operands=[Label() | RelativeTarget() as target]) if opcode in JUMPS:
                     with suppress(SourceError):  # The jump reports its own bad target.
                         return self._destination(target, index, 0)
         return None
 
-    def _destination(self, target: Label | Skip, index: int, column: int) -> int:
+    def _destination(self, target: Label | RelativeTarget, index: int, column: int) -> int:
         if isinstance(target, Label):
             if target.name not in self.labels:
                 hint = did_you_mean(target.name, self.labels) if len(self.labels) <= _MOST_LABELS_SEARCHED else None

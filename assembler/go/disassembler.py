@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from assembler.disassembler import names_by_offset, words_of
+from assembler.words import names_by_offset, words_of
 from isa import codec as gnu
 from isa.go import codec
 

@@ -7,9 +7,10 @@ from assembler.go.data import Variables
 from assembler.go.operands import Label
 from assembler.go.pieces import Piece, first_word, pieces, unplaced
 from assembler.go.statements import JUMPS, Statement
-from assembler.link.relocations import field_kind
-from assembler.objects import Reference, Section, code_of
+from assembler.objects import Reference, Section
+from assembler.relocations import field_kind
 from assembler.text.diagnostics import Diagnostics, SourceError
+from assembler.words import code_of
 from common.errors import EncodingError
 from isa.arguments import Rel
 from isa.go import codec
@@ -22,7 +23,7 @@ _UNDEFINED_WORD = bytes(4)
 Item = Piece | Label
 
 
-class Layout:
+class CodeLayout:
     def __init__(self, code: Iterator[Statement | Label], variables: Variables, diagnostics: Diagnostics) -> None:
         self.variables = variables
         self.diagnostics = diagnostics

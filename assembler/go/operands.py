@@ -6,7 +6,7 @@ from typing import NamedTuple
 from assembler.go.literals import integer_literal
 from assembler.go.preprocessor import NAME
 from assembler.text.diagnostics import SourceError
-from assembler.text.expressions import Grammar, Variable, parse_expression, signed, substitute
+from assembler.text.expressions import Grammar, Identifier, parse_expression, signed, substitute
 from assembler.text.scanner import Scanner
 from isa.arguments import CONDITIONS, EXTENDS, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.go.arguments import ARRANGEMENTS, KEYWORDS, REGISTERS, SHIFT_OPERATORS, Address, GoArgument, Pair
@@ -36,13 +36,13 @@ class Label(NamedTuple):
     name: str
 
 
-class Skip(NamedTuple):
+class RelativeTarget(NamedTuple):
     """`2(PC)`, which counts statements and not words."""
 
     statements: int
 
 
-Operand = GoArgument | Label | Skip
+Operand = GoArgument | Label | RelativeTarget
 
 
 def parse_operand(scanner: Scanner) -> Operand:
@@ -56,7 +56,7 @@ def parse_operand(scanner: Scanner) -> Operand:
         return _named(scanner, name[0])
     offset = 0 if scanner.peek(_BASE) or scanner.peek(_PC) else parse_constant(scanner)
     if scanner.match(_PC):
-        return Skip(offset)
+        return RelativeTarget(offset)
     if not scanner.text.startswith("(", scanner.position):
         raise SourceError("expected a base register after this offset", scanner.position, "a constant starts with $")
     return _memory(scanner, offset)
@@ -70,7 +70,7 @@ def parse_constant(scanner: Scanner, rank: int = 0) -> int:
     return signed(value)
 
 
-def _undefined(variable: Variable) -> int:
+def _undefined(variable: Identifier) -> int:
     hint = 'flags such as NOSPLIT need #include "textflag.h"' if variable.name.startswith("NO") else None
     raise SourceError(f"'{variable.name}' is not a defined constant", variable.column, hint)
 

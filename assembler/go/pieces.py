@@ -6,11 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from assembler.go.data import Variables
-from assembler.go.operands import Label, Skip, register_hint
+from assembler.go.operands import Label, RelativeTarget, register_hint
 from assembler.go.statements import Statement
 from assembler.go.symbols import Symbolic
-from assembler.link.relocations import field_kind
 from assembler.objects import data_bytes
+from assembler.relocations import field_kind
 from assembler.text.diagnostics import SourceError
 from common.errors import EncodingError
 from isa import codec as base_codec
@@ -24,7 +24,7 @@ _DATA_SIZES = {"WORD": 4, "DWORD": 8}
 _ALIGNMENTS = [1 << power for power in range(3, 12)]
 
 
-class Link(NamedTuple):
+class Fixup(NamedTuple):
     """A part of a piece that the linker fills in. See `Reference`."""
 
     symbol: Symbolic
@@ -42,7 +42,7 @@ class Piece:
     form: Form | None = None
     data: bytes = b""
     alignment: int = 1
-    links: tuple[Link, ...] = ()
+    links: tuple[Fixup, ...] = ()
     literal: bytes = b""  # What it needs in the function's pool.
     is_pool: bool = False
 
@@ -62,7 +62,9 @@ def check_opcode(statement: Statement) -> None:
 
 def unplaced(statement: Statement) -> list[GoArgument]:
     """The operands, with every name as a distance of zero."""
-    return [Rel(0) if isinstance(operand, Label | Skip | Symbolic) else operand for operand in statement.operands]
+    return [
+        Rel(0) if isinstance(operand, Label | RelativeTarget | Symbolic) else operand for operand in statement.operands
+    ]
 
 
 def first_word(statement: Statement) -> int:
@@ -84,11 +86,11 @@ def pieces(statement: Statement, variables: Variables) -> Iterator[Piece]:
     elif position is None or not isinstance(symbol, Symbolic):
         yield _instruction(statement, variables)
     elif symbol.is_address:
-        yield from _address(statement, Link(symbol, statement.columns[position]))
+        yield from _address(statement, Fixup(symbol, statement.columns[position]))
     elif takes_target(statement.opcode):
-        yield Piece(statement, _select(statement), links=(Link(symbol, statement.columns[position]),))
+        yield Piece(statement, _select(statement), links=(Fixup(symbol, statement.columns[position]),))
     else:
-        yield from _access(statement, position, Link(symbol, statement.columns[position]), variables)
+        yield from _access(statement, position, Fixup(symbol, statement.columns[position]), variables)
 
 
 def _select(statement: Statement) -> Form:
@@ -110,7 +112,7 @@ def _instruction(statement: Statement, variables: Variables) -> Piece:
     except EncodingError as error:
         raise statement.blame(error) from None
     if literal and literal.shared:
-        page = Link(variables.constant(literal.data, statement.line), statement.column)
+        page = Fixup(variables.constant(literal.data, statement.line), statement.column)
         return Piece(statement, form, links=(page, page._replace(modifier="lo12", offset=4)))
     return Piece(statement, form, literal=literal.data if literal else b"")
 
@@ -127,27 +129,27 @@ def _data(statement: Statement, size: int) -> Piece:
         case [Imm(value)]:
             return Piece(statement, data=data_bytes(value, size, statement.columns[0]))
         case [Symbolic() as symbol] if size == 8:
-            return Piece(statement, data=bytes(size), links=(Link(symbol, statement.columns[0], data_size=size),))
+            return Piece(statement, data=bytes(size), links=(Fixup(symbol, statement.columns[0], data_size=size),))
     raise SourceError(f"{statement.opcode} takes one constant{' or symbol' * (size == 8)}", statement.column)
 
 
-def _page(statement: Statement, register: Reg, link: Link) -> Piece:
+def _page(statement: Statement, register: Reg, link: Fixup) -> Piece:
     (word,) = base_codec.encode("adrp", (register, Rel(0)))
     return Piece(statement, data=word.to_bytes(4, "little"), links=(link,))
 
 
-def _in_page(statement: Statement, link: Link) -> Piece:
+def _in_page(statement: Statement, link: Fixup) -> Piece:
     return Piece(statement, _select(statement), links=(link._replace(modifier="lo12"),))
 
 
-def _address(statement: Statement, link: Link) -> list[Piece]:
+def _address(statement: Statement, link: Fixup) -> list[Piece]:
     match statement:
         case Statement(opcode="MOVD", operands=[Symbolic(), Reg("x", number) as register]) if number <= 30:
             return [_page(statement, register, link), _in_page(statement.implied("ADD $0", register), link)]
     raise SourceError("only MOVD takes the address of a symbol, into one of R0 to R30", link.column)
 
 
-def _access(statement: Statement, position: int, link: Link, variables: Variables) -> list[Piece]:
+def _access(statement: Statement, position: int, link: Fixup, variables: Variables) -> list[Piece]:
     access = statement.with_operand(position, Mem(TMP, Imm(0)))
     try:
         form = codec.select(access.opcode, unplaced(access))

@@ -26,14 +26,14 @@ _FILLED_LINE = re.compile(r"\S.*")
 _TOO_LONG = "the source has more than the limit of 2 million statements"
 
 
-class Line(NamedTuple):
+class LogicalLine(NamedTuple):
     """`code` has no comments or macros left. Its columns are those of `source.text`."""
 
     source: SourceLine
     code: str
 
 
-class Condition(NamedTuple):
+class _Conditional(NamedTuple):
     source: SourceLine
     holds: bool
     enclosing_holds: bool
@@ -52,7 +52,7 @@ def _has_too_many_lines(text: str) -> bool:
     return any(islice(_FILLED_LINE.finditer(blank_comments(text)), STATEMENT_LIMIT, None))
 
 
-def _logical_lines(text: str, filename: str) -> Iterator[Line]:
+def _logical_lines(text: str, filename: str) -> Iterator[LogicalLine]:
     """The lines that are not empty. A #define takes in its continuation lines, each as a statement."""
     rows = enumerate(zip(text.split("\n"), expose_spaces(blank_comments(text)).split("\n"), strict=True), 1)
     for number, (original, code) in rows:
@@ -61,7 +61,7 @@ def _logical_lines(text: str, filename: str) -> Iterator[Line]:
             pieces.append(code.rstrip()[:-1].rstrip() + "; " if code.rstrip().endswith("\\") else code)
             _, (_, code) = next(rows, (0, ("", "")))
         if whole := ("".join(pieces) + code).rstrip():
-            yield Line(SourceLine(filename, number, original.rstrip()), whole)
+            yield LogicalLine(SourceLine(filename, number, original.rstrip()), whole)
 
 
 class Preprocessor:
@@ -69,7 +69,7 @@ class Preprocessor:
         self.diagnostics = diagnostics
         self.include_dirs = [*map(str, include_dirs), _BUILT_IN_HEADERS]
         self.macros = Macros({**_PREDEFINED, **defines})
-        self.conditions: list[Condition] = []
+        self.conditions: list[_Conditional] = []
         self.depth = 0
         self.statements = 0
         self.included = 0  # Characters.
@@ -79,7 +79,7 @@ class Preprocessor:
             "else": lambda *_: self._else(),
             "endif": lambda *_: self._endif(),
         }
-        self.directives: dict[str, Callable[[Scanner, SourceLine], Iterator[Line] | None]] = {
+        self.directives: dict[str, Callable[[Scanner, SourceLine], Iterator[LogicalLine] | None]] = {
             "include": self._include,
             "define": self._define,
             "undef": lambda scanner, _: self.macros.undefine(_name(scanner)),
@@ -91,7 +91,7 @@ class Preprocessor:
     def active(self) -> bool:
         return not self.conditions or (self.conditions[-1].holds and self.conditions[-1].enclosing_holds)
 
-    def lines(self, text: str, filename: str) -> Iterator[Line]:
+    def lines(self, text: str, filename: str) -> Iterator[LogicalLine]:
         if text.count("\n") > STATEMENT_LIMIT and _has_too_many_lines(text):
             self.diagnostics.add(SourceLine(filename, 1, ""), LimitError(_TOO_LONG))
         for source, code in _logical_lines(text, filename):
@@ -102,7 +102,7 @@ class Preprocessor:
         for condition in () if self.depth else self.conditions:
             self.diagnostics.add(condition.source, SourceError("this condition has no #endif"))
 
-    def _line(self, source: SourceLine, code: str) -> Iterator[Line]:
+    def _line(self, source: SourceLine, code: str) -> Iterator[LogicalLine]:
         if "/*" in code and (unclosed := next((found for found in _COMMENT.finditer(code) if found[2]), None)):
             raise SourceError("the comment has no closing */", unclosed.start())
         scanner = Scanner(code)
@@ -112,9 +112,9 @@ class Preprocessor:
         elif self.active:
             expanded = _EMPTY_FIRST_STATEMENT.sub(r"\1", self.macros.expand(code))
             self._count(1 + expanded.count(";"))
-            yield Line(source if expanded == code else source._replace(text=expanded), expanded)
+            yield LogicalLine(source if expanded == code else source._replace(text=expanded), expanded)
 
-    def _directive(self, scanner: Scanner, source: SourceLine) -> Iterator[Line] | None:
+    def _directive(self, scanner: Scanner, source: SourceLine) -> Iterator[LogicalLine] | None:
         name = scanner.require(NAME, "a directive")[0]
         if name in self.conditionals:
             self.conditionals[name](scanner, source)
@@ -130,7 +130,7 @@ class Preprocessor:
             raise LimitError(_TOO_LONG)
 
     def _open(self, source: SourceLine, holds: bool) -> None:
-        self.conditions.append(Condition(source, holds, self.active))
+        self.conditions.append(_Conditional(source, holds, self.active))
 
     def _else(self) -> None:
         if not self.conditions:
@@ -147,7 +147,7 @@ class Preprocessor:
         parameters = _parameters(scanner) if scanner.text.startswith("(", name.end()) else None
         self.macros.define(name[0], Macro(scanner.text[scanner.position :], parameters))
 
-    def _include(self, scanner: Scanner, source: SourceLine) -> Iterator[Line]:
+    def _include(self, scanner: Scanner, source: SourceLine) -> Iterator[LogicalLine]:
         column = scanner.position
         name = scanner.string().decode(errors="surrogateescape")
         scanner.expect_end()

@@ -1,1 +1,1 @@
-"""Objects to an image: placing sections and resolving references."""
+"""Objects to an image: placing sections, resolving references, and listing the result."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from assembler.objects import Object, Reference, Section, Symbol, code_of
+from assembler.objects import Object, Reference, Section, Symbol
+from assembler.words import code_of
 from common.image import SourceLine
 
 TABLE_SYMBOL = "_GLOBAL_OFFSET_TABLE_"

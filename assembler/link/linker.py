@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from assembler.limits import IMAGE_LIMIT
 from assembler.link.indirection import TABLE_SYMBOL, add_offset_table, allocate_commons
-from assembler.link.relocations import relocation
 from assembler.objects import Object, Reference, Section, Symbol, data_bytes, is_visible
+from assembler.relocations import relocation
 from assembler.text.diagnostics import Diagnostics, SourceError
 from common.errors import EncodingError, Error
 from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, Segment, round_up

@@ -15,7 +15,7 @@ MASK = (1 << 64) - 1
 CHARACTER = re.compile(r"'(?:\\(?=[^bfnrt\\]))?(\\.|[ -~])'?")
 
 
-class Variable(NamedTuple):
+class Identifier(NamedTuple):
     name: str
     column: int
 
@@ -27,7 +27,7 @@ class Operation(NamedTuple):
     column: int
 
 
-Expression = int | Variable | Operation
+Expression = int | Identifier | Operation
 
 
 class Grammar(NamedTuple):
@@ -105,11 +105,11 @@ def combine(sign: str, left: Expression, right: Expression, column: int) -> Expr
     return signed(_ARITHMETIC[sign](signed(left), signed(right)))
 
 
-def substitute(expression: Expression, meaning: Callable[[Variable], Expression]) -> Expression:
+def substitute(expression: Expression, meaning: Callable[[Identifier], Expression]) -> Expression:
     """`expression` with each variable replaced by its meaning."""
     if isinstance(expression, int):
         return expression
-    if isinstance(expression, Variable):
+    if isinstance(expression, Identifier):
         return meaning(expression)
     sign, left, right, column = expression
     return combine(sign, substitute(left, meaning), substitute(right, meaning), column)
@@ -129,7 +129,7 @@ def _operand(scanner: Scanner, grammar: Grammar, depth: int) -> Expression:
     if depth > NESTING_LIMIT:
         raise SourceError(f"the expression nests deeper than the limit of {NESTING_LIMIT}", column)
     if name := scanner.match(grammar.name):
-        return Variable(name[0].strip('"'), column)
+        return Identifier(name[0].strip('"'), column)
     if (value := grammar.literal(scanner)) is not None:
         return value
     prefix = scanner.require(_PREFIX, "a number or a symbol")[0]

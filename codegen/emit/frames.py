@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from codegen.graph.tensors import TensorType
 from codegen.machine.allocation import CALLEE_SAVED
-from codegen.machine.instructions import Bank, Block, Register
+from codegen.machine.builder import STACK_LIMIT
+from codegen.machine.instructions import Bank, Body, Register
 from common.errors import Error
 
 POINTER_BYTES = 8
-STACK_LIMIT = 256 << 10
 SAVE_BYTES = 128  # for every callee-saved register
 SPILL_LIMIT = (32 << 10) - 16  # the reach of `ldr x0, [sp, #n]`, less the link that Go keeps below
 
@@ -32,7 +32,7 @@ class Routine:
     name: str
     title: str
     parameters: Sequence[Parameter]
-    block: Block
+    body: Body
     numbers: Mapping[Register, int]
     data: bytes
     spill_bytes: int

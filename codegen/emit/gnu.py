@@ -26,7 +26,7 @@ def render(routine: Routine) -> str:
         f"{name}:",
         *(statement("stp" if len(group) == 2 else "str", *group, "[sp, #-16]!") for group in printer.saved),
         *from_stack_pointer("sub", "sp", routine.frame_bytes),
-        *printer.lines(routine.block),
+        *printer.lines(routine.body),
         *from_stack_pointer("add", "sp", routine.frame_bytes),
         *(statement("ldp" if len(group) == 2 else "ldr", *group, "[sp], #16") for group in reversed(printer.saved)),
         statement("ret"),
@@ -38,7 +38,7 @@ def render(routine: Routine) -> str:
 
 def _extensions(routine: Routine) -> list[str]:
     """GNU as and clang refuse an optional instruction unless the source or a flag asks for it."""
-    return sorted({effects_of(sample_word(each)).feature for each in flatten(routine.block)} - {"base"})
+    return sorted({effects_of(sample_word(each)).feature for each in flatten(routine.body)} - {"base"})
 
 
 def _arrival(index: int) -> str:

@@ -35,7 +35,7 @@ def render(routine: Routine) -> str:
         "",
         f"// func {name}({declaration})",
         f"TEXT ·{name}(SB), {flags}, ${frame}-{POINTER_BYTES * len(parameters)}",
-        *printer.lines(routine.block),
+        *printer.lines(routine.body),
         _statement("RET"),
         *_data(routine),
     ]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import count
 
 from codegen.emit.frames import Routine
-from codegen.machine.instructions import Area, Block, Instruction, Loop, Operand, Skip
-from codegen.machine.pointers import IMMEDIATE_LIMIT
+from codegen.machine.immediates import IMMEDIATE_LIMIT
+from codegen.machine.instructions import Area, Body, Instruction, Loop, Operand, Skip
 
 COMMENT_COLUMN = 44
 
@@ -33,8 +33,8 @@ class Printer(ABC):
     @abstractmethod
     def address_data(self, number: int, offset: int, comment: str) -> Iterator[str]: ...
 
-    def lines(self, block: Block) -> Iterator[str]:
-        for item in block:
+    def lines(self, body: Body) -> Iterator[str]:
+        for item in body:
             if isinstance(item, Loop):
                 label = self.label("loop", next(self._serials))
                 yield commented(f"{label}:", item.comment)
@@ -50,18 +50,18 @@ class Printer(ABC):
 
     def _instruction(self, instruction: Instruction) -> Iterator[str]:
         numbers, comment = self.routine.numbers, instruction.comment
-        place = instruction.place
-        if place is None or place.area is Area.SPILL:
+        placeholder = instruction.placeholder
+        if placeholder is None or placeholder.area is Area.SPILL:
             if not (instruction.is_copy and numbers[instruction.defs[0]] == numbers[instruction.uses[0]]):
                 yield self.spell(self._gnu_text(instruction), comment)
             return
         number = numbers[instruction.defs[0]]
-        if place.area is Area.PARAMETER:
-            yield from self.load_parameter(number, place.position)
-        elif place.area is Area.DATA:
-            yield from self.address_data(number, place.position, comment)
+        if placeholder.area is Area.PARAMETER:
+            yield from self.load_parameter(number, placeholder.position)
+        elif placeholder.area is Area.DATA:
+            yield from self.address_data(number, placeholder.position, comment)
         else:
-            offset = self.frame_start + self.routine.spill_bytes + place.position
+            offset = self.frame_start + self.routine.spill_bytes + placeholder.position
             yield from (self.spell(text, comment) for text in from_stack_pointer("add", f"x{number}", offset))
 
     def _gnu_text(self, instruction: Instruction) -> str:

@@ -16,9 +16,9 @@ from codegen.graph.nodes import (
     as_matrices,
     require_embeddable,
 )
+from codegen.graph.signatures import supported
 from codegen.graph.sizes import Size
 from codegen.graph.tensors import DTYPES, DType, Shape, TensorType
-from codegen.loops.operations import supported
 from common.errors import Error
 
 _MATMUL_DTYPES = ("f16", "bf16", "f32", "f64", "i32")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from codegen.graph.nodes import Constant, Elementwise, Node, constant_of, rebuilt
+from codegen.graph.signatures import supported
 from codegen.graph.tensors import float_limits
-from codegen.loops.operations import supported
 
 
 class Rule(NamedTuple):

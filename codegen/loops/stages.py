@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from codegen.emit.frames import STACK_LIMIT
 from codegen.graph.inference import temporary
 from codegen.graph.nodes import Elementwise, Matmul, Node, Temporary, leaves_of, matmuls_of, rebuilt, storage_of
+from codegen.machine.builder import STACK_LIMIT
 from common.errors import Error
 
 _ADVICE = "lower that part as a kernel of its own"

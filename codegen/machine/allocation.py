@@ -1,7 +1,7 @@
 """Register allocation under AAPCS64: numbers for live ranges, the constrained ones first."""
 
 from codegen.machine.encoding import low_registers
-from codegen.machine.instructions import Bank, Block, Register
+from codegen.machine.instructions import Bank, Body, Register
 from codegen.machine.liveness import Liveness, arrives_in
 from codegen.machine.spilling import Spiller
 from common.errors import Error
@@ -13,13 +13,13 @@ AVAILABLE = {bank: len(SCRATCH[bank] + CALLEE_SAVED[bank]) for bank in Bank}
 LOW_VECTORS = 16
 
 
-def allocate(block: Block, spiller: Spiller) -> tuple[Block, dict[Register, int]]:
+def allocate(body: Body, spiller: Spiller) -> tuple[Body, dict[Register, int]]:
     """The code, with any spills that it needs, and each register's number."""
     # Pressure alone decides for plain registers. Those that must be v0-v15 may need slack as well.
     for vectors in range(AVAILABLE[Bank.VECTOR], 0, -1):
-        block = spiller.relieve(block, AVAILABLE | {Bank.VECTOR: vectors})
-        if (numbers := _Numbering(Liveness(block)).assign()) is not None:
-            return block, numbers
+        body = spiller.relieve(body, AVAILABLE | {Bank.VECTOR: vectors})
+        if (numbers := _Numbering(Liveness(body)).assign()) is not None:
+            return body, numbers
     raise Error("the expression needs more registers than there are; split it")
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from codegen.graph.sizes import Polynomial, Size, Unknown, product, terms_of
-from codegen.machine.immediates import integer_moves, vector_move
-from codegen.machine.instructions import Area, Bank, Block, Instruction, Loop, Operand, Place, Register, Skip
-from codegen.machine.pointers import IMMEDIATE_LIMIT, Pointer
+from codegen.machine.immediates import IMMEDIATE_LIMIT, integer_moves, vector_move
+from codegen.machine.instructions import Area, Bank, Body, Instruction, Loop, Operand, Placeholder, Register, Skip
 from simulator.timing.cores.core import Core
 
 ALIGNMENT = 16  # of the stack, and of everything in it or in the read-only data
+STACK_LIMIT = 256 << 10  # bytes in a frame
 
 
 class Builder:
@@ -18,11 +18,11 @@ class Builder:
     def __init__(self, core: Core | None = None, opt: int = 2) -> None:
         self.core = core
         self.opt = opt
-        self.block: Block = []
+        self.body: Body = []
         self.data = bytearray()
         self.stack_bytes = 0
-        self.pointers: list[Pointer] = []
-        self._outermost = self.block
+        self.leads: dict[Register, Size] = {}  # how far each pointer's register is past the pointer's position
+        self._outermost = self.body
         self._constants: dict[Size | bytes, Register] = {}
         self._data_offsets: dict[bytes, int] = {}
         self._pool: dict[int, Register] = {}
@@ -31,7 +31,9 @@ class Builder:
     def has(self, feature: str) -> bool:
         return self.core is None or feature in self.core.features
 
-    def define(self, mnemonic: str, result: Operand, *sources: Operand | Place | str, comment: str = "") -> Register:
+    def define(
+        self, mnemonic: str, result: Operand, *sources: Operand | Placeholder | str, comment: str = ""
+    ) -> Register:
         """Adds an instruction that overwrites its first operand, and returns that register."""
         self.add(mnemonic, (result, *sources), 1, comment=comment)
         return result.register
@@ -47,7 +49,7 @@ class Builder:
     def add(
         self,
         mnemonic: str,
-        operands: tuple[Operand | Place | str, ...],
+        operands: tuple[Operand | Placeholder | str, ...],
         results: int,
         *,
         merges: bool = False,
@@ -59,21 +61,28 @@ class Builder:
         defs = [register for operand in written for register in operand.registers]
         defs += [operand.register for operand in read if operand.written_back]
         uses = [register for operand in read for register in operand.registers]
-        self.block.append(Instruction(mnemonic, operands, tuple(defs), tuple(uses), comment, self._pinned))
+        self.body.append(Instruction(mnemonic, operands, tuple(defs), tuple(uses), comment, self._pinned))
 
     def bind(self, unknown: Unknown, register: Register) -> None:
         """Says which parameter holds a run-time size."""
         self._constants[unknown] = register
 
-    def constant(self, data: bytes, name: str = "constant") -> Pointer:
-        """A new pointer to these bytes, in read-only data."""
-        return self._pointer(name, Place(Area.DATA, self._intern(data)))
+    def intern(self, data: bytes) -> Placeholder:
+        """Where these bytes are in the read-only data."""
+        if data not in self._data_offsets:
+            self._data_offsets[data] = len(self.data)
+            self.data += data + bytes(-len(data) % ALIGNMENT)
+        return Placeholder(Area.DATA, self._data_offsets[data])
 
-    def stack(self, nbytes: int, name: str = "scratch") -> Pointer:
-        """A pointer to that many new bytes of the frame."""
+    def reserve(self, nbytes: int) -> Placeholder:
+        """That many new bytes of the frame."""
         offset = self.stack_bytes
         self.stack_bytes += nbytes + -nbytes % ALIGNMENT
-        return self._pointer(name, Place(Area.STACK, offset))
+        return Placeholder(Area.STACK, offset)
+
+    def address(self, placeholder: Placeholder, comment: str) -> Register:
+        """A new register that holds the address of something in the read-only data or the frame."""
+        return self.define("adr", Register(Bank.GENERAL).x, placeholder, comment=comment)
 
     def vector_constant(self, data: bytes) -> Register:
         """A register that is filled with copies of `data`, which has 1, 2, 4, 8 or 16 bytes."""
@@ -114,6 +123,12 @@ class Builder:
         elif result is not base:
             self.define("mov", result.x, base.x)
 
+    def seek(self, register: Register, lead: Size) -> None:
+        """Brings a pointer's register to `lead` bytes past the pointer's position."""
+        if lead != self.leads[register]:
+            self.offset(register, register, lead - self.leads[register])
+            self.leads[register] = lead
+
     @contextmanager
     def loop(self, count: Size, comment: str, step: int = 1) -> Iterator[Register]:
         """Repeats what the `with` block adds `count // step` times, which may be none.
@@ -122,15 +137,15 @@ class Builder:
         """
         if isinstance(count, int):
             counter = self.materialize(count // step)
-            with self._body() as body:
+            with self._nested() as body:
                 yield counter
             if count >= step:
-                self.block.append(Loop([*body, self._count_down(counter, 1)], comment))
+                self.body.append(Loop([*body, self._count_down(counter, 1)], comment))
             return
         counter = self.define("subs", Register(Bank.GENERAL).x, self.integer_constant(count).x, self.amount(step))
-        with self._body() as body:
+        with self._nested() as body:
             yield counter
-        self.block.append(Skip([Loop([*body, self._count_down(counter, step)], comment, "hs")], "", "lo"))
+        self.body.append(Skip([Loop([*body, self._count_down(counter, step)], comment, "hs")], "", "lo"))
 
     @contextmanager
     def skip_if(self, condition: str, comment: str = "") -> Iterator[None]:
@@ -138,9 +153,9 @@ class Builder:
 
         A register that is written inside and read afterwards needs a value beforehand too.
         """
-        with self._body() as body:
+        with self._nested() as body:
             yield
-        self.block.append(Skip(body, comment, condition))
+        self.body.append(Skip(body, comment, condition))
 
     @contextmanager
     def in_order(self) -> Iterator[None]:
@@ -150,45 +165,36 @@ class Builder:
         self._pinned = before
 
     @contextmanager
-    def _body(self) -> Iterator[Block]:
+    def _nested(self) -> Iterator[Body]:
         """However often a body runs, what follows must find each pointer's register as far ahead as it was."""
-        leads = [(pointer, pointer.ahead) for pointer in self.pointers]
-        outer, self.block = self.block, []
-        yield self.block
-        for pointer, ahead in leads:
-            pointer.seek(ahead)
-        self.block = outer
+        leads = self.leads.copy()
+        outer, self.body = self.body, []
+        yield self.body
+        for register, lead in leads.items():
+            self.seek(register, lead)
+        self.body = outer
 
     @contextmanager
     def _hoisted(self) -> Iterator[None]:
-        # A loop joins its block when it ends, so this code comes before all those that are open.
-        before = self.block, self._pinned
-        self.block, self._pinned = self._outermost, False
+        # A loop joins the outer body when it ends, so this code comes before all those that are open.
+        before = self.body, self._pinned
+        self.body, self._pinned = self._outermost, False
         yield
-        self.block, self._pinned = before
+        self.body, self._pinned = before
 
     def _count_down(self, counter: Register, step: int) -> Instruction:
         amount = self.amount(step)
         uses = (counter,) if isinstance(amount, str) else (counter, amount.register)
         return Instruction("subs", (counter.x, counter.x, amount), (counter,), uses)
 
-    def _pointer(self, name: str, place: Place) -> Pointer:
-        return Pointer(self, name, self.define("adr", Register(Bank.GENERAL).x, place, comment=name), array=str(place))
-
-    def _intern(self, data: bytes) -> int:
-        if data not in self._data_offsets:
-            self._data_offsets[data] = len(self.data)
-            self.data += data + bytes(-len(data) % ALIGNMENT)
-        return self._data_offsets[data]
-
     def _fill(self, data: bytes) -> Register:
         register = Register(Bank.VECTOR)
         if move := vector_move(data):
             mnemonic, arrangement, *operands = move
             return self.define(mnemonic, register.spelled(f"v#.{arrangement}"), *operands)
-        page, offset = divmod(self._intern(data), IMMEDIATE_LIMIT)
+        page, offset = divmod(self.intern(data).position, IMMEDIATE_LIMIT)
         if page not in self._pool:
-            self._pool[page] = self._pointer("constants", Place(Area.DATA, page * IMMEDIATE_LIMIT)).register
+            self._pool[page] = self.address(Placeholder(Area.DATA, page * IMMEDIATE_LIMIT), "constants")
         address = Operand(self._pool[page], f"[x#, #{offset}]", array="constants")
         return self.define("ldr", register.spelled("q#"), address)
 

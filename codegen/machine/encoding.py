@@ -6,7 +6,7 @@ from itertools import count
 
 from assembler.link.linker import link
 from assembler.source import assemble_source
-from codegen.machine.instructions import Area, Instruction, Operand, Place, Register
+from codegen.machine.instructions import Area, Instruction, Operand, Placeholder, Register
 from common.errors import Error
 
 _DISPLACEMENT = re.compile(r", #-?\d+\]$")
@@ -52,7 +52,7 @@ def _sample(instruction: Instruction) -> str:
     for operand in instruction.operands:
         if isinstance(operand, Operand):
             operand = _DISPLACEMENT.sub("]", operand.text(lambda _: next(numbers)))
-        elif isinstance(operand, Place):
+        elif isinstance(operand, Placeholder):
             operand = "[sp]" if operand.area in (Area.SPILL, Area.PARAMETER) else "."
         operands.append(operand)
     return f"{instruction.mnemonic} {', '.join(operands)}"

@@ -4,6 +4,8 @@ import struct
 
 from isa.operands.vector_immediates import float_bytes
 
+IMMEDIATE_LIMIT = 1 << 12  # of `add`, and of a load's scaled offset
+
 
 def integer_moves(value: int) -> list[tuple[str, ...]]:
     """The operands of a MOV, and then of each MOVK, that together give `value` modulo 2^64."""

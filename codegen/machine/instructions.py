@@ -65,7 +65,7 @@ class Area(Enum):
     SPILL = "spill"  # the slot at this offset, to load or store
 
 
-class Place(NamedTuple):
+class Placeholder(NamedTuple):
     """A last operand that each syntax spells in its own way, once the frame is known."""
 
     area: Area
@@ -77,15 +77,15 @@ class Instruction:
     """The flags are not among `defs` and `uses`: the scheduler learns of them from the instruction table."""
 
     mnemonic: str
-    operands: tuple[Operand | Place | str, ...]
+    operands: tuple[Operand | Placeholder | str, ...]
     defs: tuple[Register, ...]
     uses: tuple[Register, ...]
     comment: str = ""
     pinned: bool = False  # whether the scheduler must leave it where it is
 
     @property
-    def place(self) -> Place | None:
-        return self.operands[-1] if self.operands and isinstance(self.operands[-1], Place) else None
+    def placeholder(self) -> Placeholder | None:
+        return self.operands[-1] if self.operands and isinstance(self.operands[-1], Placeholder) else None
 
     @property
     def is_copy(self) -> bool:
@@ -108,7 +108,7 @@ class Instruction:
 class Loop:
     """Code that runs once, and again for as long as it ends with flags that meet `condition`."""
 
-    body: "Block"
+    body: "Body"
     comment: str
     condition: str = "ne"
 
@@ -117,26 +117,26 @@ class Loop:
 class Skip:
     """Code that is jumped over if the flags meet `condition`."""
 
-    body: "Block"
+    body: "Body"
     comment: str
     condition: str
 
 
 Item = Instruction | Loop | Skip
-Block = list[Item]
+Body = list[Item]
 
 
-def flatten(block: Block) -> Iterator[Instruction]:
-    for item in block:
+def flatten(body: Body) -> Iterator[Instruction]:
+    for item in body:
         if isinstance(item, Instruction):
             yield item
         else:
             yield from flatten(item.body)
 
 
-def rewritten(block: Block, rewrite: Callable[[Instruction], Iterable[Instruction]]) -> Block:
+def rewritten(body: Body, rewrite: Callable[[Instruction], Iterable[Instruction]]) -> Body:
     """A copy in which each instruction is replaced by those that `rewrite` gives for it."""
-    items: Block = []
-    for item in block:
+    items: Body = []
+    for item in body:
         items += rewrite(item) if isinstance(item, Instruction) else [replace(item, body=rewritten(item.body, rewrite))]
     return items

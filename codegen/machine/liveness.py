@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from codegen.machine.encoding import sample_word
-from codegen.machine.instructions import Area, Bank, Block, Instruction, Loop, Register, flatten, rewritten
+from codegen.machine.instructions import Area, Bank, Body, Instruction, Loop, Register, flatten, rewritten
 from isa.effects import effects_of
 from isa.registers import NZCV
 
@@ -13,17 +13,21 @@ ARGUMENT_REGISTERS = 8
 
 def arrives_in(instruction: Instruction) -> int | None:
     """If the instruction stands for a parameter that comes in a register, that register's number."""
-    place = instruction.place
-    return place.position if place and place.area is Area.PARAMETER and place.position < ARGUMENT_REGISTERS else None
+    placeholder = instruction.placeholder
+    return (
+        placeholder.position
+        if placeholder and placeholder.area is Area.PARAMETER and placeholder.position < ARGUMENT_REGISTERS
+        else None
+    )
 
 
 class Liveness:
-    def __init__(self, block: Block) -> None:
+    def __init__(self, body: Body) -> None:
         self.instructions: list[Instruction] = []
         self.depths: list[int] = []  # how many loops hold each instruction
         self.loops: dict[int, range] = {}  # for an instruction in a loop, the indices of those in its innermost
         self.spans: dict[Register, range] = {}  # in order of their starts
-        self._scan(block, 0)
+        self._scan(body, 0)
 
     def pressure(self, bank: Bank) -> list[int]:
         """How many registers of `bank` are live at each position."""
@@ -34,8 +38,8 @@ class Liveness:
                 changes[span.stop] -= 1
         return list(accumulate(changes))
 
-    def _scan(self, block: Block, depth: int) -> None:
-        for item in block:
+    def _scan(self, body: Body, depth: int) -> None:
+        for item in body:
             top = 2 * len(self.instructions)
             if isinstance(item, Instruction):
                 if arrives_in(item) is not None:
@@ -59,11 +63,11 @@ class Liveness:
             self.spans[register] = range(span.start if span else position, position + 1)
 
 
-def pruned(block: Block) -> Block:
+def pruned(body: Body) -> Body:
     """The code without the instructions whose results nothing needs, such as the moves of an unused pointer."""
     writers: dict[Register, list[Instruction]] = {}
     pending = []
-    for instruction in flatten(block):
+    for instruction in flatten(body):
         for register in instruction.defs:
             writers.setdefault(register, []).append(instruction)
         if not instruction.defs or _has_side_effect(instruction):
@@ -74,7 +78,7 @@ def pruned(block: Block) -> Block:
         needed.add(instruction)
         for register in instruction.uses:
             pending += writers.pop(register, [])
-    return rewritten(block, lambda instruction: [instruction] * (instruction in needed))
+    return rewritten(body, lambda instruction: [instruction] * (instruction in needed))
 
 
 def _has_side_effect(instruction: Instruction) -> bool:

@@ -1,15 +1,12 @@
 """Pointers into arrays, which move their registers only when an access or a loop needs it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from codegen.graph.sizes import Size
-from codegen.machine.instructions import Bank, Operand, Register
+from codegen.machine.builder import Builder
+from codegen.machine.immediates import IMMEDIATE_LIMIT
+from codegen.machine.instructions import Bank, Operand, Placeholder, Register
 
-if TYPE_CHECKING:
-    from codegen.machine.builder import Builder
-
-IMMEDIATE_LIMIT = 1 << 12  # of `add`, and of a load's scaled offset
 PAIR_OFFSETS = range(-64, 64)  # of `ldp` and `stp`, in registers
 
 
@@ -20,25 +17,26 @@ class Pointer:
     Accesses keep their order only if their pointers have the same `array`, which is by default the name.
     """
 
-    code: "Builder"
+    code: Builder
     name: str
     register: Register
-    ahead: Size = 0
     array: str = ""
 
     def __post_init__(self) -> None:
         self.array = self.array or self.name
-        self.code.pointers.append(self)
+        self.code.leads[self.register] = 0
+
+    @property
+    def ahead(self) -> Size:
+        return self.code.leads[self.register]
 
     def move(self, distance: Size) -> None:
         """Moves the position, at no cost. In a loop or a skip, it moves each time that the body runs."""
-        self.ahead -= distance
+        self.code.leads[self.register] -= distance
 
     def seek(self, offset: Size) -> None:
         """Brings the register to `offset`."""
-        if offset != self.ahead:
-            self.code.offset(self.register, self.register, offset - self.ahead)
-            self.ahead = offset
+        self.code.seek(self.register, offset)
 
     def fork(self, offset: Size = 0) -> "Pointer":
         """A pointer to `offset`, with a register of its own."""
@@ -57,5 +55,19 @@ class Pointer:
     def stream(self, offset: Size, width: int) -> Operand:
         """Like `at`, but post-indexed: the register is left at the bytes that follow."""
         self.seek(offset)
-        self.ahead += width
+        self.code.leads[self.register] += width
         return Operand(self.register, f"[x#], #{width}", written_back=True, array=self.array)
+
+
+def to_constant(code: Builder, data: bytes, name: str = "constant") -> Pointer:
+    """A new pointer to these bytes, in read-only data."""
+    return _to_area(code, name, code.intern(data))
+
+
+def to_stack(code: Builder, nbytes: int, name: str = "scratch") -> Pointer:
+    """A pointer to that many new bytes of the frame."""
+    return _to_area(code, name, code.reserve(nbytes))
+
+
+def _to_area(code: Builder, name: str, placeholder: Placeholder) -> Pointer:
+    return Pointer(code, name, code.address(placeholder, name), array=str(placeholder))

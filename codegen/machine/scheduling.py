@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from codegen.machine.allocation import AVAILABLE, SCRATCH
-from codegen.machine.instructions import Area, Bank, Block, Instruction, Item, Operand, Register
+from codegen.machine.instructions import Area, Bank, Body, Instruction, Item, Operand, Register
 from codegen.machine.issue import FLAGS, Pipeline, Timing, Timings, by_register
 from codegen.machine.liveness import Liveness
 from simulator.timing.cores.core import Core
@@ -13,7 +13,7 @@ from simulator.timing.cores.core import Core
 WINDOW = 128  # how far an instruction may move up, which keeps the time linear
 
 
-def schedule(block: Block, core: Core) -> Block:
+def schedule(block: Body, core: Core) -> Body:
     return list(_Scheduler(block, core).reorder(block))
 
 
@@ -33,7 +33,7 @@ class _Node:
 
 
 class _Scheduler:
-    def __init__(self, block: Block, core: Core) -> None:
+    def __init__(self, block: Body, core: Core) -> None:
         self.timings = Timings(core)
         self.live = Liveness(block)
         self.indices = {instruction: index for index, instruction in enumerate(self.live.instructions)}
@@ -43,7 +43,7 @@ class _Scheduler:
             bank: min(max(len(SCRATCH[bank]), *self.pressures[bank]), AVAILABLE[bank]) for bank in Bank
         }
 
-    def reorder(self, block: Block) -> Iterator[Item]:
+    def reorder(self, block: Body) -> Iterator[Item]:
         for movable, items in groupby(block, lambda item: isinstance(item, Instruction) and not item.pinned):
             if movable:
                 yield from self._stretch([item for item in items if isinstance(item, Instruction)])
@@ -100,7 +100,7 @@ def _link_memory(nodes: Sequence[_Node]) -> None:
 
 
 def _array(instruction: Instruction) -> str:
-    if (place := instruction.place) and place.area in (Area.SPILL, Area.PARAMETER):
+    if (place := instruction.placeholder) and place.area in (Area.SPILL, Area.PARAMETER):
         return str(place)
     return next((each.array for each in instruction.operands if isinstance(each, Operand) and each.array), "")
 

@@ -10,7 +10,7 @@ from functools import cache, partial
 from itertools import islice
 
 from codegen.machine.encoding import sample_word
-from codegen.machine.instructions import Area, Bank, Block, Instruction, Item, Place, Register, flatten, rewritten
+from codegen.machine.instructions import Area, Bank, Body, Instruction, Item, Placeholder, Register, flatten, rewritten
 from codegen.machine.liveness import Liveness, arrives_in
 from isa.effects import effects_of
 
@@ -29,13 +29,13 @@ class Spiller:
         self._reloads: dict[Register, Instruction] = {}  # for each victim and each of its pieces
         self._traffic: set[Instruction] = set()  # the reloads and stores
 
-    def relieve(self, block: Block, limits: Mapping[Bank, int]) -> Block:
+    def relieve(self, body: Body, limits: Mapping[Bank, int]) -> Body:
         """The same code, with no more registers of a bank live at once than its limit."""
         for bank, limit in limits.items():
-            while absences := self._choose(Liveness(block), bank, limit):
+            while absences := self._choose(Liveness(body), bank, limit):
                 victims = dict.fromkeys(register for absent in absences.values() for register in absent).keys()
-                block = list(self._split(self._evict(block, victims), victims, absences))
-        return block
+                body = list(self._split(self._evict(body, victims), victims, absences))
+        return body
 
     def _choose(self, live: Liveness, bank: Bank, limit: int) -> Absences:
         absences: dict[Instruction, list[Register]] = {}
@@ -51,10 +51,10 @@ class Spiller:
                     absences[instruction] = absent
         return absences
 
-    def _evict(self, block: Block, victims: Set[Register]) -> Block:
+    def _evict(self, body: Body, victims: Set[Register]) -> Body:
         """Gives each victim a way back, and drops the instructions that `_split` will put where they are needed."""
         writers: dict[Register, list[Instruction]] = {register: [] for register in victims}
-        for instruction in flatten(block):
+        for instruction in flatten(body):
             for register in writers.keys() & instruction.defs:
                 writers[register].append(instruction)
         for register, (first, *others) in writers.items():
@@ -64,16 +64,16 @@ class Spiller:
                 self._reloads[register] = first
                 self._traffic.add(first)
             else:
-                operands = (register.spelled(_WHOLE[register.bank]), Place(Area.SPILL, self.slots * SLOT_BYTES))
+                operands = (register.spelled(_WHOLE[register.bank]), Placeholder(Area.SPILL, self.slots * SLOT_BYTES))
                 self._reloads[register] = Instruction("ldr", operands, (register,), (), "reload")
                 self.slots += 1
         dropped = {each for each in self._traffic if (each.defs + each.uses)[0] in victims}
-        return rewritten(block, lambda instruction: [instruction] * (instruction not in dropped))
+        return rewritten(body, lambda instruction: [instruction] * (instruction not in dropped))
 
-    def _split(self, block: Block, victims: Set[Register], absences: Absences) -> Iterator[Item]:
+    def _split(self, body: Body, victims: Set[Register], absences: Absences) -> Iterator[Item]:
         """Gives a victim a new register, a piece, for each run of items from which it need not be absent."""
         pieces: dict[Register, Register] = {}
-        for item in block:
+        for item in body:
             absent = {register for each in flatten([item]) for register in absences.get(each, ())} & victims
             pieces = {victim: piece for victim, piece in pieces.items() if victim not in absent}
             if absent and not isinstance(item, Instruction):
@@ -116,6 +116,6 @@ def _renamed(names: Mapping[Register, Register], instruction: Instruction) -> li
 
 def _is_constant(instruction: Instruction) -> bool:
     """Whether it gives the same value wherever it runs, so that it can stand in for a reload."""
-    if instruction.place:
+    if instruction.placeholder:
         return arrives_in(instruction) is None
     return not instruction.uses and not effects_of(sample_word(instruction)).reads

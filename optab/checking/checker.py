@@ -12,7 +12,7 @@ from common.errors import Error, quoted
 from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
 from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import Arguments, Entry, call_strictly, entry_of, strict_arguments
+from optab.checking.strict_calls import EntryPoint, NamedArguments, call_strictly, entry_of, strict_arguments
 from optab.checking.vector_files import find_files, read_suite
 from optab.kernel import require_flag, type_of
 from optab.program import assemble, load
@@ -131,7 +131,7 @@ class Checker:
     def _check(self, case: Case) -> Outcome:
         try:
             function = compile_expression(case.expression, case.types, self._opt, core=self._core)
-            lowered = Entry(assemble(function.source), function.name)
+            lowered = EntryPoint(assemble(function.source), function.name)
         except Error as error:
             return Outcome(case.name, "skipped", reason=str(error))
         arguments = strict_arguments(function, case.inputs)
@@ -144,7 +144,7 @@ class Checker:
         limit = min(_PATIENCE * (ours.instructions or 0) + _ALLOWANCE, DEFAULT_INSTRUCTION_LIMIT)
         return replace(self._judge(self._theirs, arguments, case, limit), lowered_cycles=ours.cycles)
 
-    def _judge(self, entry: Entry, arguments: Arguments, case: Case, limit: int) -> Outcome:
+    def _judge(self, entry: EntryPoint, arguments: NamedArguments, case: Case, limit: int) -> Outcome:
         try:
             result = call_strictly(entry, arguments, self._core, self._cold, limit)
         except Error as error:
@@ -156,7 +156,7 @@ class Checker:
         return Outcome(case.name, status, verdict.max_ulp, result.instructions, result.cycles, verdict.complaint)
 
 
-def _load_entry(path: str | os.PathLike[str], symbol: str) -> Entry:
+def _load_entry(path: str | os.PathLike[str], symbol: str) -> EntryPoint:
     if not isinstance(path, str | os.PathLike):
         raise Error(f"the kernel is the path of an assembly file, not a {type(path).__name__}")
     return entry_of(load(path), os.fsdecode(path), symbol)

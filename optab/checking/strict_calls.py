@@ -18,36 +18,36 @@ from simulator.process.process import Process
 from simulator.timing.cores import Core
 
 
-class Entry(NamedTuple):
+class EntryPoint(NamedTuple):
     program: Program
     symbol: str
 
 
-class Arguments(NamedTuple):
+class NamedArguments(NamedTuple):
     """`named` has all of a call's arguments in order, `output` among them, under the names that errors use."""
 
     named: Mapping[str, object]
     output: Array
 
 
-def entry_of(program: Program, path: str, symbol: str) -> Entry:
+def entry_of(program: Program, path: str, symbol: str) -> EntryPoint:
     if symbol not in program.image.symbols:
         known = [name for name in program.image.symbols if name.isidentifier()][:5]
         choices = f" ({', '.join(known)})" if known else ""
         raise Error(f"{path}: error: it has no symbol {symbol!r}; name its function with --entry{choices}")
-    return Entry(program, symbol)
+    return EntryPoint(program, symbol)
 
 
-def strict_arguments(function: Function, inputs: Mapping[str, Array]) -> Arguments:
+def strict_arguments(function: Function, inputs: Mapping[str, Array]) -> NamedArguments:
     values, output = arguments_for(function, inputs)
     names = [*(f"input {key}" for key in function.inputs), "the result", *map(str, function.sizes)]
     guarded = [
         _read_only(value) if isinstance(value, np.ndarray) and value is not output else value for value in values
     ]
-    return Arguments(dict(zip(names, guarded, strict=True)), output)
+    return NamedArguments(dict(zip(names, guarded, strict=True)), output)
 
 
-def call_strictly(entry: Entry, arguments: Arguments, core: Core | None, cold: bool, limit: int) -> Result:
+def call_strictly(entry: EntryPoint, arguments: NamedArguments, core: Core | None, cold: bool, limit: int) -> Result:
     """The result of the first call on a new machine if `cold`, and otherwise of the second."""
     process = Process(entry.program.image, core)
     try:
@@ -59,7 +59,7 @@ def call_strictly(entry: Entry, arguments: Arguments, core: Core | None, cold: b
     return replace(result_of(process), output=arguments.output)
 
 
-def call_on(process: Process, symbol: str, arguments: Arguments, cold: bool, limit: int) -> None:
+def call_on(process: Process, symbol: str, arguments: NamedArguments, cold: bool, limit: int) -> None:
     """Twice, unless `cold` or there are no caches to warm."""
     caller, output = Caller(process), arguments.output
     for _ in range(1 if cold or process.cpu.core is None else 2):

@@ -9,7 +9,7 @@ from common.errors import Error, plural, quoted
 from optab.checking.cases import Case, Suite, Unrunnable
 from optab.checking.json_text import read_json
 from optab.checking.json_values import Unsupported, elements, field, tensor
-from optab.checking.webnn import OPERATORS, Graph, Term, operator_named
+from optab.checking.webnn import OPERATORS, Graph, GraphValue, operator_named
 from optab.files import display_name, read_input
 
 MAX_FILE_BYTES = 256 << 20
@@ -109,7 +109,7 @@ def _graph_cases(name: str, test: dict[str, Any], wanted: str | None) -> Iterato
         yield graph.case(name if len(outputs) == 1 else f"{name}: {key}", _look_up(key, terms), tensor(expected))
 
 
-def _apply(graph: Graph, step: dict[str, Any], terms: Mapping[str, Term]) -> Term:
+def _apply(graph: Graph, step: dict[str, Any], terms: Mapping[str, GraphValue]) -> GraphValue:
     op = field(step, "name", str)
     parameters = operator_named(op).parameters
     arguments = _merged(field(step, "arguments", list))
@@ -138,7 +138,7 @@ def _output_of(step: dict[str, Any]) -> str:
     raise Error("an operator's 'outputs' must be one name")
 
 
-def _look_up(name: str, terms: Mapping[str, Term]) -> Term:
+def _look_up(name: str, terms: Mapping[str, GraphValue]) -> GraphValue:
     if name not in terms:
         raise Error(f"{name!r} is neither an input nor the output of an earlier operator")
     return terms[name]

@@ -20,7 +20,7 @@ Options = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Term:
+class GraphValue:
     """A value of a graph. `tolerances` has the ULP of each operator that it depends on, by the operator's number."""
 
     text: str
@@ -48,11 +48,11 @@ def _unary(function: str, ulp: int) -> Operator:
     return Operator(("input",), lambda x, options: (f"{function}({x.text})", ulp))
 
 
-def _matmul(a: Term, b: Term, options: Options) -> tuple[str, int]:
+def _matmul(a: GraphValue, b: GraphValue, options: Options) -> tuple[str, int]:
     return f"{a} @ {b}", 2 * math.prod(a.type.fixed_shape[-1:])
 
 
-def _gemm(a: Term, b: Term, options: Options) -> tuple[str, int]:
+def _gemm(a: GraphValue, b: GraphValue, options: Options) -> tuple[str, int]:
     if len(a.type.shape) != 2 or len(b.type.shape) != 2:
         raise Error(f"gemm takes two matrices, not {a.type} and {b.type}")
     turn_a, turn_b = (json_values.field(options, key, bool, False) for key in ("aTranspose", "bTranspose"))
@@ -67,12 +67,12 @@ def _gemm(a: Term, b: Term, options: Options) -> tuple[str, int]:
     return text, ulp
 
 
-def _clamp(x: Term, options: Options) -> tuple[str, int]:
+def _clamp(x: GraphValue, options: Options) -> tuple[str, int]:
     low, high = _bound(options, "minValue", -math.inf, x), _bound(options, "maxValue", math.inf, x)
     return f"clamp({x.text}, {low}, {high})", 0
 
 
-def _bound(options: Options, key: str, absent: float, x: Term) -> str:
+def _bound(options: Options, key: str, absent: float, x: GraphValue) -> str:
     """A NaN is no bound. One beyond an integer type's range is taken as the end of the range."""
     bound = json_values.number(options.get(key, absent))
     if isinstance(bound, float) and math.isnan(bound):
@@ -116,13 +116,13 @@ class Graph:
         self._types: dict[str, TensorType] = {}
         self._operators = 0
 
-    def input(self, array: Array) -> Term:
+    def input(self, array: Array) -> GraphValue:
         lap, letter = divmod(len(self._inputs), len(ascii_lowercase))
         name = f"{ascii_lowercase[letter]}{lap or ''}"
         self._inputs[name], self._types[name] = array, type_of(name, array)
-        return Term(name, self._types[name])
+        return GraphValue(name, self._types[name])
 
-    def apply(self, op: str, operands: list[Term], options: Options) -> Term:
+    def apply(self, op: str, operands: list[GraphValue], options: Options) -> GraphValue:
         """`options["c"]` is a Term."""
         operator = operator_named(op)
         if len(operands) != (count := len(operator.parameters)):
@@ -139,9 +139,9 @@ class Graph:
         self._operators += 1
         terms = [*operands, *([options["c"]] if "c" in options else [])]
         inherited = {number: each for term in terms for number, each in term.tolerances.items()}
-        return Term(text, type_, {**inherited, self._operators: ulp})
+        return GraphValue(text, type_, {**inherited, self._operators: ulp})
 
-    def case(self, name: str, result: Term, expected: Array) -> Case:
+    def case(self, name: str, result: GraphValue, expected: Array) -> Case:
         require_room([*self._types.values(), result.type])
         dtype = result.type.dtype
         ulp = sum(result.tolerances.values()) if dtype.is_float else 0

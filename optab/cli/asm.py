@@ -6,11 +6,12 @@ import click
 
 from assembler.elf.executable_writer import executable
 from assembler.elf.object_writer import relocatable
-from assembler.link.ending import add_exit
 from assembler.link.linker import link
-from assembler.listing import listing, to_hex
+from assembler.link.listing import listing
 from assembler.runtime import with_runtime
+from assembler.runtime.ending import add_exit
 from assembler.source import collector_paused
+from assembler.words import to_hex
 from optab.cli.sources import source_options
 from optab.files import write_output
 from optab.program import assemble_files, read_files

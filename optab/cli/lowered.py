@@ -5,13 +5,13 @@ import click
 from codegen.compiler import compile_expression
 from optab.checking.comparison import compare
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import Entry, call_on, entry_of, strict_arguments
+from optab.checking.strict_calls import EntryPoint, call_on, entry_of, strict_arguments
 from optab.cli.lower import declared_types
 from optab.cli.run_options import RunOptions
 from optab.cli.running import outcome_of
-from optab.profiling.layout.window import Window
 from optab.profiling.recording import begin_recording, recording_of
 from optab.profiling.rendering.columns import paragraph
+from optab.profiling.window import Window
 from optab.program import assemble, load_files
 from optab.result import Result, result_of
 from simulator.process.process import Process
@@ -33,7 +33,7 @@ class Lowered:
         """The exit status, and the result of a second call, which finds the caches warm."""
         case, options = self._case, self._options
         function = compile_expression(case.expression, case.types, 0 if self._theirs else self._opt, core=core)
-        program, symbol = self._theirs or Entry(assemble(function.source), function.name)
+        program, symbol = self._theirs or EntryPoint(assemble(function.source), function.name)
         arguments = strict_arguments(function, case.inputs)
         process = Process(program.image, core, options.max_memory)
         begin_recording(process, window)

@@ -12,10 +12,10 @@ from optab.cli.reruns import SharedStreams
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
 from optab.cli.running import execute, load_image, report, start, write_json
 from optab.files import check_output, display_name, write_output
-from optab.profiling.layout.window import Window
 from optab.profiling.profile import Profile
 from optab.profiling.recording import begin_recording, recording_of
 from optab.profiling.rendering.report import conclusions, figures
+from optab.profiling.window import Window
 from optab.result import Result, result_of
 from simulator.faults import INTERRUPTED
 from simulator.timing.cores import DEFAULT_CORE, Core, optional_core

@@ -16,7 +16,7 @@ class SharedStreams:
     def attach(self, cpu: Processor) -> None:
         """Stands in for the standard streams while each of this processor's system calls is served."""
         usual = sys.stdin, sys.stdout, sys.stderr
-        stand_ins: list[Any] = [sys.stdin and _Input(sys.stdin, self._input)]
+        stand_ins: list[Any] = [sys.stdin and _ReplayedInput(sys.stdin, self._input)]
         stand_ins += [stream and _Silence(stream) if self._runs else stream for stream in usual[1:]]
         self._runs += 1
         serve = cpu.on_trap
@@ -31,7 +31,7 @@ class SharedStreams:
         cpu.on_trap = on_trap
 
 
-class _Input:
+class _ReplayedInput:
     """Gives what earlier runs read, in the pieces in which they got it, and then reads on."""
 
     def __init__(self, stream: Any, pieces: list[bytes]) -> None:

@@ -19,7 +19,7 @@ class Watchpoint(NamedTuple):
     writes: bool
 
 
-class Stop(NamedTuple):
+class StopReason(NamedTuple):
     """With no field set, a step has finished or a breakpoint is next."""
 
     status: int | None = None  # The program has exited.
@@ -40,19 +40,19 @@ class Debuggee:
         self._limit = limit
         self._traced_step = traced_step
 
-    def step(self) -> Stop:
+    def step(self) -> StopReason:
         if self._pass_fault():
-            return self._advance(lambda: None) or Stop()
-        return self._watched_step() or Stop()
+            return self._advance(lambda: None) or StopReason()
+        return self._watched_step() or StopReason()
 
-    def run_slice(self) -> Stop | None:
+    def run_slice(self) -> StopReason | None:
         """Runs for a moment. None if nothing has stopped the program yet."""
         self._pass_fault()
         deadline = time.monotonic() + _SLICE_SECONDS
         stop = None
         while not stop and time.monotonic() < deadline:
             if self.cpu.pc in self.breakpoints:
-                return Stop()
+                return StopReason()
             if self.watchpoints or self._traced_step:
                 stop = self._watched_step()
             else:
@@ -74,9 +74,9 @@ class Debuggee:
         self.cpu.pc += 4 * at_brk
         return at_brk
 
-    def _watched_step(self) -> Stop | None:
+    def _watched_step(self) -> StopReason | None:
         if touched := self._touched():
-            return Stop(watchpoint=touched)
+            return StopReason(watchpoint=touched)
         return self._advance(self._traced_step or (lambda: self.cpu.step(self._limit)))
 
     def _touched(self) -> Watchpoint | None:
@@ -87,12 +87,12 @@ class Debuggee:
                     return watch
         return None
 
-    def _advance(self, move: Callable[[], None]) -> Stop | None:
+    def _advance(self, move: Callable[[], None]) -> StopReason | None:
         try:
             status = self.process.advance(move)
         except Fault as fault:
             if self.cpu.interrupted:  # Ctrl-C at our own terminal ends the run, as it does without a debugger.
                 raise
             self.fault, self._fault_pc = fault, self.cpu.pc
-            return Stop(fault=fault)
-        return None if status is None else Stop(status)
+            return StopReason(fault=fault)
+        return None if status is None else StopReason(status)

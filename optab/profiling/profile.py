@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from isa.codec import text_or_inst
-from optab.profiling.places import Places
+from optab.profiling.text.places import Places
 from simulator.timing.timeline import Timeline
 
 
@@ -50,7 +50,7 @@ class Line(Spent):
 
 
 @dataclass(frozen=True)
-class Row(Spent):
+class ListingLine(Spent):
     """A row of the listing: a source line with the instructions that it made, or a word without a source."""
 
     addresses: tuple[int, ...]
@@ -95,16 +95,22 @@ class Finding:
     addresses: tuple[int, ...]  # The instructions that it is about.
 
 
-@dataclass(frozen=True, repr=False)
-class Profile:
-    core: str  # Printable.
+@dataclass(frozen=True)
+class Totals:
+    """The figures of a whole run."""
+
     instructions: int
     cycles: int | None
     breakdown: Mapping[str, int]
     caches: Mapping[str, Mapping[str, int]]
     mispredicts: int | None
+
+
+@dataclass(frozen=True)
+class Profile(Totals):
+    core: str  # Printable.
     lines: tuple[Line, ...]  # In address order. Their cycles sum to `cycles`.
-    listing: tuple[Row, ...]  # In address order; only the hot parts of a long one.
+    listing: tuple[ListingLine, ...]  # In address order; only the hot parts of a long one.
     functions: tuple[Function, ...]  # The most cycles first.
     loops: tuple[Loop, ...]  # The most cycles first, each followed by its inner loops.
     findings: tuple[Finding, ...]
@@ -118,7 +124,7 @@ class Profile:
         """For each pipe or group of pipes, the share of the run for which it was busy."""
         return self.measure_pipes()
 
-    def left_out(self, above: Row | None, below: Row | None) -> int:
+    def left_out(self, above: ListingLine | None, below: ListingLine | None) -> int:
         """How many of the user's instructions ran between two rows. None stands for an end of the listing."""
         start = bisect_right(self._own_addresses, above.addresses[-1]) if above else 0
         return (bisect_left(self._own_addresses, below.addresses[0]) if below else len(self._own_addresses)) - start
@@ -126,14 +132,3 @@ class Profile:
     @cached_property
     def _own_addresses(self) -> list[int]:
         return [line.address for line in self.lines if not self.places.is_built_in(line.address)]
-
-    def __repr__(self) -> str:
-        """The report that `optab profile` prints."""
-        from optab.profiling.rendering.report import plain_report  # Renderers import this module.
-
-        return plain_report(self)
-
-    def _repr_html_(self) -> str:
-        from optab.profiling.rendering.page import fragment
-
-        return fragment(self)

@@ -8,7 +8,7 @@ from simulator.process.process import Process
 from simulator.timing.cores import Core, load_core
 
 if TYPE_CHECKING:
-    from optab.profiling.layout.window import Window
+    from optab.profiling.window import Window
     from simulator.timing.timeline import Timeline
     from simulator.timing.timing import Account
 

@@ -14,7 +14,7 @@ from codegen.graph.sizes import Unknown, evaluate
 from codegen.graph.tensors import parse_type
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
-from codegen.machine.pointers import Pointer
+from codegen.machine.pointers import Pointer, to_constant, to_stack
 from common.errors import Error
 from simulator.timing.cores import load_core
 from tests.oracles import needs, run
@@ -41,8 +41,8 @@ class Program:
         self.parameters.insert(
             rng.choice([0, 9]), output := Parameter("out", parse_type("u64"), Register(Bank.GENERAL))
         )
-        code.stack(rng.choice([0, 5000, 250_000]))
-        self.scratch = code.stack(32)
+        to_stack(code, rng.choice([0, 5000, 250_000]))
+        self.scratch = to_stack(code, 32)
         self.values = {}
         self.generals = [self._new_general() for _ in range(rng.choice([4, 20, 40]))]
         self.vectors = [self._new_vector() for _ in range(rng.choice([6, 28, 50]))]
@@ -66,7 +66,7 @@ class Program:
 
     def _new_vector(self):
         data = self.random.randbytes(16)
-        register = self.code.define("ldr", Register(Bank.VECTOR).spelled("q#"), self.code.constant(data).at(0, 16))
+        register = self.code.define("ldr", Register(Bank.VECTOR).spelled("q#"), to_constant(self.code, data).at(0, 16))
         self.values[register] = np.frombuffer(data, np.uint32)
         return register
 
@@ -196,6 +196,6 @@ def test_go_functions_compute_what_was_built(tmp_path):
 
 def test_a_frame_past_the_limit_is_refused():
     code = Builder()
-    code.stack(256 << 10)
+    to_stack(code, 256 << 10)
     with pytest.raises(Error, match="256 KiB"):
         finish(code, "kernel", "a test", [], "gnu")

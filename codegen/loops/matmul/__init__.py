@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from codegen.emit.frames import STACK_LIMIT
 from codegen.graph.nodes import Node, matmuls_of
 from codegen.loops.matmul.epilogue import store_results
 from codegen.loops.matmul.packing import pack
@@ -11,8 +10,8 @@ from codegen.loops.matmul.product import Factor, Product, describe
 from codegen.loops.matmul.sums import Sums
 from codegen.loops.matmul.trips import OuterTile, Tile
 from codegen.loops.nests import nest, strips
-from codegen.machine.builder import Builder
-from codegen.machine.pointers import Pointer
+from codegen.machine.builder import STACK_LIMIT, Builder
+from codegen.machine.pointers import Pointer, to_stack
 from codegen.machine.vectors import Chunk
 from simulator.timing.cores import load_core
 
@@ -44,7 +43,7 @@ def _lower_tiled(code: Builder, product: Product) -> None:
     """Columns are outermost, so that a strip of the right factor stays in the cache while the rows pass over it."""
     room = min(_LARGEST_PANEL, STACK_LIMIT - _STACK_FOR_REGISTERS - code.stack_bytes)
     plan = Plan(product, code.core or load_core("simple"), room)
-    panel = code.stack(plan.panel_bytes(plan.width), "panel") if plan.packs else None
+    panel = to_stack(code, plan.panel_bytes(plan.width), "panel") if plan.packs else None
     left = plan.prefetching(product.left, product.rows.extent)
     with nest(code, product.batch, "matrices"):
         for columns in strips(code, product.columns, plan.width, "columns"):

@@ -12,7 +12,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from codegen.graph.tensors import DType
-from codegen.loops.matmul.trips import Side, Step, Value
+from codegen.loops.matmul.trips import Fragment, Side, Step
 
 VECTOR_REGISTERS = 31  # one is left for an epilogue's constant
 PIECE_BYTES = 8
@@ -23,7 +23,7 @@ _MOST_RIGHT_REGISTERS = 8
 _SHORTEST_STAGED = 16  # steps
 
 
-class Action(IntEnum):
+class Activity(IntEnum):
     """In the order that they take at one time: a fetch goes first, to pair with the step before."""
 
     FETCH = 0
@@ -35,12 +35,12 @@ class Action(IntEnum):
 
 class Event(NamedTuple):
     time: int
-    action: Action
-    value: Value
+    action: Activity
+    value: Fragment
     piece: int = 0  # which 64 bits of the value
 
 
-class _Window(NamedTuple):
+class _Interval(NamedTuple):
     """When a value can be put into its register: once the one before is dead, and before its own first use."""
 
     opens: int
@@ -51,7 +51,7 @@ class _Window(NamedTuple):
 class Trip:
     terms: int
     steps: Sequence[Step]
-    slots: Mapping[Value, tuple[Side, int]]  # values with the same slot take turns in one register
+    slots: Mapping[Fragment, tuple[Side, int]]  # values with the same slot take turns in one register
     events: Sequence[Event]  # in order
     staged: bool
 
@@ -70,18 +70,20 @@ def plan_trip(terms: int, steps: Sequence[Step], dtypes: Mapping[Side, DType], s
         events = _paired_moves(due, windows, pieces)
         events += _fetches(events, len(steps))
     else:
-        events = [Event(time, Action.LOAD, value) for value, time in due.items()]
+        events = [Event(time, Activity.LOAD, value) for value, time in due.items()]
     events += [
-        Event(max(time, windows[value].closes - _WIDEN_LEAD), Action.WIDEN, value)
+        Event(max(time, windows[value].closes - _WIDEN_LEAD), Activity.WIDEN, value)
         for value, time in due.items()
         if value in narrow
     ]
     return Trip(terms, steps, slots, _in_order(events), staged)
 
 
-def _assign_slots(steps: Sequence[Step], spare: int) -> tuple[dict[Value, tuple[Side, int]], dict[Value, _Window]]:
+def _assign_slots(
+    steps: Sequence[Step], spare: int
+) -> tuple[dict[Fragment, tuple[Side, int]], dict[Fragment, _Interval]]:
     """Each side's values go round a ring of registers, which comes full circle in a trip."""
-    uses: dict[Side, dict[Value, list[int]]] = {side: {} for side in Side}
+    uses: dict[Side, dict[Fragment, list[int]]] = {side: {} for side in Side}
     for time, step in enumerate(steps):
         for value in (step.left, step.right):
             uses[value.side].setdefault(value, []).append(time)
@@ -94,7 +96,7 @@ def _assign_slots(steps: Sequence[Step], spare: int) -> tuple[dict[Value, tuple[
         for index, value in enumerate(uses[side]):
             slots[value] = (side, index % size)
             last_use = times[index - size][-1] - (len(steps) if index < size else 0)
-            windows[value] = _Window(last_use + 1, times[index][0])
+            windows[value] = _Interval(last_use + 1, times[index][0])
     return slots, windows
 
 
@@ -112,7 +114,7 @@ def _largest(sizes: Sequence[int], limit: int) -> int:
 
 
 def _paired_moves(
-    due: Mapping[Value, int], windows: Mapping[Value, _Window], pieces: Mapping[Value, int]
+    due: Mapping[Fragment, int], windows: Mapping[Fragment, _Interval], pieces: Mapping[Fragment, int]
 ) -> list[Event]:
     """A move waits until it is due, and then takes along the most urgent one for another free register."""
     pending = [(value, piece) for value in sorted(due, key=due.__getitem__) for piece in range(pieces[value])]
@@ -120,11 +122,11 @@ def _paired_moves(
     while pending:
         value, piece = pending.pop(0)
         time = due[value]
-        moves.append(Event(time, Action.MOVE, value, piece))
+        moves.append(Event(time, Activity.MOVE, value, piece))
         partner = next((each for each in pending if each[0] != value and windows[each[0]].opens <= time), None)
         if partner:
             pending.remove(partner)
-            moves.append(Event(time, Action.MOVE, *partner))
+            moves.append(Event(time, Activity.MOVE, *partner))
     return moves
 
 
@@ -140,16 +142,16 @@ def _fetches(moves: Sequence[Event], period: int) -> list[Event]:
         taken.add(time % period)
         # A general register carries one piece at a time, from no further back than the previous trip.
         earliest = max(move.time + 1, 0) - period
-        fetches.insert(0, Event(max(time, earliest), Action.FETCH, move.value, move.piece))
+        fetches.insert(0, Event(max(time, earliest), Activity.FETCH, move.value, move.piece))
     return fetches
 
 
-def with_prefetches(trip: Trip, values: Sequence[Value]) -> Trip:
+def with_prefetches(trip: Trip, values: Sequence[Fragment]) -> Trip:
     """Adds a prefetch for each of `values`, beside steps that have no fetch, as far as there are any."""
-    fetching = {event.time % len(trip.steps) for event in trip.events if event.action is Action.FETCH}
+    fetching = {event.time % len(trip.steps) for event in trip.events if event.action is Activity.FETCH}
     idle = [time for time in range(1, len(trip.steps)) if time not in fetching] or [0]
     prefetches = [
-        Event(idle[index * len(idle) // len(values)], Action.PREFETCH, value) for index, value in enumerate(values)
+        Event(idle[index * len(idle) // len(values)], Activity.PREFETCH, value) for index, value in enumerate(values)
     ]
     return replace(trip, events=_in_order([*trip.events, *prefetches]))
 

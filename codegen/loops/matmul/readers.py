@@ -2,16 +2,17 @@
 
 from codegen.graph.sizes import Size
 from codegen.loops.matmul.product import Factor
-from codegen.loops.matmul.trips import Value
+from codegen.loops.matmul.trips import Fragment
+from codegen.machine.immediates import IMMEDIATE_LIMIT
 from codegen.machine.instructions import Operand
-from codegen.machine.pointers import IMMEDIATE_LIMIT, Pointer
+from codegen.machine.pointers import Pointer
 
 _LINE_BYTES = 64
 _PREFETCH_SCALE = 8  # of `prfm`'s offset
 _BYTES_AHEAD, _TERMS_AHEAD = 128, 8
 
 
-class Reader:
+class FactorReader:
     """If `by_terms`, each of the tile's lines has a pointer that streams along it. Otherwise they share one."""
 
     def __init__(self, factor: Factor, lines: int, by_terms: bool) -> None:
@@ -22,18 +23,18 @@ class Reader:
         for _ in range(1, lines if by_terms else 1):
             self.pointers.append(self.pointers[-1].fork(factor.line_stride))
 
-    def address(self, value: Value, skipped: int, width: int) -> Operand:
+    def address(self, value: Fragment, skipped: int, width: int) -> Operand:
         """For `width` bytes of `value`, after the first `skipped`."""
         pointer, offset = self._locate(value)
         return (pointer.stream if self.by_terms else pointer.at)(offset + skipped, width)
 
-    def wants_prefetch(self, value: Value) -> bool:
+    def wants_prefetch(self, value: Fragment) -> bool:
         """Whether `value` stands for a cache line that a later trip will need."""
         if not self.factor.prefetched:
             return False
         return value.term == 0 if self.by_terms else value.line * self.factor.dtype.size % _LINE_BYTES == 0
 
-    def prefetch(self, value: Value) -> None:
+    def prefetch(self, value: Fragment) -> None:
         """A hint, which does no harm past the end of the array."""
         pointer, offset = self._locate(value)
         distance = _BYTES_AHEAD if self.by_terms else offset + _TERMS_AHEAD * self.factor.term_stride - pointer.ahead
@@ -43,7 +44,7 @@ class Reader:
             address = Operand(pointer.register, "[x#, x#]", others=(pointer.code.integer_constant(distance),))
         pointer.code.consume("prfm", "pldl1keep", address, comment=self.name)
 
-    def _locate(self, value: Value) -> tuple[Pointer, Size]:
+    def _locate(self, value: Fragment) -> tuple[Pointer, Size]:
         offset = value.term * self.factor.term_stride
         if self.by_terms:
             return self.pointers[value.line], offset

@@ -8,15 +8,15 @@ from codegen.loops.matmul.arithmetic import add_across, multiply_add, widen, zer
 from codegen.loops.matmul.pipelining import (
     PIECE_BYTES,
     VECTOR_REGISTERS,
-    Action,
+    Activity,
     Event,
     Trip,
     plan_trip,
     with_prefetches,
 )
 from codegen.loops.matmul.product import Factor
-from codegen.loops.matmul.readers import Reader
-from codegen.loops.matmul.trips import DotTile, Side, Sum, Tile, Value
+from codegen.loops.matmul.readers import FactorReader
+from codegen.loops.matmul.trips import DotTile, Fragment, Side, Sum, Tile
 from codegen.loops.nests import Axis, strips
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
@@ -33,8 +33,8 @@ class Sums:
         self.tile = tile
         self.totals = {total: zero(code) for total in dict.fromkeys(step.total for step in tile.steps(tile.unroll))}
         self.readers = {
-            Side.LEFT: Reader(left, tile.rows, tile.left_by_terms),
-            Side.RIGHT: Reader(right, tile.columns, isinstance(tile, DotTile)),
+            Side.LEFT: FactorReader(left, tile.rows, tile.left_by_terms),
+            Side.RIGHT: FactorReader(right, tile.columns, isinstance(tile, DotTile)),
         }
 
     def add(self, terms: Size, may_stage: bool) -> None:
@@ -66,7 +66,7 @@ class Sums:
         dtypes = {side: reader.factor.dtype for side, reader in self.readers.items()}
         return plan_trip(terms, self.tile.steps(terms), dtypes, VECTOR_REGISTERS - len(self.totals), may_stage)
 
-    def _to_prefetch(self, trip: Trip) -> list[Value]:
+    def _to_prefetch(self, trip: Trip) -> list[Fragment]:
         return [value for value in trip.slots if self.readers[value.side].wants_prefetch(value)]
 
     def _add_pipelined(self, trip: Trip, terms: Size) -> None:
@@ -81,7 +81,7 @@ class Sums:
             with self.code.loop(terms - trip.terms, f"{terms} terms, {trip.terms} at a time", trip.terms):
                 writer.write(own, early)
                 self._advance(trip.terms)
-            writer.write([event for event in own if event.action is not Action.PREFETCH])
+            writer.write([event for event in own if event.action is not Activity.PREFETCH])
             self._advance(trip.terms)
 
     @contextmanager
@@ -125,11 +125,11 @@ class _TripWriter:
                 for event in trip.events
                 if event.action is action and (event.time < 0) == before
             }
-            for action, before in ((Action.FETCH, True), (Action.MOVE, False))
+            for action, before in ((Activity.FETCH, True), (Activity.MOVE, False))
         )
         # Only the pieces that pass from one trip to the next need the same general register each time.
         self.carriers = {piece: Register(Bank.GENERAL) for piece in early & own}
-        self.fetched: dict[tuple[Value, int], Register] = {}
+        self.fetched: dict[tuple[Fragment, int], Register] = {}
 
     def write(self, events: Sequence[Event], following: Sequence[Event] = (), *, with_steps: bool = True) -> None:
         """`following` has events of the next trip, which are to happen during this one."""
@@ -157,19 +157,19 @@ class _TripWriter:
         chunk = Chunk(reader.factor.dtype, 0, value.lanes)
         piece = (event.value, event.piece)
         match event.action:
-            case Action.LOAD:
+            case Activity.LOAD:
                 code.define("ldr", chunk.whole(register), reader.address(value, 0, chunk.width), comment=reader.name)
-            case Action.FETCH:
+            case Activity.FETCH:
                 width = min(chunk.width, PIECE_BYTES)
                 mnemonic, spelling = _FETCHES[width]
                 carrier = self.fetched[piece] = self.carriers.get(piece) or Register(Bank.GENERAL)
                 address = reader.address(value, event.piece * PIECE_BYTES, width)
                 code.define(mnemonic, carrier.spelled(spelling), address, comment=reader.name)
-            case Action.MOVE if event.piece:
+            case Activity.MOVE if event.piece:
                 code.update("ins", register.spelled("v#.d[1]"), self.fetched[piece].x)
-            case Action.MOVE:
+            case Activity.MOVE:
                 code.define("fmov", register.spelled("d#"), self.fetched[piece].x)
-            case Action.WIDEN:
+            case Activity.WIDEN:
                 widen(code, chunk, register)
-            case Action.PREFETCH:
+            case Activity.PREFETCH:
                 reader.prefetch(value)

@@ -13,7 +13,7 @@ class Side(Enum):
     RIGHT = "right"
 
 
-class Value(NamedTuple):
+class Fragment(NamedTuple):
     """`lanes` elements that adjoin in memory and share a register, from term `term` of line `line`."""
 
     side: Side
@@ -35,8 +35,8 @@ class Step(NamedTuple):
     """total += right * left[lane], or lane by lane if `lane` is None."""
 
     total: Sum
-    left: Value
-    right: Value
+    left: Fragment
+    right: Fragment
     lane: int | None
 
 
@@ -57,11 +57,11 @@ class OuterTile:
         steps = []
         for term in range(terms):
             for chunk in self.column_chunks:
-                right = Value(Side.RIGHT, chunk.start, term, chunk.lanes)
+                right = Fragment(Side.RIGHT, chunk.start, term, chunk.lanes)
                 for row in range(self.rows):
                     span, lane = spans[term if self.left_by_terms else row]
                     start = (row, span.start) if self.left_by_terms else (span.start, term)
-                    left = Value(Side.LEFT, *start, span.lanes)
+                    left = Fragment(Side.LEFT, *start, span.lanes)
                     steps.append(Step(Sum(row, chunk.start, chunk.lanes), left, right, lane))
         return steps
 
@@ -87,8 +87,8 @@ class DotTile:
         return [
             Step(
                 Sum(row, column, full_lanes(self.dtype), index % self.ways),
-                Value(Side.LEFT, row, span.start, span.lanes),
-                Value(Side.RIGHT, column, span.start, span.lanes),
+                Fragment(Side.LEFT, row, span.start, span.lanes),
+                Fragment(Side.RIGHT, column, span.start, span.lanes),
                 None,
             )
             for index, span in enumerate(chunks(self.dtype, terms))

@@ -4,7 +4,7 @@ from binascii import hexlify
 from collections.abc import Callable
 from functools import partial
 
-from optab.debugging.debuggee import KILLED, Debuggee, Stop
+from optab.debugging.debuggee import KILLED, Debuggee, StopReason
 from optab.debugging.gdb.commands import Command, always, dispatch
 from optab.debugging.gdb.documents import DocumentPackets
 from optab.debugging.gdb.packets import MALFORMED, PACKET_SIZE, Notice, PacketReader, frame
@@ -116,7 +116,7 @@ class Stub:
         self.running = True
         return self._report(self._debuggee.step()) if steps else None
 
-    def _report(self, stop: Stop) -> bytes:
+    def _report(self, stop: StopReason) -> bytes:
         if stop.status is not None:
             reply = b"W%02x" % stop.status
             self._finish(stop.status, reply)

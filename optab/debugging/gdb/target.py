@@ -18,7 +18,7 @@ def signal_of(fault: Fault) -> int:
     return _SIGNALS_BY_STATUS.get(fault.status, _UNKNOWN_SIGNAL)
 
 
-class Register(NamedTuple):
+class RegisterDescription(NamedTuple):
     name: str
     size: int
     type: str
@@ -38,15 +38,18 @@ class Register(NamedTuple):
 
 
 _CORE = (
-    *(Register(registers.name(number), 8, "int", number) for number in range(registers.STACK)),
-    Register("sp", 8, "data_ptr", registers.STACK),
-    Register("pc", 8, "code_ptr", None),
-    Register("cpsr", 4, "cpsr_flags", registers.NZCV, shift=28),
+    *(RegisterDescription(registers.name(number), 8, "int", number) for number in range(registers.STACK)),
+    RegisterDescription("sp", 8, "data_ptr", registers.STACK),
+    RegisterDescription("pc", 8, "code_ptr", None),
+    RegisterDescription("cpsr", 4, "cpsr_flags", registers.NZCV, shift=28),
 )
 _FPU = (
-    *(Register(registers.name(number), 16, "vector", number) for number in range(registers.V0, registers.NZCV)),
-    Register("fpsr", 4, "int", registers.FPSR, writable=FPSR_BITS),
-    Register("fpcr", 4, "int", registers.FPCR, writable=FPCR_BITS),
+    *(
+        RegisterDescription(registers.name(number), 16, "vector", number)
+        for number in range(registers.V0, registers.NZCV)
+    ),
+    RegisterDescription("fpsr", 4, "int", registers.FPSR, writable=FPSR_BITS),
+    RegisterDescription("fpcr", 4, "int", registers.FPCR, writable=FPCR_BITS),
 )
 REGISTERS = _CORE + _FPU  # In GDB's numbering.
 
@@ -61,7 +64,7 @@ def description() -> bytes:
     return f"{head}<target><architecture>aarch64</architecture>{core}{fpu}</target>".encode()
 
 
-def _feature(name: str, types: str, members: tuple[Register, ...]) -> str:
+def _feature(name: str, types: str, members: tuple[RegisterDescription, ...]) -> str:
     listed = "".join(f'<reg name="{each.name}" bitsize="{8 * each.size}" type="{each.type}"/>' for each in members)
     return f'<feature name="org.gnu.gdb.aarch64.{name}">{types}{listed}</feature>'
 

@@ -1,1 +1,1 @@
-"""Finds a run's functions and loops, and makes its profile."""
+"""Finds a run's functions and loops."""

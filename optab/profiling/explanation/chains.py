@@ -9,7 +9,7 @@ from simulator.timing.timeline import Observed, Timeline
 _WATCHED = 200  # instructions
 
 
-class Link(NamedTuple):
+class Dependence(NamedTuple):
     """Where what is waited for is no register but a store's data, `register` and `producer` are None."""
 
     register: int | None
@@ -18,10 +18,10 @@ class Link(NamedTuple):
     carried: bool  # whether the producer needs, in turn, an earlier result of the instruction that waits
 
 
-def awaited_link(timeline: Timeline, pc: int) -> Link | None:
+def awaited_link(timeline: Timeline, pc: int) -> Dependence | None:
     """None if the instruction was not seen to wait for an operand."""
-    stretch = timeline.around(pc, _WATCHED)
-    waits = [(each, cycles) for each in stretch if each.pc == pc and (cycles := _operand_cycles(each))]
+    observed = timeline.around(pc, _WATCHED)
+    waits = [(each, cycles) for each in observed if each.pc == pc and (cycles := _operand_cycles(each))]
     cycles_by_input: Counter[tuple[int, int] | None] = Counter()
     for each, cycles in waits:
         cycles_by_input[(each.awaited.register, each.awaited.pc) if each.awaited else None] += cycles
@@ -29,19 +29,19 @@ def awaited_link(timeline: Timeline, pc: int) -> Link | None:
         return None
     commonest, always = cycles_by_input.most_common(1)[0][0], len(cycles_by_input) == 1
     if commonest is None:
-        return Link(None, None, always, False) if any(each.awaits_store for each, _ in waits) else None
+        return Dependence(None, None, always, False) if any(each.awaits_store for each, _ in waits) else None
     last = [each.awaited for each, _ in waits if each.awaited and each.awaited.pc == commonest[1]][-1]
-    return Link(*commonest, always, _depends_on(stretch, last.index, last.pc, pc))
+    return Dependence(*commonest, always, _depends_on(observed, last.index, last.pc, pc))
 
 
 def _operand_cycles(observed: Observed) -> int:
     return sum(stall.cycles for stall in observed.stalls if stall.cause == "operand")
 
 
-def _depends_on(stretch: Sequence[Observed], index: int, producer: int, pc: int) -> bool:
+def _depends_on(observed: Sequence[Observed], index: int, producer: int, pc: int) -> bool:
     """Whether the execution of `producer` with this index is one of `pc`, or needs the result of one."""
     needed, addresses = {index}, {producer}
-    for each in reversed(stretch):
+    for each in reversed(observed):
         if each.index in needed:
             needed.update(source.index for source in each.inputs)
             addresses.update(source.pc for source in each.inputs)

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from common.errors import plural
 from isa.effects import effects
-from optab.profiling.explanation.chains import Link, awaited_link
+from optab.profiling.explanation.chains import Dependence, awaited_link
 from optab.profiling.explanation.pipes import busy_shares
 from optab.profiling.explanation.suspects import Suspect, scopes_of, suspects
-from optab.profiling.places import Places
-from optab.profiling.profile import Finding, Line, Loop
-from optab.profiling.spelling import register_in
-from optab.profiling.wording import counted, percent
-from optab.result import Result
+from optab.profiling.profile import Finding, Line, Loop, Totals
+from optab.profiling.text.places import Places
+from optab.profiling.text.spelling import register_in
+from optab.profiling.text.wording import counted, percent
 from simulator.execution.steps import prepare
 from simulator.timing.cores import Core
 from simulator.timing.timeline import Timeline
@@ -50,13 +49,13 @@ class Diagnosis:
         self,
         core: Core,
         timeline: Timeline,
-        result: Result,
+        totals: Totals,
         lines: Mapping[int, Line],
         loops: Sequence[Loop],
         places: Places,
     ) -> None:
         self._core, self._timeline, self._places = core, timeline, places
-        self._caches, self._cycles = result.caches, result.cycles or 0
+        self._caches, self._cycles = totals.caches, totals.cycles or 0
         self._longest_miss = sum(cache.miss for level, cache in core.caches.items() if level != "l1d")
         self._lines = lines
         self._own = [line for line in lines.values() if not places.is_built_in(line.address)]
@@ -125,7 +124,7 @@ class Diagnosis:
         hint = "carried" if link.carried else "chain" if self._core.out_of_order else in_order_hint
         return Reason(words, hint, (link.producer,))
 
-    def _input(self, line: Line, link: Link) -> str:
+    def _input(self, line: Line, link: Dependence) -> str:
         if link.register is None or link.producer is None:
             return "the data of an earlier store"
         register = register_in(self._places.instruction(line.address, line.word), link.register)

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from common.image import RUNTIME_FILE
-from optab.profiling.layout.window import Stretch
+from optab.profiling.layout.excerpt import Excerpt
 from optab.profiling.profile import Line, Profile
-from optab.profiling.spelling import register_in
+from optab.profiling.text.spelling import register_in
 from simulator.timing.timeline import Input, Observed
 
 # What an instruction can be doing in a cycle: its mark, and the legend's words.
@@ -33,7 +33,7 @@ class Phase(NamedTuple):
     end: int
 
 
-class Lane(NamedTuple):
+class Swimlane(NamedTuple):
     observed: Observed
     place: str
     text: str
@@ -43,18 +43,18 @@ class Lane(NamedTuple):
     opens_iteration: bool
 
 
-def lanes_of(profile: Profile, stretch: Stretch) -> list[Lane]:
+def lanes_of(profile: Profile, excerpt: Excerpt) -> list[Swimlane]:
     lines = {line.address: line for line in profile.lines}
-    writers = [value.pc for each in stretch.instructions for value in each.inputs]
-    places = _places([lines[pc] for pc in [each.pc for each in stretch.instructions] + writers])
+    writers = [value.pc for each in excerpt.instructions for value in each.inputs]
+    places = _places([lines[pc] for pc in [each.pc for each in excerpt.instructions] + writers])
     lanes = []
-    for number, observed in enumerate(stretch.instructions):
+    for number, observed in enumerate(excerpt.instructions):
         text = profile.places.instruction(observed.pc, lines[observed.pc].word)
         inputs = {each: _input(each, text, places[each.pc]) for each in observed.inputs}
         note = _note(observed, inputs.get(observed.awaited) if observed.awaited else None)
-        opens = number > 0 and number == stretch.period
+        opens = number > 0 and number == excerpt.period
         lanes.append(
-            Lane(
+            Swimlane(
                 observed,
                 places[observed.pc].removeprefix("line "),
                 text,
@@ -67,7 +67,7 @@ def lanes_of(profile: Profile, stretch: Stretch) -> list[Lane]:
     return lanes
 
 
-def columns_of(lanes: Sequence[Lane], longest: int) -> list[range]:
+def columns_of(lanes: Sequence[Swimlane], longest: int) -> list[range]:
     """The cycles of each column. More than `longest` in which no lane changes are folded into one."""
     changes = sorted({cycle for lane in lanes for phase in lane.phases for cycle in (phase.start, phase.end)})
     columns = []
@@ -88,7 +88,7 @@ def ticks_of(columns: Sequence[range], origin: int) -> dict[int, int]:
     return ticks
 
 
-def states_in(lanes: Sequence[Lane]) -> list[str]:
+def states_in(lanes: Sequence[Swimlane]) -> list[str]:
     used = {phase.state for lane in lanes for phase in lane.phases}
     return [state for state in STATES if state in used]
 

@@ -8,9 +8,9 @@ from os.path import basename
 
 from common.characters import masked
 from common.image import SourceLine
-from optab.profiling.places import Places, outermost
-from optab.profiling.profile import Line, Loop, Row, total
-from optab.profiling.spelling import split_labels, statement
+from optab.profiling.profile import Line, ListingLine, Loop, total
+from optab.profiling.text.places import Places, outermost
+from optab.profiling.text.spelling import split_labels, statement
 
 _LONGEST_WHOLE = 60  # rows
 _MOST_HOT = 40
@@ -21,7 +21,7 @@ _WHOLE_LOOPS = ((32, 0.1), (160, 0.6))  # A loop of up to so many rows is shown 
 
 def listing(
     lines: Sequence[Line], loops: Sequence[Loop], sources: Mapping[int, SourceLine], places: Places
-) -> Iterator[Row]:
+) -> Iterator[ListingLine]:
     """The built-in runtime has no rows: it is not the user's to change."""
     groups = _by_source_line([line for line in lines if not places.is_built_in(line.address)], sources)
     shown = set(range(len(groups))) if len(groups) <= _LONGEST_WHOLE else _hot(groups, loops)
@@ -36,11 +36,11 @@ def listing(
         last_caller = caller
 
 
-def _row(group: Sequence[Line], source: SourceLine | None, places: Places) -> Row:
+def _row(group: Sequence[Line], source: SourceLine | None, places: Places) -> ListingLine:
     first = group[0]
     labels, text = split_labels(_plain(source.text)) if source else ("", places.disassembly(first.address, first.word))
     label = labels.removesuffix(":") or (places.symbol(first.address) if first.address in places.symbols else "")
-    return Row(
+    return ListingLine(
         breakdown=total(group),
         addresses=tuple(line.address for line in group),
         file=outermost(source).file if source else None,

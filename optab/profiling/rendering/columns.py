@@ -18,7 +18,7 @@ class Cell(NamedTuple):
     left: bool = False  # Figures go to the right.
 
 
-class Entry(NamedTuple):
+class TableLine(NamedTuple):
     """A table's row. One with no cells is a heading or a remark, in the last column."""
 
     cells: Sequence[Cell]
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     dim: bool = False
 
 
-def table(entries: Sequence[Entry]) -> Iterator[str]:
+def table(entries: Sequence[TableLine]) -> Iterator[str]:
     columns = zip(*(entry.cells for entry in entries if entry.cells), strict=True)
     widths = [max(width_of(cell.text) for cell in column) for column in columns]
     room = WIDTH - sum(widths) - len(_GAP) * len(widths)

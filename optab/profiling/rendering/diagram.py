@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
 
-from optab.profiling.layout.lanes import SHORTEST_FOLD, STATES, Lane, columns_of, lanes_of, states_in, ticks_of
-from optab.profiling.layout.window import Window, choose
+from optab.profiling.layout.excerpt import choose
+from optab.profiling.layout.lanes import SHORTEST_FOLD, STATES, Swimlane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
 from optab.profiling.rendering.columns import CAUSE_COLOURS, WIDTH, Cell, fitted, padded, paragraph, width_of
+from optab.profiling.window import Window
 
 _WIDEST_TEXT, _WIDEST_NOTE = 28, 18
 _LONGEST_UNFOLDED = 10  # cycles
@@ -18,11 +19,11 @@ _COLOURS = CAUSE_COLOURS | {"issue": "green", "execute": "green"}
 
 def diagram(profile: Profile, window: Window | None = None) -> Iterator[str]:
     """With a caption and a legend, in 80 columns."""
-    stretch = choose(profile, window)
+    excerpt = choose(profile, window)
     yield ""
-    yield from (style(row, bold=True) for row in paragraph(f"Pipeline on {profile.core}: {stretch.caption}."))
-    if lanes := lanes_of(profile, stretch):
-        sheet = _Sheet(lanes, stretch.origin)
+    yield from (style(row, bold=True) for row in paragraph(f"Pipeline on {profile.core}: {excerpt.caption}."))
+    if lanes := lanes_of(profile, excerpt):
+        sheet = _Sheet(lanes, excerpt.origin)
         for page in sheet.pages():
             yield ""
             yield from sheet.draw(page)
@@ -33,7 +34,7 @@ def diagram(profile: Profile, window: Window | None = None) -> Iterator[str]:
 class _Sheet:
     """Shares the width among places, instructions, cycles and notes."""
 
-    def __init__(self, lanes: list[Lane], origin: int) -> None:
+    def __init__(self, lanes: list[Swimlane], origin: int) -> None:
         self._lanes = lanes
         self._origin = origin
         self._place_width = max(len(lane.place) for lane in lanes)
@@ -43,9 +44,9 @@ class _Sheet:
         self._room = WIDTH - self._margin - 1 - self._note_width
         self.folded = False
 
-    def pages(self) -> Iterator[list[Lane]]:
+    def pages(self) -> Iterator[list[Swimlane]]:
         """As many lanes at a time as fit. Each page starts again at the left."""
-        page: list[Lane] = []
+        page: list[Swimlane] = []
         for lane in self._lanes:
             too_wide = len(columns_of([*page, lane], _LONGEST_UNFOLDED)) > self._room
             if page and (too_wide or len(page) == _PAGE_LANES):
@@ -54,7 +55,7 @@ class _Sheet:
             page.append(lane)
         yield page
 
-    def draw(self, page: list[Lane]) -> Iterator[str]:
+    def draw(self, page: list[Swimlane]) -> Iterator[str]:
         columns = columns_of(page, _LONGEST_UNFOLDED)
         if len(columns) > self._room:
             columns = columns_of(page, SHORTEST_FOLD - 1)[: self._room]
@@ -77,7 +78,7 @@ class _Sheet:
         return ruler if self._margin + len(ruler) <= WIDTH else ruler.rpartition(" ")[0]
 
 
-def _mark(lane: Lane, column: range, ticked: bool) -> str:
+def _mark(lane: Swimlane, column: range, ticked: bool) -> str:
     state = next((phase.state for phase in lane.phases if phase.start <= column.start < phase.end), None)
     if state is None:
         return style(".", dim=True) if ticked else " "
@@ -93,7 +94,7 @@ def _cut(text: str, width: int) -> str:
     return fitted(text if width_of(text) <= width else text.replace(", ", ","), width)
 
 
-def _legend(lanes: Sequence[Lane], folded: bool) -> list[str]:
+def _legend(lanes: Sequence[Swimlane], folded: bool) -> list[str]:
     entries = [f"{_styled(STATES[state][0], state)} {STATES[state][1]}" for state in states_in(lanes)]
     rows = entries[:1]
     for entry in entries[1:] + [f"{_FOLD} cycles left out"] * folded:

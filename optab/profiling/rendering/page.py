@@ -12,9 +12,10 @@ import jinja2
 from jinja2.bccache import Bucket
 
 from common.characters import masked
-from optab.profiling.layout.lanes import STATES, Lane, columns_of, lanes_of, states_in, ticks_of
-from optab.profiling.layout.window import Window, choose
+from optab.profiling.layout.excerpt import choose
+from optab.profiling.layout.lanes import STATES, Swimlane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
+from optab.profiling.window import Window
 from simulator.native import disk_cache
 
 _LONGEST_UNFOLDED = 16  # cycles
@@ -40,7 +41,7 @@ class _Track(NamedTuple):
     """A lane on the page, with the numbers of the lanes that it reads from and of those that read it."""
 
     number: int
-    lane: Lane
+    lane: Swimlane
     bars: list[_Bar]
     sources: list[int]
     readers: list[int]
@@ -113,14 +114,14 @@ def _percent(share: float) -> str:
 
 
 def _diagram(profile: Profile, window: Window | None) -> _Diagram:
-    stretch = choose(profile, window)
-    lanes = lanes_of(profile, stretch)
+    excerpt = choose(profile, window)
+    lanes = lanes_of(profile, excerpt)
     starts = range(0, len(lanes), _LANES_IN_A_TABLE)
-    tables = [_table(lanes, slice(start, start + _LANES_IN_A_TABLE), stretch.origin) for start in starts]
-    return _Diagram(stretch.caption, stretch.origin, tables, states_in(lanes))
+    tables = [_table(lanes, slice(start, start + _LANES_IN_A_TABLE), excerpt.origin) for start in starts]
+    return _Diagram(excerpt.caption, excerpt.origin, tables, states_in(lanes))
 
 
-def _table(lanes: list[Lane], part: slice, origin: int) -> _Table:
+def _table(lanes: list[Swimlane], part: slice, origin: int) -> _Table:
     columns = columns_of(lanes[part], _LONGEST_UNFOLDED)
     column_of = {column.start: at for at, column in enumerate(columns, 1)} | {columns[-1].stop: len(columns) + 1}
     sources = _sources(lanes)
@@ -138,6 +139,6 @@ def _table(lanes: list[Lane], part: slice, origin: int) -> _Table:
     return _Table(len(columns), ticks, folds, tracks)
 
 
-def _sources(lanes: list[Lane]) -> list[list[int]]:
+def _sources(lanes: list[Swimlane]) -> list[list[int]]:
     first = lanes[0].observed.index
     return [sorted({each.index - first for each in lane.observed.inputs if each.index >= first}) for lane in lanes]

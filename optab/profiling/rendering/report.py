@@ -8,9 +8,9 @@ from click import style, unstyle
 
 from common.characters import masked
 from isa.codec import text_or_inst
-from optab.profiling.profile import Profile, Row, Spent, total
-from optab.profiling.rendering.columns import CAUSE_COLOURS, WIDTH, Cell, Entry, fitted, paragraph, table
-from optab.profiling.wording import rounded
+from optab.profiling.profile import ListingLine, Profile, Spent, total
+from optab.profiling.rendering.columns import CAUSE_COLOURS, WIDTH, Cell, TableLine, fitted, paragraph, table
+from optab.profiling.text.wording import rounded
 
 _MOST_IN_SUMMARY, _MOST_IN_LISTING = 5, 3  # cores side by side
 _WIDEST_NAME = 11
@@ -55,11 +55,11 @@ def conclusions(profiles: Sequence[Profile]) -> Iterator[str]:
 def _summary(profiles: Sequence[Profile]) -> Iterator[str]:
     """A column for each core. A cause or a cache that cost nothing is left out."""
     shown = [_summary_column(profile, with_shares=len(profiles) <= _MOST_IN_LISTING) for profile in profiles]
-    entries = [Entry([Cell(""), *(Cell(_name(profile)) for profile in profiles)], "", bold=True)]
+    entries = [TableLine([Cell(""), *(Cell(_name(profile)) for profile in profiles)], "", bold=True)]
     for label in dict.fromkeys(label for column in sorted(shown, key=len, reverse=True) for label in column):
         heading = Cell(label, CAUSE_COLOURS.get(label.strip()), left=True)
         if any(column.get(label) for column in shown):
-            entries.append(Entry([heading, *(Cell(column.get(label, "")) for column in shown)], ""))
+            entries.append(TableLine([heading, *(Cell(column.get(label, "")) for column in shown)], ""))
     return table(entries)
 
 
@@ -103,37 +103,41 @@ class _Columns:
         self._named = named
         self._lines = {id(profile): {line.address: line for line in profile.lines} for profile in profiles}
 
-    def listing(self) -> list[Entry]:
+    def listing(self) -> list[TableLine]:
         rows = self._rows
         place = Cell("line" if any(row.file for row in rows) else "address")
-        entries = [Entry([Cell("count"), *self._headings(), place], "", bold=True)]
+        entries = [TableLine([Cell("count"), *self._headings(), place], "", bold=True)]
         heading, last = None, None
         for row in rows:
             entries += self._gap(last, row)
             last = row
             if heading != (heading := (row.function, row.file)):
                 file = f" in {masked(basename(row.file))}" if row.file else ""
-                entries.append(Entry([], row.function + file, bold=True))
+                entries.append(TableLine([], row.function + file, bold=True))
             entries += self._row(row)
         return entries + self._gap(last, None) if rows else []
 
-    def _gap(self, above: Row | None, below: Row | None) -> list[Entry]:
+    def _gap(self, above: ListingLine | None, below: ListingLine | None) -> list[TableLine]:
         left_out = self._first.left_out(above, below)
-        return [Entry([], f"({left_out:,} not shown)", dim=True)] if left_out else []
+        return [TableLine([], f"({left_out:,} not shown)", dim=True)] if left_out else []
 
-    def _row(self, row: Row) -> Iterator[Entry]:
+    def _row(self, row: ListingLine) -> Iterator[TableLine]:
         margin = "|" * row.depth + " " * (self._deepest - row.depth)
         for remark in filter(None, (row.label and f"{row.label}:", row.expansion)):
-            yield Entry([], f"{margin} {remark}", dim=True)
-        yield Entry([Cell(_number(row.count)), *self._spent(row.addresses), Cell(row.place)], f"{margin}  {row.text}")
+            yield TableLine([], f"{margin} {remark}", dim=True)
+        yield TableLine(
+            [Cell(_number(row.count)), *self._spent(row.addresses), Cell(row.place)], f"{margin}  {row.text}"
+        )
         words = [self._lines[id(self._first)][pc] for pc in row.addresses]
         if 1 < len({line.word for line in words}) <= len(words) <= _MOST_WORDS_SHOWN and self._matters(row.addresses):
             for line in words:
                 cells = [Cell(_number(line.count)), *self._spent([line.address], coloured=False), Cell("")]
-                yield Entry(cells, f"{margin}   = {text_or_inst(line.word)}", dim=True)
+                yield TableLine(cells, f"{margin}   = {text_or_inst(line.word)}", dim=True)
 
-    def functions(self) -> list[Entry]:
-        entries = [Entry([Cell("calls"), Cell("instructions"), *self._headings(stalls=False)], "function", bold=True)]
+    def functions(self) -> list[TableLine]:
+        entries = [
+            TableLine([Cell("calls"), Cell("instructions"), *self._headings(stalls=False)], "function", bold=True)
+        ]
         addresses: dict[str, list[int]] = {function.name: [] for function in self._first.functions}
         for line in self._first.lines:
             addresses[line.function].append(line.address)
@@ -141,14 +145,14 @@ class _Columns:
         for function in functions[:_MOST_TOTALS]:
             if len(functions) <= _MOST_TOTALS or self._matters(addresses[function.name], _LEAST_TOTAL):
                 counts = [Cell(_number(function.calls)), Cell(_number(function.instructions))]
-                entries.append(Entry(counts + self._spent(addresses[function.name], stalls=False), function.name))
+                entries.append(TableLine(counts + self._spent(addresses[function.name], stalls=False), function.name))
         return _with_rest(entries, len(functions))
 
-    def loops(self) -> list[Entry]:
+    def loops(self) -> list[TableLine]:
         loops, alone = self._first.loops, len(self._timed) == 1 and not self._named
         each = [Cell("cycles each" if alone else _name(profile)) for profile in self._timed] or [Cell("instructions")]
         title = "loop" if alone else "cycles an iteration of" if self._timed else "an iteration of"
-        entries = [Entry([Cell("iterations"), *each, *(self._headings() if alone else ())], title, bold=True)]
+        entries = [TableLine([Cell("iterations"), *each, *(self._headings() if alone else ())], title, bold=True)]
         marked = False
         for loop in loops:
             addresses = list(loop.addresses)
@@ -157,12 +161,12 @@ class _Columns:
                 cells = [Cell(_number(loop.iterations)), *(Cell(rounded(part / loop.iterations)) for part in spent)]
                 place = "  " * (loop.depth - 1) + loop.place + _CALLS * loop.makes_calls
                 name = place + f" of {loop.function}" * (loop.depth == 1)
-                entries.append(Entry(cells + (self._spent(addresses) if alone else []), name))
+                entries.append(TableLine(cells + (self._spent(addresses) if alone else []), name))
                 marked |= loop.makes_calls
-        return _with_rest(entries, len(loops)) + [Entry([], f"{_CALLS} without its calls", dim=True)] * marked
+        return _with_rest(entries, len(loops)) + [TableLine([], f"{_CALLS} without its calls", dim=True)] * marked
 
     @cached_property
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[ListingLine]:
         """Those that are hot on any core."""
         rows = {row.addresses[0]: row for profile in self._profiles for row in profile.listing}
         return [rows[pc] for pc in sorted(rows)]
@@ -204,9 +208,9 @@ class _Columns:
         return any(self._sum(profile, addresses).cycles >= share * (profile.cycles or 0) for profile in self._timed)
 
 
-def _with_rest(entries: list[Entry], count: int) -> list[Entry]:
+def _with_rest(entries: list[TableLine], count: int) -> list[TableLine]:
     left_out = count - (len(entries) - 1)
-    return [*entries, *[Entry([], f"(and {left_out:,} more)", dim=True)] * bool(left_out)] if count else []
+    return [*entries, *[TableLine([], f"(and {left_out:,} more)", dim=True)] * bool(left_out)] if count else []
 
 
 def _name(profile: Profile) -> str:

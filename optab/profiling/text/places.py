@@ -7,7 +7,7 @@ from assembler.text.diagnostics import ExpandedLine
 from common.characters import masked
 from common.image import RUNTIME_FILE, Image, SourceLine
 from isa.codec import text_or_inst
-from optab.profiling.spelling import statement
+from optab.profiling.text.spelling import statement
 from simulator.execution.steps import prepare
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from assembler.disassembler import disassemble
+from assembler.gnu.disassembler import disassemble
 from assembler.objects import Object, Section
 from assembler.source import assemble_source
 from common.image import RUNTIME_FILE

@@ -1,20 +1,16 @@
 """Code to GNU text that assembles back to the same bytes."""
 
 import re
-import struct
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from assembler.gnu.registers import REGISTERS
-from assembler.link.relocations import field_kind
+from assembler.relocations import field_kind
+from assembler.words import names_by_offset, words_of
 from isa import codec
 
 _TARGET = re.compile(r"(?<= )\.([-+][0-9]+)$")
 _LABEL = re.compile(r"(?![vV][0-9]+\.)[A-Za-z_][\w.$]*", re.ASCII)
-
-
-def words_of(code: bytes) -> tuple[int, ...]:
-    return struct.unpack_from(f"<{len(code) // 4}I", code)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -31,15 +27,6 @@ def disassemble(code: bytes) -> list[str]:
     if rest := code[4 * len(lines) :]:
         lines.append(".byte " + ", ".join(f"{byte:#04x}" for byte in rest))
     return lines
-
-
-def names_by_offset(code: bytes, start: int, symbols: Mapping[str, int]) -> dict[int, list[str]]:
-    """Those of `symbols` that fall on a word."""
-    names: dict[int, list[str]] = {}
-    for name, address in symbols.items():
-        if address - start in range(0, len(code) - 3, 4):
-            names.setdefault(address - start, []).append(name)
-    return names
 
 
 def labelled_source(code: bytes, start: int, symbols: Mapping[str, int]) -> Iterator[str]:

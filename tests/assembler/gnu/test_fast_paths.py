@@ -8,7 +8,8 @@ import pytest
 import optab
 from assembler.gnu.plain import plain_code
 from assembler.gnu.runs import Runs
-from assembler.objects import Section, code_of
+from assembler.objects import Section
+from assembler.words import code_of
 from isa.codec import encode, render
 from isa.forms import forms_of
 from isa.table import ROWS

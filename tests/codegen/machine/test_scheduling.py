@@ -11,7 +11,7 @@ from codegen.emit.frames import Parameter
 from codegen.graph.tensors import parse_type
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
-from codegen.machine.pointers import Pointer
+from codegen.machine.pointers import Pointer, to_stack
 from simulator.timing.cores import load_core
 
 A53 = load_core("cortex-a53")
@@ -56,7 +56,7 @@ def test_what_the_core_file_makes_slow_starts_first(slow, fast):
     one = code.vector_constant(np.float32(1).tobytes()).spelled("s#")
     for mnemonic in (fast, slow):
         result = code.define(mnemonic, Register(Bank.VECTOR).spelled("s#"), one, one)
-        code.consume("str", result.spelled("s#"), code.stack(4).at(0, 4))
+        code.consume("str", result.spelled("s#"), to_stack(code, 4).at(0, 4))
     source = finish(code, "kernel", "a test", [], "gnu")
     assert source.index(slow) < source.index(fast)
 

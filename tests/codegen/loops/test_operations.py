@@ -10,9 +10,11 @@ import optab
 from codegen.backend import finish
 from codegen.compiler import compile_expression
 from codegen.emit.frames import Parameter
+from codegen.graph import signatures
 from codegen.graph.nodes import Elementwise, Input, constant_of
 from codegen.graph.rewrites import rules_for
 from codegen.graph.tensors import DTYPES
+from codegen.loops.operations import complexes, floats, integers
 from codegen.loops.operations.evaluator import Evaluator
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
@@ -258,3 +260,9 @@ def test_short_rows(name, other, target):
     a, b = (rng.integers(0, 9, shape).astype(DTYPES[name].numpy) for shape in ((2, 11, length), other))
     types = {"a": f"2x{'?' if other == (3,) else 11}x{length}x{name}", "b": b}
     np.testing.assert_array_equal(optab.lower("a * b - b", types, core=target[0]).run(a=a, b=b).output, a * b - b)
+
+
+def test_the_ops_that_the_graph_allows_are_those_that_can_be_lowered():
+    assert {*floats.OPERATIONS, "rsqrt"} == signatures.FLOAT_OPS
+    assert {*complexes.OPERATIONS, *complexes.PARTWISE} == signatures.COMPLEX_OPS
+    assert {*integers.OPERATIONS} == signatures.INTEGER_OPS

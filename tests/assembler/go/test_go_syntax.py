@@ -10,7 +10,7 @@ from assembler.text.diagnostics import AssemblyError
 from tests.go_files import assert_as_go
 from tests.oracles import gnu_text
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 SYNTAX = """\
 #include "textflag.h"

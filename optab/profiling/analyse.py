@@ -1,4 +1,4 @@
-"""Makes a profile from what a run recorded."""
+"""Makes a profile from what a run recorded, by the stages in order."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -10,14 +10,14 @@ from optab.profiling.analysis.flow import Flow
 from optab.profiling.analysis.loops import Nest, find_loops
 from optab.profiling.explanation.findings import Diagnosis
 from optab.profiling.layout.listing import listing
-from optab.profiling.places import Places
-from optab.profiling.profile import Function, Line, Loop, Profile, total
+from optab.profiling.profile import Function, Line, Loop, Totals, total
 from optab.profiling.recording import Recording
-from optab.profiling.wording import counted, percent
-from optab.result import Result
+from optab.profiling.rendering.display import DisplayedProfile
+from optab.profiling.text.places import Places
+from optab.profiling.text.wording import counted, percent
 
 
-def analyse(result: Result, recording: Recording) -> Profile:
+def analyse(totals: Totals, recording: Recording) -> DisplayedProfile:
     image, core, timeline = recording.image, recording.core, recording.timeline
     accounts = recording.accounts()
     # The words that ran before the guest rewrote some code have been forgotten.
@@ -34,20 +34,20 @@ def analyse(result: Result, recording: Recording) -> Profile:
             lines[pc] = Line(breakdown if core else {}, pc, words[pc], file, number, source, function, count)
     ran = tuple(lines.values())
     loops = tuple(_loops([nest for nest in find_loops(flow) if not places.is_built_in(nest.head)], lines, places))
-    diagnosis = Diagnosis(core, timeline, result, lines, loops, places) if core and timeline and result.cycles else None
-    return Profile(
+    diagnosis = Diagnosis(core, timeline, totals, lines, loops, places) if core and timeline and totals.cycles else None
+    return DisplayedProfile(
         core=masked(core.name) if core else "none",
-        instructions=result.instructions,
-        cycles=result.cycles,
-        breakdown=result.breakdown,
-        caches=result.caches,
-        mispredicts=result.mispredicts,
+        instructions=totals.instructions,
+        cycles=totals.cycles,
+        breakdown=totals.breakdown,
+        caches=totals.caches,
+        mispredicts=totals.mispredicts,
         lines=ran,
         listing=tuple(listing(ran, loops, image.lines, places)),
         functions=tuple(sorted(_functions(ran, flow), key=_heaviest_first)),
         loops=loops,
         findings=diagnosis.findings() if diagnosis else (),
-        notes=tuple(_runtime_note([line for line in ran if places.is_built_in(line.address)], image, result)),
+        notes=tuple(_runtime_note([line for line in ran if places.is_built_in(line.address)], image, totals)),
         places=places,
         timeline=timeline,
         measure_pipes=partial(diagnosis.busy, ran) if diagnosis else dict,
@@ -91,14 +91,14 @@ def _loops(nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, dep
         yield from _loops(nest.inner, lines, places, depth + 1)
 
 
-def _runtime_note(built_in: Sequence[Line], image: Image, result: Result) -> Iterator[str]:
+def _runtime_note(built_in: Sequence[Line], image: Image, totals: Totals) -> Iterator[str]:
     if not built_in:
         return
     ran = {line.address for line in built_in}
     names = ", ".join(name for name in image.runtime if image.symbols.get(name) in ran)
-    if result.cycles:
+    if totals.cycles:
         cycles = sum(line.cycles for line in built_in)
-        cost = f"{counted(cycles, 'cycle')} ({percent(cycles, result.cycles)} of the run)"
+        cost = f"{counted(cycles, 'cycle')} ({percent(cycles, totals.cycles)} of the run)"
     else:
         cost = counted(sum(line.count for line in built_in), "instruction")
     yield f"The built-in runtime ({names}) took {cost}. Its cycles are not glibc's."

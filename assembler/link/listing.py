@@ -1,13 +1,12 @@
-"""The text forms of assembled code: the listing, and hex words."""
+"""The listing of a linked program."""
 
-from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from assembler.disassembler import words_of
 from assembler.link.linker import place
 from assembler.objects import Object, Section
+from assembler.words import to_hex, words_of
 from common.characters import masked
 from common.image import SourceLine
 
@@ -64,9 +63,3 @@ def _rows(section: Section, address: int, offset: int, size: int, line: SourceLi
 @lru_cache(maxsize=1 << 16)
 def _shown(text: str) -> str:
     return masked(text.expandtabs().rstrip())
-
-
-def to_hex(code: bytes) -> str:
-    words = array("I", code + bytes(-len(code) % 4))
-    words.byteswap()
-    return words.tobytes().hex("\n", 4) + "\n" if code else ""

@@ -1,80 +1,35 @@
 """Chooses the part of a run that a pipeline diagram shows."""
 
-import re
 from collections import Counter
 from itertools import pairwise, takewhile
-from pathlib import PurePath
 from typing import NamedTuple
 
 from common.characters import masked
-from common.errors import Error
-from common.image import Image, SourceLine
-from optab.profiling.places import outermost
 from optab.profiling.profile import Loop, Profile
-from optab.profiling.wording import counted
+from optab.profiling.text.wording import counted
+from optab.profiling.window import Window
 from simulator.timing.timeline import Observed, Timeline
 
 _MOST_INSTRUCTIONS = 400
 _USUAL_INSTRUCTIONS = 40  # where nothing says how many to show
 _SHORT_BODY = 12  # A loop no longer than this is shown twice, for what an iteration needs from the last.
 _ITERATIONS_COMPARED = 12
-_KINDS = "a window is a symbol, FILE:LINE, an address, or cycles such as 100-140"
 
 
-class Window(NamedTuple):
-    """Cycles from `first` to `last`, or else a `place` in the code: a symbol, FILE:LINE or an address."""
-
-    first: int | None = None
-    last: int | None = None
-    place: str = ""
-
-    @classmethod
-    def parse(cls, text: str) -> "Window":
-        """The run must be told of `first` before it starts: see `Timing.keep_history`."""
-        cycles = re.fullmatch(r"([0-9]{1,18})(?:(?:-|:|\.\.)([0-9]{1,18})?)?", text.replace(",", ""))
-        if not cycles:
-            return cls(place=text)
-        first, last = int(cycles[1]), int(cycles[2]) if cycles[2] else None
-        if last is not None and last < first:
-            raise Error(f"error: the window {text} ends before it starts")
-        return cls(first, last)
-
-    def addresses_in(self, image: Image) -> list[int]:
-        """Those of its place, in order. Raises Error if the program has no such place."""
-        if self.first is not None:
-            return []
-        if (symbol := self.place.removeprefix("·")) in image.symbols:
-            return [image.symbols[symbol]]
-        if re.fullmatch(r"0x[0-9a-fA-F]{1,16}", self.place):
-            return [int(self.place, 16)]
-        if not (named := re.fullmatch(r"(.*):([0-9]{1,18})", self.place)):
-            raise Error(f"error: the program has no symbol {self.place!r}; {_KINDS}")
-        file, number = PurePath(named[1]).name, int(named[2])
-        found = [pc for pc, line in image.lines.items() if _is_at(line, file, number)]
-        if not found:
-            raise Error(f"error: the program has no instruction at {self.place!r}; {_KINDS}")
-        return sorted(found)
-
-
-def _is_at(line: SourceLine, file: str, number: int) -> bool:
-    """A macro's instruction is also at the line that called it. No `file` is any file."""
-    return any(each.line == number and file in ("", PurePath(each.file).name) for each in (line, outermost(line)))
-
-
-class Stretch(NamedTuple):
+class Excerpt(NamedTuple):
     caption: str
     instructions: list[Observed]  # May be empty, and the caption then says why.
     origin: int = 0  # The cycle that the ruler calls 0.
     period: int = 0  # The instructions in an iteration, if it shows a loop.
 
 
-def choose(profile: Profile, window: Window | None) -> Stretch:
+def choose(profile: Profile, window: Window | None) -> Excerpt:
     """The window, or else a steady iteration of the hottest loop, or else the start."""
     timeline = profile.timeline
     if timeline is None:
-        return Stretch("no cycles are counted without a core", [])
+        return Excerpt("no cycles are counted without a core", [])
     if not profile.lines:
-        return Stretch("no instruction ran", [])
+        return Excerpt("no instruction ran", [])
     if window is None:
         steady = (_iteration(timeline, loop, profile.loops) for loop in _by_own_cycles(profile.loops))
         return next(filter(None, steady), None) or _cycles(profile, timeline, 0, None)
@@ -91,7 +46,7 @@ def _by_own_cycles(loops: tuple[Loop, ...]) -> list[Loop]:
     return sorted(loops, key=own_cycles, reverse=True)
 
 
-def _iteration(timeline: Timeline, loop: Loop, loops: tuple[Loop, ...]) -> Stretch | None:
+def _iteration(timeline: Timeline, loop: Loop, loops: tuple[Loop, ...]) -> Excerpt | None:
     """Of the iterations that take the commonest path, those closest to the median in cycles."""
     iterations = max(loop.iterations, 1)
     wanted = _ITERATIONS_COMPARED * loop.instructions // iterations
@@ -123,29 +78,29 @@ def _cost(instructions: list[Observed]) -> int:
     return sum(sum(each.charged.values()) for each in instructions)
 
 
-def _counted_from_zero(caption: str, instructions: list[Observed]) -> Stretch:
+def _counted_from_zero(caption: str, instructions: list[Observed]) -> Excerpt:
     origin = min(each.dispatch for each in instructions)
-    return Stretch(f"{caption}. Cycle 0 is the run's {origin:,}", instructions, origin)
+    return Excerpt(f"{caption}. Cycle 0 is the run's {origin:,}", instructions, origin)
 
 
-def _cycles(profile: Profile, timeline: Timeline, first: int, last: int | None) -> Stretch:
+def _cycles(profile: Profile, timeline: Timeline, first: int, last: int | None) -> Excerpt:
     if first >= (profile.cycles or 0):
-        return Stretch(f"the run ends after {profile.cycles:,} cycles, before cycle {first:,}", [])
+        return Excerpt(f"the run ends after {profile.cycles:,} cycles, before cycle {first:,}", [])
     seen = timeline.from_cycle(first, _USUAL_INSTRUCTIONS if last is None else _MOST_INSTRUCTIONS + 1)
     if not seen:
-        return Stretch(f"no instruction is on record from cycle {first:,} on", [])
+        return Excerpt(f"no instruction is on record from cycle {first:,} on", [])
     if last is None:
-        return Stretch(f"from cycle {first:,}" if first else "the start of the run", seen)
+        return Excerpt(f"from cycle {first:,}" if first else "the start of the run", seen)
     within = list(takewhile(lambda each: (each.retire or each.dispatch) <= last, seen)) or seen[:1]
     cut = f"the first {_MOST_INSTRUCTIONS} instructions of " if len(within) > _MOST_INSTRUCTIONS else ""
-    return Stretch(f"{cut}cycles {first:,} to {last:,}", within[:_MOST_INSTRUCTIONS])
+    return Excerpt(f"{cut}cycles {first:,} to {last:,}", within[:_MOST_INSTRUCTIONS])
 
 
-def _from_place(profile: Profile, timeline: Timeline, window: Window) -> Stretch:
+def _from_place(profile: Profile, timeline: Timeline, window: Window) -> Excerpt:
     place, ran = masked(window.place), {line.address for line in profile.lines}
     pc = next((pc for pc in window.addresses_in(profile.places.image) if pc in ran), None)
     if pc is None:
-        return Stretch(f"nothing ran at {place}", [])
+        return Excerpt(f"nothing ran at {place}", [])
     if seen := timeline.around(pc, _USUAL_INSTRUCTIONS):
         return _counted_from_zero(f"from {place}", seen)
-    return Stretch(f"{place} ran too seldom to be in the samples of so long a run; name its cycles", [])
+    return Excerpt(f"{place} ran too seldom to be in the samples of so long a run; name its cycles", [])

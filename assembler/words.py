@@ -1,0 +1,28 @@
+"""Code as 32-bit words."""
+
+import struct
+from array import array
+from collections.abc import Mapping, Sequence
+
+
+def code_of(words: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(words)}I", *words)
+
+
+def words_of(code: bytes) -> tuple[int, ...]:
+    return struct.unpack_from(f"<{len(code) // 4}I", code)
+
+
+def to_hex(code: bytes) -> str:
+    words = array("I", code + bytes(-len(code) % 4))
+    words.byteswap()
+    return words.tobytes().hex("\n", 4) + "\n" if code else ""
+
+
+def names_by_offset(code: bytes, start: int, symbols: Mapping[str, int]) -> dict[int, list[str]]:
+    """Those of `symbols` that fall on a word."""
+    names: dict[int, list[str]] = {}
+    for name, address in symbols.items():
+        if address - start in range(0, len(code) - 3, 4):
+            names.setdefault(address - start, []).append(name)
+    return names

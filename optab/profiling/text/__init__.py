@@ -1,0 +1,1 @@
+"""What a profile calls places, instructions and figures."""
