@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from isa.arguments import Argument
+from isa.features import BASE
 from isa.operands.base import Fields, Unfit
 from isa.pattern import Pattern
 from isa.row import Alias, Entry, Row
@@ -25,7 +26,7 @@ class Form:
         self.base = row if isinstance(row, Row) else _base_row(row, shape) if isinstance(row, Alias) else None
         pins = shape.pins | row.pins if isinstance(row, Alias) else shape.pins
         self.pattern = self.base.pattern.pinned(pins) if self.base else Pattern(0, 0, ())
-        self.feature = shape.feature or (self.base.feature if self.base else "base")
+        self.feature = shape.feature or (self.base.feature if self.base else BASE.name)
 
     def __repr__(self) -> str:
         return f"{self.mnemonic} {', '.join(operand.name for operand in self.operands)} ({self.shape.name})"

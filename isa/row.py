@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from isa.arguments import Argument
+from isa.features import BASE, FEATURES
 from isa.operands.base import Operand
 from isa.pattern import Pattern, parse_pattern
 from isa.shapes import Shapes
-
-FEATURES = ("base", "fp16", "dotprod", "rdm", "lse", "rcpc", "crc", "aes", "pmull", "sha1", "sha2")
+from isa.timing_classes import TIMING_CLASSES
 
 Step = tuple[Any, ...]  # A mnemonic, then its arguments.
 
@@ -34,9 +34,13 @@ class Row(Entry):
         bits: str,
         timing: str,
         semantics: Callable[..., Any],
-        feature: str = "base",
+        feature: str = BASE.name,
     ) -> None:
         super().__init__(opcode, shapes, operands, size)
+        if timing not in TIMING_CLASSES:
+            raise ValueError(f"{opcode}: '{timing}' is not a timing class of isa/timing_classes.py")
+        if feature not in FEATURES:
+            raise ValueError(f"{opcode}: '{feature}' is not a feature of isa/features.py")
         self.bits = bits
         self.timing = timing
         self.semantics = semantics

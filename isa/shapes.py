@@ -1,6 +1,7 @@
 """Shapes: the element size and lane count of one form of a row, and the fields of the bit pattern that select it."""
 
 from isa.arguments import CONDITIONS, ELEMENT_LETTER
+from isa.features import FEATURES
 
 
 class Shape:
@@ -9,6 +10,8 @@ class Shape:
     __slots__ = ("bits", "feature", "lanes", "name", "pins", "suffix", "vector")
 
     def __init__(self, name: str, bits: int, lanes: int = 0, suffix: str = "", feature: str = "", **pins: int) -> None:
+        if feature and feature not in FEATURES:
+            raise ValueError(f"shape {name}: '{feature}' is not a feature of isa/features.py")
         self.name = name
         self.bits = bits
         self.lanes = lanes or 1

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from common.errors import Error
 from isa import codec
 from isa.diagnosis import did_you_mean
+from isa.features import FEATURES
 from isa.forms import Form, forms_named, forms_of, rows_by_mnemonic
-from isa.row import FEATURES
 from isa.table import ROWS, ROWS_BY_GROUP
 from optab.sampling import arguments_near, field_masks
 from simulator.timing.cores import load_core

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-ARCH = "armv8.2-a+crypto+fp16+dotprod+rcpc"
+from isa.features import FEATURES, extensions
+
+ARCH = "+".join(["armv8.2-a", *extensions(FEATURES)])
 
 
 def tool(name):

@@ -14,6 +14,7 @@ from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
 from assembler.text.files import find_include, include_text
 from common.image import SourceLine
+from isa.features import BASE
 
 Token = Any  # pcpp has no types.
 
@@ -22,7 +23,7 @@ LINE_LIMIT = 2 << 20  # Characters that macros make from one line. Each costs pc
 # What gcc defines for Armv8-A Linux, as far as assembly sources ask.
 _PREDEFINED = {
     **dict.fromkeys(("__ASSEMBLER__", "__ELF__", "__linux__", "__unix__", "__LP64__", "_LP64"), "1"),
-    **dict.fromkeys(("__aarch64__", "__AARCH64EL__", "__ARM_64BIT_STATE", "__ARM_ARCH_ISA_A64", "__ARM_NEON"), "1"),
+    **dict.fromkeys(("__aarch64__", "__AARCH64EL__", "__ARM_64BIT_STATE", "__ARM_ARCH_ISA_A64", BASE.macro), "1"),
     **dict.fromkeys(("__ARM_ARCH", "__SIZEOF_POINTER__", "__SIZEOF_LONG__"), "8"),
     **dict.fromkeys(("__BYTE_ORDER__", "__ORDER_LITTLE_ENDIAN__"), "1234"),
     **dict.fromkeys(("__USER_LABEL_PREFIX__", "__REGISTER_PREFIX__"), ""),

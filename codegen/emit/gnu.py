@@ -8,6 +8,7 @@ from codegen.machine.encoding import sample_word
 from codegen.machine.instructions import Bank, flatten
 from codegen.machine.liveness import ARGUMENT_REGISTERS
 from isa.effects import effects_of
+from isa.features import extensions
 
 # AAPCS64 keeps only the low 64 bits of a callee-saved vector register.
 SAVED_AS = {Bank.GENERAL: "x", Bank.VECTOR: "d"}
@@ -38,7 +39,7 @@ def render(routine: Routine) -> str:
 
 def _extensions(routine: Routine) -> list[str]:
     """GNU as and clang refuse an optional instruction unless the source or a flag asks for it."""
-    return sorted({effects_of(sample_word(each)).feature for each in flatten(routine.body)} - {"base"})
+    return extensions(effects_of(sample_word(each)).feature for each in flatten(routine.body))
 
 
 def _arrival(index: int) -> str:

@@ -1,10 +1,10 @@
 """The system registers whose values come from outside the program: counters, and the core's identity."""
 
-from collections.abc import Container
+from collections.abc import Collection
 
 from isa import registers
+from isa.features import FEATURES, id_bits
 from isa.recorder import Trap
-from isa.row import FEATURES
 from isa.shapes import log2
 from isa.system_registers import is_identification, name_of
 from simulator.execution.processor import Processor
@@ -15,21 +15,6 @@ from simulator.timing.cores.core import UNNAMED_PRODUCT, Core
 TICKS_PER_SECOND = 10**9  # A tick is a cycle. Cores have no clock rate, so this one is nominal.
 
 _USUAL_LINE = 64
-# For each ID register, the bit at which a feature adds one.
-_FEATURE_FIELDS = {
-    "id_aa64isar0_el1": (
-        (4, "aes"),
-        (4, "pmull"),
-        (8, "sha1"),
-        (12, "sha2"),
-        (16, "crc"),
-        (21, "lse"),
-        (28, "rdm"),
-        (44, "dotprod"),
-    ),
-    "id_aa64isar1_el1": ((20, "rcpc"),),
-    "id_aa64pfr0_el1": ((16, "fp16"), (20, "fp16")),
-}
 # What Linux shows in the fields that it hides (Documentation/arch/arm64/cpu-feature-registers.rst).
 _FIXED_FIELDS = {
     "mpidr_el1": 1 << 31,
@@ -44,7 +29,7 @@ class SystemRegisters:
 
     def __init__(self, cpu: Processor) -> None:
         self.cpu = cpu
-        self._features: Container[str] = cpu.core.features if cpu.core else FEATURES
+        self._features: Collection[str] = cpu.core.features if cpu.core else FEATURES
         self._warned = False
 
     def serve(self, trap: Trap) -> None:
@@ -74,8 +59,7 @@ class SystemRegisters:
     def _identify(self, name: str) -> int:
         if name == "midr_el1":
             return self.cpu.core.midr if self.cpu.core else UNNAMED_PRODUCT
-        present = (1 << bit for bit, feature in _FEATURE_FIELDS.get(name, ()) if feature in self._features)
-        return _FIXED_FIELDS.get(name, 0) + sum(present)
+        return _FIXED_FIELDS.get(name, 0) + id_bits(name, self._features)
 
     def _after_write(self, name: str) -> None:
         if name != "fpcr":

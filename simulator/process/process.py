@@ -8,8 +8,8 @@ from common.errors import Error
 from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, round_up
 from isa import registers
 from isa.effects import effects
+from isa.features import FEATURES
 from isa.recorder import Trap
-from isa.row import FEATURES
 from simulator.execution.arena import NZCV, slot
 from simulator.execution.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, Processor

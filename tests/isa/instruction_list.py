@@ -7,13 +7,21 @@ from pkgutil import iter_modules
 from textwrap import fill
 
 from isa import table
+from isa.features import FEATURES
 from isa.forms import forms_of
-from isa.row import FEATURES, Spelling
+from isa.row import Spelling
 
 INTRODUCTION = """# Instructions
 
-Generated from the table. Each section is a file of `isa/table/`, with its mnemonics and aliases by feature; `base` is
-Armv8.0-A. `optab isa MNEMONIC` shows the rows, and `optab isa --syntax go` lists Go's spellings."""
+Generated from the table. After the features, each section is a file of `isa/table/`, with its mnemonics and aliases by
+feature; `base` is Armv8.0-A. `optab isa MNEMONIC` shows the rows, and `optab isa --syntax go` lists Go's spellings."""
+
+
+def features():
+    header = "| Feature | `.arch_extension` in GNU as | Compiler macro |\n|---|---|---|"
+    rows = [f"| {each.name} | `{each.extension}` | `{each.macro}` |" for each in FEATURES.values()]
+    note = "Our assembler takes every feature without being asked, and predefines only the macro of `base`."
+    return ["## Features", note, "\n".join([header, *rows])]
 
 
 def section(name):
@@ -27,7 +35,7 @@ def section(name):
 
 def page():
     sections = (part for module in iter_modules(table.__path__) for part in section(module.name))
-    return "\n\n".join([INTRODUCTION, *sections]) + "\n"
+    return "\n\n".join([INTRODUCTION, *features(), *sections]) + "\n"
 
 
 if __name__ == "__main__":

@@ -4,29 +4,30 @@ from collections import defaultdict
 from itertools import combinations
 from random import Random
 
+import pytest
+
 from isa import codec
 from isa.effects import effects
 from isa.forms import forms_of
-from isa.row import FEATURES
+from isa.row import Row
+from isa.shapes import NONE, Shape
 from isa.table import ROWS
-from isa.timing_classes import TIMING_CLASSES
 from optab.sampling import draw_arguments, draw_word
 from tests.strategies import BASE_ROWS, SCALE, for_each, samples
 
 
 @for_each(ROWS)
-def test_size_and_feature_are_valid(row):
+def test_size_is_that_of_the_encoding(row):
     assert row.shapes
     for form, arguments in samples(row, draw_arguments, 1):
-        assert form.feature in FEATURES
         assert 4 * len(codec.encode(form.mnemonic, arguments)) == row.size
 
 
 @for_each(BASE_ROWS)
-def test_each_word_is_claimed_once_and_has_a_timing_class(row):
+def test_each_word_is_claimed_once_and_has_semantics(row):
     for form, word in samples(row, draw_word, 2):
         assert [reading.form for reading in codec.readings(word)] == [form], f"{word:08x}"
-        assert effects(word).timing in TIMING_CLASSES
+        assert effects(word).timing == row.timing
 
 
 def overlapping(first, second):
@@ -49,3 +50,16 @@ def test_forms_whose_fixed_bits_overlap_are_told_apart_by_their_operands():
                 word = shared | random.getrandbits(32) & ~fixed
                 claims = [reading.form for reading in codec.readings(word)]
                 assert len(claims) <= 1, f"{word:08x} is claimed by {claims}"
+
+
+@pytest.mark.parametrize(
+    ("timing", "feature", "message"), [("aul", "crc", "'aul' is not a timing class"), ("alu", "crc32", "not a feature")]
+)
+def test_a_row_with_an_unknown_name_cannot_be_made(timing, feature, message):
+    with pytest.raises(ValueError, match=message):
+        Row("new", NONE, (), 4, "0" * 32, timing, lambda: None, feature)
+
+
+def test_a_shape_with_an_unknown_feature_cannot_be_made():
+    with pytest.raises(ValueError, match="'half' is not a feature"):
+        Shape("h", 16, feature="half")

@@ -5,23 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from common.errors import Error
 from common.image import PAGE, PROGRAM_HEADER_SIZE, Image
+from isa.features import hwcaps
 from simulator.execution.memory import Memory
 from simulator.process.linux.abi import STACK_SIZE, USER_HZ, USER_ID, words
 
-# The HWCAP_ bits of the kernel's asm/hwcap.h. Every core has FP, ASIMD and CPUID.
-_CAPABILITIES = {
-    "base": (0, 1, 11),
-    "aes": (3,),
-    "pmull": (4,),
-    "sha1": (5,),
-    "sha2": (6,),
-    "crc": (7,),
-    "lse": (8,),
-    "fp16": (9, 10),
-    "rdm": (12,),
-    "rcpc": (15,),
-    "dotprod": (20,),
-}
 _AT_PHDR, _AT_PHENT, _AT_PHNUM, _AT_PAGESZ, _AT_BASE, _AT_FLAGS, _AT_ENTRY = range(3, 10)
 _AT_IDS = range(11, 15)  # Real and effective, user and group.
 _AT_PLATFORM, _AT_HWCAP, _AT_CLKTCK, _AT_SECURE, _AT_RANDOM, _AT_HWCAP2, _AT_EXECFN = 15, 16, 17, 23, 25, 26, 31
@@ -30,16 +17,18 @@ _ARGUMENTS_LIMIT = STACK_SIZE // 4
 
 def auxiliary_vector(image: Image, entry: int, features: Iterable[str]) -> dict[int, int]:
     """The entries that do not point into the stack."""
+    hwcap, hwcap2 = hwcaps(features)
     return {
         _AT_PHDR: image.program_headers.address,
         _AT_PHENT: PROGRAM_HEADER_SIZE,
         _AT_PHNUM: image.program_headers.entries,
         _AT_PAGESZ: PAGE,
         _AT_ENTRY: entry,
-        _AT_HWCAP: sum(1 << bit for feature in features for bit in _CAPABILITIES[feature]),
+        _AT_HWCAP: hwcap,
         _AT_CLKTCK: USER_HZ,
         **dict.fromkeys(_AT_IDS, USER_ID),
-        **dict.fromkeys((_AT_BASE, _AT_FLAGS, _AT_SECURE, _AT_HWCAP2), 0),
+        **dict.fromkeys((_AT_BASE, _AT_FLAGS, _AT_SECURE), 0),
+        _AT_HWCAP2: hwcap2,
     }
 
 

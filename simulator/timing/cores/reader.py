@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from isa.row import FEATURES
+from isa.features import BASE, FEATURES
 from isa.timing_classes import TIMING_CLASSES, TRAITS
 from simulator.timing.cores.core import (
     MAX_PIPES,
@@ -41,7 +41,7 @@ _MAX_TABLE = 1 << 20
 
 def read_core(name: str, file: Section) -> Core:
     file.allow(_TOP_KEYS)
-    features = [file.require_known("features", feature, FEATURES) for feature in file.names("features")]
+    features = _features(file)
     pipes = _pipes(file.section("pipes"))
     caches = file.section("caches", ("line", *_CACHE_LEVELS))
     line = caches.power_of_two("line", 16, 4096)
@@ -50,7 +50,7 @@ def read_core(name: str, file: Section) -> Core:
         description=file.get("description", str),
         source=file.get("source", str),
         midr=file.number("midr", 0, 0xFFFF_FFFF) if "midr" in file.values else UNNAMED_PRODUCT,
-        features=frozenset(["base", *features]),
+        features=features,
         width=file.number("width", 1, 16),
         pipes=pipes,
         classes=_classes(file.section("classes", TIMING_CLASSES), pipes),
@@ -60,6 +60,12 @@ def read_core(name: str, file: Section) -> Core:
         memory=_memory(file.section("memory", Memory._fields)) if "memory" in file.values else Memory(),
         out_of_order=_out_of_order(file.section("out_of_order"), pipes) if "out_of_order" in file.values else None,
     )
+
+
+def _features(file: Section) -> frozenset[str]:
+    if file.values.get("features") == "all":
+        return frozenset(FEATURES)
+    return frozenset([BASE.name, *(file.require_known("features", name, FEATURES) for name in file.names("features"))])
 
 
 def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
