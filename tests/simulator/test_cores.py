@@ -6,9 +6,12 @@ import pytest
 
 import simulator.timing.cores
 from common.errors import Error
+from isa.timing_classes import TIMING_CLASSES, ClassEntry
 from simulator.timing.cores import DEFAULT_CORE, cores_with, load_core
 
 A53 = (Path(simulator.timing.cores.__file__).parent / "cortex-a53.toml").read_text()
+# Complete files as a user of the first release has them. They must never be edited.
+STORED = sorted(Path(__file__).with_name("stored_cores").glob("*.toml"))
 
 
 def test_features():
@@ -45,7 +48,6 @@ def test_a_copy_saved_with_bom_and_crlf_is_the_same_core(tmp_path):
         ('mul = ["mul"]', "mul = []", "pipes.mul: must name at least one pipe"),
         ("counters = 4096", "counters = 4000", "branches.counters: must be a power of two"),
         ("kib = 1024", "kib = 1000", "caches.l2.kib: must make a power of two of sets"),
-        ("nop = { latency = 1 }", "", "classes.nop: missing"),
         ("nop = { latency = 1 }", "nop = 1", "classes.nop: must be a table"),
         ("nop = { latency = 1 }", "nop = {}", "classes.nop.latency: missing"),
         ("nop = { latency = 1 }", "nop = { latency = -1 }", "classes.nop.latency: must be from 0"),
@@ -79,6 +81,31 @@ def test_what_is_no_core_file_is_refused(tmp_path):
 def derived(folder, text, name="mine.toml"):
     (folder / name).write_text(text)
     return load_core(folder / name)
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_a_stored_file_still_opens_when_classes_are_added(path, monkeypatch):
+    before = load_core(path).classes
+    monkeypatch.setitem(TIMING_CLASSES, "grandchild", ClassEntry("child", ""))
+    monkeypatch.setitem(TIMING_CLASSES, "child", ClassEntry("fma", ""))
+    assert load_core(path).classes == {**before, "child": before["fma"], "grandchild": before["fma"]}
+
+
+def with_only(classes):
+    """The text of the Cortex-A53's file, with these in place of its classes."""
+    return f"{A53.partition('[classes]')[0]}[classes]\n{classes}"
+
+
+def test_a_missing_class_takes_its_nearest_ancestors_figures(tmp_path):
+    core = derived(tmp_path, with_only("alu.latency = 1\nfadd = { latency = 4, when.q.latency = 6 }"))
+    assert core.classes.keys() == TIMING_CLASSES.keys()
+    asked = [("logic", ()), ("fmul", ()), ("fma", ()), ("fma", ["q"])]
+    assert [core.cost(name, frozenset(traits)).latency for name, traits in asked] == [1, 4, 4, 6]
+
+
+def test_the_class_with_no_parent_must_be_given(tmp_path):
+    with pytest.raises(Error, match=r"mine\.toml: error: classes\.alu: missing"):
+        derived(tmp_path, with_only("fadd.latency = 4"))
 
 
 def test_a_derived_core_keeps_what_it_does_not_state(tmp_path):

@@ -140,10 +140,17 @@ def _classes(section: Section, pipes: Collection[str]) -> dict[str, TimingClass]
     classes: dict[str, TimingClass] = {}
     for name in section.values:
         classes[name] = _timing_class(section.section(name, ("like", "when", *Cost._fields)), classes, pipes)
-    for name, members in TIMING_CLASSES.items():
-        if name not in classes:
-            raise section.error(name, f"missing (the class of {members})")
-    return classes
+    return classes | {name: _inherited(name, classes, section) for name in TIMING_CLASSES if name not in classes}
+
+
+def _inherited(name: str, given: Mapping[str, TimingClass], section: Section) -> TimingClass:
+    """The figures of the nearest ancestor that the file gives."""
+    while name not in given:
+        parent = TIMING_CLASSES[name].parent
+        if parent is None:
+            raise section.error(name, f"missing (the class of {TIMING_CLASSES[name].members})")
+        name = parent
+    return given[name]
 
 
 def _timing_class(section: Section, earlier: dict[str, TimingClass], pipes: Collection[str]) -> TimingClass:
