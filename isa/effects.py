@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from isa.primitives import Primitive
 from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
 from isa.values import Node, Value
 
@@ -39,7 +40,7 @@ def effects(word: int) -> Effects | None:
     if destinations:
         for operand, value in zip(destinations, results if len(destinations) > 1 else [results], strict=True):
             operand.write(cpu, value)
-    if isinstance(results, Value) and results.node.op == "const" and results.node.detail == 0:
+    if isinstance(results, Value) and results.node.op == Primitive.CONST and results.node.detail == 0:
         cpu.traits.add("zero")
     cpu.traits.add(str(shape.bits))
     if shape.vector:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from isa.primitives import Primitive
 from isa.shapes import Shape
 from isa.values import Node, Value
 
@@ -71,12 +72,12 @@ class Recorder:
 
     @property
     def pc(self) -> Value:
-        return Value(Node("pc", (), 64, 1))
+        return Value(Node(Primitive.PC, (), 64, 1))
 
     def read(self, register: int, bits: int, lanes: int = 1, role: str = "value") -> Value:
         """The low end of a register. The role tells the timing model when the instruction needs it."""
         self.reads.append((register, role))
-        self.read_nodes.append(Node("read", (), bits, lanes, register))
+        self.read_nodes.append(Node(Primitive.READ, (), bits, lanes, register))
         return Value(self.read_nodes[-1])
 
     def write(self, register: int, value: Value, role: str = "result") -> None:
@@ -84,7 +85,7 @@ class Recorder:
 
     def load(self, address: Value, bits: int, lanes: int = 1) -> Value:
         self.access = Access(address.node, bits * lanes // 8, loads=True, stores=False)
-        return Value(Node("load", (address.node,), bits, lanes))
+        return Value(Node(Primitive.LOAD, (address.node,), bits, lanes))
 
     def store(self, address: Value, value: Value, condition: Value | None = None) -> None:
         self.access = Access(address.node, value.node.size // 8, loads=self.access is not None, stores=True)

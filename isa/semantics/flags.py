@@ -1,20 +1,21 @@
 """NZCV, as one four-bit value. A few primitives make and test it, so that an engine can put off computing it."""
 
+from isa.primitives import Primitive
 from isa.values import Node, Value
 
 N, Z, C, V = 8, 4, 2, 1
 
 
 def add_flags(n: Value, m: Value | int) -> Value:
-    return n.unsigned.apply("addflags", m, bits=4)
+    return n.unsigned.apply(Primitive.ADDFLAGS, m, bits=4)
 
 
 def sub_flags(n: Value, m: Value | int) -> Value:
-    return n.unsigned.apply("subflags", m, bits=4)
+    return n.unsigned.apply(Primitive.SUBFLAGS, m, bits=4)
 
 
 def holds(flags: Value, condition: int) -> Value:
-    return Value(Node("holds", (flags.node,), 1, 1, condition))
+    return Value(Node(Primitive.HOLDS, (flags.node,), 1, 1, condition))
 
 
 def carry(flags: Value) -> Value:

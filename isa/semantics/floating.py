@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable
 
+from isa.primitives import Primitive
 from isa.semantics.lanewise import mask_of
 from isa.values import Value, where
 
@@ -19,34 +20,34 @@ def float_like(model: Value, number: float) -> Value:
     return model.like(float_bits(number, model.bits))
 
 
-def _binary(op: str) -> Binary:
+def _binary(op: Primitive) -> Binary:
     return lambda n, m: n.apply(op, m)
 
 
-def _comparison(op: str) -> Binary:
+def _comparison(op: Primitive) -> Binary:
     return lambda n, m: n.apply(op, m, bits=1)
 
 
-fadd, fsub, fmul, fdiv = map(_binary, ("fadd", "fsub", "fmul", "fdiv"))
-fmax, fmin, fmaxnm, fminnm = map(_binary, ("fmax", "fmin", "fmaxnm", "fminnm"))
-feq, flt, fle = map(_comparison, ("feq", "flt", "fle"))
+fadd, fsub, fmul, fdiv = map(_binary, (Primitive.FADD, Primitive.FSUB, Primitive.FMUL, Primitive.FDIV))
+fmax, fmin, fmaxnm, fminnm = map(_binary, (Primitive.FMAX, Primitive.FMIN, Primitive.FMAXNM, Primitive.FMINNM))
+feq, flt, fle = map(_comparison, (Primitive.FEQ, Primitive.FLT, Primitive.FLE))
 
 
 def fneg(n: Value) -> Value:
-    return n.apply("fneg")
+    return n.apply(Primitive.FNEG)
 
 
 def fabs(n: Value) -> Value:
-    return n.apply("fabs")
+    return n.apply(Primitive.FABS)
 
 
 def fsqrt(n: Value) -> Value:
-    return n.apply("fsqrt")
+    return n.apply(Primitive.FSQRT)
 
 
 def fmla(a: Value, n: Value, m: Value) -> Value:
     """a + n * m, rounded once."""
-    return a.apply("fma", n, m)
+    return a.apply(Primitive.FMA, n, m)
 
 
 def fmls(a: Value, n: Value, m: Value) -> Value:
@@ -79,7 +80,7 @@ def fcmge(n: Value, m: Value) -> Value:
 
 
 def fcmp(n: Value, m: Value) -> Value:
-    return n.unsigned.apply("fcmpflags", m, bits=4)
+    return n.unsigned.apply(Primitive.FCMPFLAGS, m, bits=4)
 
 
 def fccmp(n: Value, m: Value, otherwise: int, condition: Value) -> Value:
@@ -88,17 +89,17 @@ def fccmp(n: Value, m: Value, otherwise: int, condition: Value) -> Value:
 
 def fcvt(bits: int, rounding: str = "current") -> Callable[[Value], Value]:
     """To another precision. Roundings are current (FPCR's), even, away, up, down, zero and, here alone, odd."""
-    return lambda n: n.apply("fconvert", bits=bits, detail=rounding)
+    return lambda n: n.apply(Primitive.FCONVERT, bits=bits, detail=rounding)
 
 
 def frint(rounding: str) -> Callable[[Value], Value]:
-    return lambda n: n.apply("fround", detail=rounding)
+    return lambda n: n.apply(Primitive.FROUND, detail=rounding)
 
 
 def to_integer(rounding: str) -> Callable[..., Value]:
     """Saturates, to a signed integer if the operand is marked signed. `fraction` counts bits after the point."""
-    return lambda n, bits=0, fraction=0: n.apply("ftoint", bits=bits, detail=(rounding, n.is_signed, fraction))
+    return lambda n, bits=0, fraction=0: n.apply(Primitive.FTOINT, bits=bits, detail=(rounding, n.is_signed, fraction))
 
 
 def from_integer(n: Value, bits: int = 0, fraction: int = 0) -> Value:
-    return n.apply("ffromint", bits=bits, detail=(n.is_signed, fraction))
+    return n.apply(Primitive.FFROMINT, bits=bits, detail=(n.is_signed, fraction))

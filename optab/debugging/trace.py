@@ -8,6 +8,7 @@ from functools import lru_cache
 from isa import codec, registers
 from isa.effects import effects
 from isa.operands.base import sign_extend
+from isa.primitives import Kind, Primitive
 from isa.values import Node
 from optab.debugging.registers import WIDTH, flags, lanes, packed
 from simulator.execution.inspection import WriteLog, next_word
@@ -98,14 +99,15 @@ def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int,
 
 def _is_floating(node: Node) -> bool:
     """Whether a value is computed as floating point, or is loaded or copied alone at a float's width."""
-    is_copy = node.op in ("load", "read", "const", "select", "shuffle") and node.lanes == 1
+    copies = Primitive.LOAD, Primitive.READ, Primitive.CONST, Primitive.SELECT, Primitive.SHUFFLE
+    is_copy = node.op in copies and node.lanes == 1
     return node.bits in (16, 32, 64) and (is_copy or _is_computed_as_float(node))
 
 
 def _is_computed_as_float(node: Node) -> bool:
-    if node.op in ("select", "shuffle"):
+    if node.op in (Primitive.SELECT, Primitive.SHUFFLE):
         return any(source.bits == node.bits and _is_computed_as_float(source) for source in node.inputs)
-    return node.op.startswith("f") and node.op != "ftoint"
+    return node.op.gives is Kind.FLOAT
 
 
 def _memory_changes(writes: list[tuple[int, bytes]]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from isa import registers
 from isa.effects import Effects
+from isa.primitives import Primitive, require_every_primitive
 from isa.semantics.flags import truth_table
 from isa.values import Node
 from simulator.execution.arena import FPCR, slot
@@ -19,44 +20,58 @@ from simulator.faults import MISALIGNED, Fault
 
 Step = Callable[[memoryview, Memory, int], int | None]
 
-# One lane of each primitive. The first input has `bits` bits: `top` is its sign bit and `ones` its mask. `mask` is the
-# result's.
+_SOFT_FLOAT = "f{bits}.{node.op}({fpcr}, {all})"  # The method of the primitive's name, in softfloat.py.
+# Python for one lane of each lanewise primitive. The first input has `bits` bits: `top` is its sign bit and `ones` its
+# mask. `mask` is the result's.
 _LANE = {
-    "add": "{0} + {1} & {mask}",
-    "sub": "{0} - {1} & {mask}",
-    "mul": "{0} * {1} & {mask}",
-    "udiv": "{0} // {1}",
-    "sdiv": "quotient(({0} ^ {top}) - {top}, ({1} ^ {top}) - {top}) & {mask}",
-    "and": "{0} & {1}",
-    "or": "{0} | {1}",
-    "xor": "{0} ^ {1}",
-    "shl": "{0} << {1} & {mask}",
-    "lshr": "{0} >> {1}",
-    "ashr": "({0} ^ {top}) - {top} >> {1} & {mask}",
-    "ror": "({0} | {0} << {bits}) >> {1} & {mask}",
-    "eq": "{0} == {1}",
-    "ne": "{0} != {1}",
-    "ult": "{0} < {1}",
-    "ule": "{0} <= {1}",
-    "slt": "{0} ^ {top} < {1} ^ {top}",
-    "sle": "{0} ^ {top} <= {1} ^ {top}",
-    "select": "({1} if {0} else {2})",
-    "zext": "{0}",
-    "sext": "({0} ^ {top}) - {top} & {mask}",
-    "trunc": "{0} & {mask}",
-    "clz": "{bits} - ({0}).bit_length()",
-    "popcount": "({0}).bit_count()",
-    "bitreverse": "int(format({0}, '0{bits}b')[::-1], 2)",
-    "addflags": "nzcv({0}, {1}, 0, {bits})",
-    "subflags": "nzcv({0}, {1} ^ {ones}, 1, {bits})",
-    "fneg": "{0} ^ {top}",
-    "fabs": "{0} & {top} - 1",
-    "fround": "f{bits}.fround({fpcr}, {0}, {node.detail!r})",
-    "fconvert": "f{bits}.fconvert({fpcr}, {0}, {node.detail!r}, {node.bits})",
-    "ftoint": "f{bits}.ftoint({fpcr}, {0}, {node.detail}, {node.bits})",
-    "ffromint": "f{node.bits}.ffromint({fpcr}, {0}, {node.detail}, {bits})",
+    Primitive.ADD: "{0} + {1} & {mask}",
+    Primitive.SUB: "{0} - {1} & {mask}",
+    Primitive.MUL: "{0} * {1} & {mask}",
+    Primitive.UDIV: "{0} // {1}",
+    Primitive.SDIV: "quotient(({0} ^ {top}) - {top}, ({1} ^ {top}) - {top}) & {mask}",
+    Primitive.AND: "{0} & {1}",
+    Primitive.OR: "{0} | {1}",
+    Primitive.XOR: "{0} ^ {1}",
+    Primitive.SHL: "{0} << {1} & {mask}",
+    Primitive.LSHR: "{0} >> {1}",
+    Primitive.ASHR: "({0} ^ {top}) - {top} >> {1} & {mask}",
+    Primitive.ROR: "({0} | {0} << {bits}) >> {1} & {mask}",
+    Primitive.EQ: "{0} == {1}",
+    Primitive.NE: "{0} != {1}",
+    Primitive.ULT: "{0} < {1}",
+    Primitive.ULE: "{0} <= {1}",
+    Primitive.SLT: "{0} ^ {top} < {1} ^ {top}",
+    Primitive.SLE: "{0} ^ {top} <= {1} ^ {top}",
+    Primitive.SELECT: "({1} if {0} else {2})",
+    Primitive.ZEXT: "{0}",
+    Primitive.SEXT: "({0} ^ {top}) - {top} & {mask}",
+    Primitive.TRUNC: "{0} & {mask}",
+    Primitive.CLZ: "{bits} - ({0}).bit_length()",
+    Primitive.POPCOUNT: "({0}).bit_count()",
+    Primitive.BITREVERSE: "int(format({0}, '0{bits}b')[::-1], 2)",
+    Primitive.ADDFLAGS: "nzcv({0}, {1}, 0, {bits})",
+    Primitive.SUBFLAGS: "nzcv({0}, {1} ^ {ones}, 1, {bits})",
+    Primitive.FNEG: "{0} ^ {top}",
+    Primitive.FABS: "{0} & {top} - 1",
+    Primitive.FROUND: "f{bits}.fround({fpcr}, {0}, {node.detail!r})",
+    Primitive.FCONVERT: "f{bits}.fconvert({fpcr}, {0}, {node.detail!r}, {node.bits})",
+    Primitive.FTOINT: "f{bits}.ftoint({fpcr}, {0}, {node.detail}, {node.bits})",
+    Primitive.FFROMINT: "f{node.bits}.ffromint({fpcr}, {0}, {node.detail}, {bits})",
+    Primitive.FADD: _SOFT_FLOAT,
+    Primitive.FSUB: _SOFT_FLOAT,
+    Primitive.FMUL: _SOFT_FLOAT,
+    Primitive.FDIV: _SOFT_FLOAT,
+    Primitive.FSQRT: _SOFT_FLOAT,
+    Primitive.FMA: _SOFT_FLOAT,
+    Primitive.FMAX: _SOFT_FLOAT,
+    Primitive.FMIN: _SOFT_FLOAT,
+    Primitive.FMAXNM: _SOFT_FLOAT,
+    Primitive.FMINNM: _SOFT_FLOAT,
+    Primitive.FEQ: _SOFT_FLOAT,
+    Primitive.FLT: _SOFT_FLOAT,
+    Primitive.FLE: _SOFT_FLOAT,
+    Primitive.FCMPFLAGS: _SOFT_FLOAT,
 }
-_PLAIN_FLOAT = "f{bits}.{node.op}({fpcr}, {all})"
 
 
 def nzcv(a: int, b: int, carry: int, bits: int) -> int:
@@ -104,7 +119,7 @@ class _Source:
         self.names: dict[Node, str] = {}
 
     def name(self, node: Node) -> str:
-        if node.op == "const":
+        if node.op == Primitive.CONST:
             return repr([node.detail] * node.lanes if node.lanes > 1 and isinstance(node.detail, int) else node.detail)
         if node not in self.names:
             self.names[node] = self.assign(self._expression(node))
@@ -122,37 +137,41 @@ class _Source:
         return f"[{self.name(node)}]" if node.lanes == 1 else self.name(node)
 
     def _expression(self, node: Node) -> str:
-        match node.op:
-            case "pc":
-                return "pc"
-            case "read":
-                return _typed(node, _read(node))
-            case "load":
-                return _typed(node, f"memory.load({self.name(node.inputs[0])}, {node.size // 8})")
-            case "bitcast":
-                return _typed(node, self.number(node.inputs[0]))
-            case "shuffle":
-                source = self.assign(f"[{', '.join('*' + self._lanes(part) for part in node.inputs)}]")
-                return f"{source}[{node.detail[0]}]" if node.lanes == 1 else f"[{source}[i] for i in {node.detail}]"
-            case "lookup":
-                table, indices = self.assign(self._lanes(node.inputs[0])), self._lanes(node.inputs[1])
-                return f"[{table}[i] if i < {node.inputs[0].lanes} else 0 for i in {indices}]" + "[0]" * (
-                    node.lanes == 1
-                )
-            case "any":
-                return f"any({self.name(node.inputs[0])})"
-            case "holds":
-                return f"{truth_table(node.detail)} >> {self.name(node.inputs[0])} & 1"
-        return self._lanewise(node)
+        return self._lanewise(node) if node.op in _LANE else _WHOLE[node.op](self, node)
+
+    def shuffle(self, node: Node) -> str:
+        source = self.assign(f"[{', '.join('*' + self._lanes(part) for part in node.inputs)}]")
+        return f"{source}[{node.detail[0]}]" if node.lanes == 1 else f"[{source}[i] for i in {node.detail}]"
+
+    def lookup(self, node: Node) -> str:
+        table, indices = self.assign(self._lanes(node.inputs[0])), self._lanes(node.inputs[1])
+        found = f"[{table}[i] if i < {node.inputs[0].lanes} else 0 for i in {indices}]"
+        return f"{found}[0]" if node.lanes == 1 else found
+
+    def load(self, node: Node) -> str:
+        return _typed(node, f"memory.load({self.name(node.inputs[0])}, {node.size // 8})")
 
     def _lanewise(self, node: Node) -> str:
         inputs = [self.name(source) for source in node.inputs]
         lanes = inputs if node.lanes == 1 else "abc"[: len(inputs)]
         bits = node.inputs[0].bits
         sizes = {"bits": bits, "top": 1 << bits - 1, "ones": (1 << bits) - 1, "mask": (1 << node.bits) - 1}
-        template = _LANE.get(node.op, _PLAIN_FLOAT)
-        lane = template.format(*lanes, node=node, all=", ".join(lanes), fpcr=f"r[{FPCR}]", **sizes)
+        lane = _LANE[node.op].format(*lanes, node=node, all=", ".join(lanes), fpcr=f"r[{FPCR}]", **sizes)
         return lane if node.lanes == 1 else f"[{lane} for {', '.join(lanes)}, in zip({', '.join(inputs)})]"
+
+
+# Python for the whole value of each other primitive. A constant is written in place, by `_Source.name`.
+_WHOLE: dict[Primitive, Callable[[_Source, Node], str]] = {
+    Primitive.PC: lambda source, node: "pc",
+    Primitive.READ: lambda source, node: _typed(node, _read(node)),
+    Primitive.LOAD: _Source.load,
+    Primitive.BITCAST: lambda source, node: _typed(node, source.number(node.inputs[0])),
+    Primitive.SHUFFLE: _Source.shuffle,
+    Primitive.LOOKUP: _Source.lookup,
+    Primitive.ANY: lambda source, node: f"any({source.name(node.inputs[0])})",
+    Primitive.HOLDS: lambda source, node: f"{truth_table(node.detail)} >> {source.name(node.inputs[0])} & 1",
+}
+require_every_primitive("the interpreter", {Primitive.CONST, *_LANE, *_WHOLE})
 
 
 def _read(node: Node) -> str:
@@ -182,7 +201,7 @@ def _body(does: Effects) -> list[str]:
             value = source.number(store.value)
             guard = f"if {source.name(store.condition)}: " if store.condition else ""
             emit(f"{guard}memory.store({outcome}, {access.size}, {value})")
-        elif access.loads and not any(node.op == "load" for node in source.names):
+        elif access.loads and not any(node.op == Primitive.LOAD for node in source.names):
             emit(f"memory.load({outcome}, {access.size})")  # A load into the zero register can still fault.
     for write, value in zip(does.writes, values, strict=True):
         index = slot(write.register)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from isa import registers
 from isa.effects import effects
+from isa.primitives import Kind, Primitive
 from simulator.execution.arena import slot
 from simulator.execution.steps import prepare
 
@@ -87,7 +88,7 @@ def _pool(kind, bits):
     return [draw(bits, random).to_bytes(bits // 8, "little") for _ in range(4096)]
 
 
-def _nodes(does):
+def nodes_of(does):
     pending = [write.value for write in does.writes]
     pending += [does.store.value] if does.store else []
     pending += [node for node in (does.branch.target, does.branch.condition) if node] if does.branch else []
@@ -103,10 +104,10 @@ def _nodes(does):
 @cache
 def _appetite(word):
     """The kinds of value that suit a word, and the lane width at which it reads each register."""
-    nodes = _nodes(effects(word))
-    floating = any(node.op.startswith("f") for node in nodes)
+    nodes = nodes_of(effects(word))
+    floating = any(Kind.FLOAT in (*node.op.takes, node.op.gives) for node in nodes)
     kinds = (_float, _float, _exceptional, _mixed, _ordinary) if floating else (_integer, _integer, _mixed, _ordinary)
-    widths = {node.detail: node.bits for node in nodes if node.op == "read"}
+    widths = {node.detail: node.bits for node in nodes if node.op == Primitive.READ}
     used = [node.bits for node in nodes if node.bits in (8, 16, 32, 64)] or [64]
     return kinds, widths, used
 

@@ -1,9 +1,10 @@
 """Scalar division, with nothing but the host's own instruction on the path from its operands to its results."""
 
+from isa.primitives import Primitive
 from isa.values import Node
 from simulator.native.ir import Function, Term
 
-_REMAINDERS = {"udiv": "urem", "sdiv": "srem"}
+_REMAINDERS = {Primitive.UDIV: "urem", Primitive.SDIV: "srem"}
 
 
 def is_guarded(select: Node) -> bool:
@@ -12,7 +13,7 @@ def is_guarded(select: Node) -> bool:
     if select.lanes > 1 or quotient.op not in _REMAINDERS:
         return False
     divisor = quotient.inputs[1]
-    return divisor.op == "select" and divisor.inputs[0] is rare
+    return divisor.op == Primitive.SELECT and divisor.inputs[0] is rare
 
 
 class Divisions:
@@ -22,7 +23,7 @@ class Divisions:
         self.code = code
         self._remainders: dict[tuple[object, ...], Term] = {}
 
-    def divide(self, op: str, n: Term, m: Term, rare: Term, special: Term) -> Term:
+    def divide(self, op: Primitive, n: Term, m: Term, rare: Term, special: Term) -> Term:
         code, after = self.code, self.code.fresh()
         usual = code.branch_if(rare)
         outcomes = [(special, code.binary("sub", n, code.binary("mul", special, m)), code.label)]

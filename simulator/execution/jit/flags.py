@@ -5,6 +5,7 @@ A branch on them is then one host comparison. In the register slots, the kind sa
 
 from typing import NamedTuple
 
+from isa.primitives import Primitive
 from isa.semantics.flags import truth_table
 from simulator.execution.arena import FLAGS_KIND, FLAGS_SECOND, NZCV
 from simulator.execution.jit.protocol import MEANINGS, PACKED
@@ -42,7 +43,7 @@ class Flags(NamedTuple):
     unless: Unless | None = None
 
     @property
-    def setter(self) -> str | None:
+    def setter(self) -> Primitive | None:
         return None if self.kind == PACKED else MEANINGS[self.kind][0]
 
 
@@ -55,9 +56,9 @@ def _each(code: Function, flags: Flags) -> list[Term]:
     if flags.kind == PACKED:
         return [code.resize(code.binary("lshr", flags.operands[0], position), 1) for position in (3, 2, 1, 0)]
     a, b = flags.operands
-    if flags.setter == "fcmpflags":
+    if flags.setter == Primitive.FCMPFLAGS:
         return [code.compare(_AFTER_FLOATS[condition], a, b) for condition in (4, 0, 2, 6)]
-    subtracts = flags.setter == "subflags"
+    subtracts = flags.setter == Primitive.SUBFLAGS
     result = code.binary("sub" if subtracts else "add", a, b)
     carry = code.compare("uge", a, b) if subtracts else code.compare("ult", result, a)
     changed = code.binary("and", code.binary("xor", a, result), code.binary("xor", b, a if subtracts else result))
@@ -82,9 +83,9 @@ def holds(code: Function, flags: Flags, condition: int) -> Term:
         if truth_table(condition) >> unless.otherwise & 1:
             return code.binary("or", compared, code.binary("xor", unless.condition, 1))
         return code.binary("and", compared, unless.condition)
-    if flags.setter == "fcmpflags" and condition < len(_AFTER_FLOATS):
+    if flags.setter == Primitive.FCMPFLAGS and condition < len(_AFTER_FLOATS):
         return code.compare(_AFTER_FLOATS[condition], *flags.operands)
-    if flags.setter == "subflags" and condition in _AFTER_SUBTRACTION:
+    if flags.setter == Primitive.SUBFLAGS and condition in _AFTER_SUBTRACTION:
         return code.compare(_AFTER_SUBTRACTION[condition], *flags.operands)
     if condition < 8:
         n, z, c, v = _each(code, flags)
@@ -109,7 +110,7 @@ def _saved(code: Function, kind: int) -> Flags:
     if kind == PACKED:
         return packed(code.resize(code.load(I8, "%base", 8 * NZCV), 4))
     setter, bits = MEANINGS[kind]
-    type = Type(bits, floating=setter == "fcmpflags")
+    type = Type(bits, floating=setter == Primitive.FCMPFLAGS)
     return Flags(kind, tuple(code.load(type, "%base", 8 * index) for index in (NZCV, FLAGS_SECOND)))
 
 

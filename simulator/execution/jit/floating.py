@@ -4,15 +4,18 @@ IEEE 754 fixes every result but a NaN's bits. So each operation tests for a NaN,
 Half precision is computed in a wider format, with enough spare bits that rounding twice changes nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
+from isa.primitives import Primitive
 from isa.semantics.floating import float_bits
 from isa.values import Node
 from simulator.execution.softfloat import FORMATS
 from simulator.native.ir import Function, Module, Term, Type, Untranslatable, number
 
-_COMPARISONS = {"feq": "oeq", "flt": "olt", "fle": "ole"}
+Rule = Callable[[Function, Node, Sequence[Term]], Term]  # The terms are the node's inputs, in the kinds that it takes.
+
+_PREFER_NUMBERS = Primitive.FMAXNM, Primitive.FMINNM
 _ROUNDERS = {
     "current": "roundeven",
     "even": "roundeven",
@@ -23,58 +26,49 @@ _ROUNDERS = {
 }
 
 
-def lower(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
-    """`inputs` are integers for a conversion from them, and otherwise floats."""
-    if node.op == "fneg":
-        return code.define(inputs[0].type, f"fneg {inputs[0]}")
-    if node.op == "fabs":
-        return code.intrinsic("fabs", inputs[0])
+def _require_ieee(code: Function) -> None:
     if "ieee" not in code.module.host_features:
         raise Untranslatable
-    if node.op == "ffromint":
-        return _from_integer(code, inputs[0], node.bits, *node.detail)
-    if node.op == "fconvert":
-        return _convert(code, inputs[0], node.bits, node.detail)
-    bits = inputs[0].type.bits
-    wide = [_widen(code, term, 64 if node.op == "fma" else 32) if bits == 16 else term for term in inputs]
-    if node.op in _COMPARISONS:
-        return code.compare(_COMPARISONS[node.op], *wide)
-    if node.op == "ftoint":
-        return _to_integer(code, wide[0], node.bits, *node.detail)
-    exact = _arithmetic(code, node, wide)
-    result = _narrow(code, exact, bits)
-    # The "number" forms hide a NaN operand, even a signalling one that must come through.
-    rare = code.compare("uno", *wide) if node.op in ("fmaxnm", "fminnm") else _is_nan(code, exact)
-    return code.unless(code.any(rare), result, lambda: _apply_nan_rules(code, result, inputs))
+
+
+def _computable(code: Function, node: Node, inputs: Sequence[Term]) -> list[Term]:
+    """The inputs in a format that the host computes in."""
+    _require_ieee(code)
+    bits = 64 if node.op == Primitive.FMA else 32
+    return [_widen(code, term, bits) if term.type.bits == 16 else term for term in inputs]
+
+
+def _comparison(predicate: str) -> Rule:
+    return lambda code, node, inputs: code.compare(predicate, *_computable(code, node, inputs))
+
+
+def _arithmetic(compute: Callable[..., Term]) -> Rule:
+    """`compute` takes the function, the node and each input. It need not get a NaN's bits right."""
+
+    def rule(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+        wide = _computable(code, node, inputs)
+        exact = compute(code, node, *wide)
+        result = _narrow(code, exact, node.bits)
+        # The "number" forms hide a NaN operand, even a signalling one that must come through.
+        rare = code.compare("uno", *wide) if node.op in _PREFER_NUMBERS else _is_nan(code, exact)
+        return code.unless(code.any(rare), result, lambda: _apply_nan_rules(code, result, inputs))
+
+    return rule
 
 
 def comparable(code: Function, a: Term) -> Term:
     """As a float that the host compares."""
-    if "ieee" not in code.module.host_features:
-        raise Untranslatable
+    _require_ieee(code)
     return _widen(code, a, max(a.type.bits, 32))
 
 
-def _arithmetic(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
-    match node.op:
-        case "fma":
-            return code.intrinsic("fma", inputs[1], inputs[2], inputs[0])
-        case "fsqrt":
-            return code.intrinsic("sqrt", inputs[0])
-        case "fround":
-            return code.intrinsic(_ROUNDERS[node.detail], inputs[0])
-        case "fmax" | "fmin" | "fmaxnm" | "fminnm":
-            return _extreme(code, node.op, *inputs)
-    return code.binary(node.op, *inputs)
-
-
-def _extreme(code: Function, op: str, a: Term, b: Term) -> Term:
+def _extreme(code: Function, node: Node, a: Term, b: Term) -> Term:
     # Chosen both ways round, the two differ only for zeros of both signs and for NaNs.
-    further = "ogt" if op.startswith("fmax") else "olt"
+    further = "ogt" if node.op in (Primitive.FMAX, Primitive.FMAXNM) else "olt"
     integers = a.type.of(a.type.bits)
     ways = [code.cast(code.select(code.compare(further, x, y), x, y), integers) for x, y in ((a, b), (b, a))]
     result = code.cast(code.binary("and" if further == "ogt" else "or", *ways), a.type)
-    if op.endswith("nm"):
+    if node.op in _PREFER_NUMBERS:
         return code.select(_is_nan(code, a), b, code.select(_is_nan(code, b), a, result))
     return code.select(code.compare("uno", a, b), code.cast(number(-1, integers), a.type), result)
 
@@ -111,7 +105,9 @@ def _narrow_to_odd(code: Function, a: Term) -> Term:
     return code.cast(code.binary("or", truncated, code.resize(code.compare("one", back, a), 32)), nearest.type)
 
 
-def _convert(code: Function, a: Term, bits: int, rounding: str) -> Term:
+def _convert(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+    _require_ieee(code)
+    (a,), bits, rounding = inputs, node.bits, node.detail
     widens = bits > a.type.bits
     result = (
         _widen(code, a, bits) if widens else _narrow_to_odd(code, a) if rounding == "odd" else _narrow(code, a, bits)
@@ -129,10 +125,11 @@ def _convert(code: Function, a: Term, bits: int, rounding: str) -> Term:
     return code.unless(code.any(nan), result, quieted)
 
 
-def _to_integer(code: Function, a: Term, bits: int, rounding: str, signed: bool, fraction: int) -> Term:
+def _to_integer(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+    (a,), (rounding, signed, fraction) = _computable(code, node, inputs), node.detail
     scaled = _scale(code, a, fraction)
     whole = scaled if rounding == "zero" else code.intrinsic(_ROUNDERS[rounding], scaled)
-    return code.intrinsic("fptosi.sat" if signed else "fptoui.sat", whole, type=a.type.of(bits))
+    return code.intrinsic("fptosi.sat" if signed else "fptoui.sat", whole, type=a.type.of(node.bits))
 
 
 def _fit_double(code: Function, a: Term, signed: bool) -> Term:
@@ -143,7 +140,9 @@ def _fit_double(code: Function, a: Term, signed: bool) -> Term:
     return code.select(fits, a, odd)
 
 
-def _from_integer(code: Function, a: Term, bits: int, signed: bool, fraction: int) -> Term:
+def _from_integer(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+    _require_ieee(code)
+    (a,), bits, (signed, fraction) = inputs, node.bits, node.detail
     if (a.type.bits, bits) == (64, 16):
         a = _fit_double(code, a, signed)
     exact = a.type.of(bits if bits > 16 else min(2 * a.type.bits, 64), floating=True)
@@ -179,3 +178,26 @@ def _nan_rules(module: Module, name: str, type: Type) -> str:
         chosen = code.select(signals, code.binary("or", operand, precision.quiet), chosen)
     code.emit(f"ret {code.cast(chosen, type)}")
     return str(code)
+
+
+RULES: dict[Primitive, Rule] = {
+    Primitive.FNEG: lambda code, node, inputs: code.define(inputs[0].type, f"fneg {inputs[0]}"),
+    Primitive.FABS: lambda code, node, inputs: code.intrinsic("fabs", *inputs),
+    Primitive.FADD: _arithmetic(lambda code, node, a, b: code.binary("fadd", a, b)),
+    Primitive.FSUB: _arithmetic(lambda code, node, a, b: code.binary("fsub", a, b)),
+    Primitive.FMUL: _arithmetic(lambda code, node, a, b: code.binary("fmul", a, b)),
+    Primitive.FDIV: _arithmetic(lambda code, node, a, b: code.binary("fdiv", a, b)),
+    Primitive.FSQRT: _arithmetic(lambda code, node, a: code.intrinsic("sqrt", a)),
+    Primitive.FMA: _arithmetic(lambda code, node, addend, a, b: code.intrinsic("fma", a, b, addend)),
+    Primitive.FMAX: _arithmetic(_extreme),
+    Primitive.FMIN: _arithmetic(_extreme),
+    Primitive.FMAXNM: _arithmetic(_extreme),
+    Primitive.FMINNM: _arithmetic(_extreme),
+    Primitive.FEQ: _comparison("oeq"),
+    Primitive.FLT: _comparison("olt"),
+    Primitive.FLE: _comparison("ole"),
+    Primitive.FROUND: _arithmetic(lambda code, node, a: code.intrinsic(_ROUNDERS[node.detail], a)),
+    Primitive.FCONVERT: _convert,
+    Primitive.FTOINT: _to_integer,
+    Primitive.FFROMINT: _from_integer,
+}

@@ -11,6 +11,7 @@ from common.image import PAGE
 from isa import registers
 from isa.effects import Effects
 from isa.operands.base import sign_extend
+from isa.primitives import Primitive
 from isa.recorder import Access
 from isa.values import Node
 from simulator.execution.arena import READ_ENDS_AT, Layout
@@ -42,9 +43,9 @@ class _Range:
 
 
 def _is_on_stack(address: Node) -> bool:
-    if address.op in ("add", "sub"):
+    if address.op in (Primitive.ADD, Primitive.SUB):
         return _is_on_stack(address.inputs[0])
-    return address.op == "read" and address.detail == registers.STACK
+    return address.op == Primitive.READ and address.detail == registers.STACK
 
 
 class Guards:
@@ -66,16 +67,16 @@ class Guards:
         self._inherited = set(self._ranges.values())
 
     def origin(self, lowering: Lowering, node: Node) -> Origin:
-        if node.op in ("add", "sub") and node.inputs[1].op == "const":
+        if node.op in (Primitive.ADD, Primitive.SUB) and node.inputs[1].op == Primitive.CONST:
             root, offset = self.origin(lowering, node.inputs[0])
             step = node.inputs[1].detail
-            return root, sign_extend(offset + step if node.op == "add" else offset - step, 64)
+            return root, sign_extend(offset + step if node.op == Primitive.ADD else offset - step, 64)
         term = lowering.integers(node)
         return self._origins.get(term, (term, 0))
 
     def note(self, lowering: Lowering, node: Node) -> None:
         """Remembers where a value that is written to a register came from."""
-        if (node.bits, node.lanes) == (64, 1) and node.op in ("add", "sub"):
+        if (node.bits, node.lanes) == (64, 1) and node.op in (Primitive.ADD, Primitive.SUB):
             self._origins[lowering.term(node)] = self.origin(lowering, node)
 
     def check(self, lowering: Lowering, does: Effects) -> None:
@@ -89,7 +90,7 @@ class Guards:
             root, offset = self.origin(lowering, access.address)
             if not self._covers(root, offset, offset + access.size, access):
                 self._check_range(root, offset, access.size, access.stores)
-            lowering.place = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
+            lowering.pointer = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
 
     def _covers(self, root: Term, low: int, high: int, access: Access) -> bool:
         # What can be written can be read. But a read must not widen that range, which read-only bytes could then fail.

@@ -1,6 +1,9 @@
 """Lowers one instruction's graph to IR."""
 
+from collections.abc import Callable
+
 from isa import registers
+from isa.primitives import Kind, Primitive, require_every_primitive
 from isa.values import Node
 from simulator.execution.jit import flags, floating
 from simulator.execution.jit.division import Divisions, is_guarded
@@ -10,10 +13,6 @@ from simulator.execution.jit.protocol import FLAG_SETTERS, KINDS
 from simulator.execution.jit.state import State, carrier
 from simulator.execution.softfloat import FORMATS
 from simulator.native.ir import I1, I8, I64, Term, Type, Untranslatable, number, numbers
-
-_BINARY = {"add", "sub", "mul", "udiv", "sdiv", "and", "or", "xor", "shl", "lshr", "ashr"}
-_COMPARISONS = {"eq", "ne", "ult", "ule", "slt", "sle"}
-_RESIZES = {"zext", "sext", "trunc"}
 
 
 class Lowering:
@@ -27,26 +26,26 @@ class Lowering:
         self.loads_floats = loads_floats
         self.mode = mode
         self.doubts: list[Term] = []  # If any holds, the host's result may not be the guest's.
-        self.place = ""  # The host pointer of the instruction's access, once that has been checked.
+        self.pointer = ""  # The host pointer of the instruction's access, once that has been checked.
         self._terms: dict[Node, Term] = {}
 
     def term(self, node: Node) -> Term:
         if node not in self._terms:
-            self._terms[node] = self._lower(node)
+            self._terms[node] = _RULES[node.op](self, node)
         return self._terms[node]
 
     def integers(self, node: Node) -> Term:
         return self.code.cast(self.term(node), Type(node.bits, node.lanes))
 
     def flags(self, node: Node) -> Flags:
-        if node.op == "read":
+        if node.op == Primitive.READ:
             return self.state.read_flags()
-        if node.op in ("addflags", "subflags"):
-            return Flags(KINDS[node.op, node.inputs[0].bits], tuple(map(self.integers, node.inputs)))
-        if node.op == "fcmpflags":
+        if node.op in (Primitive.ADDFLAGS, Primitive.SUBFLAGS):
+            return Flags(KINDS[node.op, node.inputs[0].bits], tuple(self._inputs(node)))
+        if node.op == Primitive.FCMPFLAGS:
             a, b = (floating.comparable(self.code, term) for term in self._float_inputs(node))
             return Flags(KINDS[node.op, a.type.bits], (a, b))
-        if node.op == "select" and node.inputs[1].op in FLAG_SETTERS and node.inputs[2].op == "const":
+        if node.op == Primitive.SELECT and node.inputs[1].op in FLAG_SETTERS and node.inputs[2].op == Primitive.CONST:
             condition, compared, otherwise = node.inputs
             return self.flags(compared)._replace(unless=Unless(self.integers(condition), otherwise.detail))
         return flags.packed(self.integers(node))
@@ -57,68 +56,61 @@ class Lowering:
         is_float = any(term.type.floating for term in terms) and nodes[0].bits in (32, 64)
         return [self.code.cast(term, Type(nodes[0].bits, nodes[0].lanes, is_float)) for term in terms]
 
-    def _lower(self, node: Node) -> Term:
-        code, op, inputs = self.code, node.op, node.inputs
+    def _inputs(self, node: Node) -> list[Term]:
+        return [self.integers(source) for source in node.inputs]
+
+    def _constant(self, node: Node) -> Term:
         type = Type(node.bits, node.lanes)
-        if op == "sub" and inputs[1].op == "mul":
-            remainder = self.divisions.remainder(*map(self.integers, (inputs[0], *inputs[1].inputs)))
-            if remainder:
-                return remainder
-        if op in _BINARY:
-            return code.binary(op, *map(self.integers, inputs))
-        if op in _COMPARISONS:
-            return code.compare(op, *map(self.integers, inputs))
-        if op in _RESIZES:
-            return code.convert(op, self.integers(inputs[0]), type)
-        match op:
-            case "const":
-                return number(node.detail, type) if isinstance(node.detail, int) else numbers(node.detail, type)
-            case "pc":
-                return number(self.pc)
-            case "read" if node.detail != registers.NZCV:
-                return self.state.read(node.detail, node.bits, node.lanes)
-            case "read" | "addflags" | "subflags" | "fcmpflags":
-                return flags.pack(code, self.flags(node))
-            case "holds":
-                return flags.holds(code, self.flags(inputs[0]), node.detail)
-            case "load":
-                return self._load(node, 0)
-            case "bitcast":
-                return self.term(inputs[0])
-            case "select" if is_guarded(node):
-                rare, special, quotient = inputs
-                n, divisor = quotient.inputs
-                return self.divisions.divide(quotient.op, *map(self.integers, (n, divisor.inputs[2], rare, special)))
-            case "select":
-                return code.select(self.integers(inputs[0]), *self._alike(*inputs[1:]))
-            case "shuffle":
-                return self._shuffle(node)
-            case "lookup":
-                return self._lookup(*map(self.integers, inputs))
-            case "any":
-                return code.any(self.integers(inputs[0]))
-            case "ror":
-                return code.intrinsic("fshr", *map(self.integers, (inputs[0], *inputs)))
-            case "clz":
-                return code.intrinsic("ctlz", self.integers(inputs[0]), number(0, I1))
-            case "popcount":
-                return code.intrinsic("ctpop", self.integers(inputs[0]))
-            case "bitreverse":
-                return code.intrinsic("bitreverse", self.integers(inputs[0]))
-        return self._floating(node)
+        return number(node.detail, type) if isinstance(node.detail, int) else numbers(node.detail, type)
+
+    def _read(self, node: Node) -> Term:
+        if node.detail == registers.NZCV:
+            return self._packed_flags(node)
+        return self.state.read(node.detail, node.bits, node.lanes)
+
+    def _packed_flags(self, node: Node) -> Term:
+        return flags.pack(self.code, self.flags(node))
+
+    # The next three serve primitives that are named as LLVM names them.
+
+    def _binary(self, node: Node) -> Term:
+        return self.code.binary(node.op, *self._inputs(node))
+
+    def _compare(self, node: Node) -> Term:
+        return self.code.compare(node.op, *self._inputs(node))
+
+    def _resize(self, node: Node) -> Term:
+        return self.code.convert(node.op, self.integers(node.inputs[0]), Type(node.bits, node.lanes))
+
+    def _subtract(self, node: Node) -> Term:
+        n, m = node.inputs
+        remainder = self.divisions.remainder(self.integers(n), *self._inputs(m)) if m.op == Primitive.MUL else None
+        return remainder or self._binary(node)
+
+    def _rotate(self, node: Node) -> Term:
+        value, amount = self._inputs(node)
+        return self.code.intrinsic("fshr", value, value, amount)
+
+    def _select(self, node: Node) -> Term:
+        if is_guarded(node):
+            rare, special, quotient = node.inputs
+            n, divisor = quotient.inputs
+            return self.divisions.divide(quotient.op, *map(self.integers, (n, divisor.inputs[2], rare, special)))
+        return self.code.select(self.integers(node.inputs[0]), *self._alike(*node.inputs[1:]))
 
     def _floating(self, node: Node) -> Term:
-        result = floating.lower(self.code, node, self._float_inputs(node))
+        result = floating.RULES[node.op](self.code, node, self._float_inputs(node))
         self._heed_fpcr(node, result)
         return result
 
     def _float_inputs(self, node: Node) -> list[Term]:
-        inputs = [self.code.cast(self.term(n), Type(n.bits, n.lanes, node.op != "ffromint")) for n in node.inputs]
+        kinds = zip(node.inputs, node.op.takes, strict=True)
+        inputs = [self.code.cast(self.term(n), Type(n.bits, n.lanes, kind is Kind.FLOAT)) for n, kind in kinds]
         self._heed_fpcr(node, *inputs)
         return inputs
 
     def _heed_fpcr(self, node: Node, *terms: Term) -> None:
-        if node.op in ("fneg", "fabs") or self.mode == Mode.DEFAULT:
+        if node.op in (Primitive.FNEG, Primitive.FABS) or self.mode == Mode.DEFAULT:
             return
         if self.mode == Mode.INTERPRETED:
             raise Untranslatable
@@ -132,11 +124,12 @@ class Lowering:
         return code.any(code.binary("or", tiny, code.compare("ugt", size, precision.infinity)))
 
     def _load(self, node: Node, offset: int) -> Term:
-        return self.code.load(carrier(node.bits, node.lanes, self.loads_floats), self.place, offset)
+        return self.code.load(carrier(node.bits, node.lanes, self.loads_floats), self.pointer, offset)
 
     def _shuffle(self, node: Node) -> Term:
         source, first = node.inputs[0], node.detail[0]
-        if len(node.inputs) == 1 and source.op == "load" and node.detail == tuple(range(first, first + node.lanes)):
+        from_memory = len(node.inputs) == 1 and source.op == Primitive.LOAD
+        if from_memory and node.detail == tuple(range(first, first + node.lanes)):
             return self._load(node, first * node.bits // 8)  # One register of a pair or a list.
         return self.code.shuffle(self._alike(*node.inputs), node.detail)
 
@@ -170,9 +163,52 @@ class Lowering:
 
     def pieces(self, node: Node, size: int) -> list[Term]:
         """The first `size` bits of a value, as the registers that it was concatenated from."""
-        if node.op == "shuffle" and len(node.inputs) == 2 and node.detail == tuple(range(node.lanes)):
+        if node.op == Primitive.SHUFFLE and len(node.inputs) == 2 and node.detail == tuple(range(node.lanes)):
             low, high = node.inputs
-            if size % low.size == 0 or high.op == "shuffle":
+            if size % low.size == 0 or high.op == Primitive.SHUFFLE:
                 return self.pieces(low, low.size) + (self.pieces(high, size - low.size) if size > low.size else [])
         whole = self.term(node)
         return [whole if size == node.size else self.code.shuffle([self.integers(node)], range(size // node.bits))]
+
+
+_RULES: dict[Primitive, Callable[[Lowering, Node], Term]] = {
+    Primitive.CONST: Lowering._constant,
+    Primitive.PC: lambda self, node: number(self.pc),
+    Primitive.READ: Lowering._read,
+    Primitive.LOAD: lambda self, node: self._load(node, 0),
+    Primitive.ADD: Lowering._binary,
+    Primitive.SUB: Lowering._subtract,
+    Primitive.MUL: Lowering._binary,
+    Primitive.UDIV: Lowering._binary,
+    Primitive.SDIV: Lowering._binary,
+    Primitive.AND: Lowering._binary,
+    Primitive.OR: Lowering._binary,
+    Primitive.XOR: Lowering._binary,
+    Primitive.SHL: Lowering._binary,
+    Primitive.LSHR: Lowering._binary,
+    Primitive.ASHR: Lowering._binary,
+    Primitive.ROR: Lowering._rotate,
+    Primitive.CLZ: lambda self, node: self.code.intrinsic("ctlz", *self._inputs(node), number(0, I1)),
+    Primitive.POPCOUNT: lambda self, node: self.code.intrinsic("ctpop", *self._inputs(node)),
+    Primitive.BITREVERSE: lambda self, node: self.code.intrinsic("bitreverse", *self._inputs(node)),
+    Primitive.EQ: Lowering._compare,
+    Primitive.NE: Lowering._compare,
+    Primitive.ULT: Lowering._compare,
+    Primitive.ULE: Lowering._compare,
+    Primitive.SLT: Lowering._compare,
+    Primitive.SLE: Lowering._compare,
+    Primitive.SELECT: Lowering._select,
+    Primitive.ZEXT: Lowering._resize,
+    Primitive.SEXT: Lowering._resize,
+    Primitive.TRUNC: Lowering._resize,
+    Primitive.BITCAST: lambda self, node: self.term(node.inputs[0]),
+    Primitive.SHUFFLE: Lowering._shuffle,
+    Primitive.LOOKUP: lambda self, node: self._lookup(*self._inputs(node)),
+    Primitive.ANY: lambda self, node: self.code.any(*self._inputs(node)),
+    Primitive.ADDFLAGS: Lowering._packed_flags,
+    Primitive.SUBFLAGS: Lowering._packed_flags,
+    Primitive.FCMPFLAGS: Lowering._packed_flags,
+    Primitive.HOLDS: lambda self, node: flags.holds(self.code, self.flags(node.inputs[0]), node.detail),
+    **dict.fromkeys(floating.RULES, Lowering._floating),
+}
+require_every_primitive("the JIT", _RULES)

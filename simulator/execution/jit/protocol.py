@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from isa.primitives import Primitive
 from simulator.execution import arena
 from simulator.execution.arena import FLAGS_KIND, FLAGS_SECOND, NZCV
 from simulator.execution.interpreter import nzcv
@@ -16,7 +17,7 @@ PAUSED, NEEDS_INTERPRETER = 0, 1
 
 # What FLAGS_KIND holds: NZCV is the flags themselves, or with FLAGS_SECOND the operands that set them.
 PACKED = 0
-FLAG_SETTERS = ("subflags", "addflags", "fcmpflags")
+FLAG_SETTERS = (Primitive.SUBFLAGS, Primitive.ADDFLAGS, Primitive.FCMPFLAGS)
 MEANINGS = dict(enumerate(product(FLAG_SETTERS, (64, 32)), start=1))
 KINDS = {meaning: kind for kind, meaning in MEANINGS.items()}
 
@@ -33,9 +34,9 @@ def settle_flags(slots: memoryview) -> None:
     """Packs the saved flags, as the interpreter expects them."""
     if slots[FLAGS_KIND] != PACKED:
         op, bits = MEANINGS[slots[FLAGS_KIND]]
-        ones, subtracts = (1 << bits) - 1, op == "subflags"
+        ones, subtracts = (1 << bits) - 1, op == Primitive.SUBFLAGS
         a, b = slots[NZCV] & ones, slots[FLAGS_SECOND] & ones
-        if op == "fcmpflags":
+        if op == Primitive.FCMPFLAGS:
             slots[NZCV] = FORMATS[bits].fcmpflags(0, a, b)
         else:
             slots[NZCV] = nzcv(a, b ^ subtracts * ones, subtracts, bits)

@@ -206,7 +206,7 @@ class _Translator:
         pieces = lowering.pieces(value, value.size)
         after = condition and code.branch_if(lowering.integers(condition), unlikely=False)
         for piece in pieces:
-            code.store(piece, lowering.place, offset)
+            code.store(piece, lowering.pointer, offset)
             offset += piece.type.size // 8
         if after:
             code.emit(f"br label %{after}")
