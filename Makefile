@@ -20,7 +20,7 @@ test: .venv/has-test
 test-all: .venv/has-test
 	$(TEST)
 
-# PYTHONS names the interpreters to install for; by default, the one in .venv.
+# PYTHONS names the interpreters to install the wheel for; by default, the one in .venv.
 test-install: .venv/has-dist
 	$(BIN)/python .ci/check_install.py $(PYTHONS)
 
@@ -36,6 +36,7 @@ lint: .venv/has-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy hatch_build.py
 	$(BIN)/lint-imports
 
 $(BIN)/pip:
