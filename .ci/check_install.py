@@ -17,11 +17,14 @@ from zipfile import ZipFile
 ROOT = Path(__file__).resolve().parents[1]
 MOVED = ("common", "isa", "assembler", "simulator", "codegen")
 SHIPPED = ("*.py", "py.typed", "cores/*.toml", "templates/*", "runtime/*.s", "go/*.h")
-# The checkout's tests of the public API. They import none of the moved packages, and need no other tool.
+# The checkout's tests of the public API. They import none of the moved packages, and need no oracle.
 PUBLIC_TESTS = (
     "tests/test_compatibility.py",
     "tests/optab/test_machine.py",
     "tests/optab/test_bad_calls.py",
+    "tests/optab/test_bad_data.py",
+    "tests/optab/profiling/test_analysis.py",
+    "tests/optab/profiling/test_diagram.py",
     "tests/optab/checking/test_graphs.py",
     "tests/optab/checking/test_user_kernels.py",
 )
@@ -68,7 +71,7 @@ def check_install(python: str, url: str, scratch: Path) -> str:
     install = (scripts / "python", "-m", "pip", "install", "--no-compile", "--only-binary", ":all:")
     user = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "OPTAB"))}
     user |= {"PATH": str(scripts), "OPTAB_CACHE": str(scratch / "cache"), "PYTHONIOENCODING": "utf-8"}
-    pytest = (scripts / "python", "-m", "pytest", "-q", "--import-mode=importlib")
+    pytest = (scripts / "python", "-m", "pytest", "-q", "--tb=short", "--import-mode=importlib")
     run(python, "-m", "venv", scripts.parent)
     run(*install, url, "pytest", cwd=scratch)
     fill_users_folder(folder)
@@ -76,7 +79,8 @@ def check_install(python: str, url: str, scratch: Path) -> str:
     commands = run(*pytest, "test_installed.py::test_command", cwd=folder, env=user)
     run(*install, "optab[testing]", cwd=scratch)
     others = ("test_installed.py", "--deselect", "test_installed.py::test_command", *PUBLIC_TESTS)
-    library = run(*pytest, *others, cwd=folder, env=user)
+    with_a_shell = user | {"PATH": os.pathsep.join((str(scripts), os.defpath))}
+    library = run(*pytest, *others, cwd=folder, env=with_a_shell)
     return f"commands: {commands.splitlines()[-1]}; library: {library.splitlines()[-1]}"
 
 
