@@ -163,6 +163,7 @@ def test_the_links_lead_somewhere(page):
 def test_the_source_paths_exist(page):
     """A path may be given from a folder that the text has named, so any file that ends with it will do."""
     known = [f"/{path.relative_to(ROOT).as_posix()}" for name in (*FOLDERS, ".ci") for path in (ROOT / name).rglob("*")]
+    known += [f"/{path.name}" for path in ROOT.glob("*.py")]
     named = re.findall(rf"`((?:{'|'.join(FOLDERS)}|\.ci)/[\w./-]+|[\w/]+\.py)`", prose(page))
     for name in set(named) - {ONLY_IN_THE_WHEEL}:
         assert any(path.endswith(f"/{name.rstrip('/')}") for path in known), name
