@@ -31,11 +31,14 @@ FOLDERS = (*PACKAGES, "tests", "benchmarks", "fuzz", "examples", "docs")
 ONLY_IN_THE_WHEEL = "optab/demo_vectors"
 each_page = pytest.mark.parametrize("page", PAGES)
 
+
 def read(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
+
 def prose(page):
     return FENCE.sub("", read(page))
+
 
 def commands(language, block):
     """Each command line, and the output that is shown for it."""
@@ -44,22 +47,27 @@ def commands(language, block):
         return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE)
     return [(line, "...\n") for line in block.splitlines()] if language == "sh" else []
 
+
 def split(words, separator):
     return [list(part) for between, part in groupby(words, separator.__eq__) if not between]
+
 
 def check_optab(arguments):
     assert arguments[0] in COMMANDS
     offered = {name for parameter in main.get_command(None, arguments[0]).params for name in parameter.opts}
     assert {word for word in arguments if re.match(r"--?[a-zA-Z]", word)} <= offered
 
+
 def check_make(arguments):
     for word in arguments:
         variable, assigns, _ = word.partition("=")
         assert f"$({variable})" in read("Makefile") if assigns else f"\n{word}:" in read("Makefile")
 
+
 def check_pip(arguments):
     extras = tomllib.loads(read("pyproject.toml"))["project"]["optional-dependencies"]
     assert arguments in [["install", "."], *(["install", f".[{extra}]"] for extra in extras)]
+
 
 def check_script(arguments):
     """Runs a script only until it has accepted its options."""
@@ -76,15 +84,19 @@ def check_script(arguments):
         patch.syspath_prepend((ROOT / arguments[0]).parent)
         runpy.run_path(str(ROOT / arguments[0]), run_name="__main__")
 
+
 def check_pytest(arguments):
     assert all((ROOT / word).exists() for word in arguments if "/" in word)
 
+
 CHECKS = {"optab": check_optab, "make": check_make, "pip": check_pip, "python": check_script, "pytest": check_pytest}
+
 
 def program_of(words):
     """The program's name and its arguments, without the variables that are set for it."""
     first = next(index for index, word in enumerate(words) if "=" not in word)
     return words[first].removeprefix(".venv/bin/"), words[first + 1 :]
+
 
 def execute(words, stdin):
     """The status and the output. What installs, measures or waits for a debugger is checked and not run."""
@@ -101,6 +113,7 @@ def execute(words, stdin):
     done = subprocess.run([path, *arguments], input=stdin, stdout=subprocess.PIPE, text=True, timeout=120)
     return done.returncode, done.stdout
 
+
 def check_line(line, shown):
     expected = re.search(r"#.*\bstatus (\d+)", line)
     for pipeline in split(shlex.split(line, comments=True), "&&"):
@@ -111,6 +124,7 @@ def check_line(line, shown):
         assert "warning" not in output, line
     assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), output, re.DOTALL), f"{line}\n{output}"
 
+
 def check_source(language, block):
     if language == "python":
         exec(block, {})
@@ -120,11 +134,13 @@ def check_source(language, block):
         Path("shown.json").write_text(block, encoding="utf-8")
         assert optab.check("shown.json").passed == 1
 
+
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     for folder in ("examples", "tests/vectors"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
+
 
 @each_page
 @pytest.mark.usefixtures("checkout")
@@ -141,6 +157,7 @@ def test_the_blocks_run_as_shown(page):
     if skips:
         raise skips[0]
 
+
 @each_page
 def test_the_commands_in_the_text_have_such_options(page):
     for span in re.findall(r"`([^`]+)`", prose(page)):
@@ -148,9 +165,11 @@ def test_the_commands_in_the_text_have_such_options(page):
             program, arguments = program_of(shlex.split(span))
             CHECKS[program](arguments)
 
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
 
 @each_page
 def test_the_links_lead_somewhere(page):
@@ -158,6 +177,7 @@ def test_the_links_lead_somewhere(page):
         target = (ROOT / page).parent / path if path else ROOT / page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
 
 @each_page
 def test_the_source_paths_exist(page):
@@ -168,14 +188,17 @@ def test_the_source_paths_exist(page):
     for name in set(named) - {ONLY_IN_THE_WHEEL}:
         assert any(path.endswith(f"/{name.rstrip('/')}") for path in known), name
 
+
 def test_a_quoted_example_is_the_file():
     quoted = re.findall(r"\]\(\.\./(examples/[^)]+)\):\n\n```\w+\n(.*?)```", "".join(map(read, PAGES)), re.DOTALL)
     assert quoted
     for name, block in quoted:
         assert block == read(name)
 
+
 def test_the_readme_lists_every_page():
     assert sorted(re.findall(r"^\| \[.*?\]\((.*?)\)", read("README.md"), re.MULTILINE)) == PAGES[1:]
+
 
 def test_the_tutorial_gains_what_it_says():
     page = read("docs/tutorial.md")
