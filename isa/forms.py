@@ -57,9 +57,9 @@ class Form:
         fields: Fields = {}
         self.operands[index].encode(argument, self.shape, fields)
         bits = 0
-        for name, shift, mask in self.pattern.fields:
+        for name, shift, mask, low in self.pattern.parts:
             if name in fields:
-                bits |= (fields[name] & mask) << shift
+                bits |= (fields[name] >> low & mask) << shift
         return bits
 
     def arguments(self, fields: Fields) -> tuple[Argument, ...]:
@@ -71,7 +71,7 @@ def _base_row(alias: Alias, shape: Shape) -> Row:
     filled = {field for operand in alias.operands for field in operand.fields} | alias.pins.keys()
     for row in _rows_by_opcode()[alias.base]:
         if isinstance(row, Row) and any(own.bits == shape.bits for own in row.shapes):
-            named = {field.name for field in row.pattern.fields}
+            named = {part.name for part in row.pattern.parts}
             same_bank = alias.shapes[0].pins.keys() == row.shapes[0].pins.keys()
             if same_bank and filled <= named <= filled | shape.pins.keys():
                 return row

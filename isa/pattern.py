@@ -1,77 +1,110 @@
-"""Bit patterns, written from bit 31 down as in the Arm manual: `sf 0011010110 m 000011 n d`.
+"""Bit patterns: the Arm manual's encoding diagrams, written from bit 31 down.
 
-A token is fixed bits, bits in parentheses that should be so but are ignored on decoding, or a field. A field's width
-is the number that ends its name (`imm12`), or is given here.
+| Token | Stands for |
+|---|---|
+| `0011` | Fixed bits |
+| `(11111)` | Bits that are written so, and ignored on decoding |
+| `d`, `n`, `m` | A register's number: a lone lower-case letter is a field of five bits |
+| `sf`, `Q` | Any other bare name is a field of one bit |
+| `imm12`, `size:2` | A field of that many bits |
+| `; imm21=immhi:immlo` | After the diagram, a split field and its parts, highest first. Operands see the whole. |
 """
 
 from functools import cache
 from typing import NamedTuple
 
-# fmt: off
-FIELD_WIDTHS = {
-    "d": 5, "n": 5, "m": 5, "a": 5, "s": 5, "t": 5, "u": 5,
-    "sf": 1, "sh": 1, "N": 1, "S": 1, "Q": 1, "H": 1, "L": 1, "M": 1, "sz": 1, "pre": 1, "scalar": 1, "to_w": 1,
-    "not_half": 1,
-    "size": 2, "wide": 2, "ftype": 2, "shift": 2, "hw": 2, "immlo": 2, "same_sz": 2, "same_op": 2, "lane_sz": 2,
-    "A": 1, "R": 1,
-    "option": 3, "abc": 3, "cond": 4, "nzcv": 4, "defgh": 5,
-    "immr": 6, "imms": 6, "scale": 6, "misc_sz": 6, "immhi": 19,
-}
-# fmt: on
-
 
 class Field(NamedTuple):
     name: str
+    mask: int  # Its largest value.
+
+
+class Part(NamedTuple):
+    """The bits of `mask << shift` in the word are the bits of `mask << low` in the field `name`."""
+
+    name: str
     shift: int
     mask: int
+    low: int = 0
 
 
 class Pattern(NamedTuple):
     mask: int  # The bits that decide whether a word matches.
     value: int
-    fields: tuple[Field, ...]
+    parts: tuple[Part, ...]
+
+    @property
+    def fields(self) -> list[Field]:
+        return [Field(name, mask) for name, mask in self.unpack(-1).items()]
 
     def pinned(self, pins: dict[str, int]) -> "Pattern":
         """This pattern, with those of `pins` that it names turned into fixed bits."""
-        mask, value = self.mask, self.value
-        for name, shift, field_mask in self.fields:
-            if name in pins:
-                mask |= field_mask << shift
-                value |= (pins[name] & field_mask) << shift
-        return Pattern(mask, value, tuple(field for field in self.fields if field.name not in pins))
+        mask, value, parts = self.mask, self.value, []
+        for part in self.parts:
+            if part.name in pins:
+                mask |= part.mask << part.shift
+                value |= (pins[part.name] >> part.low & part.mask) << part.shift
+            else:
+                parts.append(part)
+        return Pattern(mask, value, tuple(parts))
 
     def matches(self, word: int) -> bool:
         return not (word ^ self.value) & self.mask
 
     def pack(self, fields: dict[str, int]) -> int:
         word = self.value
-        for name, shift, mask in self.fields:
-            word |= (fields[name] & mask) << shift
+        for name, shift, mask, low in self.parts:
+            word |= (fields[name] >> low & mask) << shift
         return word
 
     def unpack(self, word: int) -> dict[str, int]:
-        return {name: word >> shift & mask for name, shift, mask in self.fields}
+        fields: dict[str, int] = {}
+        for name, shift, mask, low in self.parts:
+            fields[name] = fields.get(name, 0) | (word >> shift & mask) << low
+        return fields
 
 
 @cache
-def field_width(name: str) -> int:
-    return FIELD_WIDTHS.get(name) or int(name[len(name.rstrip("0123456789")) :])
+def parse_field(token: str) -> tuple[str, int]:
+    """A field's name and width."""
+    name, _, width = token.partition(":")
+    if digits := width or name[len(name.rstrip("0123456789")) :]:
+        return name, int(digits)
+    return name, 5 if len(name) == 1 and name.islower() else 1
+
+
+@cache
+def _parse_token(token: str) -> tuple[str, int, int, int]:
+    """The name of a field, if it is one; the width; which of the bits are checked; and their value."""
+    if token[0] in "01":
+        return "", len(token), (1 << len(token)) - 1, int(token, 2)
+    if token[0] == "(":
+        return "", len(token) - 2, 0, int(token[1:-1], 2)
+    return *parse_field(token), 0, 0
 
 
 def parse_pattern(text: str) -> Pattern:
-    mask = value = 0
-    position = 32
-    fields = []
-    for token in text.split():
-        if token[0] in "01":
-            position -= len(token)
-            mask |= (1 << len(token)) - 1 << position
-            value |= int(token, 2) << position
-        elif token[0] == "(":
-            position -= len(token) - 2
-            value |= int(token[1:-1], 2) << position
-        else:
-            position -= field_width(token)
-            fields.append(Field(token, position, (1 << field_width(token)) - 1))
-    assert position == 0, f"{text!r} is not 32 bits"
-    return Pattern(mask, value, tuple(fields))
+    diagram, *splits = text.split(";")
+    mask = value = length = 0
+    parts = []
+    for name, width, checked, bits in map(_parse_token, diagram.split()):
+        mask, value, length = mask << width | checked, value << width | bits, length + width
+        if name:
+            parts.append(Part(name, 32 - length, (1 << width) - 1))
+    if length != 32:
+        raise ValueError(f"'{text}' has {length} bits, not 32")
+    for split in splits:
+        _join(parts, split.strip())
+    return Pattern(mask, value, tuple(parts))
+
+
+def _join(parts: list[Part], split: str) -> None:
+    """Makes the fields on the right of `whole=high:low` into parts of the one on the left."""
+    whole, _, members = split.partition("=")
+    names, low = [part.name for part in parts], 0
+    for member in reversed(members.split(":")):
+        if member not in names:
+            raise ValueError(f"'{split}' names '{member}', which is not in the diagram")
+        index = names.index(member)
+        parts[index] = parts[index]._replace(name=whole, low=low)
+        low += parts[index].mask.bit_length()

@@ -37,28 +37,22 @@ def log2(number: int) -> int:
 
 
 def _simd(bits: int, lanes: int, floating: bool = False) -> Shapes:
-    """A vector arrangement, or with no lanes a scalar in a SIMD register."""
+    """A vector arrangement, or with no lanes a scalar in a SIMD register.
+
+    `Q`, `size`, `sz` and `ftype` are the manual's fields. `scalar` is bit 28, which with Q makes the manual's scalar
+    diagram out of its vector one.
+    """
     full = bits * lanes == 128
     pins = {"Q": int(full or not lanes), "scalar": int(not lanes), "size": log2(bits // 8) & 3}
     if floating:
-        # Half precision has its own encoding groups. These fields are the bits in which they differ.
-        half, double = bits == 16, int(bits == 64)
-        pins |= {
-            "sz": double,
-            "ftype": 3 if half else double,
-            "same_sz": 0b10 if half else double << 1 | 1,
-            "same_op": 0b00 if half else 0b11,
-            "misc_sz": 0b111100 if half else double << 5 | 0b10000,
-            "lane_sz": 0b00 if half else 0b10 | double,
-            "not_half": int(not half),
-        }
+        pins |= {"sz": int(bits == 64), "ftype": {32: 0b00, 64: 0b01, 16: 0b11}[bits]}
     name = f"{lanes or ''}{ELEMENT_LETTER[bits]}"
     return (Shape(name, bits, lanes, "2" if full else "", "fp16" if floating and bits == 16 else "", **pins),)
 
 
 NONE = (Shape("", 64),)
-W = (Shape("w", 32, sf=0, to_w=1),)
-X = (Shape("x", 64, sf=1, to_w=0),)
+W = (Shape("w", 32, sf=0),)
+X = (Shape("x", 64, sf=1),)
 WX = W + X
 
 CONDS = tuple(Shape(name, 64, suffix=name, cond=number) for number, name in enumerate(CONDITIONS))
@@ -70,7 +64,7 @@ SD = S + D
 HSD = H + SD
 F4H, F8H, F2S, F4S, F2D = (_simd(bits, lanes, True) for bits, lanes in ((16, 4), (16, 8), (32, 2), (32, 4), (64, 2)))
 GPR_HSD = tuple(Shape(g.name + f.name, f.bits, 0, "", f.feature, **g.pins, **f.pins) for g in WX for f in HSD)
-FVEC = F4H + F8H + F2S + F4S + F2D
+FH, FSD = F4H + F8H, F2S + F4S + F2D  # Half precision has encodings of its own.
 
 # Integers in SIMD registers: scalars, then vectors.
 IB, IH, IS, ID = (_simd(bits, 0) for bits in (8, 16, 32, 64))
@@ -85,9 +79,10 @@ IBHSD = IBHS + ID
 VHS = VH + VS
 IHS = IH + IS
 
-# Whole SIMD registers, as loads and stores see them. `wide` is the size field of a pair or a literal.
+# Whole SIMD registers, as loads and stores see them. A pair or a literal has its size in `opc`.
+# The others have it in `size`, and in `Q`, which is the high bit of their opc.
 BHSDQ = tuple(
-    Shape(letter, bits, size=log2(bits // 8) & 3, Q=int(bits == 128), wide=log2(bits) - 5)
+    Shape(letter, bits, size=log2(bits // 8) & 3, Q=int(bits == 128), opc=log2(bits) - 5)
     for bits, letter in ELEMENT_LETTER.items()
 )
 SDQ = BHSDQ[2:]

@@ -9,7 +9,6 @@ from isa.arguments import Argument
 from isa.effects import effects
 from isa.forms import Form
 from isa.operands.base import Fields, Reserved, Unfit
-from isa.pattern import field_width
 from isa.registers import MONITOR
 from isa.row import Row
 
@@ -20,7 +19,7 @@ def field_masks(form: Form) -> dict[str, int]:
     """The largest value of each field that the form leaves open."""
     if form.base:
         return {field.name: field.mask for field in form.pattern.fields}
-    return {name: (1 << field_width(name)) - 1 for operand in form.operands for name in operand.fields}
+    return {name: (1 << width) - 1 for operand in form.operands for name, width in operand.widths.items()}
 
 
 def _draw_field(mask: int, random: Random) -> int:

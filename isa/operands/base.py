@@ -3,6 +3,7 @@
 from typing import Any
 
 from isa.arguments import Argument
+from isa.pattern import parse_field
 from isa.recorder import Recorder
 from isa.shapes import Shape
 
@@ -22,7 +23,10 @@ class Reserved(Exception):
 
 
 class Operand:
-    """`use` has "r" if the semantics take its value, and "w" if they give one."""
+    """`fields` are those that it fills, written as in a pattern.
+
+    `use` has "r" if the semantics take its value, and "w" if they give one.
+    """
 
     visible = True  # An implicit operand, such as the flags, has no text.
     dependent = False  # Whether `encode` looks at the fields of earlier operands.
@@ -30,7 +34,8 @@ class Operand:
 
     def __init__(self, name: str, fields: str = "", use: str = "r") -> None:
         self.name = name
-        self.fields = tuple(fields.split())
+        self.widths = dict(map(parse_field, fields.split()))
+        self.fields = tuple(self.widths)
         self.reads = "r" in use
         self.writes = "w" in use
 

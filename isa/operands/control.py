@@ -4,7 +4,6 @@ from common.image import PAGE
 from isa import registers
 from isa.arguments import CONDITIONS, Imm, Name, Rel
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, sign_extend, within
-from isa.pattern import field_width
 from isa.recorder import Branch, Recorder, Trap
 from isa.semantics.flags import holds
 from isa.shapes import Shape
@@ -34,7 +33,7 @@ class Condition(Operand):
     """Reads as whether it holds. An alias that is `inverted` names the opposite of its row's condition."""
 
     def __init__(self, name: str, inverted: bool) -> None:
-        super().__init__(name, "cond")
+        super().__init__(name, "cond:4")
         self.inverted = inverted
         self.count = 14 if inverted else 16  # "Always" has no opposite.
 
@@ -61,13 +60,13 @@ class OpcodeCondition(Implicit):
 
 
 class Relative(Operand):
-    """A signed distance from the instruction, in units of `step` bytes. Of two fields, the first is the high one."""
+    """A signed distance from the instruction, in units of `step` bytes."""
 
     def __init__(self, name: str, fields: str, use: str, relocation: str, step: int = 4) -> None:
         super().__init__(name, fields, use)
         self.relocation = relocation
         self.step = step
-        self.width = sum(map(field_width, self.fields))
+        self.width = self.widths[self.fields[0]]
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:
         return "label", "#"
@@ -75,16 +74,10 @@ class Relative(Operand):
     def encode(self, argument: Rel | Imm, shape: Shape, fields: Fields) -> None:
         offset = argument.offset if isinstance(argument, Rel) else argument.value
         reach = self.step << self.width - 1
-        steps = within(offset, -reach, reach - self.step, "at a distance that is", self.step)
-        for field in reversed(self.fields):
-            fields[field] = steps
-            steps >>= field_width(field)
+        fields[self.fields[0]] = within(offset, -reach, reach - self.step, "at a distance that is", self.step)
 
     def decode(self, fields: Fields, shape: Shape) -> Rel:
-        steps = 0
-        for field in self.fields:
-            steps = steps << field_width(field) | fields[field]
-        return Rel(sign_extend(steps, self.width) * self.step)
+        return Rel(sign_extend(fields[self.fields[0]], self.width) * self.step)
 
     def read(self, cpu: Recorder) -> Value:
         origin = cpu.pc & -PAGE if self.step == PAGE else cpu.pc
@@ -135,8 +128,8 @@ If = OpcodeCondition("cond")
 To26 = Target("label", "imm26", "w", "branch26")
 To19 = Target("label", "imm19", "w", "branch19")
 To14 = Target("label", "imm14", "w", "branch14")
-Near = Relative("label", "immhi immlo", "r", "adr", step=1)
-Page = Relative("page", "immhi immlo", "r", "adrp", step=PAGE)
+Near = Relative("label", "imm21", "r", "adr", step=1)
+Page = Relative("page", "imm21", "r", "adrp", step=PAGE)
 PC, Return = ProgramCounter("PC", returns=False), ProgramCounter("PC", returns=True)
 LR = LinkRegister("LR", use="rw")
 SystemCall, Breakpoint, Undefined = (Raise(kind, use="w") for kind in ("call", "breakpoint", "undefined"))

@@ -70,7 +70,7 @@ class Unscratched(General):
 
 class ShiftedRegister(Operand):
     def __init__(self, name: str, shifts: tuple[str, ...]) -> None:
-        super().__init__(name, "m shift imm6")
+        super().__init__(name, "m shift:2 imm6")
         self.shifts = shifts
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:
@@ -106,7 +106,7 @@ class ExtendedRegister(Operand):
     dependent = True
 
     def __init__(self, name: str, stack_fields: str) -> None:
-        super().__init__(name, "m option imm3")
+        super().__init__(name, "m option:3 imm3")
         self.stack_fields = stack_fields
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ from functools import cache
 
 from isa.arguments import Imm, Shifted
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, sign_extend, within
-from isa.pattern import field_width
 from isa.recorder import Recorder
 from isa.shapes import Shape
 from isa.values import Value, constant
@@ -28,7 +27,7 @@ class Number(Operand):
         return ("#",)
 
     def highest(self, shape: Shape) -> int:
-        return ones(field_width(self.fields[0]))
+        return ones(self.widths[self.fields[0]])
 
     def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
         fields[self.fields[0]] = within(argument.value, 0, self.highest(shape))
@@ -104,7 +103,7 @@ class ShiftedNumber(Operand):
     def __init__(self, name: str, fields: str, relocation: str = "") -> None:
         super().__init__(name, fields)
         self.relocation = relocation
-        self.width = field_width(self.fields[0])
+        self.width = self.widths[self.fields[0]]
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:
         return "#", "#, shift"
@@ -166,7 +165,7 @@ class MovedHalfword(Number):
     """The whole value that a movz, or with `inverted` a movn, leaves in its register."""
 
     def __init__(self, name: str, inverted: bool) -> None:
-        super().__init__(name, "imm16 hw")
+        super().__init__(name, "imm16 hw:2")
         self.flip = -inverted
 
     def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
@@ -207,7 +206,7 @@ def encode_bitmask(value: int, bits: int) -> tuple[int, int, int] | None:
 
 class Bitmask(Operand):
     def __init__(self, name: str, inverted: bool) -> None:
-        super().__init__(name, "N immr imms")
+        super().__init__(name, "N immr:6 imms:6")
         self.flip = -inverted
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:
@@ -235,12 +234,12 @@ class NegatedAddend(Addend):
 
 AddImm, NegImm = Addend("#imm12{, lsl 12}", 1), NegatedAddend("#-imm12", -1)
 Mask, NotMask = Bitmask("#mask", inverted=False), Bitmask("#~mask", inverted=True)
-Half = ShiftedNumber("#imm16{, lsl}", "imm16 hw", "movw")
-HalfAt = PlacedHalfword("#imm16{, lsl}", "imm16 hw", "movw")
+Half = ShiftedNumber("#imm16{, lsl}", "imm16 hw:2", "movw")
+HalfAt = PlacedHalfword("#imm16{, lsl}", "imm16 hw:2", "movw")
 MovImm, MovNotImm = MovedHalfword("#wide", inverted=False), MovedHalfword("#~wide", inverted=True)
-Immr, Imms = BitPosition("#immr", "immr"), BitPosition("#imms", "imms")
-LslAmount = BitfieldShift("#shift", "immr imms")
-AtBit, InsWidth = InsertPosition("#lsb", "immr"), InsertWidth("#width", "imms")
-FromBit, ExtWidth = BitPosition("#lsb", "immr"), ExtractWidth("#width", "imms")
-Imm5, Imm16, Nzcv = Number("#imm5", "imm5"), Number("#imm16", "imm16"), Number("#nzcv", "nzcv")
+Immr, Imms = BitPosition("#immr", "immr:6"), BitPosition("#imms", "imms:6")
+LslAmount = BitfieldShift("#shift", "immr:6 imms:6")
+AtBit, InsWidth = InsertPosition("#lsb", "immr:6"), InsertWidth("#width", "imms:6")
+FromBit, ExtWidth = BitPosition("#lsb", "immr:6"), ExtractWidth("#width", "imms:6")
+Imm5, Imm16, Nzcv = Number("#imm5", "imm5"), Number("#imm16", "imm16"), Number("#nzcv", "nzcv:4")
 Bit = TestedBit("#bit", "bit5")

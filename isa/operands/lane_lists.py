@@ -9,10 +9,10 @@ from isa.values import Value
 
 
 class LaneList(Operand):
-    """`{v0.s, v1.s}[2]`. Q:S:size holds the lane's offset in bytes, plus one for a doubleword."""
+    """`{v0.s, v1.s}[2]`. The field `index` holds the lane's offset in bytes, plus one for a doubleword."""
 
     def __init__(self, count: int, use: str) -> None:
-        super().__init__(f"{{Vt x{count}}}[i]" if count > 1 else "{Vt}[i]", "t Q S size", use)
+        super().__init__(f"{{Vt x{count}}}[i]" if count > 1 else "{Vt}[i]", "t index:4", use)
         self.count = count
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:
@@ -21,10 +21,10 @@ class LaneList(Operand):
     def encode(self, argument: VecList, shape: Shape, fields: Fields) -> None:
         assert argument.index is not None
         packed = within(argument.index, 0, 128 // shape.bits - 1, "a lane") * shape.bits // 8 + (shape.bits == 64)
-        fields.update(t=argument.first, Q=packed >> 3, S=packed >> 2, size=packed)
+        fields.update(t=argument.first, index=packed)
 
     def _index(self, fields: Fields, shape: Shape) -> int:
-        index, rest = divmod(fields["Q"] << 3 | fields["S"] << 2 | fields["size"], shape.bits // 8)
+        index, rest = divmod(fields["index"], shape.bits // 8)
         reserved_if(rest != (shape.bits == 64))
         return index
 

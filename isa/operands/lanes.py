@@ -105,8 +105,8 @@ class Saturation(Implicit):
 
 VdPairs, VaccPairs = PairSums("Vd.pairs", "d", "w"), PairSums("Vd.pairs", "d", "rw", role="accumulator")
 VdWideScalar = WideScalar("Vd.wide_scalar", "d", "w")
-VnQuads, VmQuads, VmQuadLane = Quads("Vn.b", "n"), Quads("Vm.b", "m"), QuadMultiplier("Vm.4b[i]", "m4 H L M")
-VmHalfLane = HalfMultiplier("Vm[i]", "m4 H L M")
+VnQuads, VmQuads, VmQuadLane = Quads("Vn.b", "n"), Quads("Vm.b", "m"), QuadMultiplier("Vm.4b[i]", "m4 index:3")
+VmHalfLane = HalfMultiplier("Vm[i]", "m4 index:3")
 Table1, Table2, Table3, Table4 = map(Table, (1, 2, 3, 4))
 FirstByte = LaneNumber("#index", "imm4")
 Zero, ElementSize = Fixed("#0", lambda shape: 0), Fixed("#esize", lambda shape: shape.bits)

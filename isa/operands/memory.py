@@ -11,7 +11,6 @@ from isa.arguments import EXTENDS, SP, Imm, Mem, Reg, Shifted
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, sign_extend, within
 from isa.operands.control import Relative
 from isa.operands.general import General, read_general, register_field
-from isa.pattern import field_width
 from isa.recorder import Recorder
 from isa.semantics.integer import extend
 from isa.shapes import Shape, log2
@@ -137,7 +136,7 @@ class Displaced(Based):
         self.signed = signed
         self.scaled = scaled
         self.relocation = relocation
-        self.width = field_width(self.fields[1])
+        self.width = self.widths[self.fields[1]]
 
     def encode_offset(self, argument: Mem, shape: Shape, fields: Fields) -> None:
         offset = argument.offset.value if isinstance(argument.offset, Imm) else 0
@@ -248,7 +247,7 @@ Base = Based("[Xn]", "n")
 Offset = Displaced("[Xn, #uimm12]", "n imm12", signed=False, scaled=True, relocation="offset12")
 Unscaled = Displaced("[Xn, #simm9]", "n imm9", signed=True, scaled=False)
 PrePost = WrittenBack("[Xn], #simm9 | [Xn, #simm9]!", "n imm9 pre", signed=True, scaled=False)
-Indexed = RegisterOffset("[Xn, Rm{, extend}]", "n m option S")
+Indexed = RegisterOffset("[Xn, Rm{, extend}]", "n m option:3 S")
 PairOffset = Displaced("[Xn, #simm7]", "n imm7", signed=True, scaled=True)
 PairPrePost = WrittenBack("[Xn], #simm7 | [Xn, #simm7]!", "n imm7 pre", signed=True, scaled=True)
 Post = Stepped("[Xn], Xm|#size", "n m")

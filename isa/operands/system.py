@@ -5,7 +5,6 @@ from isa.arguments import ZR, Imm, Name
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, within
 from isa.operands.control import Implicit
 from isa.operands.general import General
-from isa.pattern import field_width
 from isa.recorder import Recorder, Trap
 from isa.shapes import Shape, log2
 from isa.system_registers import NUMBERS, ZERO_BLOCK, is_identification, is_user_level, name_of, number_of
@@ -44,7 +43,7 @@ class Option(Keyword):
         if isinstance(argument, Name):
             super().encode(argument, shape, fields)
         else:
-            fields[self.fields[0]] = within(argument.value, 0, (1 << field_width(self.fields[0])) - 1)
+            fields[self.fields[0]] = within(argument.value, 0, (1 << self.widths[self.fields[0]]) - 1)
 
     def decode(self, fields: Fields, shape: Shape) -> Name | Imm:
         return self.names.get(fields[self.fields[0]], Imm(fields[self.fields[0]]))

@@ -14,14 +14,6 @@ from isa.shapes import Shape, general_bits
 from isa.values import Value, constant
 
 
-def _byte(fields: Fields) -> int:
-    return fields["imm8"] if "imm8" in fields else fields["abc"] << 5 | fields["defgh"]
-
-
-def _set_byte(fields: Fields, byte: int) -> None:
-    fields.update(imm8=byte, abc=byte >> 5, defgh=byte)
-
-
 def _filled(cpu: Recorder, number: int) -> Value:
     return constant(number, cpu.shape.bits, cpu.shape.lanes)
 
@@ -48,13 +40,13 @@ class SmallFloat(Operand):
             (value,) = struct.unpack_from("<d" if shape.bits == 64 else "<f", argument.value.to_bytes(8, "little"))
         if value not in float_bytes():
             raise Unfit("plus or minus n/16 * 2^e, with n from 16 to 31 and e from -3 to 4")
-        _set_byte(fields, float_bytes()[value])
+        fields["imm8"] = float_bytes()[value]
 
     def decode(self, fields: Fields, shape: Shape) -> Float:
-        return Float(_expand_float(_byte(fields)))
+        return Float(_expand_float(fields["imm8"]))
 
     def read(self, cpu: Recorder) -> Value:
-        return _filled(cpu, float_bits(_expand_float(_byte(cpu.fields)), cpu.shape.bits))
+        return _filled(cpu, float_bits(_expand_float(cpu.fields["imm8"]), cpu.shape.bits))
 
 
 class FloatZero(Operand):
@@ -119,22 +111,22 @@ class ShiftedByte(Operand):
         modes = self._modes(shape)
         if shifted.how != self.how or shifted.amount not in modes:
             raise Unfit(f"shifted by {self.how} {'/'.join(map(str, modes))}")
-        fields[self.fields[2]] = modes[shifted.amount or 0]
+        fields[self.fields[1]] = modes[shifted.amount or 0]
         value = (bit_pattern(shifted.operand.value, 64) + 128) % (1 << 64) - 128  # gcc sign-extends a byte to 64 bits.
-        _set_byte(fields, within(value, -128, 255, "a byte") & 255)
+        fields["imm8"] = within(value, -128, 255, "a byte") & 255
 
     def _amount(self, fields: Fields, shape: Shape) -> int:
-        amounts = [amount for amount, mode in self._modes(shape).items() if mode == fields[self.fields[2]]]
+        amounts = [amount for amount, mode in self._modes(shape).items() if mode == fields[self.fields[1]]]
         reserved_if(not amounts)
         return amounts[0]
 
     def decode(self, fields: Fields, shape: Shape) -> Imm | Shifted:
         amount = self._amount(fields, shape)
-        return Shifted(Imm(_byte(fields)), self.how, amount) if amount else Imm(_byte(fields))
+        return Shifted(Imm(fields["imm8"]), self.how, amount) if amount else Imm(fields["imm8"])
 
     def read(self, cpu: Recorder) -> Value:
         amount = self._amount(cpu.fields, cpu.shape)
-        return _filled(cpu, _byte(cpu.fields) << amount | ((1 << amount) - 1) * (self.how == "msl"))
+        return _filled(cpu, cpu.fields["imm8"] << amount | ((1 << amount) - 1) * (self.how == "msl"))
 
 
 class ByteMask(Operand):
@@ -147,19 +139,19 @@ class ByteMask(Operand):
         each = bit_pattern(argument.value, 64).to_bytes(8, "little")
         if set(each) - {0, 255}:
             raise Unfit("a 64-bit value whose bytes are each 0x00 or 0xff")
-        _set_byte(fields, sum((byte & 1) << i for i, byte in enumerate(each)))
+        fields["imm8"] = sum((byte & 1) << i for i, byte in enumerate(each))
 
     def decode(self, fields: Fields, shape: Shape) -> Imm:
-        return Imm(sum(255 << 8 * i for i in range(8) if _byte(fields) >> i & 1))
+        return Imm(sum(255 << 8 * i for i in range(8) if fields["imm8"] >> i & 1))
 
     def read(self, cpu: Recorder) -> Value:
         return _filled(cpu, self.decode(cpu.fields, cpu.shape).value)
 
 
-FImm, VFImm = SmallFloat("#float", "imm8"), SmallFloat("#float", "abc defgh")
+FImm = SmallFloat("#float", "imm8")
 FZero = FloatZero("#0.0")
-Fbits = FractionBits("#fbits", "scale")
+Fbits = FractionBits("#fbits", "scale:6")
 RdBits, VdBits = ResultBits("bits", general_bits), ResultBits("bits", lambda shape: shape.bits)
-ByteLsl = ShiftedByte("#imm8{, lsl}", "abc defgh cmode3", "lsl")
-ByteMsl = ShiftedByte("#imm8, msl", "abc defgh cmode1", "msl")
-Bytes = ByteMask("#bytemask", "abc defgh")
+ByteLsl = ShiftedByte("#imm8{, lsl}", "imm8 cmode3", "lsl")
+ByteMsl = ShiftedByte("#imm8, msl", "imm8 cmode1", "msl")
+Bytes = ByteMask("#bytemask", "imm8")

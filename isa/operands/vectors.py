@@ -147,16 +147,16 @@ class UpperHalf(Element):
 
 
 class Multiplier(Element):
-    """A by-element operand, which fills every lane. H:L:M holds the index, and what is left of it extends m."""
+    """A by-element operand, which fills every lane. Beyond 16-bit elements, the low bit of `index` is m's top bit."""
 
     def place(self, lane: Lane, shape: Shape, fields: Fields) -> None:
         if self.bits(shape) == 16 and lane.number > 15:
             raise Unfit("a lane of v0 to v15")
         packed = lane.index << log2(self.bits(shape) // 16) | lane.number >> 4
-        fields.update(H=packed >> 2, L=packed >> 1, M=packed, m4=lane.number)
+        fields.update(index=packed, m4=lane.number)
 
     def find(self, fields: Fields, shape: Shape) -> tuple[int, int]:
-        index, high = divmod(fields["H"] << 2 | fields["L"] << 1 | fields["M"], self.bits(shape) // 16)
+        index, high = divmod(fields["index"], self.bits(shape) // 16)
         reserved_if(high > 1)
         return high << 4 | fields["m4"], index
 
@@ -218,7 +218,7 @@ VdFilled = Filled("Vd", "d imm5", "w")
 VdLane, VnLane = CopiedElement("Vd[i]", "d imm5", "w"), CopiedElement("Vn[i]", "n imm5")
 VnInserted = InsertedElement("Vn[j]", "n imm4")
 VdUpper, VnUpper = UpperHalf("Vd.d[1]", "d", "w"), UpperHalf("Vn.d[1]", "n")
-VmLane = Multiplier("Vm[i]", "m4 H L M")
+VmLane = Multiplier("Vm[i]", "m4 index:3")
 
 Vt, Vu = Transferred("Vt", "t", "w"), Transferred("Vt2", "u", "w")
 VtOut, VuOut = Transferred("Vt", "t", role="stored"), Transferred("Vt2", "u", role="stored")

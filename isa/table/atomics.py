@@ -33,35 +33,35 @@ ORDERED_WX = _ordered("wx", "", "a", "l", "al")
 
 ROWS: list[Entry] = [
     # Exclusive
-    Row("ldxr*",  BHWX, (Rt, Reserve.load()),                         4, "size 001000 0 1 0 (11111) 0 (11111) n t", "load",  copy),
-    Row("ldaxr*", BHWX, (Rt, Reserve.load()),                         4, "size 001000 0 1 0 (11111) 1 (11111) n t", "load",  copy),
-    Row("ldxp",   WX,   (Rt, Ru, Reserve.load(count=2)),              4, "1 sf 001000 0 1 1 (11111) 0 u n t",       "load",  copy),
-    Row("ldaxp",  WX,   (Rt, Ru, Reserve.load(count=2)),              4, "1 sf 001000 0 1 1 (11111) 1 u n t",       "load",  copy),
-    Row("stxr*",  BHWX, (Status, RtOut, IfReserved.update()),         4, "size 001000 0 0 0 s 0 (11111) n t",       "store", store_exclusive),
-    Row("stlxr*", BHWX, (Status, RtOut, IfReserved.update()),         4, "size 001000 0 0 0 s 1 (11111) n t",       "store", store_exclusive),
-    Row("stxp",   WX,   (Status, RtOut, RuOut, IfReserved.update(2)), 4, "1 sf 001000 0 0 1 s 0 u n t",             "store", store_exclusive),
-    Row("stlxp",  WX,   (Status, RtOut, RuOut, IfReserved.update(2)), 4, "1 sf 001000 0 0 1 s 1 u n t",             "store", store_exclusive),
+    Row("ldxr*",  BHWX, (Rt, Reserve.load()),                         4, "size:2 001000 0 1 0 (11111) 0 (11111) n t", "load",  copy),
+    Row("ldaxr*", BHWX, (Rt, Reserve.load()),                         4, "size:2 001000 0 1 0 (11111) 1 (11111) n t", "load",  copy),
+    Row("ldxp",   WX,   (Rt, Ru, Reserve.load(count=2)),              4, "1 sf 001000 0 1 1 (11111) 0 u n t",         "load",  copy),
+    Row("ldaxp",  WX,   (Rt, Ru, Reserve.load(count=2)),              4, "1 sf 001000 0 1 1 (11111) 1 u n t",         "load",  copy),
+    Row("stxr*",  BHWX, (Status, RtOut, IfReserved.update()),         4, "size:2 001000 0 0 0 s 0 (11111) n t",       "store", store_exclusive),
+    Row("stlxr*", BHWX, (Status, RtOut, IfReserved.update()),         4, "size:2 001000 0 0 0 s 1 (11111) n t",       "store", store_exclusive),
+    Row("stxp",   WX,   (Status, RtOut, RuOut, IfReserved.update(2)), 4, "1 sf 001000 0 0 1 s 0 u n t",               "store", store_exclusive),
+    Row("stlxp",  WX,   (Status, RtOut, RuOut, IfReserved.update(2)), 4, "1 sf 001000 0 0 1 s 1 u n t",               "store", store_exclusive),
 
     # Acquire and release. A core may refuse a word whose should-be-one bits are not, and we do where objdump does.
-    Row("ldar*",  BWX,  (Rt, Aligned.load()),     4, "size 001000 1 1 0 (1) 1111 1 11111 n t",  "load",  copy),
-    Row("ldar*",  HALF, (Rt, Aligned.load()),     4, "size 001000 1 1 0 11111 1 11111 n t",     "load",  copy),
-    Row("stlr*",  BHWX, (RtOut, Aligned.store()), 4, "size 001000 1 0 0 (11111) 1 (11111) n t", "store", copy),
-    Row("ldapr*", BHWX, (Rt, Aligned.load()),     4, "size 111 0 00 1 0 1 11111 1 100 00 n t",  "load",  copy, "rcpc"),
+    Row("ldar*",  BWX,  (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 (1) 1111 1 11111 n t",  "load",  copy),
+    Row("ldar*",  HALF, (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 11111 1 11111 n t",     "load",  copy),
+    Row("stlr*",  BHWX, (RtOut, Aligned.store()), 4, "size:2 001000 1 0 0 (11111) 1 (11111) n t", "store", copy),
+    Row("ldapr*", BHWX, (Rt, Aligned.load()),     4, "size:2 111 0 00 1 0 1 11111 1 100 00 n t",  "load",  copy, "rcpc"),
 
     # Compare and swap
-    Row("cas*",  ORDERED,    (Expected, Desired, Aligned.update()),            4, "size 001000 1 A 1 s R 11111 n t", "atomic", compare_and_swap, "lse"),
-    Row("casp*", ORDERED_WX, (*ExpectedPair, *DesiredPair, Aligned.update(2)), 4, "0 sf 001000 0 A 1 s R 11111 n t", "atomic", compare_and_swap_pair, "lse"),
+    Row("cas*",  ORDERED,    (Expected, Desired, Aligned.update()),            4, "size:2 001000 1 A 1 s R 11111 n t", "atomic", compare_and_swap, "lse"),
+    Row("casp*", ORDERED_WX, (*ExpectedPair, *DesiredPair, Aligned.update(2)), 4, "0 sf 001000 0 A 1 s R 11111 n t",   "atomic", compare_and_swap_pair, "lse"),
 
     # Read, modify and write
-    Row("ldadd*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 000 00 n t", "atomic", fetch_and(lambda old, s: old + s), "lse"),
-    Row("ldclr*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 001 00 n t", "atomic", fetch_and(lambda old, s: old & ~s), "lse"),
-    Row("ldeor*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 010 00 n t", "atomic", fetch_and(lambda old, s: old ^ s), "lse"),
-    Row("ldset*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 011 00 n t", "atomic", fetch_and(lambda old, s: old | s), "lse"),
-    Row("ldsmax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 100 00 n t", "atomic", fetch_and(signed(maximum)), "lse"),
-    Row("ldsmin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 101 00 n t", "atomic", fetch_and(signed(minimum)), "lse"),
-    Row("ldumax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 110 00 n t", "atomic", fetch_and(maximum), "lse"),
-    Row("ldumin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 0 111 00 n t", "atomic", fetch_and(minimum), "lse"),
-    Row("swp*",    ORDERED, (Rs, Rt, Aligned.update()), 4, "size 111 0 00 A R 1 s 1 000 00 n t", "atomic", fetch_and(lambda old, s: s), "lse"),
+    Row("ldadd*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 000 00 n t", "atomic", fetch_and(lambda old, s: old + s), "lse"),
+    Row("ldclr*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 001 00 n t", "atomic", fetch_and(lambda old, s: old & ~s), "lse"),
+    Row("ldeor*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 010 00 n t", "atomic", fetch_and(lambda old, s: old ^ s), "lse"),
+    Row("ldset*",  ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 011 00 n t", "atomic", fetch_and(lambda old, s: old | s), "lse"),
+    Row("ldsmax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 100 00 n t", "atomic", fetch_and(signed(maximum)), "lse"),
+    Row("ldsmin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 101 00 n t", "atomic", fetch_and(signed(minimum)), "lse"),
+    Row("ldumax*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 110 00 n t", "atomic", fetch_and(maximum), "lse"),
+    Row("ldumin*", ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 0 111 00 n t", "atomic", fetch_and(minimum), "lse"),
+    Row("swp*",    ORDERED, (Rs, Rt, Aligned.update()), 4, "size:2 111 0 00 A R 1 s 1 000 00 n t", "atomic", fetch_and(lambda old, s: s), "lse"),
 
     Alias("stadd*",  RELEASING, (Rs, Aligned), 4, "ldadd*",  t=ZR),
     Alias("stclr*",  RELEASING, (Rs, Aligned), 4, "ldclr*",  t=ZR),

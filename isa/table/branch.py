@@ -12,7 +12,7 @@ from isa.shapes import COND_SYNONYMS, CONDS, NONE, WX, W
 ROWS: list[Entry] = [
     Row("b",         NONE,                       (To26,),           4, "000101 imm26",             "branch", lambda: True),
     Row("bl",        NONE,                       (LR, To26),        4, "100101 imm26",             "branch", lambda back: (back, True)),
-    Row("b.*",       CONDS,                      (If, To19),        4, "01010100 imm19 0 cond",    "branch", copy),
+    Row("b.*",       CONDS,                      (If, To19),        4, "01010100 imm19 0 cond:4",  "branch", copy),
     Row("cbz",       WX,                         (RtIn, To19),      4, "sf 011010 0 imm19 t",      "branch", lambda t: t == 0),
     Row("cbnz",      WX,                         (RtIn, To19),      4, "sf 011010 1 imm19 t",      "branch", lambda t: t != 0),
     Row("tbz",       WX,                         (RtIn, Bit, To14), 4, "sf 011011 0 bit5 imm14 t", "branch", lambda t, bit: t & 1 << bit == 0),

@@ -22,7 +22,7 @@ ROWS: list[Entry] = [
     Row("crc32cw", W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 1 10 n d", "crc", crc(CASTAGNOLI, 32), "crc"),
     Row("crc32cx", X, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 1 11 n d", "crc", crc(CASTAGNOLI, 64), "crc"),
 
-    Row("pmull*", V1D + V2D, (Vd1Q, Vn, Vm), 4, "0 Q 0 01110 size 1 m 1110 00 n d", "pmul", pmull64, "pmull"),
+    Row("pmull*", V1D + V2D, (Vd1Q, Vn, Vm), 4, "0 Q 0 01110 size:2 1 m 1110 00 n d", "pmul", pmull64, "pmull"),
 
     Row("aese",   V16B, (Vdn, Vn), 4, "01001110 00 10100 00100 10 n d", "aes", aese, "aes"),
     Row("aesd",   V16B, (Vdn, Vn), 4, "01001110 00 10100 00101 10 n d", "aes", aesd, "aes"),

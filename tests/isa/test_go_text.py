@@ -25,7 +25,7 @@ def words_of_every_form(rng, each):
     for form in (form for mnemonic in rows_by_mnemonic() for form in forms_named(mnemonic) if form.base):
         for _ in range(each):
             fields = {
-                name: rng.choice([0, mask, *rng.choices(range(mask + 1), k=3)]) for name, _, mask in form.pattern.fields
+                name: rng.choice([0, mask, *rng.choices(range(mask + 1), k=3)]) for name, mask in form.pattern.fields
             }
             yield form.pattern.pack(fields)
 

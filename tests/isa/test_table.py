@@ -9,7 +9,7 @@ import pytest
 from isa import codec
 from isa.effects import effects
 from isa.forms import forms_of
-from isa.row import Row
+from isa.row import Macro, Row
 from isa.shapes import NONE, Shape
 from isa.table import ROWS
 from optab.sampling import draw_arguments, draw_word
@@ -63,3 +63,10 @@ def test_a_row_with_an_unknown_name_cannot_be_made(timing, feature, message):
 def test_a_shape_with_an_unknown_feature_cannot_be_made():
     with pytest.raises(ValueError, match="'half' is not a feature"):
         Shape("h", 16, feature="half")
+
+
+@for_each([row for row in ROWS if not isinstance(row, Macro)])
+def test_operands_fill_the_open_fields_of_the_pattern_at_their_widths(row):
+    for form in forms_of(row):
+        filled = {name: width for operand in row.operands for name, width in operand.widths.items()}
+        assert filled == {name: mask.bit_length() for name, mask in form.pattern.fields}, form

@@ -30,7 +30,7 @@ def computation(random, core):
     while True:
         form = random.choice(forms_of(random.choice(random.choice(computing_rows()))))
         word = draw_word(form, random)
-        for name, shift, _ in form.pattern.fields:
+        for name, shift, _, _ in form.pattern.parts:
             if name in ("d", "n", "m", "a"):  # Few registers, so that results get used.
                 word &= ~(0b11000 << shift)
         if form.feature in core.features and not any(w.register == registers.STACK for w in effects(word).writes):
