@@ -1,8 +1,6 @@
 """Source text to an object, in whichever syntax it is written."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
 from assembler.limits import SOURCE_LIMIT
 from assembler.objects import Object
@@ -14,19 +12,6 @@ from common.errors import Error, quoted
 SYNTAXES = ("gnu", "go")
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Nearly all that assembling makes stays alive, so looking for garbage in it is wasted time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@collector_paused()
 def assemble_source(
     text: str, filename: str, syntax: str | None, include_dirs: Sequence[str], defines: Mapping[str, str]
 ) -> Object:

@@ -15,7 +15,7 @@ from assembler.gnu.directives import DIRECTIVES
 from assembler.link.linker import link
 from assembler.link.listing import listing
 from assembler.runtime import with_runtime
-from assembler.text.files import find_include
+from assembler.text.includes import find_include
 from fuzz.confinement import confined, replaced, saved, scratch
 from fuzz.target import ROOT, Target
 from fuzz.text import TextMutator

@@ -12,7 +12,7 @@ from assembler.gnu.comments import strip_comments
 from assembler.gnu.statements import Statement, split
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
-from assembler.text.files import find_include, include_text
+from assembler.text.includes import find_include, include_text
 from common.image import SourceLine
 from isa.features import BASE
 

@@ -12,7 +12,7 @@ from assembler.limits import IMAGE_LIMIT
 from assembler.objects import data_bytes
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import MASK, Identifier, combine, signed
-from assembler.text.files import open_include
+from assembler.text.includes import open_include
 from assembler.text.scanner import Scanner
 from assembler.words import code_of
 from isa.codec import encode

@@ -11,7 +11,7 @@ from assembler.gnu.statements import REPEATS, Statement, count_statements, first
 from assembler.gnu.unit import Unit
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.text.diagnostics import LimitError, SourceError
-from assembler.text.files import include_text
+from assembler.text.includes import include_text
 from assembler.text.scanner import Scanner
 
 _PLAIN_COUNT = re.compile(r"\.rept\s+([1-9][0-9]{0,19})\s*")

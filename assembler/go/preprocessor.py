@@ -9,7 +9,7 @@ from typing import NamedTuple
 from assembler.go.macros import QUOTED, Macro, Macros
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
-from assembler.text.files import include_text
+from assembler.text.includes import include_text
 from assembler.text.scanner import Scanner
 from assembler.text.stray import expose_spaces
 from common.image import SourceLine

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyjson5
 
 from common.characters import describe_character
-from common.data_files import blanked, decode, oddity_near, place_of, require_utf8
+from common.data_files import decode, oddity_near, place_of, require_text
 from common.errors import Error
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
@@ -38,8 +38,8 @@ def read_json(data: bytes) -> Document:
     above, text = text[:start], text[start:]
     if _CODE_FENCE in above:
         text = text.rstrip().removesuffix(_CODE_FENCE)
-    text = blanked(above) + _TO_MEND.sub(_mended, text)
-    require_utf8(text)
+    text = _blanked(above) + _TO_MEND.sub(_mended, text)
+    require_text(text)
     try:
         value = pyjson5.decode(text)
     except pyjson5.Json5Exception as error:
@@ -59,8 +59,13 @@ def _start_of_json(text: str) -> int:
 def _mended(token: re.Match[str]) -> str:
     """The parser would end a comment at U+2028, and read -0 as an integer, which has no sign."""
     if token["comment"]:
-        return blanked(token[0])
+        return _blanked(token[0])
     return "-0.0" if token["zero"] else token[0]
+
+
+def _blanked(text: str) -> str:
+    """Spaces in place of `text`, so that what follows keeps its line and column."""
+    return "\n" * text.count("\n") + " " * len(text.rpartition("\n")[2])
 
 
 def _complaint(error: pyjson5.Json5Exception, text: str) -> str:

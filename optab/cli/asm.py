@@ -10,8 +10,8 @@ from assembler.link.linker import link
 from assembler.link.listing import listing
 from assembler.runtime import with_runtime
 from assembler.runtime.ending import add_exit
-from assembler.source import collector_paused
 from assembler.words import to_hex
+from optab.cli.collector import collector_paused
 from optab.cli.sources import source_options
 from optab.files import write_output
 from optab.program import assemble_files, read_files

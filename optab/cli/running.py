@@ -10,6 +10,7 @@ from common.characters import masked
 from common.errors import plural
 from common.image import Image
 from optab.cli import WIDTH
+from optab.cli.collector import collector_paused
 from optab.cli.run_options import RunOptions
 from optab.cli.watching import watched
 from optab.files import check_output, write_output
@@ -22,7 +23,8 @@ from simulator.timing.cores import Core
 
 def load_image(options: RunOptions) -> Image:
     """Also refuses now, before the run, a JSON path that could not be written after it."""
-    program = load_files(options.files, options.syntax, options.include_dirs, options.defines)
+    with collector_paused():
+        program = load_files(options.files, options.syntax, options.include_dirs, options.defines)
     check_output(options.json_path)
     return program.image
 

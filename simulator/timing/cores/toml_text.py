@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from common.data_files import decode, oddity_near, require_utf8
+from common.data_files import decode, oddity_near, require_text
 from common.errors import Error
 from common.files_read import note_read
 
@@ -35,7 +35,7 @@ def _parse(data: bytes) -> dict[str, Any]:
         raise Error(f"a core file has at most {_MAX_BYTES:,} bytes")
     # TOML allows no control characters in a comment.
     text = _STRING_OR_COMMENT.sub(lambda token: token["string"] or "", decode(data))
-    require_utf8(text)
+    require_text(text)
     words = re.findall(r"[^\n=,\[\]{}]+", _STRING_OR_COMMENT.sub("s", text).replace(" ", ""))
     if max(map(len, words), default=0) > _MAX_WORD:
         raise Error(f"a key or a number is longer than the limit of {_MAX_WORD} characters")
