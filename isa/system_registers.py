@@ -2,7 +2,7 @@
 
 import re
 
-ZERO_BLOCK = 64  # The bytes that dc zva clears.
+ZVA_BYTES = 64  # The bytes that dc zva clears.
 
 _GENERIC = re.compile(r"s([23])_([0-7])_c(1[0-5]|[0-9])_c(1[0-5]|[0-9])_([0-7])")
 _EL0 = 3  # The op1 of every register that EL0 may be given.

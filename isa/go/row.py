@@ -19,7 +19,7 @@ class Form(NamedTuple):
     base: str
 
 
-class Row(NamedTuple):
+class GoRow(NamedTuple):
     """Opcodes that share their operand classes and their way of naming base rows.
 
     `opcodes` are spelled without their shape's suffix. Each stands for the base mnemonic of the same name, or for the

@@ -20,8 +20,8 @@ ONE_ELEMENT = -1  # In place of a number of bits: one lane of the shape.
 STACK_ALIGNMENT = 16  # Linux has the processor check sp whenever it is a base.
 
 
-class Place(Operand):
-    """Somewhere in memory. A subclass says where."""
+class MemoryOperand(Operand):
+    """The data at an address. A subclass says how that address is computed."""
 
     bits = 0
     count = 1
@@ -85,12 +85,12 @@ class Place(Operand):
         return concatenate(*[part.resize(self.element(cpu.shape)[0]) for part in parts])
 
 
-class Literal(Place, Relative):  # type: ignore[misc]
+class Literal(MemoryOperand, Relative):  # type: ignore[misc]
     def address(self, cpu: Recorder) -> Value:
         return Relative.read(self, cpu)
 
 
-class Based(Place):
+class Based(MemoryOperand):
     """`[x1]`, and the base register of the other modes."""
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:

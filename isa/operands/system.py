@@ -7,7 +7,7 @@ from isa.operands.control import Implicit
 from isa.operands.general import General
 from isa.recorder import Recorder, Trap
 from isa.shapes import Shape, log2
-from isa.system_registers import NUMBERS, ZERO_BLOCK, is_identification, is_user_level, name_of, number_of
+from isa.system_registers import NUMBERS, ZVA_BYTES, is_identification, is_user_level, name_of, number_of
 from isa.values import Value, constant
 
 
@@ -49,11 +49,11 @@ class Option(Keyword):
         return self.names.get(fields[self.fields[0]], Imm(fields[self.fields[0]]))
 
 
-class Block(General):
-    """The aligned block of memory that a register points into. A write fills it with a 64-bit value."""
+class ZvaRange(General):
+    """The aligned bytes around a register's address, which `dc zva` clears. A write fills them with a 64-bit value."""
 
     def write(self, cpu: Recorder, value: Value) -> None:
-        cpu.store(self.read(cpu) & -ZERO_BLOCK, value.splat(ZERO_BLOCK // 8))
+        cpu.store(self.read(cpu) & -ZVA_BYTES, value.splat(ZVA_BYTES // 8))
 
 
 class Monitor(Implicit):
@@ -96,9 +96,9 @@ class Held(OneRegister):
         cpu.write(self.register, value.resize(self.bits))
 
 
-class BlockSize(OneRegister):
+class ZvaLength(OneRegister):
     def read(self, cpu: Recorder) -> Value:
-        return constant(log2(ZERO_BLOCK // 4), 64)
+        return constant(log2(ZVA_BYTES // 4), 64)
 
 
 class OtherRegister(Operand):
@@ -153,7 +153,7 @@ ProfileSync, TraceSync = (Keyword("csync", "imm7", {"csync": hint}) for hint in 
 Zva = Keyword("zva", "crm4", {"zva": 4}, _DC)
 Clean = Keyword("cvac|cvau|civac", "crm4", {"cvac": 10, "cvau": 11, "civac": 14}, _DC)
 Ivau = Keyword("ivau", "crm4", {"ivau": 5}, "ivau (privileged operations are out of scope)")
-BlockAt = Block("Xt", "t", "w", bits=64, role="address")
+Cleared = ZvaRange("Xt", "t", "w", bits=64, role="address")
 SetMonitor = Monitor("monitor", use="w")
 
 GetFlags, SetFlags = (Held(registers.NZCV, use, bits=4) for use in "rw")
@@ -161,6 +161,6 @@ GetThread, SetThread = (Held(registers.TPIDR, use) for use in "rw")
 # Compiled code assumes FPCR's default modes, so a write has to leave it. A read of FPSR earns a warning.
 GetFPCR, SetFPCR = Held(registers.FPCR, "r"), Held(registers.FPCR, "w", traps=True)
 GetFPSR, SetFPSR = Held(registers.FPSR, "r", traps=True), Held(registers.FPSR, "w")
-GetBlockSize = BlockSize("dczid_el0")
-GetOther = OtherRegister("r", GetFlags, GetThread, GetFPCR, GetFPSR, GetBlockSize)
+GetZvaLength = ZvaLength("dczid_el0")
+GetOther = OtherRegister("r", GetFlags, GetThread, GetFPCR, GetFPSR, GetZvaLength)
 SetOther = OtherRegister("w", SetFlags, SetThread, SetFPCR, SetFPSR)

@@ -4,7 +4,7 @@
 from isa.operands.control import Breakpoint, SystemCall, Undefined
 from isa.operands.general import Rt, Xt
 from isa.operands.immediates import Imm16, Number
-from isa.operands.system import Barrier, BlockAt, BranchKinds, Clean, FullSystem, GetBlockSize, GetFlags, GetFPCR, GetFPSR, GetOther, GetThread, Ivau, ProfileSync, SetFlags, SetFPCR, SetFPSR, SetMonitor, SetOther, SetThread, TraceSync, Zva
+from isa.operands.system import Barrier, BranchKinds, Clean, Cleared, FullSystem, GetFlags, GetFPCR, GetFPSR, GetOther, GetThread, GetZvaLength, Ivau, ProfileSync, SetFlags, SetFPCR, SetFPSR, SetMonitor, SetOther, SetThread, TraceSync, Zva
 from isa.row import Alias, Entry, Row
 from isa.semantics.integer import copy, nothing
 from isa.semantics.memory import zero
@@ -62,7 +62,7 @@ ROWS: list[Entry] = [
     Alias("isb",   NONE, (), 4, "isb",   imm4=15),
 
     # The caches are coherent, and rewritten code is noticed anyway, so only zeroing has an effect.
-    Row("dc", NONE, (Zva, BlockAt), 4, "1101010100 0 01 011 0111 crm4 001 t", "store",  zero),
+    Row("dc", NONE, (Zva, Cleared), 4, "1101010100 0 01 011 0111 crm4 001 t", "store",  zero),
     Row("dc", NONE, (Clean, Xt),    4, "1101010100 0 01 011 0111 crm4 001 t", "system", nothing),
     Row("ic", NONE, (Ivau, Xt),     4, "1101010100 0 01 011 0111 crm4 001 t", "system", nothing),
 
@@ -71,7 +71,7 @@ ROWS: list[Entry] = [
     Row("mrs", X, (Rt, GetFPCR),      4, "1101010100 1 11 011 0100 0100 000 t", "system", copy),
     Row("mrs", X, (Rt, GetFPSR),      4, "1101010100 1 11 011 0100 0100 001 t", "system", copy),
     Row("mrs", X, (Rt, GetThread),    4, "1101010100 1 11 011 1101 0000 010 t", "system", copy),
-    Row("mrs", X, (Rt, GetBlockSize), 4, "1101010100 1 11 011 0000 0000 111 t", "system", copy),
+    Row("mrs", X, (Rt, GetZvaLength), 4, "1101010100 1 11 011 0000 0000 111 t", "system", copy),
     Row("mrs", X, (Rt, GetOther),     4, "1101010100 1 1 sysreg15 t",           "system", copy),
     Row("msr", X, (SetFlags, Xt),     4, "1101010100 0 11 011 0100 0010 000 t", "system", lambda t: t >> 28),
     Row("msr", X, (SetFPCR, Xt),      4, "1101010100 0 11 011 0100 0100 000 t", "system", lambda t: t & FPCR_BITS),

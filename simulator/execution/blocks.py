@@ -13,7 +13,10 @@ LONGEST_BLOCK = 128
 
 
 class Block:
-    """Consecutive instructions, of which only the last may branch or trap."""
+    """A basic block as execution finds it: from an address that was reached, up to the first branch or trap.
+
+    Two of them overlap if a later branch goes into the middle of one.
+    """
 
     __slots__ = ("address", "end", "last", "runs", "steps", "stores", "words")
 
@@ -28,7 +31,7 @@ class Block:
 
 
 def discover(memory: Memory, address: int, stops: Container[int], has_feature: Callable[[str], bool]) -> Block:
-    """The block at an address. It ends before anything that cannot run, and faults only if that comes first."""
+    """The block at an address. It ends before an instruction that cannot run. Raises Fault if that is the first."""
     if address % 4:
         raise Fault(MISALIGNED, f"alignment: jump to {address:#x}, which is not a multiple of 4", address)
     rights = memory.rights(address)

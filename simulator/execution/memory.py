@@ -1,6 +1,7 @@
 """Guest memory, with every access checked.
 
-For each page, a table holds the address at which reads that start there must end, and another the same for writes.
+For each page, one table holds the limit of a read that starts there, and another that of a write. The limit is 0 if the
+page forbids the access, and otherwise the end of the page, or of the next one if that allows it too.
 So one comparison checks an access, even one that crosses into the next page, in Python and in compiled code alike.
 """
 

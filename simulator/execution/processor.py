@@ -29,10 +29,10 @@ _WORTH_A_DRAIN = 1 << 13  # A trace this long from compiled code is timed where 
 class Thresholds:
     """Compiling an instruction costs what interpreting it a few hundred times does, and loading LLVM far more."""
 
-    hot = 200  # Runs of a block that start a compilation.
-    warm = 8  # Runs that get a block included in one.
-    patience = 20_000  # Instructions interpreted before the first.
-    most_code = 1 << 18  # Words that are kept ready to run. Past that many, all is forgotten and found again.
+    hot = 200  # A block that has been interpreted this many times starts a compilation.
+    warm = 8  # A block that has been interpreted this many times is compiled along with a hot one.
+    patience = 20_000  # Instructions that are interpreted before anything is compiled.
+    most_code = 1 << 18  # Words that are kept ready to run. Past that many, all code is forgotten.
     most_words = 1 << 17  # The same for different words, each of which has a step of its own.
 
 
@@ -56,7 +56,7 @@ class Processor:
         self._blocks: dict[int, Block] = {}
         self._words: set[int] = set()  # Those in the blocks.
         self._warm: list[Block] = []
-        self._landings: set[int] = set()  # Reached other than by a direct jump, so each must be a region's entry.
+        self._landings: set[int] = set()  # Addresses reached other than by a direct jump. Each must start a region.
         self._breakpoints: set[int] = set()
         self._keeps_code = True  # Code that is cut at breakpoints would slow later runs.
         self._cache: ProgramCache | None = None
@@ -124,7 +124,7 @@ class Processor:
             raise Fault(OUT_OF_INSTRUCTIONS, cause)
 
     def _recall(self, limit: int) -> ProgramCache:
-        """Finds the program by the page that it starts in, and by all else that decides what gets compiled."""
+        """Opens the program's disk cache, keyed by its first page and the settings that decide what is compiled."""
         memory, page = self.memory, self.pc & -PAGE
         start = bytes(memory.bytes[page : page + PAGE])
         features = self.core and sorted(self.core.features)
@@ -251,7 +251,7 @@ class Processor:
             if self._cache and self._keeps_code:
                 self._cache.add(library)
         for block in self._warm:
-            block.runs = 0  # One that lies inside a region and is still interpreted gets an entry of its own later.
+            block.runs = 0  # If it is not an entry and keeps being interpreted, it gets hot again and becomes one.
         self._warm = []
 
     def _jit(self, mode: Mode) -> "Jit":

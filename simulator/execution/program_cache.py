@@ -22,7 +22,7 @@ class Library(NamedTuple):
     mode: int
     code: bytes
     entries: tuple[int, ...]
-    stretches: tuple[tuple[int, tuple[int, ...]], ...]  # Each one's address and words.
+    blocks: tuple[tuple[int, tuple[int, ...]], ...]  # Each one's address and words.
 
 
 class ProgramCache:
@@ -33,7 +33,7 @@ class ProgramCache:
         self.libraries = [Library(*library) for library in libraries]
         self._kept_words = set(kept_steps)
         self.changed = False
-        # Beside kept words, even one new word is dear: it alone makes a run load the table.
+        # Once an entry exists, even one new word is worth saving: decoding it would make each run load the table.
         self._worth_saving = 1 if kept_steps else _WORTH_KEEPING
 
     def check(self, memory: Memory, stops: Collection[int]) -> None:
@@ -49,7 +49,7 @@ class ProgramCache:
         """`words` are those that the interpreter has met."""
         new = set(words) - self._kept_words
         if self.changed or len(new) >= self._worth_saving:
-            # The entry is written whole, so a machine that is called again and again must do it ever more seldom.
+            # Saving rewrites the whole entry, so the threshold grows with it. Repeated calls then stay cheap.
             self._worth_saving = max(_WORTH_KEEPING, len(words) // 2)
             self._kept_words, self.changed = set(words), False
             disk_cache.store(self._key, (steps.export(self._kept_words), list(map(tuple, self.libraries))))
@@ -59,5 +59,5 @@ def _is_loaded(library: Library, memory: Memory, stops: Collection[int]) -> bool
     # Fetching also tells the memory to watch these words for writes.
     return all(
         not any(address <= stop < address + 4 * len(words) for stop in stops) and memory.fetch_expected(address, words)
-        for address, words in library.stretches
+        for address, words in library.blocks
     )

@@ -10,8 +10,6 @@ import llvmlite.binding as llvm
 
 from common.errors import Error
 
-_names = (f"library{number}" for number in itertools.count())
-
 # LLVM's switches, which are for the whole process, each with the value that we want. The usual one is the opposite.
 _SWITCHES = {
     "disable-lsr": True,  # It gives each address and each check a counter of its own, which then spill.
@@ -67,6 +65,7 @@ class Backend:
         if self.features >= {"fma", "f16c", "sse4.1"} or target.triple.startswith(("aarch64", "arm64")):
             self.features |= {"ieee"}
         self._machine = target.machine(level=1)
+        self._linked = itertools.count()  # Each library in a linker needs a name of its own.
 
     def compile(self, ir: str) -> bytes:
         module = llvm.parse_assembly(ir, context=llvm.create_context())
@@ -80,7 +79,7 @@ class Backend:
         for symbol in symbols:
             library.export_symbol(symbol)
         try:
-            return library.link(self._linker, next(_names))
+            return library.link(self._linker, f"library{next(self._linked)}")
         except RuntimeError as error:
             raise Error(f"error: this host cannot load compiled code: {error}") from None
 

@@ -13,7 +13,8 @@ from simulator.execution.memory import READ, WRITE, Memory, OutOfMemory
 from simulator.faults import BAD_ADDRESS, Fault
 
 LINE = 64
-_STAGGER = 17 * LINE  # Arrays that all began a page would fall into the same cache sets, as few real ones do.
+# If every array were page-aligned they would compete for the same cache sets, which real arrays seldom do.
+_STAGGER = 17 * LINE
 _PADDING = bytes((167 * i + 91) % 251 + 1 for i in range(PAGE))  # Unlikely to be what a stray store writes.
 
 
@@ -86,7 +87,7 @@ class Arrays:
         return self._addresses
 
     def _homes_stand(self) -> bool:
-        """A new array may lie where a dead one did, and must not inherit its warm caches."""
+        """A new array may have a freed one's host address, and must not inherit its warm cache lines."""
         return all(self._homes[span.host, span.size][0]() is not None for span in self._spans)
 
     def _arrange(self, loans: list[Loan], arrays: Mapping[str, NDArray[Any]]) -> None:

@@ -12,7 +12,7 @@ from common.image import round_up
 from isa import registers
 from simulator.faults import Fault
 from simulator.process.arrays import Arrays
-from simulator.process.conventions import AAPCS64, GO, Convention, Layout, Place
+from simulator.process.conventions import AAPCS64, GO, Convention, Layout, Location
 from simulator.process.process import STACK_GUARD, Process
 
 _MOST_RESULTS = 8
@@ -85,7 +85,7 @@ class Caller:
         with self._entered(symbol, named) as (stack, end):
             self.process.run(max_instructions)
         placed, _ = _placed(convention, tuple(map(_layout, dtypes)), end)
-        values = [self._result(dtype, places, stack) for dtype, places in zip(dtypes, placed, strict=True)]
+        values = [self._result(dtype, locations, stack) for dtype, locations in zip(dtypes, placed, strict=True)]
         if isinstance(returns, tuple | list):
             return tuple(map(_as_asked, returns, values))
         return None if returns is None else _as_asked(returns, values[0])
@@ -135,9 +135,9 @@ class Caller:
         cpu = self.process.cpu
         placed, end = _placed(convention, tuple([number.layout for number in arguments]), convention.first_offset)
         stacked = bytearray(round_up(end + convention.spare, 16))
-        for (layout, parts), places in zip(arguments, placed, strict=True):
+        for (layout, parts), locations in zip(arguments, placed, strict=True):
             size = layout.part_size if layout.floating else max(layout.part_size, convention.slot)
-            for bits, (register, offset) in zip(parts, places, strict=True):
+            for bits, (register, offset) in zip(parts, locations, strict=True):
                 if register is None:
                     stacked[offset : offset + size] = bits.to_bytes(8, "little")[:size]
                 else:
@@ -147,13 +147,13 @@ class Caller:
             self.process.memory.write(stack, bytes(stacked))
         return stack, end
 
-    def _result(self, dtype: np.dtype[Any], places: Sequence[Place], stack: int) -> Any:
+    def _result(self, dtype: np.dtype[Any], locations: Sequence[Location], stack: int) -> Any:
         size = _layout(dtype).part_size
         parts = [
             self.process.memory.read(stack + offset, size)
             if register is None
             else self.process.cpu[register].to_bytes(16, "little")[:size]
-            for register, offset in places
+            for register, offset in locations
         ]
         return np.frombuffer(b"".join(parts), dtype)[0]
 

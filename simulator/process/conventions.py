@@ -15,8 +15,8 @@ class Layout(NamedTuple):
     parts: int = 1
 
 
-class Place(NamedTuple):
-    """Where one part lies: in a register, or with none at `offset` from sp."""
+class Location(NamedTuple):
+    """Where one part of a value is passed: in `register`, or if that is None on the stack at `offset` from sp."""
 
     register: int | None
     offset: int = 0
@@ -26,21 +26,21 @@ class Convention(NamedTuple):
     register_count: int  # For integers, and as many again for floating point.
     slot: int  # The least room that a value takes on the stack.
     first_offset: int  # Go keeps 0(sp) for the caller's return address.
-    spare: int  # Go's callee also owns room for results that we were not told of, and to spill its registers.
+    spare: int  # Stack bytes above the arguments. A Go callee puts results and spilled registers there.
     backfills: bool  # Whether a value may take a register that an earlier one was too large for.
     kept: tuple[int, ...] = (registers.STACK,)  # What a callee must leave as it found it.
 
-    def place(self, layouts: Sequence[Layout], offset: int) -> tuple[list[list[Place]], int]:
-        """The places of each value's parts, with the stack filled from `offset`; and the next free word of it."""
+    def place(self, layouts: Sequence[Layout], offset: int) -> tuple[list[list[Location]], int]:
+        """The locations of each value's parts, and the next free stack offset. The stack is filled from `offset`."""
         used, placed = {False: 0, True: 0}, []
         for floating, size, parts in layouts:
             fits = used[floating] + parts <= self.register_count
             if fits:
                 first = registers.V0 * floating + used[floating]
-                placed.append([Place(first + part) for part in range(parts)])
+                placed.append([Location(first + part) for part in range(parts)])
             else:
                 offset = round_up(offset, max(size, self.slot))
-                placed.append([Place(None, offset + size * part) for part in range(parts)])
+                placed.append([Location(None, offset + size * part) for part in range(parts)])
                 offset += size * parts
             if fits or not self.backfills:
                 used[floating] += parts

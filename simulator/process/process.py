@@ -37,7 +37,7 @@ class Process:
         self._entered_with_null_link = False
         self._load()
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
-        # With no cycle, the guest's memory goes as soon as the process does.
+        # Without a reference cycle, the guest's memory is freed as soon as the process is.
         self.cpu = Processor(self.memory, core, stops, partial(Process._on_trap, weakref.proxy(self)))
         heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
         self.system_registers = SystemRegisters(self.cpu)
@@ -145,7 +145,7 @@ class Process:
         return range(start, min((address for address in self.image.symbols.values() if address > start), default=start))
 
     def _explain(self, fault: Fault) -> None:
-        """Adds the source line or symbol, the instruction and its address. A bad jump is the jump's fault."""
+        """Adds the source line or symbol, the instruction and its address. A bad target is blamed on its jump."""
         from isa import codec
 
         cpu = self.cpu

@@ -1,4 +1,4 @@
-"""Scalar division, with nothing but the host's own instruction on the path from its operands to its results."""
+"""Scalar division. The divisors on which the host would trap take a branch, which keeps them off the critical path."""
 
 from isa.primitives import Primitive
 from isa.values import Node
@@ -17,7 +17,7 @@ def is_guarded(select: Node) -> bool:
 
 
 class Divisions:
-    """Those of one stretch. AArch64 finds a remainder by `msub`, where the host's division gives it for nothing."""
+    """The divisions of one basic block. The host's gives a remainder too, which replaces the guest's `msub`."""
 
     def __init__(self, code: Function) -> None:
         self.code = code

@@ -36,18 +36,18 @@ class Jit:
         self._libraries: list[Any] = []
         self._clear(0)
 
-    def compile(self, blocks: Iterable[Block], landings: Container[int]) -> Iterator[Library]:
+    def compile(self, discovered: Iterable[Block], landings: Container[int]) -> Iterator[Library]:
         # Imported here, since a run that the disk cache serves compiles nothing.
         from simulator.execution.jit.regions import batches, find_regions
         from simulator.execution.jit.translate import Options, translate
 
         backend = self._host.backend
         options = Options(self._arena.layout, self._traced, self._mode, backend.features)
-        for regions in batches(find_regions(blocks, landings)):
+        for regions in batches(find_regions(discovered, landings)):
             code = backend.compile(translate(regions, options))
-            stretches = tuple((stretch.address, stretch.words) for region in regions for stretch in region)
+            blocks = tuple((block.address, block.words) for region in regions for block in region)
             entries = tuple(region[0].address for region in regions)
-            yield Library(self._host.name, int(self._mode), code, entries, stretches)
+            yield Library(self._host.name, int(self._mode), code, entries, blocks)
 
     def install(self, library: Library) -> None:
         if library.host != self._host.name:
@@ -87,7 +87,7 @@ class Jit:
         self._libraries.clear()
 
     def _clear(self, address: int) -> None:
-        # An empty entry must match no target that leads to it, and a jump to 0 leads to the first.
+        # An empty entry holds an address that does not hash to it: 0, or 4 in the entry that 0 hashes to.
         self._jumps[_jump_index(address)] = 4 if _jump_index(address) == 0 else 0
 
 

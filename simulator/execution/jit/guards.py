@@ -1,8 +1,10 @@
-"""The address checks of one stretch.
+"""The address checks of one basic block.
 
-Accesses at constant offsets from one value share a check, made at the first of them. If it fails, the interpreter
-takes over there, and finds the access that is really at fault. A check also serves the later stretches that every
-way leads through it, but only one of the stack grows for them: any other access may be skipped for being out of range.
+Accesses at constant offsets from one value share a check of their whole range, made at the first of them. If it fails,
+the interpreter takes over there, and finds the access that is really at fault.
+
+A check also covers accesses in the blocks that it dominates. It is widened for those only if they are on the stack:
+the guest may branch around any other access just because its address is invalid, and the wider check would then fail.
 """
 
 from collections.abc import Callable, Sequence
@@ -49,7 +51,7 @@ def _is_on_stack(address: Node) -> bool:
 
 
 class Guards:
-    """`before` are those of the stretches that lead straight to this one."""
+    """`before` are the guards of this block's predecessors. A check that all of them have made is inherited."""
 
     def __init__(
         self, code: Function, layout: Layout, bail_if: Callable[[Term], None], before: Sequence["Guards"]
@@ -61,7 +63,7 @@ class Guards:
         self._ranges: dict[tuple[Term, bool], _Range] = {}
         self._aligned: set[tuple[Term, int, int]] = set()
         if before:
-            self._origins = before[0]._origins  # True wherever the term is defined.
+            self._origins = before[0]._origins  # Terms are in SSA form, so an origin holds on every path.
             self._ranges = dict(set.intersection(*(set(each._ranges.items()) for each in before)))
             self._aligned = set.intersection(*(each._aligned for each in before))
         self._inherited = set(self._ranges.values())
@@ -93,7 +95,7 @@ class Guards:
             lowering.pointer = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
 
     def _covers(self, root: Term, low: int, high: int, access: Access) -> bool:
-        # What can be written can be read. But a read must not widen that range, which read-only bytes could then fail.
+        # A write check also covers reads. But a read must not widen it, since the bytes read may be read-only.
         writable, alike = self._ranges.get((root, True)), self._ranges.get((root, access.stores))
         if any(known and known.has(low, high) for known in (writable, alike)):
             return True

@@ -1,7 +1,8 @@
-"""Groups blocks into regions, each of which becomes one host function.
+"""Groups basic blocks into regions, each of which becomes one host function.
 
-A region is an interval of the control-flow graph: it has one entry, and every cycle in it passes through that entry.
-So an innermost loop is one region, its stretches can be translated in order, and no block is compiled twice.
+A region is an interval of the control-flow graph: its entry dominates all of its blocks, and every cycle in it passes
+through that entry. So an innermost loop is one region, a block can be translated after all of its predecessors, and no
+block is compiled twice.
 """
 
 from collections import defaultdict
@@ -15,21 +16,21 @@ from simulator.execution.jit.protocol import LARGEST_REGION
 _LARGEST_BATCH = 4096  # Instructions. LLVM's memory grows with a module's size, and Ctrl-C waits for its end.
 
 
-class Stretch(NamedTuple):
-    """Instructions that are entered only at the first. `successors` leaves out calls and indirect jumps."""
+class BasicBlock(NamedTuple):
+    """A node of the control-flow graph. `successors` leaves out the targets of calls and indirect jumps."""
 
     address: int
     words: tuple[int, ...]
     successors: tuple[int, ...]
 
 
-Region = list[Stretch]  # The entry first, and each stretch after all that lead to it.
+Region = list[BasicBlock]  # The entry first, and each other block after all of its predecessors.
 
 
-def _stretches(blocks: Iterable[Block]) -> dict[int, Stretch]:
-    """Blocks overlap where one runs on into a label. Stretches are cut there."""
-    starts = {block.address: block for block in blocks}
-    stretches = {}
+def _flow_graph(discovered: Iterable[Block]) -> dict[int, BasicBlock]:
+    """The interpreter's blocks overlap where one falls through into the start of another. These are cut there."""
+    starts = {block.address: block for block in discovered}
+    blocks = {}
     for address, block in sorted(starts.items()):
         end = next((pc for pc in range(address + 4, block.end, 4) if pc in starts), block.end)
         words = tuple(block.words[: (end - address) // 4])
@@ -38,23 +39,23 @@ def _stretches(blocks: Iterable[Block]) -> dict[int, Stretch]:
         if branch := last.branch:
             jumps = () if branch.offset is None or branch.call else (end - 4 + branch.offset,)
             successors = (*jumps, end) if branch.conditional else jumps
-        stretches[address] = Stretch(address, words, successors)
-    return stretches
+        blocks[address] = BasicBlock(address, words, successors)
+    return blocks
 
 
-def find_regions(blocks: Iterable[Block], landings: Container[int]) -> list[Region]:
-    stretches = _stretches(blocks)
-    sources = defaultdict(set)
-    for stretch in stretches.values():
-        for successor in stretch.successors:
-            sources[successor].add(stretch.address)
-    entries = [address for address in reversed(stretches) if address in landings or not sources[address]]
-    unplaced = {address: stretch for address, stretch in stretches.items() if address not in entries}
+def find_regions(discovered: Iterable[Block], landings: Container[int]) -> list[Region]:
+    blocks = _flow_graph(discovered)
+    predecessors = defaultdict(set)
+    for block in blocks.values():
+        for successor in block.successors:
+            predecessors[successor].add(block.address)
+    entries = [address for address in reversed(blocks) if address in landings or not predecessors[address]]
+    unplaced = {address: block for address, block in blocks.items() if address not in entries}
     regions = []
     while entries or unplaced:
         entry = entries.pop() if entries else unplaced.pop(min(unplaced)).address
-        region = _grow(stretches[entry], unplaced, sources)
-        exits = (successor for stretch in region for successor in stretch.successors)
+        region = _grow(blocks[entry], unplaced, predecessors)
+        exits = (successor for block in region for successor in block.successors)
         entries += [unplaced.pop(address).address for address in exits if address in unplaced]
         regions.append(region)
     return regions
@@ -68,15 +69,15 @@ def batches(regions: Iterable[Region]) -> Iterator[list[Region]]:
             yield batch
             batch, size = [], 0
         batch.append(region)
-        size += sum(len(stretch.words) for stretch in region)
+        size += sum(len(block.words) for block in region)
     yield batch
 
 
-def _grow(entry: Stretch, unplaced: dict[int, Stretch], sources: dict[int, set[int]]) -> Region:
+def _grow(entry: BasicBlock, unplaced: dict[int, BasicBlock], predecessors: dict[int, set[int]]) -> Region:
     region, inside, size = [entry], {entry.address}, len(entry.words)
-    for stretch in region:
-        for address in stretch.successors:
-            if address in unplaced and sources[address] <= inside:
+    for block in region:
+        for address in block.successors:
+            if address in unplaced and predecessors[address] <= inside:
                 if size + len(unplaced[address].words) > LARGEST_REGION:
                     continue
                 region.append(unplaced.pop(address))
@@ -85,11 +86,11 @@ def _grow(entry: Stretch, unplaced: dict[int, Stretch], sources: dict[int, set[i
     return region
 
 
-def loop_of(region: Region) -> list[Stretch]:
-    """The stretches from which the entry is reached again."""
+def loop_of(region: Region) -> list[BasicBlock]:
+    """The blocks of the region's loop: those from which control can return to the entry."""
     reaching, loop = {region[0].address}, []
-    for stretch in reversed(region):
-        if reaching.intersection(stretch.successors):
-            reaching.add(stretch.address)
-            loop.append(stretch)
+    for block in reversed(region):
+        if reaching.intersection(block.successors):
+            reaching.add(block.address)
+            loop.append(block)
     return loop[::-1]

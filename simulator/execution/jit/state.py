@@ -1,7 +1,7 @@
 """The guest's registers as compiled code holds them.
 
 A write goes to its slot at once, so leaving a region takes next to no spill code. The exceptions are the flags and
-values that are soon overwritten, which are stored only on the ways out that come before that.
+values that are soon overwritten, which are stored only on the exits that come before the overwrite.
 """
 
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ class State:
         return code.shuffle([whole], range(wanted.lanes))
 
     def write(self, register: int, value: Term, fleeting: bool) -> None:
-        """A fleeting value is overwritten within its stretch."""
+        """A fleeting value is overwritten later in its basic block, so its store is put off."""
         if not registers.is_vector(register):
             value = self.code.resize(self.code.cast(value, Type(value.type.size)), 64)
         self.held[register] = Held(value, whole=True)
@@ -69,7 +69,7 @@ class State:
         self.code.store(self._extended(value) if registers.is_vector(register) else value, "%base", 8 * slot(register))
 
     def save_all(self) -> None:
-        """For a way out from the middle of a stretch."""
+        """For an exit from the middle of a block."""
         self.save_flags(for_good=False)
         for register, value in self._unsaved.items():
             self._store(register, value)
@@ -98,7 +98,7 @@ class State:
 
 
 def merge(code: Function, incoming: Sequence[tuple[State, str]]) -> State:
-    """The state where paths join: what they all hold in the same type."""
+    """The state where paths join: a phi for each register that all of them hold, in the same type."""
     merged, first = State(code), incoming[0][0]
     if len(incoming) == 1:
         return first

@@ -20,12 +20,12 @@ from simulator.execution.jit.guards import Guards
 from simulator.execution.jit.modes import Mode
 from simulator.execution.jit.primitives import Lowering
 from simulator.execution.jit.protocol import ENTER, NEEDS_INTERPRETER, PAUSED, jumps_at, symbol
-from simulator.execution.jit.regions import Region, Stretch, loop_of
+from simulator.execution.jit.regions import BasicBlock, Region, loop_of
 from simulator.execution.jit.state import Held, State, merge
 from simulator.native.ir import I64, Function, Module, Term, Type, Untranslatable, number, phi_text
 from simulator.trace import header
 
-_FEW_CHECKS = 4  # Each keeps an unsaved value alive, and has code to store it.
+_FEW_CHECKS = 4  # A store that is put off must be repeated on the exit path of each check that it passes.
 _CONVENTION = "preserve_nonecc"  # No region then saves a host register.
 _PARAMETERS = "(ptr %base, i64 %budget, i64 %trace)"
 _ENTER = f"""
@@ -69,20 +69,20 @@ def _read_carried(state: State, node: Node) -> Term:
     return state.read(node.detail, bits, lanes)
 
 
-def _writes_flags(stretch: Stretch) -> bool:
-    return any(write.register == registers.NZCV for word in stretch.words for write in effects_of(word).writes)
+def _writes_flags(block: BasicBlock) -> bool:
+    return any(write.register == registers.NZCV for word in block.words for write in effects_of(word).writes)
 
 
 def _flag_resetters(region: Region) -> set[int]:
-    """The stretches that have one way in and set the flags, so that the old ones need not be saved on that way."""
-    ways_in = Counter(address for stretch in region for address in stretch.successors)
-    return {stretch.address for stretch in region[1:] if ways_in[stretch.address] == 1 and _writes_flags(stretch)}
+    """The blocks that have one predecessor and set the flags, so that the edge to them need not save the old flags."""
+    predecessors = Counter(address for block in region for address in block.successors)
+    return {block.address for block in region[1:] if predecessors[block.address] == 1 and _writes_flags(block)}
 
 
-def _fleeting(stretch: Stretch) -> list[set[int]]:
-    """For each instruction, the registers that a later one overwrites with few ways out in between."""
+def _fleeting(block: BasicBlock) -> list[set[int]]:
+    """For each instruction, the registers that it writes and that are overwritten within a few address checks."""
     checks, checks_at_write, found = 0, dict[int, int](), []
-    for does in map(effects_of, reversed(stretch.words)):
+    for does in map(effects_of, reversed(block.words)):
         written = [write.register for write in does.writes]
         found.append({each for each in written if checks - checks_at_write.get(each, -_FEW_CHECKS - 1) <= _FEW_CHECKS})
         checks_at_write |= dict.fromkeys(written, checks)
@@ -95,7 +95,7 @@ class _Translator:
         self.region, self.entries, self.options = region, entries, options
         self.head = region[0].address
         self.code = Function(module, f"{_CONVENTION} void @{symbol(self.head)}{_PARAMETERS} nounwind")
-        self.inside = {stretch.address for stretch in region}
+        self.inside = {block.address for block in region}
         self.resetters = _flag_resetters(region)
         self.arrivals: dict[int, list[_Path]] = defaultdict(list)
         self.exits: list[tuple[Term, ...]] = []
@@ -108,15 +108,15 @@ class _Translator:
         self._preload()
         self._jump(self.head)
         phis = self._open_head()
-        for stretch in self.region:
-            if stretch.address == self.head:
-                self._stretch(stretch, [])
-            elif arrivals := self.arrivals[stretch.address]:
-                code.start(f"at_{stretch.address:x}")
+        for block in self.region:
+            if block.address == self.head:
+                self._block(block, [])
+            elif arrivals := self.arrivals[block.address]:
+                code.start(f"at_{block.address:x}")
                 budget = code.phi([(path.budget, path.label) for path in arrivals])
                 trace = code.phi([(path.trace, path.label) for path in arrivals])
                 self.path = _Path(merge(code, [(path.state, path.label) for path in arrivals]), budget, trace)
-                self._stretch(stretch, [path.guards for path in arrivals if path.guards])
+                self._block(block, [path.guards for path in arrivals if path.guards])
         arrivals = self.arrivals[self.head]
         for index, (line, phi) in enumerate(phis):
             code.lines[line] = (
@@ -126,10 +126,10 @@ class _Translator:
         return str(code)
 
     def _preload(self) -> None:
-        """Registers that the loop reads before it writes them go round it in host registers."""
+        """Loads the registers that are live on entry to the loop, which then carries them in host registers."""
         widest: dict[int, Node] = {}
         written: set[int] = set()
-        for does in (effects_of(word) for stretch in loop_of(self.region) for word in stretch.words):
+        for does in (effects_of(word) for block in loop_of(self.region) for word in block.words):
             for node in does.read_nodes:
                 if node.detail not in written and node.size >= widest.get(node.detail, node).size:
                     widest[node.detail] = node
@@ -150,25 +150,25 @@ class _Translator:
         self.path.state.held = {
             node.detail: Held(value, False) for node, value in zip(self.carried, values, strict=True)
         }
-        proceed = code.branch_if(code.compare("slt", budget, sum(len(stretch.words) for stretch in self.region)))
+        proceed = code.branch_if(code.compare("slt", budget, sum(len(block.words) for block in self.region)))
         self._exit(number(self.head), PAUSED, budget, trace)
         code.start(proceed)
         return phis
 
-    def _stretch(self, stretch: Stretch, before: Sequence[Guards]) -> None:
+    def _block(self, block: BasicBlock, before: Sequence[Guards]) -> None:
         path = self.path
-        path.start = stretch.address
+        path.start = block.address
         guards = path.guards = Guards(self.code, self.options.layout, self._bail_if, before)
         divisions = Divisions(self.code)
-        for index, (word, fleeting) in enumerate(zip(stretch.words, _fleeting(stretch), strict=True)):
-            does, pc = effects_of(word), stretch.address + 4 * index
+        for index, (word, fleeting) in enumerate(zip(block.words, _fleeting(block), strict=True)):
+            does, pc = effects_of(word), block.address + 4 * index
             lowering = Lowering(path.state, divisions, pc, loads_floats="fp" in does.traits, mode=self.options.mode)
             try:
                 condition, target = self._instruction(does, lowering, guards, fleeting)
             except Untranslatable:
                 self._bail()
                 return
-        if self.resetters.isdisjoint(stretch.successors):
+        if self.resetters.isdisjoint(block.successors):
             path.state.save_flags()
         path.budget, path.trace = self._counts()
         self._branch(does.branch, pc, condition, target)
@@ -213,7 +213,7 @@ class _Translator:
             code.start(after)
 
     def _counts(self) -> tuple[Term, Term]:
-        """The budget and the trace pointer after the instructions done so far, whose run this closes."""
+        """Writes the trace header for the instructions done so far. Gives the budget and trace pointer after them."""
         code, path, trace = self.code, self.path, self.path.trace
         if self.options.traced and path.done:
             code.store(number(header(path.start, path.done)), code.pointer("%base", trace))

@@ -43,7 +43,7 @@ class Signals:
         self._mappings = mappings
         self._actions = dict.fromkeys(_SIGNALS, Action())
         self._blocked = self._pending = 0
-        self._interrupted: dict[int, Context] = {}  # By the handler's sp, since a longjmp abandons some.
+        self._interrupted: dict[int, Context] = {}  # Keyed by the handler's sp, since longjmp can skip a return.
         self._return_address = 0
 
     def calls(self) -> Calls:
