@@ -73,24 +73,27 @@ def parse_field(token: str) -> tuple[str, int]:
     return name, 5 if len(name) == 1 and name.islower() else 1
 
 
-@cache
-def _parse_token(token: str) -> tuple[str, int, int, int]:
-    """The name of a field, if it is one; the width; which of the bits are checked; and their value."""
-    if token[0] in "01":
-        return "", len(token), (1 << len(token)) - 1, int(token, 2)
-    if token[0] == "(":
-        return "", len(token) - 2, 0, int(token[1:-1], 2)
-    return *parse_field(token), 0, 0
+@cache  # The first decoding parses every row, and most of their tokens are the same and in the same place.
+def _parse_token(token: str, before: int) -> tuple[int, int, int, Part | None]:
+    """For a token that follows `before` bits: its width, the bits that it checks, their value, and any field."""
+    if token[0] in "01(":
+        digits = token.strip("()")
+        width = len(digits)
+        checked = 0 if token[0] == "(" else (1 << width) - 1
+        return width, checked << 32 >> before + width, int(digits, 2) << 32 >> before + width, None
+    name, width = parse_field(token)
+    return width, 0, 0, Part(name, 32 - before - width, (1 << width) - 1)
 
 
 def parse_pattern(text: str) -> Pattern:
     diagram, *splits = text.split(";")
     mask = value = length = 0
     parts = []
-    for name, width, checked, bits in map(_parse_token, diagram.split()):
-        mask, value, length = mask << width | checked, value << width | bits, length + width
-        if name:
-            parts.append(Part(name, 32 - length, (1 << width) - 1))
+    for token in diagram.split():
+        width, checked, bits, part = _parse_token(token, length)
+        mask, value, length = mask | checked, value | bits, length + width
+        if part:
+            parts.append(part)
     if length != 32:
         raise ValueError(f"'{text}' has {length} bits, not 32")
     for split in splits:
