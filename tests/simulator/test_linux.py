@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 import optab
+from isa.features import FEATURES, hwcaps
 from optab.cli import main
 from simulator.process.process import Process
 from simulator.timing.cores import load_core
@@ -31,8 +32,9 @@ def auxiliary_vector(core):
 
 
 def test_hwcap_follows_the_core_and_the_random_bytes_do_not():
-    (small, first), (full, second) = auxiliary_vector("cortex-a53"), auxiliary_vector(None)
-    assert (small, full) == (0x8FB, 0x109FFB)
+    (small, first), (large, second) = auxiliary_vector("cortex-a53"), auxiliary_vector("neoverse-n1")
+    assert (small, large) == (0x8FB, 0x109FFB)
+    assert auxiliary_vector(None)[0] == auxiliary_vector("simple")[0] == hwcaps(FEATURES)[0]
     assert first == second != bytes(16)
 
 

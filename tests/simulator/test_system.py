@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import optab
-from simulator.timing.cores import core_names
+from isa.features import FEATURES, id_bits
+from simulator.timing.cores import core_names, load_core
 from tests.oracles import gnu_link, tool
 
 _DATA = "\n.data\n.balign 64\ncell: .quad 5, 6, 7, 8\n"
@@ -109,15 +110,23 @@ def test_a_counter_gives_cycles_on_a_core(core):
         ("id_aa64isar0_el1", "cortex-a53", 0x1_1120),
         ("id_aa64pfr0_el1", "cortex-a53", 0x11),
         ("id_aa64isar1_el1", "cortex-a53", 0),
-        ("id_aa64isar0_el1", None, 0x1000_1021_1120),
-        ("id_aa64isar1_el1", None, 0x10_0000),
-        ("id_aa64pfr0_el1", None, 0x11_0011),
+        ("id_aa64isar0_el1", "neoverse-n1", 0x1000_1021_1120),
+        ("id_aa64isar1_el1", "neoverse-n1", 0x10_0000),
+        ("id_aa64pfr0_el1", "neoverse-n1", 0x11_0011),
         ("s3_0_c0_c4_7", None, 0),
         ("cntfrq_el0", None, 10**9),
     ],
 )
 def test_identity_follows_the_core(register, core, value):
     assert result(f"mov x0, #-1; mrs xzr, {register}; mrs x0, {register}", core) == value
+
+
+@pytest.mark.parametrize("core", ["simple", None])
+@pytest.mark.parametrize("register", ["id_aa64isar0_el1", "id_aa64isar1_el1", "id_aa64pfr0_el1"])
+def test_the_cores_that_are_not_real_show_every_feature(register, core):
+    line = f"mrs x0, {register}"
+    beyond_n1 = FEATURES.keys() - load_core("neoverse-n1").features
+    assert result(line, core) == result(line, "neoverse-n1") + id_bits(register, beyond_n1)
 
 
 @pytest.mark.parametrize(
