@@ -40,6 +40,7 @@ FEATURES = {feature.name: feature for feature in (
     Feature("pmull",   "aes",     "__ARM_FEATURE_AES",                    (IdField(_ISAR0, 4),),                    (4,)),
     Feature("sha1",    "sha2",    "__ARM_FEATURE_SHA2",                   (IdField(_ISAR0, 8),),                    (5,)),
     Feature("sha2",    "sha2",    "__ARM_FEATURE_SHA2",                   (IdField(_ISAR0, 12),),                   (6,)),
+    Feature("sha3",    "sha3",    "__ARM_FEATURE_SHA3",                   (IdField(_ISAR0, 32),),                   (17,)),
 )}
 # fmt: on
 

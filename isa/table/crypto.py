@@ -2,7 +2,8 @@
 
 # fmt: off
 from isa.operands.general import Rm, Wd, Wn
-from isa.operands.vectors import Arranged, Vd, Vdn, Vm, Vn
+from isa.operands.immediates import Number
+from isa.operands.vectors import Arranged, Simd, Vd, Vdn, Vm, Vn
 from isa.row import Entry, Row
 from isa.semantics.crypto import CASTAGNOLI, IEEE, aesd, aese, aesimc, aesmc, crc, majority, parity, pmull64, sha1, sha1h, sha1su0, sha1su1, sha256h, sha256h2, sha256su0, sha256su1
 from isa.semantics.lanewise import blend
@@ -11,6 +12,8 @@ from isa.shapes import IS, V1D, V2D, V4S, V16B, W, X
 Qdn, Qn = Arranged("Qd", "d", "rw", bits=128), Arranged("Qn", "n", bits=128)
 Sn = Arranged("Sn", "n", bits=32)
 Vd1Q = Arranged("Vd.1q", "d", "w", bits=128, lanes=1)
+Va = Simd("Va", "a")  # A plain third source, not timed as an accumulator.
+Imm6 = Number("#imm6", "imm6")
 
 ROWS: list[Entry] = [
     Row("crc32b",  W, (Wd, Wn, Rm), 4, "sf 0011010110 m 010 0 00 n d", "crc", crc(IEEE, 8), "crc"),
@@ -39,4 +42,9 @@ ROWS: list[Entry] = [
     Row("sha1h",     IS,  (Vd, Vn),      4, "01011110 00 10100 00000 10 n d", "sha_simple",   sha1h, "sha1"),
     Row("sha1su1",   V4S, (Vdn, Vn),     4, "01011110 00 10100 00001 10 n d", "sha_simple",   sha1su1, "sha1"),
     Row("sha256su0", V4S, (Vdn, Vn),     4, "01011110 00 10100 00010 10 n d", "sha_simple",   sha256su0, "sha2"),
+
+    Row("eor3", V16B, (Vd, Vn, Vm, Va),   4, "11001110 000 m 0 a n d",    "vlogic", lambda n, m, a: n ^ m ^ a, "sha3"),
+    Row("bcax", V16B, (Vd, Vn, Vm, Va),   4, "11001110 001 m 0 a n d",    "vlogic", lambda n, m, a: n ^ m & ~a, "sha3"),
+    Row("rax1", V2D,  (Vd, Vn, Vm),       4, "11001110 011 m 100011 n d", "vshift", lambda n, m: n ^ m.rotate_right(63), "sha3"),
+    Row("xar",  V2D,  (Vd, Vn, Vm, Imm6), 4, "11001110 100 m imm6 n d",   "vshift", lambda n, m, amount: (n ^ m).rotate_right(amount), "sha3"),
 ]

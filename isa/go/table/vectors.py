@@ -91,5 +91,9 @@ ROWS = (
     GoRow("SHA1SU1 SHA256SU0",   X,             (VREG, VREG),               "n d",     4,   "op Vd.4s, Vn.4s"),
     GoRow("SHA1C SHA1M SHA1P",   X,             (VREG, VREG, VREG),         "m n d",   4,   "op Qd, Sn, Vm.4s"),
     GoRow("SHA256H SHA256H2",    X,             (VREG, VREG, VREG),         "m n d",   4,   "op Qd, Qn, Vm.4s"),
+
+    GoRow(prefixed("eor3 bcax"), X, (ARNG, ARNG, ARNG, ARNG), "a m n d", 4, "op d, n, m, a"),
+    GoRow(prefixed("rax1"),      X, (ARNG, ARNG, ARNG),       "m n d",   4, "op d, n, m"),
+    GoRow(prefixed("xar"),       X, (CON, ARNG, ARNG, ARNG),  "c m n d", 4, "op d, n, m, c"),
 )
 # fmt: on
