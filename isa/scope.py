@@ -30,7 +30,6 @@ _OMISSIONS = (
     Omission("limited ordering regions", "(ldlar|stllr)[bh]?", "..001000 1.0 ..... 0", "lor"),
     Omission("RCpc with an offset", "(ldapur|stlur)s?[bhw]?", "..011001 ..0 ......... 00", "rcpc2"),
     Omission("memory copy and set", r"(cpyf?|setg?)[pme]\w*", "..011.01 ..0 ......... 01", "mops"),
-    Omission("SHA-3", "eor3|rax1|xar|bcax", "11001110 00. ..... 0|11001110 011 ..... 100011|11001110 100", "sha3"),
     Omission("SHA-512", r"sha512\w+", "11001110 011 ..... 1000|11001110 110 00000 100000", "sha512"),
     Omission("SM3 and SM4", r"sm[34]\w+", "11001110 010|11001110 011 ..... 1100|11001110 110 00000 100001", "sm4"),
     Omission("a later extension",

@@ -69,7 +69,7 @@ TIMING_CLASSES = {
     "fcvt_from_gpr":    ClassEntry("fcvt",         "scvtf, ucvtf from a general register"),
     # Advanced SIMD integer, vector and scalar
     "vmove":            ClassEntry("valu",         "movi, mvni"),
-    "vlogic":           ClassEntry("valu",         "and, orr (mov), orn, eor, bic, not"),
+    "vlogic":           ClassEntry("valu",         "and, orr (mov), orn, eor, bic, not, eor3, bcax"),
     "vselect":          ClassEntry("vlogic",       "bsl, bit, bif, clz, cnt"),
     "valu":             ClassEntry("fadd",         "add, sub, neg, halving add, min, max (pairwise too), cmeq, fcmeq and kin"),
     "valu_long":        ClassEntry("valu",         "long, wide, narrowing and saturating add, addp, cmtst, sqneg, sqabs"),
@@ -85,7 +85,7 @@ TIMING_CLASSES = {
     "vmull_sat":        ClassEntry("vmull",        "sqdmull, sqdmlal, sqdmlsl"),
     "vdot":             ClassEntry("vmul",         "sdot, udot"),
     "pmul":             ClassEntry("vmul",         "pmul, pmull"),
-    "vshift":           ClassEntry("valu",         "shl, sshr, ushr, shll, sshll, ushll, shrn"),
+    "vshift":           ClassEntry("valu",         "shl, sshr, ushr, shll, sshll, ushll, shrn, rax1, xar"),
     "vshift_reg":       ClassEntry("vshift",       "sshl, ushl, sli, sri"),
     "vshift_round":     ClassEntry("vshift",       "srshr, urshr, rshrn, ssra, usra"),
     "vshift_sat":       ClassEntry("vshift_round", "saturating shifts by a constant, sqxtn, uqxtn, sqxtun"),

@@ -167,6 +167,8 @@ def test_reading_fpsr_warns_once(capsys):
         ("msr daifset, #2", 0xD50342DF, "privileged"),
         ("retaa", 0xD65F0BFF, "pointer authentication"),
         ("irg x0, x1", 0x9ADF1020, "memory tagging"),
+        ("sha512su0 v0.2d, v1.2d", 0xCEC08020, "SHA-512"),
+        ("sm4e v0.4s, v1.4s", 0xCEC08420, "SM4"),
         ("fjcvtzs w0, d0", 0x1E7E0000, "extension"),
     ],
 )
