@@ -5,9 +5,24 @@ as a header, followed by the data address of each of its instructions that acces
 and the next header shows where it went. Otherwise, where segments are cut has no effect on any count.
 """
 
+from array import array
+
+from simulator.native.structs import Array, Struct, filled, lay_out
+
 _COUNT_SHIFT = 48
 _ADDRESS_MASK = (1 << _COUNT_SHIFT) - 1
 _COUNT_MASK = 0xFFFF
+
+
+class Trace(Struct):
+    entries: Array[int]
+
+
+def trace_of(entries: "memoryview | array[int]") -> Trace:
+    """A copy, which compiled code can read."""
+    trace = lay_out(Trace(entries=filled(0)))
+    trace.entries.append(memoryview(entries).cast("B"))
+    return trace
 
 
 def header(pc: int, count: int) -> int:

@@ -1,6 +1,5 @@
 import gc
 import os
-from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -18,21 +17,22 @@ def pytest_collection_finish():
     gc.freeze()  # The table and the collected tests live to the end.
 
 
-def load_timing_models(apply=map):
-    from simulator.timing import in_order, out_of_order
-    from simulator.timing.compiled import compiled_run
+def load_timing_models():
+    from simulator.native.routines import compiled
+    from simulator.timing.cores import load_core
+    from simulator.timing.model import Model, cold_parts
 
-    list(apply(compiled_run, [in_order.run, out_of_order.run]))
+    for core in ("cortex-a53", "cortex-a72"):
+        compiled(Model(cold_parts(load_core(core))).signature)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes(config):
-    """Compiles the timing models side by side before the workers start, or each worker would compile its own."""
+    """Compiles the timing models before the workers start, or each worker would compile its own."""
     folder = TemporaryDirectory(prefix="optab-cache-")
     config.add_cleanup(folder.cleanup)
     os.environ.setdefault("OPTAB_CACHE", folder.name)
-    with ThreadPoolExecutor() as pool:
-        load_timing_models(pool.map)
+    load_timing_models()
 
 
 @pytest.fixture(autouse=True, scope="session")

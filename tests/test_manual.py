@@ -103,7 +103,7 @@ def execute(words, stdin):
     program, arguments = program_of(words)
     if program == "optab" and "--gdb" not in arguments:
         done = CliRunner().invoke(main, arguments, input=stdin, catch_exceptions=False)
-        return done.exit_code, re.sub(r"optab: compiling .*\n", "", done.output)  # Only a first long run says so.
+        return done.exit_code, done.output
     if program in CHECKS and arguments[0] != "-c":
         CHECKS[program](arguments)
         return 0, ""

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import groupby
 
 from codegen.machine.allocation import AVAILABLE, SCRATCH
+from codegen.machine.encoding import mentions, sample_word
 from codegen.machine.instructions import Area, Bank, Body, Instruction, Item, Operand, Register
-from codegen.machine.issue import FLAGS, Pipeline, Timing, Timings, by_register
 from codegen.machine.liveness import Liveness
+from isa.registers import NZCV, STACK, V0
 from simulator.timing.cores.core import Core
+from simulator.timing.forecast import Forecast
+from simulator.timing.ops import LOADS, STORES, Op
 
 WINDOW = 128  # how far an instruction may move up, which keeps the time linear
+FLAGS = Register(Bank.GENERAL)  # stands for NZCV in dependencies
 
 
 def schedule(block: Body, core: Core) -> Body:
@@ -21,7 +26,7 @@ def schedule(block: Body, core: Core) -> Body:
 class _Node:
     index: int
     instruction: Instruction
-    timing: Timing
+    op: Op  # of its sample word
     followers: list[tuple["_Node", int]] = field(default_factory=list)  # each with the cycles it must wait
     waits_for: int = 0
     ready: int = 0  # the cycle from which its operands allow it to issue
@@ -34,7 +39,7 @@ class _Node:
 
 class _Scheduler:
     def __init__(self, block: Body, core: Core) -> None:
-        self.timings = Timings(core)
+        self.forecast = Forecast(core)
         self.live = Liveness(block)
         self.indices = {instruction: index for index, instruction in enumerate(self.live.instructions)}
         self.pressures = {bank: self.live.pressure(bank) for bank in Bank}
@@ -52,7 +57,7 @@ class _Scheduler:
                 yield item if isinstance(item, Instruction) else replace(item, body=list(self.reorder(item.body)))
 
     def _stretch(self, instructions: Sequence[Instruction]) -> Iterator[Instruction]:
-        nodes = [_Node(index, each, self.timings.of(each)) for index, each in enumerate(instructions)]
+        nodes = [_Node(index, each, self.forecast.op(sample_word(each))) for index, each in enumerate(instructions)]
         _link_registers(nodes)
         _link_memory(nodes)
         for node in reversed(nodes):
@@ -60,7 +65,7 @@ class _Scheduler:
         first = self.indices[instructions[0]]
         limits = AVAILABLE if self.live.depths[first] else self.other_limits
         room = _Room(instructions, first, self.live.spans, self.pressures, limits)
-        return _issue(nodes, Pipeline(self.timings.core.width), room)
+        return _issue(nodes, self.forecast, room)
 
 
 def _link_registers(nodes: Sequence[_Node]) -> None:
@@ -68,7 +73,7 @@ def _link_registers(nodes: Sequence[_Node]) -> None:
     readers: dict[Register, list[_Node]] = {}
     for node in nodes:
         instruction = node.instruction
-        needed, latencies = by_register(instruction, node.timing.reads), by_register(instruction, node.timing.writes)
+        needed, latencies = _cycles_by_register(node)
         for register in instruction.uses + (FLAGS,) * (FLAGS in needed):
             if register in writers:
                 writer, latency = writers[register]
@@ -83,15 +88,29 @@ def _link_registers(nodes: Sequence[_Node]) -> None:
             writers[register] = node, latencies.get(register, 1)
 
 
+def _cycles_by_register(node: _Node) -> tuple[dict[Register, int], dict[Register, int]]:
+    """When the instruction needs each register that it reads, and the latency of each that it writes."""
+    op, registers = node.op, mentions(node.instruction)
+
+    def own(number: int) -> Register:
+        return FLAGS if number == NZCV else registers[number % V0]
+
+    writes = [*op.results, op.base] if op.writes_back else op.results
+    return (
+        {own(read.register): read.needed for read in op.reads if read.register != STACK},
+        {own(write.register): write.latency for write in writes if write.register != STACK},
+    )
+
+
 def _link_memory(nodes: Sequence[_Node]) -> None:
     """A store keeps its order with every access to its array. An access to an unknown array may be to any."""
-    accesses = {node: _array(node.instruction) for node in nodes if node.timing.loads or node.timing.stores}
+    accesses = {node: _array(node.instruction) for node in nodes if node.op.access in (LOADS, STORES)}
     for array in dict.fromkeys(accesses.values()):
         store, loads = None, list[_Node]()
         for node in (node for node, own in accesses.items() if own in (array, "")):
             if store:
-                node.follow(store, node.timing.loads)
-            if node.timing.stores:
+                node.follow(store, node.op.access == LOADS)
+            if node.op.access == STORES:
                 for load in loads:
                     node.follow(load)
                 store, loads = node, []
@@ -158,20 +177,19 @@ class _Room:
         self.free[bank][start:stop] = [count + by for count in self.free[bank][start:stop]]
 
 
-def _issue(nodes: Sequence[_Node], pipeline: Pipeline, room: _Room) -> Iterator[Instruction]:
+def _issue(nodes: Sequence[_Node], forecast: Forecast, room: _Room) -> Iterator[Instruction]:
     """Takes whatever can issue soonest, and of those the one with the longest way to go."""
+    forecast.restart()
     ready = [node for node in nodes if not node.waits_for]
     issued = set()
     for front in range(len(nodes)):
         while front not in issued:
-            choices = sorted(
-                (pipeline.earliest(node.timing, node.ready), -node.height, node.index)
-                for node in ready
-                if node.index < front + WINDOW
-            )
+            earliest = cache(forecast.issue_stage.earliest)  # Many of the choices are alike.
+            near = (node for node in ready if node.index < front + WINDOW)
+            choices = sorted((earliest(node.op, node.ready), -node.height, node.index) for node in near)
             cycle, _, index = next(choice for choice in choices if room.allows(choice[2], front))
             node = nodes[index]
-            pipeline.issue(node.timing, cycle)
+            forecast.issue_stage.issue(node.op, node.ready)
             room.issue(index, front)
             issued.add(index)
             ready.remove(node)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from isa.codec import text_or_inst
 from optab.profiling.text.places import Places
-from simulator.timing.timeline import Timeline
+from simulator.timing.observe.timeline import Timeline
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from simulator.timing.cores import Core, load_core
 
 if TYPE_CHECKING:
     from optab.profiling.window import Window
-    from simulator.timing.timeline import Timeline
+    from simulator.timing.observe.timeline import Timeline
     from simulator.timing.timing import Account
 
 _COUNTING_CORE = "simple"  # It has every feature, as `none` has.

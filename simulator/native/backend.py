@@ -64,15 +64,32 @@ class Backend:
         # Without these, LLVM would call a C library for fused multiply-add, rounding and half precision.
         if self.features >= {"fma", "f16c", "sse4.1"} or target.triple.startswith(("aarch64", "arm64")):
             self.features |= {"ieee"}
+        self._target = target
         self._machine = target.machine(level=1)
         self._linked = itertools.count()  # Each library in a linker needs a name of its own.
 
     def compile(self, ir: str) -> bytes:
+        """Runs only the code generator, for IR that is already in good SSA form."""
+        module = self._parse(ir)
+        with _tuned():
+            return bytes(self._machine.emit_object(module))
+
+    def optimise_and_compile(self, ir: str) -> bytes:
+        """For the Python subset's IR, which has a stack slot for each variable and a call for each small method."""
+        module, machine = self._parse(ir), self._target.machine(level=2)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        # Most of the timing model's loops run once or twice.
+        tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_unrolling = False
+        passes = llvm.create_pass_builder(machine, tuning)
+        passes.getModulePassManager().run(module, passes)
+        with _tuned():
+            return bytes(machine.emit_object(module))
+
+    def _parse(self, ir: str) -> Any:
         module = llvm.parse_assembly(ir, context=llvm.create_context())
         module.triple, module.data_layout = self._machine.triple, str(self._machine.target_data)
         module.verify()
-        with _tuned():
-            return bytes(self._machine.emit_object(module))
+        return module
 
     def link(self, code: bytes, symbols: Iterable[str]) -> Any:
         library = llvm.JITLibraryBuilder().add_object_img(code)

@@ -44,7 +44,7 @@ def _usual_folder() -> str:
 @cache
 def _version() -> bytes:
     """Changes with Python, with our table and simulator, and with the compilers, without importing any of them."""
-    files = [spec.origin for spec in map(find_spec, ("llvmlite", "numba")) if spec and spec.origin]
+    files = [spec.origin for spec in [find_spec("llvmlite")] if spec and spec.origin]
     return sha256(
         repr((sys.version, list(map(_stamp, files)), *map(stamps, (common, isa, simulator)))).encode()
     ).digest()

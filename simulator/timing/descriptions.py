@@ -1,12 +1,13 @@
-"""Each word's record on a core, made once. Working out what a word does takes as long as timing thousands."""
+"""The cells of each word's op on a core, made once. Working out what a word does takes as long as timing thousands."""
 
 import json
 import weakref
 
 from isa.effects import effects_of
 from simulator.native import disk_cache
+from simulator.native.structs import cells_of
 from simulator.timing.cores import Core
-from simulator.timing.records import describe
+from simulator.timing.decode import decode
 
 _MOST_KEPT = 1 << 14  # words; every long run reads them all
 
@@ -34,7 +35,7 @@ class Descriptions:
     def _describe(self, word: int) -> bytes:
         if len(self._known) >= _MOST_KEPT:
             del self._known[next(iter(self._known))]
-        return describe(self._core, effects_of(word)).tobytes()
+        return cells_of(decode(self._core, effects_of(word))).tobytes()
 
 
 def _keep(key: object, known: dict[int, bytes], kept: set[int]) -> None:

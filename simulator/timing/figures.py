@@ -13,8 +13,9 @@ from isa.forms import Form
 from isa.operands.base import Reserved, Unfit
 from isa.pattern import Field
 from simulator.timing.cores import Core
-from simulator.timing.records import REGISTERS
+from simulator.timing.ops import REGISTERS
 from simulator.timing.timing import Timing
+from simulator.trace import header
 
 # Register fields. The numbers are even, as a pair needs, and leave room for a list of four at `t`.
 _EXAMPLE = {"d": 0, "t": 0, "u": 2, "s": 4, "n": 1, "m": 2, "m4": 2, "a": 3}
@@ -106,5 +107,5 @@ def _slope(core: Core, words: list[int]) -> float:
 def _cycles(core: Core, words: Sequence[int]) -> int:
     timing = Timing(core, lambda pc: words[pc // 4], compiled=False)
     lines = [core.line * index for index, word in enumerate(words) if (does := effects(word)) and does.access]
-    timing.consume(memoryview(array("Q", [len(words) << 48, *lines])))
+    timing.consume(memoryview(array("Q", [header(0, len(words)), *lines])))
     return timing.cycles

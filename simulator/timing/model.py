@@ -1,115 +1,74 @@
-"""What both pipelines share: the model's arrays, the account of cycles, and the walk along a trace.
+"""The parts of a core, wired together. `Walk.run` and all that it calls run either as Python or as compiled code."""
 
-The clock counts the cycles that are accounted for. It moves only in `charge`, which gives each cycle to one cause
-and one instruction, so the accounts always sum to it.
-"""
-
-from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
-from simulator.timing import records as field
-from simulator.timing.cells import Cells
-from simulator.timing.journal import ACTIVE, RECORDING, no_memo, note_charge
-from simulator.timing.memory import settle
-from simulator.timing.predictor import forget_path
-from simulator.timing.records import NO_ACCESS, NO_RECORD, find_record
-
-CAUSES = ("issue", "operand", "unit", "cache", "mispredict", "frontend")
-
-# An instruction's account: its cycles by cause, and its count. A pipeline's cells start with the cycles by cause too.
-ISSUE, OPERAND, UNIT, CACHE, MISPREDICT, FRONTEND, EXECUTED, ACCOUNT_SIZE = range(8)
-(
-    CLOCK,
-    FINISH,  # when the last result is ready, if that is after the clock
-    FINISH_ACCOUNT,  # whose result that is
-    FINISH_CAUSE,  # and why it is late
-    BRANCH_KIND,  # of the branch whose outcome the next run will show, or 0
-    BRANCH_PC,
-    BRANCH_ACCOUNT,
-    OWN_CELLS,  # where each pipeline's own cells start
-) = range(ACCOUNT_SIZE, ACCOUNT_SIZE + 8)
-
-LONG_AGO = -(1 << 32)
-COUNT_SHIFT = 48  # A run's header in a trace is its address, with its count of instructions above.
-ADDRESS_MASK = (1 << COUNT_SHIFT) - 1
-COUNT_MASK = 0xFFFF
+from simulator.native.routines import Routine, Signature
+from simulator.native.structs import Board, cells_of, lay_out
+from simulator.timing.accounts import Accounts
+from simulator.timing.cores.core import Core
+from simulator.timing.memo.memo import Memo
+from simulator.timing.memory.system import MemorySystem
+from simulator.timing.ops import Code
+from simulator.timing.pipeline.base import Pipeline
+from simulator.timing.pipeline.events import Events
+from simulator.timing.predictor import Predictor
+from simulator.timing.walk import Walk
+from simulator.trace import Trace
 
 
-class Model(NamedTuple):
-    pipeline: Cells
-    records: Cells
-    accounts: Cells
-    caches: Cells
-    predictor: Cells
-    memo: Cells = no_memo()
+class Parts(NamedTuple):
+    """Each has cells of its own, and so can be copied or replaced alone."""
+
+    pipeline: Pipeline
+    memory: MemorySystem
+    predictor: Predictor
+    code: Code
+    accounts: Accounts
+    memo: Memo
+    walk: Walk
 
 
-Place = tuple[int, int, int]  # a position in the trace, an address, and the instructions left in that run
-Run = Callable[[Model, Cells, int, Place], Place]
+def empty_pipeline(core: Core) -> Pipeline:
+    """Only the kind that is needed is imported."""
+    if core.out_of_order:
+        from simulator.timing.pipeline.out_of_order.pipeline import OutOfOrder
+
+        return lay_out(OutOfOrder(core))
+    from simulator.timing.pipeline.in_order.pipeline import InOrder
+
+    return lay_out(InOrder(core))
 
 
-def replay(
-    model: Model,
-    trace: Cells,
-    length: int,
-    place: Place,
-    execute: Callable[[Model, int, int, int], None],
-    resolve_branch: Callable[[Model, int], None],
-    recall: Callable[[Model, Cells, int, int], int],
-) -> Place:
-    """Time the rest of the run that `place` is in, and then the runs that follow it.
-
-    `execute` gets each instruction's record, address and data address; `resolve_branch` gets where a branch went on;
-    `recall` passes over the runs that the memo knows.
-    Returns a place with none left at the trace's end, or else that of an instruction that lacks its record or
-    its data address.
-    """
-    pipeline, records = model.pipeline, model.records
-    position, pc, left = place
-    while True:
-        if not left:
-            if model.memo[ACTIVE]:
-                position = recall(model, trace, length, position)
-            if position == length:
-                break
-            pc = trace[position] & ADDRESS_MASK
-            left = trace[position] >> COUNT_SHIFT & COUNT_MASK
-            position += 1
-            if pipeline[BRANCH_KIND]:
-                resolve_branch(model, pc)
-                pipeline[BRANCH_KIND] = 0
-        record = find_record(records, pc)
-        if record == NO_RECORD:
-            break
-        address = 0
-        if records[record + field.ACCESS] != NO_ACCESS:
-            if position == length:
-                break
-            address = trace[position] & ADDRESS_MASK
-            position += 1
-        model.accounts[records[record + field.ACCOUNT] + EXECUTED] += 1
-        if model.memo[RECORDING]:
-            note_charge(model.memo, records[record + field.ACCOUNT], EXECUTED, 1)
-        execute(model, record, pc, address)
-        if records[record + field.BRANCH]:
-            pipeline[BRANCH_KIND] = records[record + field.BRANCH]
-            pipeline[BRANCH_PC] = pc
-            pipeline[BRANCH_ACCOUNT] = records[record + field.ACCOUNT]
-        pc += 4
-        left -= 1
-    return position, pc, left
+def cold_parts(core: Core) -> Parts:
+    plans = MemorySystem(core), Predictor(core.branches), Code(), Accounts(), Memo(), Walk()
+    return Parts._make([empty_pipeline(core), *map(lay_out, plans)])
 
 
-def restart_clock(model: Model, empty_pipeline: Cells) -> None:
-    """Leave nothing under way, at cycle 0. The caches and the predictor stay warm."""
-    model.pipeline[:] = empty_pipeline
-    settle(model.caches)
-    forget_path(model.predictor)
+class Model:
+    def __init__(self, parts: Parts, events: Events | None = None) -> None:
+        self.parts = parts
+        self._board = Board(parts, [events or Events()])
+        self.signature = Signature(self._board.classes, Walk, "run", (Trace, int))
 
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return self._board[Pipeline]
 
-def charge(model: Model, cycles: int, cause: int, account: int) -> None:
-    model.pipeline[CLOCK] += cycles
-    model.pipeline[cause] += cycles
-    model.accounts[account + cause] += cycles
-    if model.memo[RECORDING]:
-        note_charge(model.memo, account, cause, cycles)
+    @cached_property
+    def walk(self) -> Walk:
+        return self._board[Walk]
+
+    def start_at(self, position: int) -> None:
+        """At a segment's header."""
+        self.walk.position, self.walk.left = position, 0
+
+    def run(self, trace: Trace, end: int, routine: Routine | None) -> int:
+        """`Walk.run`, as Python if there is no routine."""
+        return routine(self._board, trace, end) if routine else self.walk.run(trace, end)
+
+    def restart(self, empty: Pipeline) -> None:
+        """Leaves nothing under way, at cycle 0. The caches and the predictor stay warm."""
+        cells_of(self.parts.pipeline)[:] = cells_of(empty)
+        self.parts.memory.settle()
+        self.parts.predictor.forget_path()

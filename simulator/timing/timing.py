@@ -1,37 +1,30 @@
 """Feeds traces to the model, describes new instructions to it and reads its accounts."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from simulator.timing import in_order, out_of_order
-from simulator.timing.caches import cache_counts
-from simulator.timing.cells import filled
+from simulator.native import routines
+from simulator.native.routines import Routine
+from simulator.native.structs import cells_of, copy, lay_out
+from simulator.timing.accounts import CAUSES, EXECUTED, Tally
 from simulator.timing.cores import Core
 from simulator.timing.descriptions import Descriptions
-from simulator.timing.journal import no_memo
-from simulator.timing.memo import prepare
-from simulator.timing.memory import new_memory
-from simulator.timing.model import (
-    ACCOUNT_SIZE,
-    CAUSES,
-    CLOCK,
-    EXECUTED,
-    FINISH,
-    FINISH_ACCOUNT,
-    FINISH_CAUSE,
-    Model,
-    Run,
-    restart_clock,
-)
-from simulator.timing.predictor import MISPREDICTS, new_predictor
-from simulator.timing.records import NO_RECORD, add_record, find_record, new_records
+from simulator.timing.memo.memo import Memo
+from simulator.timing.model import Model, cold_parts
+from simulator.timing.observe.history import History
+from simulator.timing.ops import Code
+from simulator.trace import trace_of
 
 if TYPE_CHECKING:
-    from simulator.timing.history import History
-    from simulator.timing.timeline import Timeline
+    from simulator.timing.observe.timeline import Timeline
 
-_ENTRIES_WORTH_LINKING = 2_000  # plain Python times about this many trace entries while LLVM would be loading
-_ENTRIES_WORTH_COMPILING = 25_000  # a process that gets this far is likely to gain from the one-time compile
+# In entries of trace.
+_WORTH_LINKING = 200  # Plain Python times about this many while compiled code is being found and loaded.
+_WORTH_SHARING = 2_000  # From here on, the disk cache has ops sooner than they can be decoded.
+_WORTH_COMPILING = 5_000  # Whoever gets this far is likely to gain from the one-time compile.
+_WORTH_A_MEMO = 1 << 10
+
+_SMALLEST_MEMO, _LARGEST_MEMO = 1 << 12, 1 << 16  # states
 
 
 class Account(NamedTuple):
@@ -44,72 +37,67 @@ class Account(NamedTuple):
 class Timing:
     """One core's pipeline, caches and predictor.
 
-    A trace is a sequence of runs of consecutive instructions: a header `pc | count << 48`, then the data address
-    of each one that accesses memory. A branch ends its run; otherwise, where runs are cut has no effect.
     `word_at` gives the word that ran at an address, even if the guest has since overwritten it.
-    `compiled` forces the choice between native code and plain Python, which give the same counts.
+    `compiled` forces the choice between compiled code and plain Python, which give the same counts.
     """
-
-    _entries_seen: ClassVar[int] = 0  # by the whole process, which links the native code only once
 
     def __init__(self, core: Core, word_at: Callable[[int], int], compiled: bool | None = None) -> None:
         self._core = core
-        self._history: History | None = None
-        self._ran_natively = False
-        self._descriptions = Descriptions(core)
         self._word_at = word_at
         self._compiled = compiled
-        kind = out_of_order if core.out_of_order else in_order
-        self._run: Run = kind.run
-        self._empty_pipeline = kind.new_pipeline(core)
+        self._model = Model(cold_parts(core))
+        self._empty_pipeline = copy(self._model.parts.pipeline)
+        self._descriptions = Descriptions(core)
         self._account_at: dict[int, int] = {}
-        self._model = Model(
-            self._empty_pipeline[:], new_records(), filled(0), new_memory(core), new_predictor(core), no_memo()
-        )
+        self._described: set[int] = set()
+        self._history: History | None = None
+        self._routine: Routine | None = None
+        self._entries = 0
 
-    def consume(self, trace: memoryview) -> None:
-        """Time some whole runs."""
-        run = self._engine(len(trace))
-        if len(trace) > _ENTRIES_WORTH_LINKING:
+    def consume(self, entries: memoryview) -> None:
+        """Times some whole segments of a trace."""
+        trace, end = trace_of(entries), len(entries)
+        self._entries += end
+        self._routine = self._routine or self._choose_routine(end)
+        if end > _WORTH_SHARING:
             self._descriptions.use_disk_cache()
-        entries = filled(0)
-        entries.frombytes(trace.cast("B"))
         if self._history:
-            self._history.add(entries)
-            self._ran_natively = run is not self._run
-        if run is not self._run:
-            prepare(self._model.memo, len(entries))
-        position, pc, left = run(self._model, entries, len(entries), (0, 0, 0))
-        while left:
-            if find_record(self._model.records, pc) != NO_RECORD:
+            self._history.add(trace, self._model.parts)
+        if self._routine:
+            self._prepare_memo(end)
+        self._model.start_at(0)
+        while left := self._model.run(trace, end, self._routine):
+            pc = self._model.walk.pc
+            if pc in self._described:
                 raise ValueError("the trace lacks a data address")
             self._describe(range(pc, pc + 4 * left, 4))
-            position, pc, left = run(self._model, entries, len(entries), (position, pc, left))
 
     @property
     def cycles(self) -> int:
         """From the first issue until the last result is ready."""
-        return self._model.pipeline[CLOCK] + self._drain()
+        return self.clock + self._model.pipeline.unfinished()[0]
 
     @property
     def clock(self) -> int:
         """The cycle in which the last instruction issued or, out of order, retired."""
-        return self._model.pipeline[CLOCK]
+        return self._model.pipeline.clock.cycle
 
     @property
     def breakdown(self) -> dict[str, int]:
-        breakdown = dict(zip(CAUSES, self._model.pipeline, strict=False))
-        breakdown[CAUSES[self._model.pipeline[FINISH_CAUSE]]] += self._drain()
+        breakdown = dict(zip(CAUSES, self._model.parts.accounts.total.columns.cells(), strict=False))
+        cycles, cause, _ = self._model.pipeline.unfinished()
+        breakdown[CAUSES[cause]] += cycles
         return breakdown
 
     @property
     def caches(self) -> dict[str, dict[str, int]]:
-        """Each level's hits and misses."""
-        return cache_counts(self._model.caches)
+        """Each level's hits and misses. Prefetches are not counted."""
+        levels = self._model.parts.memory.caches.levels()
+        return {name: {"hits": level.hits, "misses": level.misses} for name, level in levels.items()}
 
     @property
     def mispredicts(self) -> int:
-        return self._model.predictor[MISPREDICTS]
+        return self._model.parts.predictor.mispredicts
 
     def accounts(self) -> dict[int, Account]:
         """The instructions that ran, by address. Their cycles sum to `cycles`."""
@@ -117,63 +105,74 @@ class Timing:
 
     def deferred_accounts(self) -> Callable[[], dict[int, Account]]:
         """Gives later what `accounts` would give now, for the price of copying an array."""
-        cells = self._model.accounts[:]
-        if self._drain():
-            cells[self._model.pipeline[FINISH_ACCOUNT] + self._model.pipeline[FINISH_CAUSE]] += self._drain()
+        accounts = copy(self._model.parts.accounts)
+        cycles, cause, last = self._model.pipeline.unfinished()
         account_at = self._account_at  # It only grows.
-        return lambda: {
-            pc: Account(cells[at + EXECUTED], dict(zip(CAUSES, cells[at : at + EXECUTED], strict=True)))
-            for pc, at in sorted(account_at.items())
-            if at < len(cells) and cells[at + EXECUTED]
-        }
+
+        def read() -> dict[int, Account]:
+            settled = copy(accounts)
+            if cycles:
+                settled.add(last, cause, cycles)
+            rows = list(zip(*[iter(settled.tallies.cells())] * len(Tally.BLANK), strict=True))
+            return {
+                pc: Account(rows[number][EXECUTED], dict(zip(CAUSES, rows[number], strict=False)))
+                for pc, number in sorted(account_at.items())
+                if number < len(rows) and rows[number][EXECUTED]
+            }
+
+        return read
 
     def keep_history(self, wanted_cycle: int | None = None) -> None:
-        """From now on keep samples for `timeline`, and among them one that has the wanted cycle."""
-        from simulator.timing.history import History
-
-        self._history = History(self._model, wanted_cycle)
+        """From now on keeps samples for `timeline`, and among them one that has the wanted cycle."""
+        self._history = History(self._model.parts, wanted_cycle)
 
     def timeline(self) -> "Timeline":
         """Of the run so far, whatever runs later. Making it copies nothing."""
-        from simulator.timing.timeline import Timeline
+        from simulator.timing.observe.timeline import Timeline
 
         assert self._history, "keep_history comes before the run"
-        history = self._history
-        return Timeline(self._core, history.excerpts(), history.code, len(self._model.accounts), self._ran_natively)
+        code = self._model.parts.code
+        return Timeline(self._core, self._history.excerpts(), code, len(self._account_at), self._routine)
 
     def restart(self) -> None:
-        """Empty the pipeline and zero the counts. The caches and the predictor stay warm."""
-        restart_clock(self._model, self._empty_pipeline)
-        self._model.accounts[:] = filled(len(self._model.accounts))
+        """Empties the pipeline and zeroes the counts. The caches and the predictor stay warm."""
+        self._model.restart(self._empty_pipeline)
+        self._model.parts.accounts.total.columns.clear()
+        self._model.parts.accounts.tallies.clear()
         if self._history:
             self._history.restart()
 
     def forget_code(self) -> None:
-        """Read each instruction afresh when it next runs."""
+        """Reads each instruction afresh when it next runs."""
         if self._history:
-            self._history.forget_code()
-        self._model.records[:] = new_records()
-        self._model.memo[:] = no_memo()
+            self._history.weigh(self._model.parts.code)
+        self._model = Model(self._model.parts._replace(code=lay_out(Code()), memo=lay_out(Memo())))
+        self._described.clear()
 
-    def _drain(self) -> int:
-        """The cycles for which results are still under way after the last issue."""
-        return max(0, self._model.pipeline[FINISH] - self._model.pipeline[CLOCK])
+    def _choose_routine(self, latest: int) -> Routine | None:
+        signature = self._model.signature
+        if self._compiled is False:
+            return None
+        if self._compiled or self._entries > _WORTH_COMPILING:
+            return routines.compiled(signature)
+        crossed = self._entries - latest <= _WORTH_LINKING < self._entries  # The disk is asked only once.
+        return routines.stored(signature) if crossed else routines.linked(signature)
 
-    def _engine(self, entries: int) -> Run:
-        Timing._entries_seen += entries
-        if not (Timing._entries_seen > _ENTRIES_WORTH_LINKING if self._compiled is None else self._compiled):
-            return self._run
-        from simulator.timing.compiled import cached_run, compiled_run
-
-        if self._compiled or Timing._entries_seen > _ENTRIES_WORTH_COMPILING:
-            return compiled_run(self._run)
-        return cached_run(self._run) or self._run
+    def _prepare_memo(self, entries: int) -> None:
+        """A memo that is full makes way for an empty one, which is larger up to a limit."""
+        parts = self._model.parts
+        if parts.memo.is_full() if parts.memo.size else entries >= _WORTH_A_MEMO:
+            size = min(4 * parts.memo.size or _SMALLEST_MEMO, _LARGEST_MEMO)
+            plan = Memo(size, largest_state=2 * len(cells_of(parts.pipeline)), credit=parts.memo.credit)
+            self._model = Model(parts := parts._replace(memo=lay_out(plan)))
+        if parts.memo.size:
+            parts.memo.stake(entries)
 
     def _describe(self, addresses: range) -> None:
-        records, accounts = self._model.records, self._model.accounts
+        parts = self._model.parts
         for pc in addresses:
             if pc not in self._account_at:
-                self._account_at[pc] = len(accounts)
-                accounts.extend(filled(ACCOUNT_SIZE))
-            if find_record(records, pc) == NO_RECORD:
-                add_record(records, self._descriptions.of(self._word_at(pc)), pc, self._account_at[pc])
+                self._account_at[pc] = parts.accounts.tallies.append(Tally.BLANK.tobytes())
+            if pc not in self._described:
+                parts.code.add(self._descriptions.of(self._word_at(pc)), pc, self._account_at[pc])
+                self._described.add(pc)

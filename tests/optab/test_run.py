@@ -26,8 +26,7 @@ def report(source, *options):
     done = run(source, "--json", "out.json", *options)
     written = json.loads(Path("out.json").read_text())
     assert written["exit_status"] == done.exit_code
-    # Whichever long run comes first says that it is filling the cache.
-    return written | {"stderr": [line for line in done.stderr.splitlines() if "compiling the timing model" not in line]}
+    return written | {"stderr": done.stderr.splitlines()}
 
 
 def qemu_status(source):

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from simulator.timing.timeline import Observed, Timeline
+from simulator.timing.observe.observer import Observed
+from simulator.timing.observe.timeline import Timeline
 
 _WATCHED = 200  # instructions
 

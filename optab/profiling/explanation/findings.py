@@ -14,7 +14,7 @@ from optab.profiling.text.spelling import register_in
 from optab.profiling.text.wording import counted, percent
 from simulator.execution.steps import prepare
 from simulator.timing.cores import Core
-from simulator.timing.timeline import Timeline
+from simulator.timing.observe.timeline import Timeline
 
 _BUSY = 0.4  # The share of the time from which a pipe is blamed for a wait.
 _SATURATED = 0.85

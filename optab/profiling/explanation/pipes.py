@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from optab.profiling.profile import Line
 from simulator.timing.cores import Core
-from simulator.timing.timeline import Timeline
+from simulator.timing.observe.timeline import Timeline
 
 
 def busy_shares(core: Core, timeline: Timeline, lines: Iterable[Line], cycles: int) -> dict[str, float]:

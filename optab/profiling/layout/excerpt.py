@@ -8,7 +8,8 @@ from common.characters import masked
 from optab.profiling.profile import Loop, Profile
 from optab.profiling.text.wording import counted
 from optab.profiling.window import Window
-from simulator.timing.timeline import Observed, Timeline
+from simulator.timing.observe.observer import Observed
+from simulator.timing.observe.timeline import Timeline
 
 _MOST_INSTRUCTIONS = 400
 _USUAL_INSTRUCTIONS = 40  # where nothing says how many to show

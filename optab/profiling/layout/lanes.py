@@ -8,7 +8,7 @@ from common.image import RUNTIME_FILE
 from optab.profiling.layout.excerpt import Excerpt
 from optab.profiling.profile import Line, Profile
 from optab.profiling.text.spelling import register_in
-from simulator.timing.timeline import Input, Observed
+from simulator.timing.observe.observer import Input, Observed
 
 # What an instruction can be doing in a cycle: its mark, and the legend's words.
 STATES = {

@@ -45,7 +45,7 @@ class Branches(NamedTuple):
     returns: int
 
 
-class Memory(NamedTuple):
+class MemoryFigures(NamedTuple):
     misses: int = 1  # lines that can be on their way at once
     streams: int = 0
     distance: int = 0  # lines that the prefetcher keeps ahead of a stream
@@ -75,7 +75,7 @@ class Core(NamedTuple):
     branches: Branches
     line: int
     caches: Mapping[str, Cache]  # a subset of l1i, l1d, l2, l3
-    memory: Memory
+    memory: MemoryFigures
     out_of_order: OutOfOrder | None
 
     def cost(self, timing: str, traits: frozenset[str]) -> Cost:

@@ -14,7 +14,7 @@ from simulator.timing.cores.core import (
     Cache,
     Core,
     Cost,
-    Memory,
+    MemoryFigures,
     OutOfOrder,
     TimingClass,
 )
@@ -57,7 +57,7 @@ def read_core(name: str, file: Section) -> Core:
         branches=_branches(file.section("branches", Branches._fields)),
         line=line,
         caches={level: _cache(caches.section(level), line) for level in _CACHE_LEVELS if level in caches.values},
-        memory=_memory(file.section("memory", Memory._fields)) if "memory" in file.values else Memory(),
+        memory=_memory(file.section("memory", MemoryFigures._fields)) if "memory" in file.values else MemoryFigures(),
         out_of_order=_out_of_order(file.section("out_of_order"), pipes) if "out_of_order" in file.values else None,
     )
 
@@ -120,8 +120,8 @@ def _cache(section: Section, line: int) -> Cache:
     return Cache(sets, ways, section.number("miss"))
 
 
-def _memory(section: Section) -> Memory:
-    return Memory(**{key: _memory_field(section, key) for key in section.values})
+def _memory(section: Section) -> MemoryFigures:
+    return MemoryFigures(**{key: _memory_field(section, key) for key in section.values})
 
 
 def _memory_field(section: Section, key: str) -> int:

@@ -1,0 +1,70 @@
+"""Set-associative caches with least-recently-used replacement."""
+
+from simulator.native.structs import Array, Constant, Struct, filled
+from simulator.native.subset import out_of_line
+from simulator.timing.cores.core import Core
+
+_EMPTY = -1
+
+
+class Level(Struct):
+    """A level that the core lacks has no ways."""
+
+    set_mask: Constant
+    ways: Constant
+    miss: Constant  # cycles
+    hits: int
+    misses: int
+    lines: Array[int]  # set after set, each with its most recently used line first
+
+    def __init__(self, core: Core, name: str) -> None:
+        sets, self.ways, self.miss = core.caches.get(name, (1, 0, 0))
+        self.set_mask = sets - 1
+        self.lines = filled(sets * self.ways, _EMPTY)
+
+    def hit(self, line: int, counted: bool) -> bool:
+        """Tells whether a line was here. Either way, it is now the most recently used of its set."""
+        first = (line & self.set_mask) * self.ways
+        if self.lines[first] == line or self._promote(line, first):
+            self.hits += counted
+            return True
+        self.misses += counted
+        return False
+
+    def _promote(self, line: int, first: int) -> bool:
+        displaced = line
+        for way in range(first, first + self.ways):
+            displaced, self.lines[way] = self.lines[way], displaced
+            if displaced == line:
+                return True
+        return False
+
+
+class Caches(Struct):
+    line_shift: Constant
+    l1i: Level
+    l1d: Level
+    l2: Level
+    l3: Level
+
+    def __init__(self, core: Core) -> None:
+        self.line_shift = core.line.bit_length() - 1
+        self.l1i, self.l1d, self.l2, self.l3 = (Level(core, name) for name in ("l1i", "l1d", "l2", "l3"))
+
+    def bring(self, first: Level, line: int, counted: bool) -> int:
+        """Brings a line into a first level, and returns the cycles that its misses add."""
+        if first.ways and first.hit(line, counted):
+            return 0
+        return first.miss + self._bring_shared(line, counted)
+
+    @out_of_line
+    def _bring_shared(self, line: int, counted: bool) -> int:
+        if self.l2.ways and self.l2.hit(line, counted):
+            return 0
+        if self.l3.ways and self.l3.hit(line, counted):
+            return self.l2.miss
+        return self.l2.miss + self.l3.miss
+
+    def levels(self) -> dict[str, Level]:
+        every = {"l1i": self.l1i, "l1d": self.l1d, "l2": self.l2, "l3": self.l3}
+        return {name: level for name, level in every.items() if level.ways}

@@ -1,0 +1,125 @@
+"""Times one sample of a run again: quickly up to the wanted place, and from there on with an observer listening."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from simulator.native.routines import Routine
+from simulator.native.structs import copy, lay_out, view
+from simulator.timing.accounts import Accounts
+from simulator.timing.cores import Core
+from simulator.timing.memo.memo import Memo
+from simulator.timing.memory.system import MemorySystem
+from simulator.timing.model import Model, Parts, empty_pipeline
+from simulator.timing.observe.history import Excerpt, Piece
+from simulator.timing.observe.observer import InOrderObserver, Observed, OutOfOrderObserver
+from simulator.timing.ops import NO_ACCESS, Code
+from simulator.timing.pipeline.base import Pipeline
+from simulator.timing.walk import Walk
+from simulator.trace import address_in, addresses_in, count_in
+
+_LEAD_IN = 128  # instructions observed before the wanted ones, to find the writers of their inputs
+
+
+class Segment(NamedTuple):
+    piece: int
+    position: int  # of its header
+    end: int
+    addresses: range
+
+
+class Replay:
+    def __init__(self, core: Core, excerpt: Excerpt, accounts: int, routine: Routine | None) -> None:
+        self._core = core
+        self._sample, self._start, self._end = excerpt
+        self._accounts = accounts
+        self._routine = routine
+
+    @property
+    def first_cycle(self) -> int:
+        return 0 if self._sample.pieces[self._start].restarts else self._sample.pipeline.clock.cycle
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        pieces = self._sample.pieces
+        return [segment for number in range(self._start, self._end) for segment in _segments(pieces[number], number)]
+
+    def may_have(self, pc: int) -> bool:
+        """Far quicker than finding the segments. It takes a data address with a tag in its top bits for a header."""
+        pieces = self._sample.pieces[self._start : self._end]
+        entries = set[int]().union(*(piece.trace.entries.cells() for piece in pieces))
+        return any(pc in addresses_in(entry) for entry in entries if count_in(entry))
+
+    def observe(self, first: int, skipped: int, count: int) -> list[Observed]:
+        """Watches `count` instructions, from one that is `skipped` instructions into a segment."""
+        while first and skipped < _LEAD_IN:
+            first -= 1
+            skipped += len(self.segments[first].addresses)
+        observer = (OutOfOrderObserver if self._core.out_of_order else InOrderObserver)(self._core)
+        model = Model(self._parts_before(self.segments[first]), observer)
+        # One more shows a branch's outcome.
+        for code, pc, address in islice(self._instructions(first), skipped + count + 1):
+            model.pipeline.enter_segment(pc)
+            model.pipeline.enter(code.ops[code.find(pc)], address)
+        return observer.seen[skipped : skipped + count]
+
+    def segment_at(self, cycle: int) -> int | None:
+        """The segment that takes the clock past a cycle."""
+        if not self.segments:
+            return None
+        model = Model(self._parts_before(self.segments[0]))
+        for number, segment in enumerate(self.segments):
+            model = self._time(model, self._sample.pieces[segment.piece], segment.position, segment.end)
+            if model.pipeline.clock.cycle > cycle:
+                return number
+        return None
+
+    def _parts_before(self, segment: Segment) -> Parts:
+        sample = self._sample
+        kept = copy(sample.pipeline), view(MemorySystem, sample.memory.thawed()), copy(sample.predictor)
+        new = lay_out(Accounts(self._accounts)), lay_out(Memo()), lay_out(Walk())
+        model = Model(Parts(*kept, sample.pieces[0].code, *new))
+        for number, piece in enumerate(sample.pieces[: segment.piece + 1]):
+            if piece.restarts:
+                model.restart(self._empty_pipeline)
+            end = segment.position if number == segment.piece else len(piece.trace.entries)
+            model = self._time(model, piece, 0, end)
+        return model.parts
+
+    def _time(self, model: Model, piece: Piece, start: int, end: int) -> Model:
+        """Returns a model that has the piece's code."""
+        if model.parts.code is not piece.code:
+            model = Model(model.parts._replace(code=piece.code))
+        model.start_at(start)
+        model.run(piece.trace, end, self._routine)
+        return model
+
+    def _instructions(self, first: int) -> Iterator[tuple[Code, int, int]]:
+        """For each instruction from a segment on: the code that describes it, its address and its data's."""
+        for piece, position, _, addresses in islice(self.segments, first, None):
+            trace, code, _ = self._sample.pieces[piece]
+            for pc in addresses:
+                position += _accesses(code, pc)
+                yield code, pc, address_in(trace.entries[position])
+
+    @cached_property
+    def _empty_pipeline(self) -> Pipeline:
+        return empty_pipeline(self._core)
+
+
+def _segments(piece: Piece, number: int) -> Iterator[Segment]:
+    entries, position = piece.trace.entries.cells(), 0
+    known: dict[int, tuple[range, int]] = {}  # by header: the addresses, and the entries up to the next header
+    while position < len(entries):
+        header = entries[position]
+        if header not in known:
+            addresses = addresses_in(header)
+            known[header] = addresses, 1 + sum(_accesses(piece.code, pc) for pc in addresses)
+        addresses, length = known[header]
+        yield Segment(number, position, position + length, addresses)
+        position += length
+
+
+def _accesses(code: Code, pc: int) -> bool:
+    return code.ops[code.find(pc)].access != NO_ACCESS

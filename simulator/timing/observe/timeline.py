@@ -1,0 +1,79 @@
+"""Parts of a finished run, instruction by instruction: the model times its samples again while it is watched.
+
+Call `Timing.keep_history()` before the run, and `Timing.timeline()` after it.
+"""
+
+from itertools import dropwhile
+from typing import NamedTuple
+
+from simulator.native.routines import Routine
+from simulator.timing.cores import Core
+from simulator.timing.observe.history import Excerpt
+from simulator.timing.observe.observer import Observed
+from simulator.timing.observe.replay import Replay
+from simulator.timing.ops import NO_OP, Code
+
+_STEADY = 16  # executions in one sample that show a loop to be under way
+
+
+class PipeUse(NamedTuple):
+    name: str  # of the pipe, or of the group from which any one would do
+    pipes: int  # how many there are of those
+    cycles: int
+
+
+class Timeline:
+    """The part of a run that was kept: all of a short one. A `routine` lets compiled code skip to the wanted place."""
+
+    def __init__(self, core: Core, excerpts: list[Excerpt], code: Code, accounts: int, routine: Routine | None) -> None:
+        self._core = core
+        self._code = code
+        self._watched: dict[tuple[int, int], list[Observed]] = {}
+        self._replays = [Replay(core, excerpt, accounts, routine) for excerpt in excerpts]
+
+    def around(self, pc: int, count: int = 400) -> list[Observed]:
+        """Up to `count` instructions from an execution of `pc` in its steady state; none if no sample has it."""
+        if (pc, count) not in self._watched:
+            self._watched[pc, count] = self._watch(pc, count)
+        return self._watched[pc, count]
+
+    def _watch(self, pc: int, count: int) -> list[Observed]:
+        middle = len(self._replays) // 2
+        best: tuple[Replay, list[int]] | None = None
+        for replay in self._replays[middle:] + self._replays[:middle][::-1]:
+            if not replay.may_have(pc):
+                continue
+            segments = [at for at, segment in enumerate(replay.segments) if pc in segment.addresses]
+            if len(segments) > (len(best[1]) if best else 0):
+                best = replay, segments
+            if len(segments) >= _STEADY:
+                break
+        if best is None:
+            return []
+        replay, segments = best
+        first = segments[(len(segments) - 1) * 4 // 7]  # The very middle is often where an outer loop starts again.
+        return replay.observe(first, replay.segments[first].addresses.index(pc), count)
+
+    def from_cycle(self, cycle: int, count: int) -> list[Observed]:
+        """Up to `count` instructions, from the first to issue or retire in this cycle or later, if that is kept."""
+        earlier = [replay for replay in self._replays if replay.first_cycle <= cycle]
+        segment = earlier[-1].segment_at(cycle) if earlier else None
+        if segment is None:
+            return []
+        segment = max(segment - 1, 0)
+        leading = sum(len(each.addresses) for each in earlier[-1].segments[segment : segment + 2])
+        seen = earlier[-1].observe(segment, 0, leading + count)
+        return list(dropwhile(lambda each: (each.retire or each.issue) < cycle, seen))[:count]
+
+    def pipe_uses(self, pc: int) -> list[PipeUse]:
+        """What each execution of the instruction at this address takes."""
+        index = self._code.find(pc)
+        if index == NO_OP:
+            return []
+        op, uses = self._code.ops[index], []
+        for micro_op in [op.base_update] * (op.base_update.busy != 0) + list(op.micro_ops):
+            mask = micro_op.choices << micro_op.first_pipe
+            pipes = {pipe for pipe in range(mask.bit_length()) if mask >> pipe & 1}
+            name = next(name for name, group in self._core.pipes.items() if set(group) == pipes)
+            uses.append(PipeUse(name, len(pipes), micro_op.busy))
+        return uses

@@ -1,0 +1,1 @@
+"""The two pipelines, stage by stage, and what they share."""

@@ -1,0 +1,51 @@
+"""What the walk along a trace, and the memo, need of either pipeline."""
+
+from simulator.native.structs import Wired
+from simulator.timing.ops import Op
+from simulator.timing.pipeline.clock import Clock
+from simulator.timing.pipeline.events import Events
+from simulator.timing.pipeline.state import State
+
+
+class PendingBranch(State):
+    """The last op, if it was a branch. Only the next segment of the trace shows where it went."""
+
+    kind: int  # the predictor's, or 0
+    pc: int
+    account: int
+
+    def matters(self) -> bool:
+        return self.kind != 0
+
+
+class Pipeline(State):
+    clock: Clock
+    branch: PendingBranch
+    events: Wired[Events]
+
+    def enter_segment(self, pc: int) -> None:
+        if self.branch.kind:
+            self.resolve(self.branch, pc)
+            self.branch.kind = 0
+
+    def enter(self, op: Op, address: int) -> None:
+        """Takes an op through every stage. `address` is its data's, if it accesses memory."""
+        self.clock.count(op)
+        self.execute(op, address)
+        if op.branch:
+            self.branch.kind, self.branch.pc, self.branch.account = op.branch, op.pc, op.account
+
+    def execute(self, op: Op, address: int) -> None:
+        raise NotImplementedError
+
+    def resolve(self, branch: PendingBranch, target: int) -> None:
+        """Charges a branch for going on at `target`."""
+        raise NotImplementedError
+
+    def present(self) -> int:
+        """The cycle from which a snapshot counts."""
+        raise NotImplementedError
+
+    def unfinished(self) -> tuple[int, int, int]:
+        """The cycles past the clock for which results are still under way, with their cause and their account."""
+        return 0, 0, 0

@@ -1,0 +1,1 @@
+"""The in-order pipeline: front end, scoreboard, issue, load and store, retire."""

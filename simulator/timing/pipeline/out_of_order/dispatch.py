@@ -1,0 +1,52 @@
+"""Admits ops to the window in program order, up to the core's width in a cycle."""
+
+from simulator.native.structs import Constant, Wired
+from simulator.timing.ops import Op
+from simulator.timing.pipeline.clock import Clock
+from simulator.timing.pipeline.events import Events
+from simulator.timing.pipeline.out_of_order.gap import Gap
+from simulator.timing.pipeline.out_of_order.issue import Issue
+from simulator.timing.pipeline.out_of_order.retire import Window
+from simulator.timing.pipeline.state import State
+
+
+class Dispatch(State):
+    width: Constant
+    used_slots: int  # in this cycle; an op's slots may spill into the following ones
+    clock: Wired[Clock]
+    gap: Wired[Gap]
+    issue: Wired[Issue]
+    window: Wired[Window]
+    events: Wired[Events]
+
+    @property
+    def cycle(self) -> int:
+        return self.issue.now
+
+    def admit(self, op: Op) -> int:
+        """Returns the cycle in which the op gets its slots."""
+        cycle = self.cycle
+        while self.used_slots >= self.width:
+            self.used_slots -= self.width
+            cycle += 1
+        room = self.clock.cycle if op.alone else self.window.next_free()
+        if room > cycle:
+            cycle = room
+            self.used_slots = self.gap.slots = 0
+        self.issue.advance(cycle)
+        self.used_slots += op.slots
+        return cycle
+
+    def finish(self, op: Op, admitted: int) -> None:
+        """If a full queue held the op up, it has opened a later cycle, and the front end has caught up."""
+        if self.cycle > admitted:
+            self.used_slots, self.gap.slots = op.slots, 0
+        self.events.dispatched(self.cycle)
+
+    def starve(self, cycle: int, cause: int, account: int) -> None:
+        """Dispatches nothing before this cycle."""
+        empty = (cycle - self.cycle) * self.width - self.used_slots
+        if empty > 0:
+            self.issue.advance(cycle)
+            self.used_slots = 0
+            self.gap.open(empty, cycle, cause, account)

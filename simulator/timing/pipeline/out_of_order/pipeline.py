@@ -1,0 +1,67 @@
+"""Ops are dispatched in order, start when their operands and pipes allow, and retire in order.
+
+Each op goes through every stage before the next enters: an older op always has priority, so a younger one cannot change
+its cycles. The clock follows retirement.
+"""
+
+from simulator.timing.cores.core import Core
+from simulator.timing.ops import NO_ACCESS, Op
+from simulator.timing.pipeline.base import PendingBranch, Pipeline
+from simulator.timing.pipeline.out_of_order.dispatch import Dispatch
+from simulator.timing.pipeline.out_of_order.front_end import FrontEnd
+from simulator.timing.pipeline.out_of_order.gap import Gap
+from simulator.timing.pipeline.out_of_order.issue import Issue
+from simulator.timing.pipeline.out_of_order.load_store import LoadStore
+from simulator.timing.pipeline.out_of_order.rename import Rename
+from simulator.timing.pipeline.out_of_order.retire import Retire
+from simulator.timing.pipeline.state import LONG_AGO, Cycle
+
+
+class OutOfOrder(Pipeline):
+    front_end: FrontEnd
+    gap: Gap
+    dispatch: Dispatch
+    rename: Rename
+    issue: Issue
+    load_store: LoadStore
+    retire: Retire
+    last_done: Cycle  # when the latest op finishes
+
+    def __init__(self, core: Core) -> None:
+        self.front_end, self.gap, self.dispatch = FrontEnd(core), Gap(width=core.width), Dispatch(width=core.width)
+        self.rename, self.issue, self.load_store, self.retire = Rename(core), Issue(core), LoadStore(core), Retire(core)
+
+    def execute(self, op: Op, address: int) -> None:
+        self.front_end.fetch(op)
+        dispatched = self.dispatch.admit(op)
+        ready, origin, queued = self.rename.read(op)
+        base_ready = self.load_store.update_base(op) if op.writes_back else 0
+        split = missed = 0
+        if op.access != NO_ACCESS:
+            forwarded, split = self.load_store.probe(op, address)
+            ready = max(ready, forwarded)
+        start = self.issue.issue(op, ready)
+        queued += start - max(ready, dispatched)
+        if op.access != NO_ACCESS:
+            start, missed = self.load_store.access(op, address, split, start)
+        self.dispatch.finish(op, dispatched)
+
+        self.last_done = done = start + missed + op.latency
+        queued -= self.retire.retire(op, max(done, base_ready), missed, origin, queued)
+        for result in op.results:
+            self.rename.write(result.register, done, origin, queued, op.chain)
+        self.events.retired(done, self.clock.cycle)
+
+    def resolve(self, branch: PendingBranch, target: int) -> None:
+        self.front_end.resolve(branch, target, self.last_done)
+
+    def present(self) -> int:
+        return self.issue.now
+
+    def simplify(self) -> None:
+        if not self.branch.kind:
+            self.last_done = LONG_AGO
+        # Of a chain's origin, all that counts is whether it follows a gap that can still be charged.
+        for value in self.rename.values:
+            value.origin = self.issue.now if self.gap.delayed(value.origin) else LONG_AGO
+        self.gap.end = self.issue.now if self.gap.slots >= self.gap.width else LONG_AGO
