@@ -31,6 +31,7 @@ _MAP_NORESERVE = 0x4000  # Linux's; the mmap module names it only from Python 3.
 # Advice cuts the mapping in pieces, and Linux lets a whole process have only some 65,000.
 _MOST_PIECES = 2048
 _ZEROS = bytes(PAGE)
+_USUAL_BITS, _FEWEST_BITS = 32, 26  # Of a guest's addresses.
 
 
 class Layout:
@@ -39,6 +40,22 @@ class Layout:
         self.pages = self.span // PAGE
         self.write_ends_at = READ_ENDS_AT + 8 * self.pages
         self.guest_at = self.write_ends_at + 8 * self.pages
+
+
+def layout_for(limit: int) -> Layout:
+    """Addresses for twice `limit` bytes. There are 4 GiB or more, unless that is much of what the host allows us."""
+    spared = min(_USUAL_BITS, (_host_limit() // 4).bit_length() - 1)
+    return Layout(max(spared, _FEWEST_BITS, (2 * limit - 1).bit_length()))
+
+
+def _host_limit() -> int:
+    """The lesser of `ulimit -d` and `ulimit -v`. Linux counts the whole arena towards both, touched or not."""
+    if sys.platform != "linux":
+        return sys.maxsize
+    import resource
+
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS)]
+    return min(sys.maxsize if limit == resource.RLIM_INFINITY else limit for limit in limits)
 
 
 class Arena:
@@ -86,4 +103,7 @@ def _reserve(size: int) -> mmap.mmap:
             return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | _MAP_NORESERVE)
         return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except OSError as error:
-        raise Error(f"error: cannot reserve {size >> 30} GiB of address space: {error.strerror}") from None
+        raise Error(
+            f"error: cannot reserve {size >> 20:,} MiB of address space: {error.strerror}\n"
+            "hint: lower --max-memory, or raise ulimit -d and ulimit -v"
+        ) from None

@@ -8,13 +8,16 @@ So one comparison checks an access, even one that crosses into the next page, in
 import re
 import struct
 from array import array
+from itertools import groupby
 
 from common.errors import Error, plural
 from common.image import PAGE, round_up
-from simulator.execution.arena import Arena, Layout
+from simulator.execution.arena import Arena, layout_for
 from simulator.faults import BAD_ADDRESS, Fault
 
 MAPPED, READ, WRITE, EXECUTE = 8, 1, 2, 4  # The last three are mmap's PROT_ bits.
+ACCESS = READ | WRITE | EXECUTE
+SHARED, LOADED = 16, 32  # Kept with a page's rights: it is MAP_SHARED, or it comes from the program's file.
 DEFAULT_LIMIT = 2 << 30
 LARGEST_LIMIT = 64 << 30
 # Huge pages spare a large array its faults and TLB misses, but commit bytes that the guest may never touch.
@@ -37,7 +40,7 @@ class Memory:
             raise Error(f"error: guest memory is limited to {LARGEST_LIMIT >> 30} GiB")
         self.limit = limit
         self.used = 0
-        self.arena = Arena(Layout(max(32, (2 * limit - 1).bit_length())))
+        self.arena = Arena(layout_for(limit))
         self.span = self.arena.layout.span
         self.bytes = self.arena.guest
         self.code: dict[int, int] = {}  # Every word that has been fetched, by address.
@@ -51,12 +54,12 @@ class Memory:
         """Gives these rights to the pages of a range. Pages that were not mapped are zero."""
         pages = _pages(address, size)
         if not PAGE <= address <= address + size <= self.span - PAGE:
-            raise OutOfMemory(f"error: {address + size:#x} is outside the guest's {self.span >> 30} GiB of addresses")
+            raise OutOfMemory(f"error: {address + size:#x} is past {self.span:#x}, where the guest's addresses end")
         added = self._rights[pages].count(0) * PAGE
         if self.used + added > self.limit:
             raise OutOfMemory(f"error: past the limit of {self.limit >> 20} MiB of guest memory (--max-memory)")
         self.used += added
-        self._set_rights(pages, MAPPED | rights | (READ if rights else 0))
+        self._set_rights(pages, MAPPED | rights | (READ if rights & ACCESS else 0))
         if added > _WORTH_HUGE_PAGES and rights & WRITE and self.used <= _MOST_IN_HUGE_PAGES:
             self.arena.use_huge_pages(pages.start * PAGE, (pages.stop - pages.start) * PAGE, wanted=True)
 
@@ -78,8 +81,21 @@ class Memory:
         rights = self._rights[_pages(address, size)]
         return rights.count(0) == len(rights)
 
-    def is_mapped(self, address: int, size: int) -> bool:
-        return address + size <= self.span and 0 not in self._rights[_pages(address, size)]
+    def stretches(self, address: int, size: int) -> list[tuple[int, int, int]]:
+        """Cuts a range of whole pages where the rights change. Each part is an address, a size and its rights."""
+        found, end = [], address + size
+        for rights, pages in groupby(self._rights[_pages(address, size)]):
+            length = len(bytes(pages)) * PAGE
+            found.append((address, length, rights))
+            address += length
+        return found if address == end else [*found, (address, end - address, 0)]
+
+    def accessible(self, address: int, size: int, right: int) -> int:
+        """How many bytes of a range come before the first page that lacks this right."""
+        end = address
+        while end < address + size and self.rights(end) & right:
+            end = end + PAGE & -PAGE
+        return min(end - address, size)
 
     def find_free(self, size: int, below: int) -> int:
         """The highest free range of this size under `below`, with an unmapped page on each side."""

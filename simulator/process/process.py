@@ -11,12 +11,13 @@ from isa.effects import effects
 from isa.features import FEATURES
 from isa.recorder import Trap
 from simulator.execution.arena import NZCV, slot
-from simulator.execution.memory import DEFAULT_LIMIT, EXECUTE, READ, WRITE, Memory
+from simulator.execution.memory import DEFAULT_LIMIT, EXECUTE, LOADED, READ, WRITE, Memory
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
 from simulator.execution.system_registers import SystemRegisters
 from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, Fault
 from simulator.process.linux import Linux
 from simulator.process.linux.abi import STACK_SIZE, Exit
+from simulator.process.linux.mappings import Mappings
 from simulator.process.linux.startup import auxiliary_vector, build_stack
 from simulator.timing.cores import Core
 
@@ -41,7 +42,8 @@ class Process:
         self.cpu = Processor(self.memory, core, stops, partial(Process._on_trap, weakref.proxy(self)))
         heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
         self.system_registers = SystemRegisters(self.cpu)
-        self.linux = Linux(self.cpu, self.system_registers.ticks, heap + PAGE, self.stack_bottom - STACK_GUARD)
+        mappings = Mappings(self.memory, image.segments, heap + PAGE, self.stack_bottom - STACK_GUARD)
+        self.linux = Linux(self.cpu, self.system_registers.ticks, mappings)
 
     def _load(self) -> None:
         memory = self.memory
@@ -54,6 +56,7 @@ class Process:
             if segment.size:
                 rights = READ | WRITE * segment.writable | EXECUTE * segment.executable
                 memory.map(segment.address, segment.size, rights)
+                memory.map(segment.address, len(segment.data), rights | LOADED)
                 memory.bytes[segment.address : segment.address + len(segment.data)] = segment.data
         memory.map(self.stack_bottom, STACK_SIZE, READ | WRITE)
         if self.image.go_functions:

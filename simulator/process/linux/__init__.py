@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from simulator.execution.memory import OutOfMemory
 from simulator.execution.processor import Processor
 from simulator.faults import Fault, warn
-from simulator.process.linux.abi import EFAULT, ENOMEM, ENOSYS, c_int
+from simulator.process.linux.abi import EFAULT, ENOMEM, ENOSYS, Failure, c_int
 from simulator.process.linux.clock import Clock
 from simulator.process.linux.mappings import Mappings
 from simulator.process.linux.signals import Signals
@@ -23,12 +23,9 @@ _MOST_WARNINGS = 100
 
 
 class Linux:
-    """The guest may map memory from `heap` up to `ceiling`."""
-
-    def __init__(self, cpu: Processor, ticks: Callable[[], int], heap: int, ceiling: int) -> None:
+    def __init__(self, cpu: Processor, ticks: Callable[[], int], mappings: Mappings) -> None:
         self._cpu = cpu
         self.system = System(cpu.memory)
-        mappings = Mappings(cpu.memory, heap, ceiling)
         self._signals = Signals(cpu, mappings)
         self._streams = Streams(cpu.memory)
         groups = (self.system, self._streams, mappings, Clock(cpu.memory, ticks), self._signals)
@@ -57,6 +54,8 @@ class Linux:
             return -ENOSYS
         try:
             return self._calls[number](*arguments)
+        except Failure as failure:
+            return -failure.number
         except Fault:
             return -EFAULT
         except OutOfMemory:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-EPERM, ESRCH, EIO, EBADF, EAGAIN, ENOMEM, EACCES, EFAULT, EEXIST, ENODEV = 1, 3, 5, 9, 11, 12, 13, 14, 17, 19
-EINVAL, ENOTTY, ENOSPC, ESPIPE, ENOSYS, ETIMEDOUT = 22, 25, 28, 29, 38, 110
+EPERM, ENOENT, ESRCH, EINTR, EIO, EBADF, EAGAIN, ENOMEM, EACCES, EFAULT = 1, 2, 3, 4, 5, 9, 11, 12, 13, 14
+EEXIST, ENODEV, EINVAL, ENOTTY, ENOSPC, ESPIPE, EPIPE, ENOSYS = 17, 19, 22, 25, 28, 29, 32, 38
+EOPNOTSUPP, ETIMEDOUT = 95, 110
 
 PROCESS_ID = USER_ID = 1000
 STACK_SIZE = 8 << 20
@@ -16,6 +17,18 @@ Calls = dict[int, Callable[..., int]]
 class Exit(Exception):
     def __init__(self, status: int) -> None:
         self.status = status & 255
+
+
+class Failure(Exception):
+    """Ends a system call with an error number."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def require(condition: object, number: int = EINVAL) -> None:
+    if not condition:
+        raise Failure(number)
 
 
 def c_int(argument: int) -> int:

@@ -1,35 +1,61 @@
 """The calls that give a guest more memory: the heap's break, and anonymous mappings."""
 
-from common.image import PAGE, round_up
-from simulator.execution.memory import EXECUTE, READ, WRITE, Memory, OutOfMemory
-from simulator.process.linux.abi import EEXIST, EINVAL, ENODEV, ENOMEM, Calls, c_int
+from collections.abc import Sequence
 
-_RIGHTS = READ | WRITE | EXECUTE
-_MAP_TYPE, _MAP_FIXED, _MAP_ANONYMOUS, _MAP_FIXED_NOREPLACE = 3, 0x10, 0x20, 0x100000
-_MREMAP_MAYMOVE = 1
-_MADV_DONTNEED = 4
+from common.image import PAGE, Segment, round_up
+from simulator.execution.memory import ACCESS, LOADED, READ, SHARED, WRITE, Memory, OutOfMemory
+from simulator.process.linux.abi import (
+    EACCES,
+    EBADF,
+    EEXIST,
+    EFAULT,
+    ENODEV,
+    ENOMEM,
+    EPERM,
+    Calls,
+    c_int,
+    require,
+)
+
+_USER_END = 1 << 48  # Where a process's addresses end on Linux.
+_UNTAGGED = (1 << 56) - 1
+_BACKING = SHARED | LOADED
+_PROT_SEM = 8  # Allowed, and means nothing.
+_MAP_SHARED, _MAP_PRIVATE, _MAP_TYPE, _MAP_FIXED, _MAP_ANONYMOUS = 1, 2, 0xF, 0x10, 0x20
+_MAP_GROWSDOWN, _MAP_HUGETLB, _MAP_FIXED_NOREPLACE = 0x100, 0x40000, 0x100000
+_MREMAP_MAYMOVE, _MREMAP_FIXED, _MREMAP_DONTUNMAP = 1, 2, 4
+_ADVICE = (*range(5), *range(8, 25))
+_MADV_DONTNEED, _MADV_FREE, _MADV_REMOVE, _MADV_WIPEONFORK = 4, 8, 9, 18
+_MADV_POPULATE_READ, _MADV_POPULATE_WRITE, _MADV_DONTNEED_LOCKED = 22, 23, 24
+_ZEROS = bytes(PAGE)
 
 
 class Mappings:
     """The heap grows up from `heap`, and mappings down from `ceiling`. A call may raise OutOfMemory."""
 
-    def __init__(self, memory: Memory, heap: int, ceiling: int) -> None:
+    def __init__(self, memory: Memory, segments: Sequence[Segment], heap: int, ceiling: int) -> None:
         self._memory = memory
+        self._segments = segments
         self._heap = self._break = heap
         self._ceiling = ceiling
 
     def calls(self) -> Calls:
         return {
             214: self._brk,
-            215: self._munmap,
-            216: self._mremap,
+            215: lambda address, size, *_: self._munmap(address & _UNTAGGED, round_up(size)),
+            216: lambda address, old, new, flags, target, _: self._mremap(
+                address & _UNTAGGED, round_up(old), round_up(new), flags, target
+            ),
             222: self._mmap,
-            226: self._mprotect,
-            233: self._madvise,
+            226: lambda address, size, rights, *_: self._mprotect(address & _UNTAGGED, round_up(size), rights),
+            233: lambda address, size, advice, *_: self._madvise(address & _UNTAGGED, round_up(size), c_int(advice)),
         }
 
-    def allocate(self, size: int, rights: int) -> int:
+    def allocate(self, size: int, rights: int, hint: int = 0) -> int:
+        """Maps free pages, at `hint` if there is room there."""
         memory = self._memory
+        if hint and self._extend(hint, size, rights):
+            return hint
         try:
             address = memory.find_free(size, memory.span // 4)  # The arrays of a call from Python lie above.
         except OutOfMemory:
@@ -44,6 +70,13 @@ class Mappings:
         memory.map(address, size, rights)
         return True
 
+    def _replace(self, address: int, size: int, rights: int) -> int:
+        """Maps new pages over whatever is there. A failure leaves the old ones."""
+        require(address, EPERM)
+        self._memory.map(address, size, rights)
+        self._memory.clear(address, size)
+        return address
+
     def _brk(self, wanted: int, *_: int) -> int:
         """A failure returns the old break, not an error."""
         old, new = round_up(self._break), round_up(wanted)
@@ -52,56 +85,92 @@ class Mappings:
             self._break = wanted
         return self._break
 
-    def _mmap(self, address: int, size: int, rights: int, flags: int, *_: int) -> int:
-        fixed = flags & (_MAP_FIXED | _MAP_FIXED_NOREPLACE)
-        if not size or not flags & _MAP_TYPE or (fixed and address % PAGE):
-            return -EINVAL
-        if not flags & _MAP_ANONYMOUS:
-            return -ENODEV
-        if not fixed:
-            return self.allocate(size, rights & _RIGHTS)
-        if size > self._memory.limit or not PAGE <= address <= self._memory.span - PAGE - size:
-            return -ENOMEM
-        if flags & _MAP_FIXED_NOREPLACE and not self._memory.is_free(address, size):
-            return -EEXIST
-        self._memory.unmap(address, size)
-        self._memory.map(address, size, rights & _RIGHTS)
-        return address
+    def _mmap(self, address: int, size: int, rights: int, flags: int, descriptor: int, offset: int) -> int:
+        require(offset % PAGE == 0)
+        require(flags & _MAP_ANONYMOUS or c_int(descriptor) in range(3), EBADF)
+        require(size and flags & _MAP_TYPE in (_MAP_SHARED, _MAP_PRIVATE))
+        require(flags & _MAP_ANONYMOUS, EACCES if c_int(descriptor) else ENODEV)  # Only standard input can be read.
+        require(not (flags & _MAP_GROWSDOWN and flags & _MAP_SHARED))
+        require(not flags & _MAP_HUGETLB, ENOMEM)  # As where none are set aside, which is Linux's default.
+        size, rights = round_up(size), rights & ACCESS | SHARED * (flags & _MAP_SHARED)
+        if not flags & (_MAP_FIXED | _MAP_FIXED_NOREPLACE):
+            return self.allocate(size, rights, hint=address & -PAGE)
+        require(address % PAGE == 0)
+        require(not flags & _MAP_FIXED_NOREPLACE or self._memory.is_free(address, size), EEXIST)
+        return self._replace(address, size, rights)
 
-    def _munmap(self, address: int, size: int, *_: int) -> int:
-        if address % PAGE or not size:
-            return -EINVAL
+    def _munmap(self, address: int, size: int) -> int:
+        require(address % PAGE == 0 and 0 < size <= _USER_END - address)
         self._memory.unmap(address, size)
         return 0
 
-    def _mremap(self, address: int, old_size: int, new_size: int, flags: int, *_: int) -> int:
-        memory, old, new = self._memory, round_up(old_size), round_up(new_size)
-        if address % PAGE or not old or not new or c_int(flags) & ~_MREMAP_MAYMOVE:
-            return -EINVAL
-        memory.check(address, old, READ)
-        rights = memory.rights(address) & _RIGHTS
-        if new <= old or self._extend(address + old, new - old, rights):
-            memory.unmap(address + new, max(old - new, 0))
+    def _mremap(self, address: int, old: int, new: int, flags: int, target: int) -> int:
+        memory, must_move = self._memory, flags & (_MREMAP_FIXED | _MREMAP_DONTUNMAP)
+        require(address % PAGE == 0 and 0 < new <= _USER_END and flags & ~must_move in (0, _MREMAP_MAYMOVE))
+        if must_move:
+            require(flags & _MREMAP_MAYMOVE and target % PAGE == 0 and (old == new or not flags & _MREMAP_DONTUNMAP))
+            require(target + new <= address or address + old <= target <= _USER_END - new)
+        rights = memory.rights(address)
+        require(rights and address + old <= memory.span, EFAULT)
+        require(old)
+        if new <= old and not must_move:
+            memory.unmap(address + new, old - new)
             return address
-        if not flags & _MREMAP_MAYMOVE:
-            return -ENOMEM
-        moved = self.allocate(new, rights)
-        memory.bytes[moved : moved + old] = memory.bytes[address : address + old]
-        memory.unmap(address, old)
+        require(len(memory.stretches(address, min(old, new))) == 1, EFAULT)
+        # Such pages would need a file behind them to grow into, or to be seen at two addresses.
+        require(not rights & _BACKING or (rights & SHARED and new <= old and not flags & _MREMAP_DONTUNMAP), ENOMEM)
+        if not must_move and self._extend(address + old, new - old, rights):
+            return address
+        require(flags & _MREMAP_MAYMOVE, ENOMEM)
+        if flags & _MREMAP_FIXED:
+            moved = self._replace(target, new, rights)
+        else:
+            moved = self.allocate(new, rights, hint=target if must_move else 0)
+        self._copy(address, moved, min(old, new))
+        (memory.clear if flags & _MREMAP_DONTUNMAP else memory.unmap)(address, old)
         return moved
 
-    def _range_error(self, address: int, size: int) -> int:
-        return -EINVAL if address % PAGE else 0 if self._memory.is_mapped(address, size) else -ENOMEM
+    def _copy(self, source: int, target: int, size: int) -> None:
+        """To new pages. Writing zeros would only commit the host's memory."""
+        guest = self._memory.bytes
+        for offset in range(0, size, PAGE):
+            if (page := bytes(guest[source + offset : source + offset + PAGE])) != _ZEROS:
+                guest[target + offset : target + offset + PAGE] = page
 
-    def _mprotect(self, address: int, size: int, rights: int, *_: int) -> int:
-        error = self._range_error(address, size)
-        if size and not error:
-            self._memory.map(address, size, rights & _RIGHTS)
-        return error
+    def _mprotect(self, address: int, size: int, wanted: int) -> int:
+        """As on Linux, the pages before a hole are changed even though the call fails."""
+        require(address % PAGE == 0 and not (size and wanted & ~(ACCESS | _PROT_SEM)))
+        for start, length, rights in self._memory.stretches(address, size):
+            require(rights, ENOMEM)
+            self._memory.map(start, length, rights & _BACKING | wanted & ACCESS)
+        return 0
 
-    def _madvise(self, address: int, size: int, advice: int, *_: int) -> int:
-        error = self._range_error(address, size)
-        # Only the program's own segments lie under the heap, and Linux would not zero those.
-        if size and not error and c_int(advice) == _MADV_DONTNEED and address >= self._heap:
+    def _madvise(self, address: int, size: int, advice: int) -> int:
+        """As on Linux, the pages on both sides of a hole take the advice even though the call fails."""
+        require(advice in _ADVICE and address % PAGE == 0 and address + size < 1 << 64)
+        stretches = self._memory.stretches(address, size)
+        for start, length, rights in stretches:
+            if rights:
+                self._advise(start, length, rights, advice)
+        return 0 if all(rights for _, _, rights in stretches) else -ENOMEM
+
+    def _advise(self, address: int, size: int, rights: int, advice: int) -> None:
+        """Other advice changes nothing that one process can see."""
+        if advice in (_MADV_FREE, _MADV_WIPEONFORK):
+            require(not rights & _BACKING)
+        elif advice in (_MADV_POPULATE_READ, _MADV_POPULATE_WRITE):
+            require(rights & (READ if advice == _MADV_POPULATE_READ else WRITE))
+        elif advice == _MADV_REMOVE:
+            require(rights & _BACKING)
+            require(rights & SHARED, EACCES)
             self._memory.clear(address, size)
-        return error
+        elif advice in (_MADV_DONTNEED, _MADV_DONTNEED_LOCKED) and not rights & SHARED:
+            self._memory.clear(address, size)
+            if rights & LOADED:
+                self._reload(address, address + size)
+
+    def _reload(self, start: int, stop: int) -> None:
+        for segment in self._segments:
+            low, high = max(start, segment.address), min(stop, segment.address + len(segment.data))
+            if low < high:
+                self._memory.bytes[low:high] = segment.data[low - segment.address : high - segment.address]
