@@ -64,6 +64,7 @@ class Field(NamedTuple):
 class Struct:
     FIELDS: ClassVar[dict[str, Field]] = {}
     BLANK: ClassVar[Cells] = array("q")  # the cells of a new one
+    IS_CONSTANT: ClassVar[bool]
 
     _cells: Cells
     _at: int
@@ -75,6 +76,7 @@ class Struct:
             field = cls.FIELDS[name] = _field(cls, name, annotation)
             cls.BLANK.extend(_first_cells(field, vars(cls).get(name, 0)))
             setattr(cls, name, _number(field.offset) if field.kind is Kind.NUMBER else _Lasting(field))
+        cls.IS_CONSTANT = all(field.kind is Kind.CONSTANT for field in cls.FIELDS.values())
 
     def __new__(cls: type[S], *_: object, **__: object) -> S:
         return view(cls, cls.BLANK[:])
@@ -85,7 +87,7 @@ class Struct:
 
 
 class Array(Generic[T]):
-    """An index outside it, even a negative one, raises IndexError in Python. Compiled code does not check."""
+    """An index outside it raises IndexError in Python. Compiled code does not check."""
 
     def __init__(self, owner: Struct, field: Field) -> None:
         self._cells, self._board, self._field = owner._cells, owner._board, field
@@ -167,6 +169,17 @@ class _Structs(Array[T]):
         if len(self._all) != (self._field.length or self._cells[self._at + 1]):
             self._all = list(super().__iter__())
         return iter(self._all)
+
+
+def _array(owner: Struct, field: Field) -> Sequence[object] | Array[Any]:
+    if field.type is int:
+        return _Numbers(owner, field)
+    if not field.type.IS_CONSTANT:
+        return _Structs(owner, field)
+    # Such arrays are short and often read, and Python is quickest with a tuple.
+    cells, at = owner._cells, owner._at + field.offset
+    start, length = (at, field.length) if field.length else (at + cells[at], cells[at + 1])
+    return tuple([view(field.type, cells, start + index * field.stride) for index in range(length)])
 
 
 class Board:
@@ -256,6 +269,18 @@ def copy(root: S) -> S:
     return view(type(root), root._cells[:])
 
 
+def copy_into(larger: Struct, struct: Struct) -> None:
+    """Copies all but the constants into a struct of the same class, whose arrays are at least as long."""
+    for name, field in struct.FIELDS.items():
+        if field.kind is Kind.NUMBER:
+            setattr(larger, name, getattr(struct, name))
+        elif field.kind is Kind.STRUCT:
+            copy_into(getattr(larger, name), getattr(struct, name))
+        elif field.kind is Kind.ARRAY:
+            start, cells = getattr(larger, name)._start, getattr(struct, name).cells()
+            larger._cells[start : start + len(cells)] = cells
+
+
 def _field(owner: type[Struct], name: str, annotation: Any) -> Field:
     marks: tuple[object, ...] = ()
     if get_origin(annotation) is Annotated:
@@ -318,7 +343,7 @@ class _Lasting:
         elif field.kind is Kind.STRUCT:
             value = view(field.type, struct._cells, struct._at + field.offset, struct._board)
         elif field.kind is Kind.ARRAY:
-            value = (_Numbers if field.type is int else _Structs)(struct, field)
+            value = _array(struct, field)
         else:
             assert struct._board, f"{owner.__name__} is not on a board"
             value = struct._board[field.type]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from simulator.native import routines
 from simulator.native.routines import Routine
-from simulator.native.structs import cells_of, copy, lay_out
+from simulator.native.structs import cells_of, copy, copy_into, lay_out
 from simulator.timing.accounts import CAUSES, EXECUTED, Tally
 from simulator.timing.cores import Core
 from simulator.timing.descriptions import Descriptions
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from simulator.timing.observe.timeline import Timeline
 
 # In entries of trace.
-_WORTH_LINKING = 200  # Plain Python times about this many while compiled code is being found and loaded.
+_WORTH_LINKING = 50  # Plain Python times about this many while compiled code is being found and loaded.
 _WORTH_SHARING = 2_000  # From here on, the disk cache has ops sooner than they can be decoded.
-_WORTH_COMPILING = 5_000  # Whoever gets this far is likely to gain from the one-time compile.
+_WORTH_COMPILING = 15_000  # Plain Python has by now taken about as long as the one-time compile does.
 _WORTH_A_MEMO = 1 << 10
 
-_SMALLEST_MEMO, _LARGEST_MEMO = 1 << 12, 1 << 16  # states
+_SMALLEST_MEMO, _LARGEST_MEMO = 1 << 11, 1 << 15  # states
 
 
 class Account(NamedTuple):
@@ -159,14 +159,17 @@ class Timing:
         return routines.stored(signature) if crossed else routines.linked(signature)
 
     def _prepare_memo(self, entries: int) -> None:
-        """A memo that is full makes way for an empty one, which is larger up to a limit."""
+        """A memo that is full is enlarged or, at its largest, emptied."""
         parts = self._model.parts
-        if parts.memo.is_full() if parts.memo.size else entries >= _WORTH_A_MEMO:
-            size = min(4 * parts.memo.size or _SMALLEST_MEMO, _LARGEST_MEMO)
-            plan = Memo(size, largest_state=2 * len(cells_of(parts.pipeline)), credit=parts.memo.credit)
-            self._model = Model(parts := parts._replace(memo=lay_out(plan)))
-        if parts.memo.size:
-            parts.memo.stake(entries)
+        old = parts.memo
+        if old.is_full() if old.size else entries >= _WORTH_A_MEMO:
+            size = min(4 * old.size or _SMALLEST_MEMO, _LARGEST_MEMO)
+            new = lay_out(Memo(size, largest_state=2 * len(cells_of(parts.pipeline)), credit=old.credit))
+            if size > old.size:
+                copy_into(new, old)
+            self._model = Model(parts._replace(memo=new))
+        if self._model.parts.memo.size:
+            self._model.parts.memo.stake(entries)
 
     def _describe(self, addresses: range) -> None:
         parts = self._model.parts

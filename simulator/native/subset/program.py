@@ -84,8 +84,10 @@ class _Program:
         except Unsupported as error:
             raise CompileError(f"{function.__code__.co_filename}:{first_line + statements.line - 1}: {error}") from None
         assert statements.result is not None
-        inlining = "noinline" if "out_of_line" in vars(function) else "alwaysinline"
-        signature = f"internal {result_type(statements.result)} {symbol}({_parameters(parameters)}) {inlining} nounwind"
+        # A host predicts a few comparisons better than one jump through a table.
+        attributes = '"no-jump-tables"="true" nounwind '
+        attributes += "noinline" if "out_of_line" in vars(function) else "alwaysinline"
+        signature = f"internal {result_type(statements.result)} {symbol}({_parameters(parameters)}) {attributes}"
         code.lines[0] = f"define {signature} {{"
         self.module.parts[symbol] = str(code)
         return symbol, statements.result

@@ -17,7 +17,7 @@ from simulator.trace import Trace, address_in
 
 _HEADER, _ENDING = -1, -2  # kinds of node, besides those of the questions
 _MOST_CREDIT, _CREDIT_TO_RESUME = 1 << 20, 1 << 16
-_MISS_COST = 16  # besides that of the state's numbers
+_MISS_COST = 32  # besides one for each of the state's numbers
 _STAKE = 16  # where the memo does not pay, it may still spend one part in this many on learning
 
 
@@ -25,7 +25,8 @@ class Node(Question):
     """The next node follows from its answer.
 
     A header's `subject` is its segment's length in the trace. An ending has the next state as its `subject`, the cycles
-    that pass as its `detail`, and its `Bill` as its `answer`.
+    that pass as its `detail`, and its `Bill` as its `answer`. It counts its unpaid uses in `other`, which spares the
+    host a miss on the bill.
     """
 
     other: int  # the node for another answer to the same question
@@ -34,10 +35,9 @@ class Node(Question):
 class Bill(Struct):
     """A segment's charges. They are made once for all its uses, at the end of a trace."""
 
-    uses: int
     first_charge: int
     end_charge: int
-    next_unpaid: int
+    next_unpaid: int  # an ending
 
 
 class Memo(Struct):
@@ -89,7 +89,7 @@ class Memo(Struct):
         if self.is_full():
             return self._give_up(position)
         state, base = self.states.find_present(), self.pipeline.present()
-        self.credit -= _MISS_COST + self.states.saved[state].length // 2
+        self.credit -= _MISS_COST + self.states.saved[state].length
         if journal.recording and journal.is_whole():
             self._add_segment(position - self.recorded_position, state, base - journal.base)
         if self.credit < 0:
@@ -108,11 +108,12 @@ class Memo(Struct):
         """Makes the charges of the segments that were passed over."""
         self.journal.close()
         while self.first_unpaid != NONE:
-            bill = self.bills[self.first_unpaid]
+            ending = self.nodes[self.first_unpaid]
+            bill = self.bills[ending.answer]
             for index in range(bill.first_charge, bill.end_charge):
                 charge = self.charges[index]
-                self.accounts.add(charge.account, charge.column, charge.amount * bill.uses)
-            bill.uses, self.first_unpaid = 0, bill.next_unpaid
+                self.accounts.add(charge.account, charge.column, charge.amount * ending.other)
+            ending.other, self.first_unpaid = 0, bill.next_unpaid
 
     def _give_up(self, position: int) -> int:
         self.journal.close()
@@ -136,10 +137,9 @@ class Memo(Struct):
                 if index == NONE:
                     return position, state, base, answered
                 node = self.nodes[index + 1]
-            bill = self.bills[node.answer]
-            if not bill.uses:
-                bill.next_unpaid, self.first_unpaid = self.first_unpaid, node.answer
-            bill.uses += 1
+            if not node.other:
+                self.bills[node.answer].next_unpaid, self.first_unpaid = self.first_unpaid, index + 1
+            node.other += 1
             position, state, base = entry + 1, node.subject, base + node.detail
         return position, state, base, 0
 

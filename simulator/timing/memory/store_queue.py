@@ -17,16 +17,17 @@ class StoredWord(Struct):
 
 
 class StoreQueue(Struct):
+    latest: int = NO_STORE  # `ready` of any store
     entries: Annotated[Array[StoredWord], _ENTRIES]
 
     def add(self, address: int, size: int, ready: int) -> None:
+        self.latest = max(self.latest, ready)
         for word in range(address >> 3, address + size + 7 >> 3):
             entry = self.entries[word & _ENTRIES - 1]
             entry.word, entry.mask, entry.ready = word, _bytes_in(word, address, size), ready
 
-    def ready(self, address: int, size: int) -> int:
-        """The latest `ready` among the stores that wrote any of these bytes."""
-        ready = NO_STORE
+    def ready(self, address: int, size: int, ready: int) -> int:
+        """The latest of `ready`, and that of each store that wrote any of these bytes."""
         for word in range(address >> 3, address + size + 7 >> 3):
             entry = self.entries[word & _ENTRIES - 1]
             if entry.word == word and entry.mask & _bytes_in(word, address, size):

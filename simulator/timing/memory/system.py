@@ -43,15 +43,19 @@ class MemorySystem(Struct):
 
     def load(self, address: int, size: int, cycle: int) -> int:
         """The cycles that misses add to the latency of a load that issues in this cycle."""
-        arrival = cycle
-        for line in range(address >> self.caches.line_shift, (address + size - 1 >> self.caches.line_shift) + 1):
+        line = address >> self.caches.line_shift
+        arrival = max(cycle, self._load_line(line, cycle))
+        while line + 1 << self.caches.line_shift < address + size:
+            line += 1
             arrival = max(arrival, self._load_line(line, cycle))
         return arrival - cycle
 
     def store(self, address: int, size: int, cycle: int) -> int:
         """A miss goes on in the background, so this returns only the cycles spent waiting to start it."""
-        start = cycle
-        for line in range(address >> self.caches.line_shift, (address + size - 1 >> self.caches.line_shift) + 1):
+        line = address >> self.caches.line_shift
+        start = self._request(line, cycle, True)
+        while line + 1 << self.caches.line_shift < address + size:
+            line += 1
             start = max(start, self._request(line, cycle, True))
         if self.forward:
             self.stores.add(address, size, cycle + self.forward)
@@ -62,9 +66,9 @@ class MemorySystem(Struct):
         """`prfm`. Returns the cycles spent waiting to start its miss."""
         return self._request(address >> self.caches.line_shift, cycle, False) - cycle
 
-    def forwarding_cycle(self, address: int, size: int) -> int:
-        """The first cycle in which a load can issue and get what earlier stores wrote."""
-        return self.stores.ready(address, size) if self.forward else NO_STORE
+    def forwarding_cycle(self, address: int, size: int, soonest: int) -> int:
+        """The first cycle, from `soonest` on, in which a load can issue and get what earlier stores wrote."""
+        return self.stores.ready(address, size, soonest) if self.stores.latest > soonest else soonest
 
     def is_split(self, address: int, size: int, loads: bool) -> bool:
         """Whether an access crosses a boundary that it would not if it were aligned, and so takes its pipe again."""
@@ -75,6 +79,7 @@ class MemorySystem(Struct):
         """Finishes all that is under way and zeroes the counts, for a clock that starts again."""
         for under_way in (self.miss_buffers, self.fills, self.stores.entries):
             under_way.clear()
+        self.stores.latest = NO_STORE
         for level in self.caches.levels().values():
             level.hits = level.misses = 0
 

@@ -48,7 +48,7 @@ class Questions(Struct):
         """Cycles count from `base`, in the question and in the answer."""
         if kind == PROBE:
             size, loads = subject, detail != 0
-            ready = max(self.memory.forwarding_cycle(address, size) - base, _NO_WAIT) if loads else _NO_WAIT
+            ready = self.memory.forwarding_cycle(address, size, base + _NO_WAIT) - base if loads else _NO_WAIT
             return 2 * ready + self.memory.is_split(address, size, loads)
         if kind == LOAD:
             return self.memory.load(address, subject, base + detail)

@@ -127,7 +127,7 @@ class State(Struct):
 
 
 class Ring(State):
-    """A state with one array, whose length is a power of two. All but `live` elements from `first` on are blank."""
+    """A state with one array, whose length is a power of two. Only `live` elements, from `first` on, are saved."""
 
     first: int
     live: int

@@ -79,6 +79,10 @@ class Issue(State):
             self.room += self.calendar.pass_by(cycle - self.now)
             self.now = cycle
 
+    @out_of_line
+    def _wait_until(self, cycle: int) -> None:
+        self.advance(cycle)
+
     def issue(self, op: Op, ready: int) -> int:
         """Books an op's micro-ops, and returns when the last of them starts."""
         start = max(ready, self.now)
@@ -96,7 +100,7 @@ class Issue(State):
         """Takes a pipe's first free cycles. If they have gaps, it counts as having run in one piece up to the last."""
         number = self._steer(micro_op)
         while not self._room_for(number):
-            self.advance(self.now + 1)
+            self._wait_until(self.now + 1)
             number = self._steer(micro_op)
         self.events.took(number)
         cycle = self._take_cycle(number, max(ready, self.now))
@@ -109,11 +113,11 @@ class Issue(State):
     def _steer(self, micro_op: MicroOp) -> int:
         """The pipe whose queue has the most room."""
         best = number = micro_op.first_pipe
-        others = micro_op.choices >> 1
+        most, others = self._room_for(best), micro_op.choices >> 1
         while others:
             number += 1
-            if others & 1 and self._room_for(number) > self._room_for(best):
-                best = number
+            room = self._room_for(number) * (others & 1)
+            best, most = (number if room > most else best), max(room, most)
             others >>= 1
         return best
 
@@ -129,7 +133,8 @@ class Issue(State):
             pipe.busy_from = cycle
         while cycle < self.now + _CYCLES and calendar.after(cycle - self.now).pipes & bit:
             cycle += 1
-        self.advance(cycle + 1 - _CYCLES)
+        if cycle >= self.now + _CYCLES:
+            self._wait_until(cycle + 1 - _CYCLES)
         calendar.after(cycle - self.now).pipes |= bit
         calendar.live = max(calendar.live, cycle + 1 - self.now)
         pipe.busy_until = cycle + 1

@@ -38,7 +38,6 @@ class Window(Ring):
         return self._aged(self.size - 1).freed
 
     def add(self, freed: int) -> None:
-        self._aged(self.size - 1).freed = LONG_AGO
         self.first -= 1
         self.live = min(self.live + 1, self.size)
         self._aged(0).freed = freed
