@@ -12,7 +12,7 @@ from assembler.limits import IMAGE_LIMIT
 from assembler.objects import data_bytes
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import MASK, Identifier, combine, signed
-from assembler.text.includes import open_include
+from assembler.text.includes import open_include, search_path
 from assembler.text.scanner import Scanner
 from assembler.words import code_of
 from isa.codec import encode
@@ -102,7 +102,7 @@ def strings(unit: Unit, scanner: Scanner, terminator: bytes) -> None:
 
 def binary_file(unit: Unit, scanner: Scanner) -> None:
     name = scanner.string().decode(errors="surrogateescape")
-    with open_include(name, unit.line.file, unit.include_dirs) as file:
+    with open_include(name, search_path(unit.line.file, unit.include_dirs)) as file:
         length = file.seek(0, os.SEEK_END)
         start = count(unit, scanner) if scanner.take(",") else 0
         size = count(unit, scanner) if scanner.take(",") else length - start

@@ -11,7 +11,7 @@ from assembler.gnu.statements import REPEATS, Statement, count_statements, first
 from assembler.gnu.unit import Unit
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.text.diagnostics import LimitError, SourceError
-from assembler.text.includes import include_text
+from assembler.text.includes import include_text, search_path
 from assembler.text.scanner import Scanner
 
 _PLAIN_COUNT = re.compile(r"\.rept\s+([1-9][0-9]{0,19})\s*")
@@ -91,7 +91,7 @@ class Expansion:
 
     def include(self, scanner: Scanner) -> None:
         name = scanner.string().decode(errors="surrogateescape")
-        path, text = include_text(name, self.unit.line.file, self.unit.include_dirs)
+        path, text = include_text(name, search_path(self.unit.line.file, self.unit.include_dirs))
         self._spend(len(text))
         self._reserve(count_statements(text), 0)
         self._push(statements_in(text, path))

@@ -29,14 +29,16 @@ PASS_LIMIT = 16
 _LABEL = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++|"[^"\\\d][^"\\]*")\s*:')
 _ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*(==?)')
 _REQ = re.compile(r"\.req\b", re.I)
-_C_DIRECTIVE = re.compile(r"^[ \t]*#(?:include|define|if|ifdef|ifndef)\b", re.MULTILINE)
+_C_DIRECTIVE = re.compile(r"^[ \t]*+#(?:include|define|if|ifdef|ifndef)\b", re.MULTILINE)
 
 
 def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> Object:
     statements = _statements(text, filename, include_dirs, defines)
+    notes = _unread_directive(text, filename)
     guesses: Sequence[int] = ()
     for _ in range(PASS_LIMIT):
         unit = Unit(SourceLine(filename, 1, ""), guesses, include_dirs)
+        unit.object.diagnostics.notes += notes
         _Reader(unit, statements).read()
         unit.finish()
         guesses = unit.answers
@@ -54,7 +56,7 @@ def _statements(text: str, filename: str, include_dirs: Sequence[str], defines: 
         raise Error(f"{filename}: error: longer than the limit of 2 million statements")
     suffix = PurePath(filename).suffix
     if suffix in (".S", ".sx") or (suffix != ".s" and "#" in text and _C_DIRECTIVE.search(text)):
-        from assembler.gnu.cpp import preprocess  # Slow to import, and most sources do not need it.
+        from assembler.gnu.cpp.output import preprocess  # Most sources do not need it.
 
         return preprocess(text, filename, include_dirs, defines)
     settings = [f"{name}={value}" for name, value in defines.items()]
@@ -62,6 +64,15 @@ def _statements(text: str, filename: str, include_dirs: Sequence[str], defines: 
         *((SourceLine("<command line>", 1, code), code) for code in settings),
         *statements_in(text, filename),
     ]
+
+
+def _unread_directive(text: str, filename: str) -> list[str]:
+    directive = PurePath(filename).suffix == ".s" and "#" in text and _C_DIRECTIVE.search(text)
+    if not directive:
+        return []
+    number = text.count("\n", 0, directive.end()) + 1
+    cause = f"{directive[0].strip()} is only a comment in a .s file; for the C preprocessor, rename the file to .S"
+    return [f"{filename}:{number}: note: {cause}"]
 
 
 class _Reader:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from assembler.go.macros import QUOTED, Macro, Macros
 from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
 from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
-from assembler.text.includes import include_text
+from assembler.text.includes import include_text, search_path
 from assembler.text.scanner import Scanner
 from assembler.text.stray import expose_spaces
 from common.image import SourceLine
@@ -154,7 +154,7 @@ class Preprocessor:
         if self.depth >= NESTING_LIMIT:
             raise LimitError(f"includes nest deeper than the limit of {NESTING_LIMIT}", column)
         try:
-            path, text = include_text(name, source.file, self.include_dirs)
+            path, text = include_text(name, search_path(source.file, self.include_dirs))
         except SourceError as error:
             error.column = column
             raise

@@ -71,8 +71,7 @@ class _Linker:
         self.thread_pointer = variables[0] - THREAD_CONTROL_BLOCK if variables else 0
         self.exported: dict[str, Symbol] = {}
         self.strong: set[str] = set()
-        self.diagnostics = Diagnostics()
-        self.diagnostics.found = [found for unit in objects for found in unit.diagnostics.found]
+        self.diagnostics = Diagnostics(*(unit.diagnostics for unit in objects))
 
     def export(self, unit: Object) -> None:
         for name in (unit.exported | unit.weak) & unit.symbols.keys():

@@ -1,6 +1,7 @@
 """Errors in a source, gathered so that all are reported at once."""
 
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from assembler.limits import ERROR_LIMIT
@@ -66,15 +67,16 @@ class Diagnostic(NamedTuple):
 class AssemblyError(Error):
     """Every error of a program."""
 
-    def __init__(self, diagnostics: list[Diagnostic], complete: bool = True) -> None:
+    def __init__(self, diagnostics: list[Diagnostic], complete: bool = True, notes: Sequence[str] = ()) -> None:
         ending = [] if complete else [f"error: stopped after {ERROR_LIMIT:,} errors"]
-        super().__init__("\n".join([*map(str, diagnostics), *ending]))
+        super().__init__("\n".join([*map(str, diagnostics), *ending, *map(masked, notes)]))
         self.diagnostics = diagnostics
 
 
 class Diagnostics:
-    def __init__(self) -> None:
-        self.found: list[Diagnostic] = []
+    def __init__(self, *earlier: "Diagnostics") -> None:
+        self.found: list[Diagnostic] = [found for each in earlier for found in each.found]
+        self.notes: list[str] = [note for each in earlier for note in each.notes]  # Shown only after errors.
 
     def add(self, line: SourceLine, error: SourceError, column: int | None = None) -> None:
         """Record `error`, and raise all if reading must stop. With no column it gets `column`, or the first word's."""
@@ -94,7 +96,7 @@ class Diagnostics:
         """Raise what has been recorded, if anything has, in the order of the source."""
         if self.found:
             ordered = sorted(dict.fromkeys(self.found), key=lambda d: (d.line.file, d.line.line, d.column))
-            raise AssemblyError(ordered, complete=len(self.found) < ERROR_LIMIT)
+            raise AssemblyError(ordered, len(self.found) < ERROR_LIMIT, self.notes)
 
 
 def _shortened(cause: str) -> str:

@@ -64,7 +64,7 @@ def signed(value: int) -> int:
     return ((value + (1 << 63)) & MASK) - (1 << 63)
 
 
-def _quotient(left: int, right: int) -> int:
+def quotient(left: int, right: int) -> int:
     return abs(left) // abs(right) * (-1 if (left < 0) != (right < 0) else 1)
 
 
@@ -73,8 +73,8 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": _quotient,
-    "%": lambda a, b: a - b * _quotient(a, b),
+    "/": quotient,
+    "%": lambda a, b: a - b * quotient(a, b),
     "<<": operator.lshift,
     ">>": lambda a, b: (a & MASK) >> b,
     "&": operator.and_,

@@ -2,7 +2,8 @@
 
 import re
 
-from assembler.text.diagnostics import SourceError, warn
+from assembler.limits import LINE_LIMIT
+from assembler.text.diagnostics import LimitError, SourceError, warn
 from assembler.text.formats import other_format
 from assembler.text.stray import code_only
 
@@ -36,6 +37,11 @@ def clean_text(text: str, filename: str) -> str:
     if _is_binary(text):
         raise SourceError("it is binary, or in an encoding such as UTF-16; a source must be UTF-8 text")
     return text
+
+
+def check_line_length(code: str) -> None:
+    if len(code) > LINE_LIMIT:
+        raise LimitError(f"the line is longer than the limit of {LINE_LIMIT >> 20} MiB")
 
 
 def _ends_lines_with_return(text: str) -> bool:

@@ -12,21 +12,24 @@ from assembler.text.files import clean_text, decode_source
 from common.files_read import note_read
 
 
-def _candidates(name: str, includer: str, include_dirs: Sequence[str]) -> list[Path]:
+def search_path(includer: str, include_dirs: Sequence[str]) -> list[str]:
+    return [str(Path(includer).parent), *include_dirs, "."]
+
+
+def _candidates(name: str, folders: Sequence[str]) -> list[Path]:
     name = os.fsdecode(name.encode(errors="surrogateescape"))  # The bytes of the source, whatever the locale.
-    return [Path(folder, name) for folder in (str(Path(includer).parent), *include_dirs, ".")]
+    return [Path(folder, name) for folder in folders]
 
 
-def find_include(name: str, includer: str, include_dirs: Sequence[str]) -> Path | None:
-    """Looks beside the file `includer`, then in `include_dirs`, then in the current folder."""
-    return next(filter(os.path.isfile, _candidates(name, includer, include_dirs)), None)
+def find_include(name: str, folders: Sequence[str]) -> Path | None:
+    return next(filter(os.path.isfile, _candidates(name, folders)), None)
 
 
 @contextmanager
-def open_include(name: str, includer: str, include_dirs: Sequence[str]) -> Iterator[BinaryIO]:
+def open_include(name: str, folders: Sequence[str]) -> Iterator[BinaryIO]:
     """Only a regular file will do, since a pipe or a device may never end."""
-    path = find_include(name, includer, include_dirs)
-    if path is None and any(map(os.path.exists, _candidates(name, includer, include_dirs))):
+    path = find_include(name, folders)
+    if path is None and any(map(os.path.exists, _candidates(name, folders))):
         raise SourceError(f"'{name}' is a folder, a pipe or a device, not a regular file")
     if path is None:
         raise SourceError(f"cannot find '{name}'", hint="name its folder with -I")
@@ -38,9 +41,9 @@ def open_include(name: str, includer: str, include_dirs: Sequence[str]) -> Itera
         raise SourceError(f"cannot read '{name}': {error.strerror}") from None
 
 
-def include_text(name: str, includer: str, include_dirs: Sequence[str]) -> tuple[str, str]:
+def include_text(name: str, folders: Sequence[str]) -> tuple[str, str]:
     """The path and contents of `name`."""
-    with open_include(name, includer, include_dirs) as file:
+    with open_include(name, folders) as file:
         if os.fstat(file.fileno()).st_size > SOURCE_LIMIT:
             raise LimitError(f"'{name}' is larger than the limit of {SOURCE_LIMIT >> 20} MiB")
         data = file.read()

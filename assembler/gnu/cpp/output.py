@@ -1,0 +1,28 @@
+"""What the preprocessor leaves of a source, as the assembler's statements."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from assembler.gnu.comments import without_comments
+from assembler.gnu.cpp.preprocessor import Preprocessor
+from assembler.gnu.statements import Statement, split
+from assembler.limits import SOURCE_LIMIT, STATEMENT_LIMIT
+from assembler.text.diagnostics import LimitError
+
+_NOT_PLAIN = re.compile(r"[;'\x80-\U0010ffff]|/[/*]|^\s*#")
+
+
+def preprocess(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> list[Statement]:
+    """Raises its errors, since what follows a missing header would only add false ones."""
+    preprocessor = Preprocessor(text, filename, include_dirs, defines)
+    statements: list[Statement] = []
+    size = 0
+    for line, code in preprocessor.lines():
+        shown = line if line.text.startswith(code) else line._replace(text=code)
+        statements += split(shown, without_comments(code) if _NOT_PLAIN.search(code) else code)
+        size += len(code)
+        if size > SOURCE_LIMIT or len(statements) > STATEMENT_LIMIT:
+            cause = "the source expands to more than the limit of 64 MiB or 2 million statements"
+            preprocessor.diagnostics.add(line, LimitError(cause))
+    preprocessor.diagnostics.check()
+    return statements
