@@ -1,9 +1,13 @@
 """One source file, assembled but not yet placed: what either syntax makes and the linker takes."""
 
+import sys
 from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from assembler.limits import IMAGE_LIMIT
+from assembler.section_kinds import SHF_ALLOC, SHF_EXECINSTR, SHF_TLS, SHF_WRITE, SHT_NOBITS, standard_kind
 from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
 from common.image import GoABI, SourceLine
 
@@ -25,13 +29,22 @@ class Reference(NamedTuple):
     relative: bool = False
 
 
+class Group(NamedTuple):
+    """Sections that a linker keeps or drops together. Of the COMDAT groups with one signature it keeps the first."""
+
+    signature: str
+    comdat: bool
+
+
 @dataclass(eq=False)
 class Section:
     name: str
-    writable: bool = False
-    executable: bool = False
-    loaded: bool = True  # Debug information and notes are not.
-    zeroed: bool = False  # Like .bss: it has `reserved` bytes, and no `data`.
+    kind: int  # ELF's type and flags, which never change.
+    flags: int = 0
+    entry_size: int = 0  # Of the items that a linker may merge.
+    group: Group | None = None
+    linked_to: str | None = None  # A symbol of the section that this one describes.
+    built_in: bool = False  # No source of the user's has it.
     alignment: int = 1
     data: bytearray = field(default_factory=bytearray)
     reserved: int = 0
@@ -45,10 +58,33 @@ class Section:
         return len(self.data) + self.reserved
 
     @property
+    def code_end(self) -> int:
+        """Where the source's own words end. Data counts, since it may be code, but a closing pool does not."""
+        return self.last_pool.start if self.last_pool.stop == self.size else self.size
+
+    @cached_property
+    def loaded(self) -> bool:
+        return bool(self.flags & SHF_ALLOC)
+
+    @cached_property
+    def writable(self) -> bool:
+        return bool(self.flags & SHF_WRITE)
+
+    @cached_property
+    def executable(self) -> bool:
+        return bool(self.flags & SHF_EXECINSTR)
+
+    @cached_property
     def thread_local(self) -> bool:
-        return self.name.split(".")[:2] in (["", "tdata"], ["", "tbss"])
+        return bool(self.flags & SHF_TLS)
+
+    @cached_property
+    def zeroed(self) -> bool:
+        """Like .bss: it has `reserved` bytes, and no `data`."""
+        return self.kind == SHT_NOBITS
 
     def add_instruction(self, code: bytes, line: SourceLine) -> None:
+        self.alignment = max(self.alignment, 4)
         for offset in range(len(self.data), len(self.data) + len(code), 4):
             self.lines[offset] = line
         self.data += code
@@ -70,6 +106,51 @@ class Common(NamedTuple):
     line: SourceLine
 
 
+class SymbolType(IntEnum):
+    """ELF's STT_ numbers."""
+
+    NONE = 0
+    OBJECT = 1
+    FUNCTION = 2
+    SECTION = 3
+    FILE = 4
+    THREAD_LOCAL = 6
+
+
+class Visibility(IntEnum):
+    """ELF's STV_ numbers."""
+
+    DEFAULT = 0
+    INTERNAL = 1
+    HIDDEN = 2
+    PROTECTED = 3
+
+
+class Pointer(NamedTuple):
+    """An address in an unwind table."""
+
+    encoding: int  # DW_EH_PE_ bits.
+    use: Reference
+
+
+@dataclass(eq=False)
+class Frame:
+    """How to unwind from one stretch of code."""
+
+    start: Reference  # Its `offset` is that of the code.
+    size: int = 0
+    steps: list[tuple[int, bytes]] = field(default_factory=list)  # DWARF's instructions, by distance from the start.
+    shareable: int = sys.maxsize  # How many of the first steps may move to a record that other frames use.
+    offsets: list[int] = field(default_factory=lambda: [0])  # The frame's from its register: as remembered, and now.
+    return_column: int = 30
+    # By their letters in the augmentation string. P is the personality routine, and L its table for this code.
+    pointers: dict[str, Pointer] = field(default_factory=dict)
+    marks: set[str] = field(default_factory=set)
+
+    def stop_sharing(self) -> None:
+        self.shareable = min(self.shareable, len(self.steps))
+
+
 @dataclass(eq=False)
 class Object:
     """An object with `diagnostics` is still linked, so that undefined symbols are reported along with them."""
@@ -80,21 +161,21 @@ class Object:
     weak: set[str] = field(default_factory=set)  # Those that give way to another definition, and are 0 with none.
     go_functions: dict[str, GoABI] = field(default_factory=dict)
     commons: dict[str, Common] = field(default_factory=dict)
-    # Only an ELF object records these three.
-    hidden: set[str] = field(default_factory=set)
-    functions: set[str] = field(default_factory=set)
-    sizes: dict[str, int] = field(default_factory=dict)
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    # Only an ELF object records the rest.
+    types: dict[str, SymbolType] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+    visibilities: dict[str, Visibility] = field(default_factory=dict)
+    unique: set[str] = field(default_factory=set)  # A process has one of each, whichever libraries it loads.
+    variant_pcs: set[str] = field(default_factory=set)  # Functions that keep more registers than AAPCS64 asks.
+    source_names: list[str] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
+    frame_errors: list[tuple[SourceLine, SourceError]] = field(default_factory=list)  # They do not stop a run.
 
     def section(self, name: str) -> Section:
         """The section with this name, made on first use with the attributes that ELF gives the name."""
         if name not in self.sections:
-            family = section_family(name)
-            executable = family in (".text", ".init", ".fini")
-            writable = family in (".data", ".bss", ".tdata", ".tbss", ".init_array", ".fini_array")
-            loaded = executable or writable or family == ".rodata"
-            zeroed = family in (".bss", ".tbss")
-            self.sections[name] = Section(name, writable, executable, loaded, zeroed, 4 if executable else 1)
+            self.sections[name] = Section(name, *standard_kind(name))
         return self.sections[name]
 
     def check_room(self, size: int) -> int:
@@ -103,11 +184,6 @@ class Object:
         if left < 0:
             raise LimitError("the image would be larger than the limit of 1 GiB")
         return left
-
-
-def section_family(name: str) -> str:
-    """`.text` for `.text.hot`."""
-    return "." + name.removeprefix(".").partition(".")[0]
 
 
 def is_visible(name: str) -> bool:

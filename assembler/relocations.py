@@ -9,6 +9,7 @@ from common.image import PAGE
 from isa.codec import decode
 
 _MOVZ_BIT = 1 << 30  # Clear in movn.
+_MOVK_BIT = 1 << 29
 _SHIFT_BIT = 1 << 22  # Set in an add with lsl #12.
 
 
@@ -41,8 +42,8 @@ class WordOffset:
 
     def __call__(self, word: int, place: int, target: int) -> int:
         distance, reach = target - place, 2 << self.width
-        if target % 4 or not -reach <= distance < reach:  # Spares two calls for each branch of a large source.
-            _check_alignment(target, 4)
+        if distance % 4 or not -reach <= distance < reach:  # Spares two calls for each branch of a large source.
+            _check_alignment(distance, 4)
             _check_reach(distance, self.width + 2)
         return _put(word, self.low, self.width, distance >> 2)
 
@@ -52,10 +53,12 @@ class SplitOffset:
     """immhi:immlo, which counts bytes or pages."""
 
     unit: int
+    checked: bool = True
 
     def __call__(self, word: int, place: int, target: int) -> int:
         count = target // self.unit - place // self.unit
-        _check_reach(count * self.unit, 20 + self.unit.bit_length())
+        if self.checked:
+            _check_reach(count * self.unit, 20 + self.unit.bit_length())
         return _put(_put(word, 29, 2, count), 5, 19, count >> 2)
 
 
@@ -66,11 +69,15 @@ class Halfword:
     group: int
     checked: bool = True
     signed: bool = False
+    relative: bool = False
 
     def __call__(self, word: int, place: int, target: int) -> int:
         if self.group > 1 and not word >> 31:
             raise EncodingError(f"a w register has no group {self.group}")
+        target -= place if self.relative else 0
         if self.signed:
+            if word & _MOVK_BIT:
+                raise EncodingError("movk cannot take a signed group", hint="use movz, or a modifier with _nc")
             word, target = (word & ~_MOVZ_BIT, ~target) if target < 0 else (word | _MOVZ_BIT, target)
         bits = 16 * (self.group + 1)
         if self.checked and target % (1 << 64) >> bits:
@@ -126,12 +133,14 @@ _RELOCATIONS: dict[tuple[str, str], Relocation] = {
     ("adr", ""): SplitOffset(1),
     ("adrp", ""): SplitOffset(PAGE),
     ("adrp", "pg_hi21"): SplitOffset(PAGE),
-    ("adrp", "pg_hi21_nc"): SplitOffset(PAGE),
+    ("adrp", "pg_hi21_nc"): SplitOffset(PAGE, checked=False),
     ("add12", "lo12"): _page_offset,
     ("offset12", "lo12"): _scaled_page_offset,
     **{("movw", f"abs_g{group}"): Halfword(group) for group in range(4)},
     **{("movw", f"abs_g{group}_nc"): Halfword(group, checked=False) for group in range(3)},
     **{("movw", f"abs_g{group}_s"): Halfword(group, signed=True) for group in range(3)},
+    **{("movw", f"prel_g{group}"): Halfword(group, signed=True, relative=True) for group in range(4)},
+    **{("movw", f"prel_g{group}_nc"): Halfword(group, checked=False, relative=True) for group in range(3)},
     # For these the target is a slot of the global offset table; for gotpage_lo15, its distance from the table's page.
     **{("adrp", slot): SplitOffset(PAGE) for slot in ("got", "gottprel", "tlsdesc")},
     **{("offset12", f"{slot}_lo12"): _scaled_page_offset for slot in ("got", "gottprel", "tlsdesc")},
@@ -151,6 +160,14 @@ _RELOCATIONS: dict[tuple[str, str], Relocation] = {
 # The kinds of field that hold a plain distance, which within a section is known before it is placed.
 DISTANCES = ("branch26", "branch19", "branch14", "literal19", "adr")
 MODIFIERS = frozenset(modifier for _, modifier in _RELOCATIONS if modifier)
+
+
+def relocated_data(value: int, size: int, relative: bool) -> bytes:
+    """An address may be signed or unsigned, and a distance is signed."""
+    half = 1 << 8 * size - 1
+    if size < 8 and not -half <= value < (half if relative else 2 * half):
+        raise EncodingError(f"{'the distance ' * relative}{value:#x} does not fit in {8 * size} bits")
+    return (value % (2 * half)).to_bytes(size, "little")
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,8 @@ import struct
 from array import array
 from collections.abc import Mapping, Sequence
 
+NOP = (0xD503201F).to_bytes(4, "little")  # It fills gaps in code.
+
 
 def code_of(words: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(words)}I", *words)

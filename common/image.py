@@ -10,6 +10,7 @@ BASE_ADDRESS = 0x400000  # Where GNU ld starts a static executable.
 GoABI = Literal["ABI0", "ABIInternal"]  # Arguments on the stack, or in registers.
 PROGRAM_HEADER_SIZE = 56
 RUNTIME_FILE = "<runtime>"  # The file in the source lines of the built-in C runtime.
+START_UP = "__libc_init"  # Its function that runs the constructors before the entry, if the program needs one.
 
 
 def round_up(number: int, step: int = PAGE) -> int:
@@ -48,7 +49,7 @@ class Image:
     symbols: Mapping[str, int] = field(default_factory=dict)
     lines: Mapping[int, SourceLine] = field(default_factory=dict)  # By the address of each instruction word.
     entry: int | None = None  # An ELF's own entry point; a source has none.
-    end: int | None = None  # The address after a source's last instruction, where a run ends.
+    end: int | None = None  # The address after a source's last word of code, where a run ends.
     program_headers: ProgramHeaders = field(default_factory=ProgramHeaders)
     thread_pointer: int = 0  # For a source with thread-local data; an executable sets its own.
     go_functions: Mapping[str, GoABI] = field(default_factory=dict)  # Any other function follows AAPCS64.

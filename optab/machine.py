@@ -37,6 +37,7 @@ class Machine:
         if model:
             begin_recording(self._process)
         self._caller = Caller(self._process)
+        self._caller.construct(max_instructions)
         self._max_instructions = max_instructions
 
     def call(self, symbol: str, *arguments: object, returns: Any = None) -> Result:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from assembler.elf import structures as elf
 from assembler.elf.structures import ElfFile, ElfSymbol, SectionHeader
-from assembler.link.linker import LARGEST_PAGE, link
+from assembler.link.layout import LARGEST_PAGE
+from assembler.link.linker import link
 from assembler.runtime import needs_simulator
+from assembler.section_kinds import SHT_NOBITS
 from assembler.source import assemble_source
 from common.errors import Error
-from common.image import Image, Segment
+from common.image import START_UP, Image, Segment
 
 _PROGRAM_HEADER = struct.Struct("<IIQQQQQQ")
 _PT_LOAD = 1
@@ -32,17 +34,24 @@ _SET_GOROUTINE = """
         b guard + 8
 guard:  .quad 0
 """
-_CALL_MAIN = """
+_PASS_ARGUMENTS = """
         ldr x0, [sp]
         add x1, sp, #8
         add x2, x1, x0, lsl #3
         add x2, x2, #8
+"""
+_CALL_MAIN = """
         bl {:d} - (. - finish)
         b exit
 """
 _CALL_FIRST = """
         adr x30, finish
         b {:d} - (. - finish)
+"""
+_NAME_ENTRY = """
+        mov x16, #{0:d} & 0xffff
+        movk x16, #{0:d} >> 16, lsl #16
+        mov x17, #{1:d}
 """
 
 
@@ -54,7 +63,9 @@ def _with_runtime(image: Image) -> tuple[list[Segment], int]:
     first = image.symbols.get("main" if is_main else "_start", image.text_address)
     source = _RUNTIME + (_SET_THREAD_POINTER.format(image.thread_pointer) if image.thread_pointer else "")
     source += _SET_GOROUTINE if image.go_functions else ""
-    source += (_CALL_MAIN if is_main else _CALL_FIRST).format(first - address)
+    if START_UP in image.runtime:
+        source, first = source + _NAME_ENTRY.format(first, is_main), image.symbols[START_UP]
+    source += (_PASS_ARGUMENTS + _CALL_MAIN if is_main else _CALL_FIRST).format(first - address)
     runtime = assemble_source(source, "<runtime>", "gnu", (), {})
     stub = link([runtime])
     code = next((s for s in image.segments if s.executable), Segment(image.text_address, b"", 0, executable=True))
@@ -70,7 +81,7 @@ def _add_segment(file: ElfFile, segment: Segment, shown: int) -> bytes:
     if shown or segment.executable:
         file.add_section(header._replace(offset=offset, size=shown))
     if zeros := segment.size - stored:
-        file.add_section(SectionHeader(".bss", elf.SHT_NOBITS, header.flags, address + stored, offset + stored, zeros))
+        file.add_section(SectionHeader(".bss", SHT_NOBITS, header.flags, address + stored, offset + stored, zeros))
     access = 4 | segment.writable << 1 | segment.executable
     return _PROGRAM_HEADER.pack(_PT_LOAD, access, offset, address, address, stored, segment.size, LARGEST_PAGE)
 

@@ -14,8 +14,9 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from assembler.elf.structures import SHN_ABS, SHN_COMMON, SHN_UNDEF, STT_TLS, SYMBOL
+from assembler.elf.structures import SHN_ABS, SHN_COMMON, SHN_UNDEF, SYMBOL
 from assembler.limits import IMAGE_LIMIT
+from assembler.objects import SymbolType
 from common.errors import Error
 from common.image import BASE_ADDRESS, PAGE, Image, ProgramHeaders, Segment
 
@@ -169,7 +170,7 @@ def _text_and_symbols(file: _File) -> Image:
         # Names with a $ only mark code and data. In an object, every section starts at zero.
         if name[:1] not in ("", "$")
         and name.isprintable()
-        and kind != STT_TLS
+        and kind != SymbolType.THREAD_LOCAL
         and (section == index if is_object else section not in (SHN_UNDEF, SHN_ABS, SHN_COMMON))
     }
     text = file.sections[index]

@@ -9,6 +9,7 @@ _DATA = {(8, False): 257, (4, False): 258, (2, False): 259, (8, True): 260, (4, 
 _JUMP26, _CALL26 = 282, 283
 _UNSIGNED_GROUPS = ("abs_g0", "abs_g0_nc", "abs_g1", "abs_g1_nc", "abs_g2", "abs_g2_nc", "abs_g3")
 _MOVES = (*_UNSIGNED_GROUPS, "abs_g0_s", "abs_g1_s", "abs_g2_s")
+_RELATIVE_MOVES = tuple(modifier.replace("abs", "prel") for modifier in _UNSIGNED_GROUPS)
 _THREAD_MOVES = ("tprel_g2", "tprel_g1", "tprel_g1_nc", "tprel_g0", "tprel_g0_nc")
 _INSTRUCTIONS = {
     **{("movw", modifier): number for number, modifier in enumerate(_MOVES, 263)},
@@ -20,6 +21,7 @@ _INSTRUCTIONS = {
     ("add12", "lo12"): 277,
     ("branch14", ""): 279,
     ("branch19", ""): 280,
+    **{("movw", modifier): number for number, modifier in enumerate(_RELATIVE_MOVES, 287)},
     ("literal19", "got"): 309,
     ("adrp", "got"): 311,
     ("offset12", "got_lo12"): 312,

@@ -4,21 +4,20 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from assembler.objects import SymbolType
+from assembler.section_kinds import SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_PROGBITS, SHT_STRTAB, SHT_SYMTAB
 from common.image import PROGRAM_HEADER_SIZE, Segment
 
 ET_REL, ET_EXEC = 1, 2
-SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS = 1, 2, 3, 4, 8
-SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR, SHF_INFO_LINK, SHF_TLS = 1, 2, 4, 0x40, 0x400
 SHN_UNDEF, SHN_LORESERVE, SHN_ABS, SHN_COMMON = 0, 0xFF00, 0xFFF1, 0xFFF2
-STB_LOCAL, STB_GLOBAL, STB_WEAK = 0, 1, 2
-STT_NOTYPE, STT_OBJECT, STT_FUNC, STT_SECTION, STT_TLS = 0, 1, 2, 3, 6
+STB_LOCAL, STB_GLOBAL, STB_WEAK, STB_GNU_UNIQUE = 0, 1, 2, 10
 
 _HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 _SECTION_HEADER = struct.Struct("<IIQQQQIIQQ")
 SYMBOL = struct.Struct("<IBBHQQ")
 _IDENTITY = b"\x7fELF\2\1\1"  # 64-bit, little-endian, version 1.
+_GNU_ABI = b"\3"
 _EM_AARCH64 = 183
-_STV_HIDDEN = 2
 
 
 class SectionHeader(NamedTuple):
@@ -39,9 +38,9 @@ class ElfSymbol(NamedTuple):
     section: int = SHN_UNDEF
     value: int = 0
     binding: int = STB_LOCAL
-    kind: int = STT_NOTYPE
+    kind: int = SymbolType.NONE
     size: int = 0
-    hidden: bool = False
+    other: int = 0  # The visibility, and the mark of a variant calling convention.
 
 
 class ElfFile:
@@ -70,14 +69,16 @@ class ElfFile:
         header = SectionHeader(".symtab", SHT_SYMTAB, link=1, info=first_global, alignment=8, entry_size=SYMBOL.size)
         return self.add_section(header, table)
 
-    def finish(self, kind: int, entry: int = 0, programs: Sequence[bytes] = ()) -> bytes:
+    def finish(self, kind: int, entry: int = 0, programs: Sequence[bytes] = (), gnu: bool = False) -> bytes:
+        """With `gnu`, the file says that it uses GNU's extensions."""
         sections = self.sections
         names = [self._name(header.name) for header in sections]
         sections[1] = sections[1]._replace(offset=self.append(self._names), size=len(self._names))
         rows = (_SECTION_HEADER.pack(name, *header[1:]) for name, header in zip(names, sections, strict=True))
         table = self.append(b"".join(rows))
         sizes = (_HEADER.size, PROGRAM_HEADER_SIZE, len(programs), _SECTION_HEADER.size, len(sections), 1)
-        header = _HEADER.pack(_IDENTITY, kind, _EM_AARCH64, 1, entry, _HEADER.size if programs else 0, table, 0, *sizes)
+        identity = _IDENTITY + _GNU_ABI * gnu
+        header = _HEADER.pack(identity, kind, _EM_AARCH64, 1, entry, _HEADER.size if programs else 0, table, 0, *sizes)
         headers = header + b"".join(programs)
         self._data[: len(headers)] = headers
         return bytes(self._data)
@@ -90,9 +91,9 @@ class ElfFile:
         return offset
 
     def _pack_symbol(self, symbol: ElfSymbol) -> bytes:
-        info, other = symbol.binding << 4 | symbol.kind, _STV_HIDDEN * symbol.hidden
+        info = symbol.binding << 4 | symbol.kind
         numbers = (symbol.value % (1 << 64), symbol.size % (1 << 64))
-        return SYMBOL.pack(self._name(symbol.name), info, other, symbol.section, *numbers)
+        return SYMBOL.pack(self._name(symbol.name), info, symbol.other, symbol.section, *numbers)
 
 
 def section_for(segment: Segment) -> SectionHeader:

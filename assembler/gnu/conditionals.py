@@ -23,7 +23,8 @@ def _compare(relation: Callable[[int, int], bool], unit: Unit, scanner: Scanner)
 
 
 def _is_defined(unit: Unit, scanner: Scanner) -> bool:
-    return symbol_name(scanner) in unit.symbols
+    name = symbol_name(scanner)
+    return name in unit.symbols or name in unit.common_names or name in unit.object.sections
 
 
 def _is_blank(unit: Unit, scanner: Scanner) -> bool:

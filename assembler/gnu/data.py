@@ -1,21 +1,23 @@
 """The directives that emit data or padding."""
 
+import math
 import os
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 
+from assembler.dwarf import sleb128, uleb128
 from assembler.gnu.symbols import UndefinedError
 from assembler.gnu.unit import Unit
 from assembler.limits import IMAGE_LIMIT
 from assembler.objects import data_bytes
 from assembler.text.diagnostics import LimitError, SourceError
-from assembler.text.expressions import MASK, Identifier, combine, signed
+from assembler.text.expressions import MASK, Identifier, combine
 from assembler.text.includes import open_include, search_path
 from assembler.text.scanner import Scanner
-from assembler.words import code_of
-from isa.codec import encode
+from assembler.words import NOP
 
 _FLOAT = re.compile(
     r"(?:0[fdr]|0e(?![-+]?\d+(?![\d.])))?([-+]?)((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?|nan)", re.I
@@ -68,10 +70,7 @@ def instruction_words(unit: Unit, scanner: Scanner) -> None:
 def leb128(unit: Unit, scanner: Scanner, is_signed: bool) -> None:
     for _ in items(scanner):
         value = unit.number(scanner)
-        value = signed(value) if is_signed else value & MASK
-        bits = (~value if value < 0 else value).bit_length() + is_signed
-        groups = [value >> shift & 0x7F for shift in range(0, max(bits, 1), 7)]
-        unit.emit(bytes([group | 0x80 for group in groups[:-1]] + groups[-1:]))
+        unit.emit(sleb128(value) if is_signed else uleb128(value & MASK if value < 0 else value))
 
 
 def floats(unit: Unit, scanner: Scanner, layout: str) -> None:
@@ -86,18 +85,30 @@ def _float_bytes(sign: str, digits: str, layout: str, column: int) -> bytes:
         return b"\xff" * (size - 1) + (b"\xff" if sign == "-" else b"\x7f")
     try:
         if float(digits) != float("inf") or digits.startswith("inf"):
-            return struct.pack(layout, float(sign + digits))
+            return struct.pack(layout, float(sign + digits) if size == 8 else _rounded_to_odd(sign + digits))
     except OverflowError:
         pass
     raise SourceError(f"{digits} is too large for a float of {8 * size} bits", column)
 
 
-def strings(unit: Unit, scanner: Scanner, terminator: bytes) -> None:
+def _rounded_to_odd(text: str) -> float:
+    """A double that is never a tie of a narrower type unless `text` is, so that narrowing it rounds only once."""
+    nearest = float(text)
+    if not nearest or math.isinf(nearest) or struct.pack("<d", nearest)[0] & 1:
+        return nearest
+    side = int(Decimal(text).compare(Decimal.from_float(nearest)))
+    return math.nextafter(nearest, side * math.inf) if side else nearest
+
+
+def strings(unit: Unit, scanner: Scanner, terminator: bytes, size: int = 1) -> None:
+    """Each byte of the text takes `size` bytes."""
     for _ in items(scanner):
-        unit.emit(scanner.string())
+        text = scanner.string()
         while scanner.peek(_QUOTE):
-            unit.emit(scanner.string())
-        unit.emit(terminator)
+            text += scanner.string()
+        wide = bytearray(len(text) * size)
+        wide[::size] = text
+        unit.emit(bytes(wide) + terminator)
 
 
 def binary_file(unit: Unit, scanner: Scanner) -> None:
@@ -121,7 +132,7 @@ def space(unit: Unit, scanner: Scanner, size: int = 1) -> None:
 def nop(unit: Unit, scanner: Scanner) -> None:
     if not scanner.at_end:  # What GNU as makes of a size depends on the code before it.
         raise SourceError(".nop with a size is not supported", scanner.position, "put nop inside .rept")
-    unit.emit_instruction(code_of(encode("nop", ())))
+    unit.emit_instruction(NOP)
 
 
 def fill(unit: Unit, scanner: Scanner) -> None:
@@ -157,6 +168,6 @@ def alignment(unit: Unit, scanner: Scanner, power: bool) -> int:
 
 
 def align(unit: Unit, scanner: Scanner, power: bool, fill_size: int = 1) -> None:
-    size = 4 if scanner.at_end else alignment(unit, scanner, power)
+    size = 1 if scanner.at_end else alignment(unit, scanner, power)
     padding = _padding(unit, scanner, fill_size)
     unit.align(size, padding, count(unit, scanner) if _has_argument(scanner) else 0)

@@ -1,143 +1,19 @@
-"""Every directive by name, and those for sections and symbols."""
+"""Every directive by name."""
 
 import re
 from collections.abc import Callable
 from functools import partial
 
-from assembler.gnu import data
-from assembler.gnu.symbols import symbol_name
-from assembler.gnu.unit import ABSOLUTE, Unit
-from assembler.objects import Common, Reference, Section
+from assembler.gnu import data, declarations, sections
+from assembler.gnu.frames import FRAME_DIRECTIVES
+from assembler.gnu.unit import Unit
+from assembler.objects import Reference, Visibility
 from assembler.text.diagnostics import SourceError
-from assembler.text.expressions import MASK, Identifier, parse_expression
 from assembler.text.scanner import Scanner
 
 Directive = Callable[[Unit, Scanner], None]
 
-_SECTION_NAME = re.compile(r'"([^"]+)"|([^\s,"]+)')
-_SECTION_TYPE = re.compile(r',\s*[@%"](\w+)"?')
-_SUBSECTION = re.compile(r",\s*(?=[0-9])")
 _VIEW = re.compile(r"\bview\s+(?:(-?0)|(\S+))")
-
-
-def _named_section(name: str, unit: Unit, scanner: Scanner) -> None:
-    unit.switch(unit.object.section(name))
-    if not scanner.at_end:
-        unit.section = unit.subsection(unit.section, data.count(unit, scanner))
-
-
-def _subsection(unit: Unit, scanner: Scanner) -> None:
-    unit.switch(unit.subsection(unit.section, data.count(unit, scanner)))
-
-
-def _section(unit: Unit, scanner: Scanner) -> None:
-    found = scanner.require(_SECTION_NAME, "the name of a section")
-    name = found[1] or found[2]
-    new = name not in unit.object.sections
-    section = unit.object.section(name)
-    unit.switch(section)
-    number = data.count(unit, scanner) if scanner.match(_SUBSECTION) else 0
-    if scanner.take(","):
-        _section_flags(section, new, scanner)
-    unit.section = unit.subsection(section, number)
-
-
-def _section_flags(section: Section, new: bool, scanner: Scanner) -> None:
-    flags, kind = scanner.string(), scanner.match(_SECTION_TYPE)
-    scanner.rest()  # Entry sizes and groups serve only to merge duplicates.
-    section.loaded |= b"a" in flags or b"x" in flags
-    section.writable |= b"w" in flags
-    if new:
-        section.executable |= b"x" in flags
-        section.zeroed = (kind[1] == "nobits" if kind else section.zeroed) and not section.executable
-        section.alignment = 4 if section.executable else 1
-
-
-def _push_section(unit: Unit, scanner: Scanner) -> None:
-    unit.section_stack.append((unit.section, unit.previous))
-    _section(unit, scanner)
-
-
-def _pop_section(unit: Unit, scanner: Scanner) -> None:
-    if not unit.section_stack:
-        raise SourceError(".popsection has no .pushsection before it")
-    unit.section, unit.previous = unit.section_stack.pop()
-
-
-def _structure(unit: Unit, scanner: Scanner) -> None:
-    start = 0 if scanner.at_end else unit.known_number(scanner)
-    unit.switch(Section(ABSOLUTE, loaded=False, zeroed=True, reserved=start))
-
-
-def _names(scanner: Scanner) -> list[str]:
-    return [symbol_name(scanner) for _ in data.items(scanner)]
-
-
-def assign(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
-    if name == ".":
-        data.origin(unit, scanner)
-    else:
-        unit.assign(name, unit.expression(scanner), column)
-
-
-def _assign_once(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
-    if name in unit.symbols.latest:
-        raise SourceError(f"'{name}' already has a value", column)
-    assign(unit, name, scanner, column)
-
-
-def equate(unit: Unit, name: str, scanner: Scanner, column: int) -> None:
-    """`name` stands for the expression, which is worked out at each use."""
-    expression = parse_expression(Scanner(scanner.text, scanner.position))
-    _assign_once(unit, name, scanner, column)
-    unit.symbols.add_formula(name, expression)
-
-
-def _set(unit: Unit, scanner: Scanner, define: Callable[[Unit, str, Scanner, int], None] = assign) -> None:
-    column, name = scanner.position, symbol_name(scanner)
-    scanner.expect(",")
-    define(unit, name, scanner, column)
-
-
-def _common(unit: Unit, scanner: Scanner, shared: bool) -> None:
-    column, name = scanner.position, symbol_name(scanner)
-    scanner.expect(",")
-    size = data.count(unit, scanner)
-    natural = min(1 << max(size.bit_length() - 1, 0), 16 if shared else 8)
-    alignment = data.alignment(unit, scanner, power=False) if scanner.take(",") else natural
-
-    def allocate() -> None:
-        unit.align(alignment)
-        unit.symbols.define_label(name, unit.here, column)
-        unit.emit(b"\0", size)
-
-    if shared and name not in unit.local:
-        unit.object.commons[name] = Common(size, alignment, unit.line)
-    else:
-        unit.local_commons.append((unit.line, allocate))
-
-
-def _type(unit: Unit, scanner: Scanner) -> None:
-    name, kind = symbol_name(scanner), scanner.rest().strip(', \t@%#"')
-    if kind in ("gnu_indirect_function", "STT_GNU_IFUNC"):
-        raise SourceError("indirect functions (ifunc) are not supported")
-    if kind in ("function", "STT_FUNC"):
-        unit.object.functions.add(name)
-
-
-def _size(unit: Unit, scanner: Scanner) -> None:
-    name = symbol_name(scanner)
-    scanner.expect(",")
-    column, bound = scanner.position, unit.expression(scanner)
-    unit.later(lambda: unit.object.sizes.update({name: unit.symbols.constant(bound, column) & MASK}))
-
-
-def _weak_reference(unit: Unit, scanner: Scanner) -> None:
-    column, alias = scanner.position, symbol_name(scanner)
-    scanner.expect(",")
-    target = symbol_name(scanner)
-    unit.assign(alias, Identifier(target, column), column)
-    unit.later(lambda: None if target in unit.symbols else unit.object.weak.add(target))
 
 
 def _descriptor_call(unit: Unit, scanner: Scanner) -> None:
@@ -164,6 +40,13 @@ def _location(unit: Unit, scanner: Scanner) -> None:
         unit.assign(view[2], number, column)
 
 
+def _file(unit: Unit, scanner: Scanner) -> None:
+    """With a number first, it names a file of the line table."""
+    if scanner.text.startswith('"', scanner.position):
+        unit.object.source_names.append(_message(scanner))
+    scanner.rest()
+
+
 def _error(unit: Unit, scanner: Scanner) -> None:
     raise SourceError("the source stops here with an error" if scanner.at_end else _message(scanner))
 
@@ -181,38 +64,43 @@ def _ignore(unit: Unit, scanner: Scanner) -> None:
     scanner.rest()
 
 
-# These describe the code to other tools, and change no byte that is loaded.
-_IGNORED = """
-    addrsig addrsig_sym arch arch_extension cpu file ident protected variant_pcs
-    cfi_adjust_cfa_offset cfi_b_key_frame cfi_def_cfa cfi_def_cfa_offset cfi_def_cfa_register cfi_endproc cfi_escape
-    cfi_lsda cfi_negate_ra_state cfi_offset cfi_personality cfi_register cfi_rel_offset cfi_remember_state cfi_restore
-    cfi_restore_state cfi_return_column cfi_same_value cfi_sections cfi_signal_frame cfi_startproc cfi_undefined
-    cfi_val_offset cfi_window_save extern func endfunc cfi_label cfi_mte_tagged_frame cfi_val_encoded_addr
-    cg_profile gnu_attribute loc_mark_labels symver list nolist title sbttl psize eject line stabs stabn stabd version
-"""
+def _symbol_version(unit: Unit, scanner: Scanner) -> None:
+    raise SourceError("symbol versions are not supported")
+
+
+# None of these changes what a program does, or what it links with.
+_IGNORED = (
+    "arch arch_extension cpu",  # They limit the instructions that GNU as takes. Here the core does, when they run.
+    "extern",  # Every undefined symbol is external.
+    "addrsig addrsig_sym cg_profile",  # Hints, without which a linker only optimises less.
+    "func endfunc line loc_mark_labels stabs stabn stabd version gnu_attribute",  # For debuggers and other readers.
+    "list nolist title sbttl psize eject",  # For GNU as's listing.
+)
 
 _BY_NAMES: dict[str, Directive] = {
-    "text": partial(_named_section, ".text"),
-    "data": partial(_named_section, ".data"),
-    "bss": partial(_named_section, ".bss"),
-    "section": _section,
-    "pushsection": _push_section,
-    "popsection": _pop_section,
-    "subsection": _subsection,
-    "struct offset": _structure,
+    "text": partial(sections.standard, name=".text"),
+    "data": partial(sections.standard, name=".data"),
+    "bss": partial(sections.standard, name=".bss"),
+    "section": sections.section,
+    "pushsection": sections.push,
+    "popsection": sections.pop,
+    "subsection": sections.subsection,
+    "struct offset": sections.structure,
     "previous": lambda unit, _: unit.switch(unit.previous),
-    "global globl": lambda unit, scanner: unit.object.exported.update(_names(scanner)),
-    "weak": lambda unit, scanner: unit.object.weak.update(_names(scanner)),
-    "hidden internal": lambda unit, scanner: unit.object.hidden.update(_names(scanner)),
-    "type": _type,
-    "size": _size,
-    "weakref": _weak_reference,
-    "local": lambda unit, scanner: unit.local.update(_names(scanner)),
-    "set equ": _set,
-    "equiv": partial(_set, define=_assign_once),
-    "eqv": partial(_set, define=equate),
-    "comm": partial(_common, shared=True),
-    "lcomm": partial(_common, shared=False),
+    "ident": sections.identification,
+    "global globl": declarations.export,
+    "weak": declarations.weaken,
+    "local": declarations.localise,
+    **{each.name.lower(): partial(declarations.set_visibility, visibility=each) for each in Visibility if each},
+    "variant_pcs": declarations.mark_variant_pcs,
+    "type": declarations.set_type,
+    "size": declarations.set_size,
+    "weakref": declarations.weak_reference,
+    "set equ": declarations.set_value,
+    "equiv": partial(declarations.set_value, define=declarations.assign_once),
+    "eqv": partial(declarations.set_value, define=declarations.equate),
+    "comm": partial(declarations.common, shared=True),
+    "lcomm": partial(declarations.common, shared=False),
     "byte dc.b": partial(data.integers, size=1),
     "hword short 2byte dc dc.w": partial(data.integers, size=2),
     "word long int 4byte dc.l": partial(data.integers, size=4),
@@ -225,6 +113,7 @@ _BY_NAMES: dict[str, Directive] = {
     "double dc.d": partial(data.floats, layout="<d"),
     "ascii": partial(data.strings, terminator=b""),
     "asciz string string8": partial(data.strings, terminator=b"\0"),
+    **{f"string{8 * size}": partial(data.strings, terminator=bytes(size), size=size) for size in (2, 4, 8)},
     "incbin": data.binary_file,
     "space skip zero ds.b dcb.b": data.space,
     "ds ds.w dcb dcb.w": partial(data.space, size=2),
@@ -244,10 +133,13 @@ _BY_NAMES: dict[str, Directive] = {
     "ltorg pool": lambda unit, _: unit.emit_pool(),
     "unreq": lambda unit, scanner: unit.aliases.remove(scanner),
     "tlsdesccall": _descriptor_call,
+    "file": _file,
     "loc": _location,
     "error err": _error,
     "warning": partial(_notice, kind="warning"),
     "print": partial(_notice, kind="note"),
-    _IGNORED: _ignore,
+    "symver": _symbol_version,
+    **FRAME_DIRECTIVES,
+    **dict.fromkeys(_IGNORED, _ignore),
 }
 DIRECTIVES = {f".{name}": directive for names, directive in _BY_NAMES.items() for name in names.split()}

@@ -7,7 +7,8 @@ from functools import lru_cache, partial
 from pathlib import PurePath
 
 from assembler.gnu.conditionals import CONDITIONALS
-from assembler.gnu.directives import DIRECTIVES, assign, equate
+from assembler.gnu.declarations import assign, equate
+from assembler.gnu.directives import DIRECTIVES
 from assembler.gnu.expansion import EXPANDERS, Expansion, Level
 from assembler.gnu.instructions import assemble_instruction
 from assembler.gnu.runs import Runs

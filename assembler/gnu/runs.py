@@ -64,7 +64,7 @@ class Runs:
         """Returns the statement that ends the run, and the column from which it is still to be read."""
         section, macros, known = self.unit.section, self.macros, self._known
         data, lines = section.data, section.lines
-        usable = section.executable and not section.zeroed and len(data) % 4 == 0
+        usable = section.executable and not section.zeroed and self.unit.offset % 4 == 0
         for line, text in statements:
             if not usable or (macros and first_word(text)[0] in macros):
                 return line, text, 0
@@ -127,7 +127,7 @@ class Runs:
         shared = unit.object.exported | unit.object.weak  # The linker may choose another definition of these.
         for section, offset, opening, target, line, start in self._jumps:
             label = labels.get(target)
-            if target in values or (label and not label.section):
+            if target in values or (not label.section if label else target in unit.object.sections):
                 unit.line = line
                 unit.attempt(partial(reassemble, unit, section, offset, " " * start + opening.text + target))
                 continue

@@ -14,9 +14,9 @@ class Subsection:
 
     @classmethod
     def of(cls, parent: Section, number: int) -> "Subsection":
-        return cls(
-            parent, number, replace(parent, data=bytearray(), reserved=0, references=[], lines={}, data_lines={})
-        )
+        empty = replace(parent, data=bytearray(), reserved=0, references=[], lines={}, data_lines={})
+        empty.last_pool = range(0)
+        return cls(parent, number, empty)
 
     def moved(self, symbol: Symbol) -> Symbol:
         return symbol._replace(section=self.parent, value=self.start + symbol.value)
@@ -24,6 +24,8 @@ class Subsection:
     def merge(self) -> None:
         parent, contents, start = self.parent, self.contents, self.start
         parent.alignment = max(parent.alignment, contents.alignment)
+        if contents.last_pool:
+            parent.last_pool = range(start + contents.last_pool.start, start + contents.last_pool.stop)
         parent.data += contents.data
         parent.reserved += contents.reserved
         parent.references += [entry._replace(offset=start + entry.offset) for entry in contents.references]

@@ -6,10 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
-from assembler.objects import Symbol
+from assembler.objects import Object, Symbol
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import GNU, Expression, Identifier, Operation, combine, substitute
 from assembler.text.scanner import Scanner
+from common.image import SourceLine
 
 # In the names that we make up. They start with .L too, which keeps them out of the image.
 _MARK = "\1"
@@ -41,11 +42,14 @@ def symbol_name(scanner: Scanner) -> str:
 class Symbols:
     """An expression is first bound, where it is written, and may then be evaluated at any later time."""
 
-    def __init__(self, labels: dict[str, Symbol]) -> None:
-        self.labels = labels
+    def __init__(self, unit: Object) -> None:
+        self.labels = unit.symbols
+        self._sections = unit.sections
         self.complete = False  # Once it is, an unknown name is another object's.
         self.latest: dict[str, str] = {}  # Each assignment makes a new variable; the first has the symbol's own name.
+        self.aliases: dict[str, str] = {}  # The label from which each assigned address was taken, in order.
         self._definitions: dict[str, Expression] = {}
+        self._assigned: dict[str, SourceLine] = {}  # The line of each variable that an assignment made.
         self._values: dict[str, Value] = {}
         self._formulas: dict[str, Expression] = {}  # From .eqv: unbound, so that each use binds them anew.
         self._numeric: Counter[str] = Counter()
@@ -78,13 +82,19 @@ class Symbols:
     def add_formula(self, name: str, expression: Expression) -> None:
         self._formulas[name] = expression
 
-    def assign(self, name: str, bound: Expression, column: int) -> None:
+    def add_synonym(self, name: str, target: str) -> None:
+        """Unlike an assignment, this makes no symbol."""
+        self.latest[name] = name
+        self._definitions[name] = Identifier(target, 0)
+
+    def assign(self, name: str, bound: Expression, line: SourceLine, column: int) -> None:
         self._refuse_label(name, column)
         if name in self._formulas:
             raise SourceError(f"'{name}' already has a value", column)
         variable = f"{name}{_MARK}{len(self._definitions)}" if name in self.latest else name
         self.latest[name] = variable
         self._definitions[variable] = bound
+        self._assigned[variable] = line
         if self.latest[name] != name:
             # A counter that a repeat steps must not become a chain as long as the repeat.
             with suppress(SourceError):
@@ -163,15 +173,31 @@ class Symbols:
         name, column = variable
         if name in self._definitions:
             if name not in self._values:
-                self._values[name] = self._expand(variable, depth)
+                self._values[name] = self._pinned(name, self._expand(variable, depth))
             return self._values[name]
         if name not in self.labels:
+            if name in self._sections:
+                start = _numeric_name(f"start of {name}", 0)
+                self.labels[start] = Symbol(self._sections[name], 0, SourceLine("", 0, ""))
+                return Relocatable(start)
             if not self.complete:
                 raise UndefinedError(f"undefined symbol '{name}'", column)
             if _MARK in name:
                 raise SourceError(f"no label '{name[2:].partition(_MARK)[0] or 0}:' comes after this", column)
         elif self.labels[name].section is None:
             return self.labels[name].value
+        return Relocatable(name)
+
+    def _pinned(self, variable: str, value: Value) -> Value:
+        """An assignment of an address makes a label of its own. It stays here when a weak original gives way."""
+        if not self.complete or variable not in self._assigned or isinstance(value, int) or value.origin:
+            return value
+        if not (label := self.labels.get(value.symbol)):
+            return value
+        name = variable.partition(_MARK)[0]
+        name = name if self.latest[name] == variable else f".L{_MARK}{variable}"
+        self.labels[name] = Symbol(label.section, label.value + value.addend, self._assigned[variable])
+        self.aliases[name] = value.symbol
         return Relocatable(name)
 
     def _expand(self, variable: Identifier, depth: int) -> Value:

@@ -7,13 +7,12 @@ from functools import partial
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
 from assembler.gnu.symbols import Relocatable, Symbols, UndefinedError
-from assembler.objects import Object, Reference, Section, Symbol, data_bytes
+from assembler.objects import Frame, Object, Reference, Section, Symbol, data_bytes
 from assembler.text.diagnostics import SourceError
 from assembler.text.expressions import Expression, Identifier, parse_expression, signed
 from assembler.text.scanner import Scanner
-from assembler.words import code_of
+from assembler.words import NOP
 from common.image import SourceLine
-from isa.codec import encode
 
 ABSOLUTE = "*ABS*"  # The section that .struct opens. It is in no object, and its labels are plain numbers.
 _CHECK_EVERY = 1 << 20  # Bytes. A check adds up every section, of which there may be thousands.
@@ -27,13 +26,19 @@ class Unit:
         self.include_dirs = include_dirs
         self.aliases = Aliases()
         self.object = Object()
-        self.symbols = Symbols(self.object.symbols)
+        self.symbols = Symbols(self.object)
         self.section = self.previous = self.object.section(".text")
+        self.object.section(".data")
+        self.object.section(".bss")
         self.section_stack: list[tuple[Section, Section]] = []
         self.line = line
         self.view: tuple[Section, int, int] | None = None  # The section, offset and view number of the last .loc.
         self.local_commons: list[tuple[SourceLine, Callable[[], None]]] = []  # They follow all else in .bss.
         self.local: set[str] = set()
+        self.common_names: set[str] = set()
+        self.weak_references: dict[str, str] = {}  # The target of each alias that .weakref makes.
+        self.open_frames: dict[Section, Frame] = {}  # Those that have had no .cfi_endproc yet.
+        self.frame_tables: set[str] | None = None  # What .cfi_sections has named.
         self.notices: list[str] = []  # From .warning and .print.
         self.guesses = guesses
         self.answers: list[int] = []
@@ -48,6 +53,12 @@ class Unit:
     @property
     def here(self) -> Symbol:
         return Symbol(None if self.section.name == ABSOLUTE else self.section, self.section.size, self.line)
+
+    @property
+    def offset(self) -> int:
+        """From the start of the section, of which this may be a subsection."""
+        part = self._subsections.get(self.section)
+        return self.section.size + (part.start if part else 0)
 
     def switch(self, section: Section) -> None:
         self.previous, self.section = self.section, section
@@ -102,15 +113,14 @@ class Unit:
         return guess
 
     def assign(self, name: str, bound: Expression, column: int) -> None:
-        self.symbols.assign(name, bound, column)
+        self.symbols.assign(name, bound, self.line, column)
         self.later(partial(self._publish, name, Identifier(self.symbols.latest[name], column)))
 
     def _publish(self, name: str, variable: Identifier) -> None:
+        """Evaluating it is enough to publish an address."""
         value = self.symbols.evaluate(variable)
-        if isinstance(value, int):
+        if isinstance(value, int) and self.symbols.latest[name] == variable.name:
             self.object.symbols[name] = Symbol(None, value, self.line)
-        elif not value.origin and (label := self.object.symbols.get(value.symbol)):
-            self.object.symbols[name] = Symbol(label.section, label.value + value.addend, self.line)
 
     def emit(self, data: bytes, count: int = 1) -> None:
         section, size = self.section, len(data) * count
@@ -139,6 +149,8 @@ class Unit:
 
     def _fill(self, section: Section, offset: int, bound: Expression, size: int, column: int) -> None:
         value = self.symbols.evaluate(bound)
+        if isinstance(value, int) and isinstance(bound, Identifier) and bound.name in self.object.weak:
+            value = Relocatable(bound.name)  # Another file may give it another value.
         if isinstance(value, int):
             section.data[offset : offset + size] = data_bytes(value, size, column)
             return
@@ -168,11 +180,11 @@ class Unit:
     def align(self, alignment: int, fill: bytes | None = None, most: int = 0) -> None:
         """Pad with `fill`, or else with nops in code, unless that takes over `most` bytes."""
         self.section.alignment = max(self.section.alignment, alignment)
-        gap = -self._placed(self.here).value % alignment
+        gap = -self.offset % alignment
         if not gap or 0 < most < gap:
             return
         if fill is None:
-            fill = code_of(encode("nop", ())) if self.section.executable else b"\0"
+            fill = NOP if self.section.executable else b"\0"
         self.emit(b"\0", gap % len(fill))
         self.emit(fill, gap // len(fill))
 
@@ -204,10 +216,51 @@ class Unit:
         self.section = self.object.section(".bss") if self.local_commons else self.section
         self._do(self.local_commons)
         parts = self._place_subsections()
+        absent = self._settle_weak_references()
         self.symbols.close()
         self._do(self._later)
         for part in parts:
             part.merge()
+        for section in self.object.sections.values():
+            section.alignment = max(section.alignment, 4 if section.lines else 1)
+        if absent:
+            self._refer_weakly(absent)
+        self._inherit_attributes()
+        for frame in self.open_frames.values():
+            self.object.frame_errors.append((frame.start.line, SourceError("this has no .cfi_endproc")))
+        if self.frame_tables is not None and ".eh_frame" not in self.frame_tables:
+            self.object.frames.clear()
+
+    def _settle_weak_references(self) -> dict[str, str]:
+        """Returns those whose target is not in this source."""
+        absent = {}
+        for alias, target in self.weak_references.items():
+            while target in self.weak_references:
+                target = self.weak_references[target]
+            if target in self.symbols:
+                self.symbols.add_synonym(alias, target)
+            else:
+                absent[alias] = target
+        return absent
+
+    def _refer_weakly(self, targets: dict[str, str]) -> None:
+        """A target is weak if the source reaches it only through its aliases."""
+        result = self.object
+        used = {use.symbol for section in result.sections.values() for use in section.references}
+        needed = used | result.exported | result.commons.keys()
+        result.weak |= {target for alias, target in targets.items() if alias in used and target not in needed}
+        for section in result.sections.values():
+            section.references = [
+                use._replace(symbol=targets[use.symbol]) if use.symbol in targets else use for use in section.references
+            ]
+
+    def _inherit_attributes(self) -> None:
+        types, sizes = self.object.types, self.object.sizes
+        for alias, original in self.symbols.aliases.items():
+            if original in types:
+                types.setdefault(alias, types[original])
+            if original in sizes:
+                sizes.setdefault(alias, sizes[original])
 
     def _do(self, jobs: list[tuple[SourceLine, Callable[[], None]]]) -> None:
         for line, work in jobs:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from assembler.link.ending import EXIT_CODE
 from assembler.objects import Object, Reference, Section, Symbol
+from assembler.section_kinds import CODE, SHF_ALLOC, SHT_PROGBITS
 from assembler.words import code_of
 from common.image import SourceLine
 
@@ -55,7 +57,7 @@ def _slot(unit: Object, use: Reference) -> str:
     kind = _SLOTS[use.modifier]
     label = f".L={kind} {use.symbol}+{use.addend}"
     if label not in unit.symbols:
-        table = unit.sections.setdefault(" got", Section(".got", alignment=8))
+        table = unit.sections.setdefault(" got", Section(".got", SHT_PROGBITS, SHF_ALLOC, alignment=8))
         unit.symbols.setdefault(TABLE_SYMBOL, Symbol(table, 0, use.line))
         unit.symbols[label] = Symbol(table, table.size, use.line)
         if kind == "descriptor":
@@ -72,6 +74,8 @@ def _append(table: Section, use: Reference, modifier: str) -> None:
 
 def _add_resolver(unit: Object, line: SourceLine) -> None:
     if _RESOLVER not in unit.symbols:
-        code = bytearray(code_of(_RESOLVER_CODE))
-        section = unit.sections[" tlsdesc"] = Section(".text.tlsdesc", executable=True, alignment=4, data=code)
-        unit.symbols[_RESOLVER] = Symbol(section, 0, line)
+        code = bytearray(code_of(EXIT_CODE + _RESOLVER_CODE))  # The program may run off its end into this.
+        section = unit.sections[" tlsdesc"] = Section(
+            ".text", SHT_PROGBITS, CODE, built_in=True, alignment=4, data=code
+        )
+        unit.symbols[_RESOLVER] = Symbol(section, 4 * len(EXIT_CODE), line)

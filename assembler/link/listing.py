@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from assembler.link.linker import place
+from assembler.link.layout import Layout
 from assembler.objects import Object, Section
 from assembler.words import to_hex, words_of
 from common.characters import masked
@@ -15,7 +15,7 @@ _ROW_BYTES = 8
 
 def listing(objects: Sequence[Object]) -> Iterator[str]:
     """Address, words, size and source for each line of `objects`, which have been linked."""
-    for section, address in place(objects).items():
+    for section, address in Layout(objects).addresses.items():
         labels = {
             symbol.line: symbol.value
             for unit in objects

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from assembler.objects import Object
+from assembler.section_kinds import TABLES, section_family
 from assembler.source import assemble_source
-from common.image import RUNTIME_FILE
+from common.image import RUNTIME_FILE, START_UP
 
 _DEFINITION = re.compile(r"^ +(function|alias|variable|hosted) +(\w+)", re.MULTILINE)
 
@@ -31,7 +32,17 @@ def with_runtime(objects: Sequence[Object]) -> list[Object]:
     """The objects, and after them the runtime if they need any of it."""
     undefined = _undefined(objects)
     wanted = undefined & offered().keys() if undefined else undefined
+    if _needs_start_up(objects, wanted):
+        wanted.add(START_UP)
     return [*objects, _runtime(wanted)] if wanted else list(objects)
+
+
+def _needs_start_up(objects: Sequence[Object], wanted: set[str]) -> bool:
+    """As on Linux, nothing runs before a program's own `_start`."""
+    if any("_start" in unit.symbols for unit in objects):
+        return False
+    families = {section_family(section.name) for unit in objects for section in unit.sections.values() if section.size}
+    return bool(families & TABLES.keys() or wanted & {"atexit", "__cxa_atexit"})
 
 
 def _undefined(objects: Sequence[Object]) -> set[str]:
@@ -51,12 +62,15 @@ def _runtime(wanted: set[str]) -> Object:
     unit = assemble_source(_source(), RUNTIME_FILE, "gnu", (), {})
     reached, waiting = set(wanted), list(wanted)
     while waiting:
-        section = unit.symbols[waiting.pop()].section
+        symbol = unit.symbols.get(waiting.pop())  # The linker defines the tables' bounds.
+        section = symbol.section if symbol else None
         found = {use.symbol for use in section.references if use.symbol} - reached if section else set()
         reached |= found
         waiting += found
     unit.symbols = {name: symbol for name, symbol in unit.symbols.items() if name in reached}
     kept = {unit.sections[".text"], *(symbol.section for symbol in unit.symbols.values())}
     unit.sections = {name: section for name, section in unit.sections.items() if section in kept}
+    for section in unit.sections.values():
+        section.built_in = True
     unit.exported = wanted
     return unit

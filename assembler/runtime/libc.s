@@ -47,10 +47,90 @@
         mov     x0, #0
         system  EXIT_GROUP
 
-// ---- Ending
+// ---- Starting and ending
 
+// Calls each function of a table, with the arguments that are saved in the frame.
+        .macro  call_each table
+        address x19, __\table\()_start
+8:      address x0, __\table\()_end
+        cmp     x19, x0
+        b.hs    9f
+        ldp     x0, x1, [sp, #16]
+        ldr     x2, [sp, #32]
+        ldr     x3, [x19], #8
+        blr     x3
+        b       8b
+9:
+        .endm
+
+// Runs the constructors. Then it goes on to x16, or returns if that is null. If x17 is set, x16 will return to exit.
+        function __libc_init
+        cbz     x17, 1f
+        address x30, exit
+1:      stp     x19, x30, [sp, #-48]!
+        stp     x0, x1, [sp, #16]
+        stp     x2, x16, [sp, #32]
+        address x0, __fini_array_end
+        adrp    x1, .Ldestructors_end
+        str     x0, [x1, :lo12:.Ldestructors_end]
+        call_each preinit_array
+        call_each init_array
+        ldp     x0, x1, [sp, #16]
+        ldp     x2, x16, [sp, #32]
+        ldp     x19, x30, [sp], #48
+        cbz     x16, 2f
+        br      x16
+2:      ret
+
+        variable .Ldestructors_end, 0   // Null unless the destructors are still to be called.
+        variable .Lexit_handlers, 0     // The latest: a link to the one before, a function and its argument.
+        variable __dso_handle, 0
+
+        function atexit
+        alias   __cxa_atexit
+        stp     x0, x1, [sp, #-32]!
+        str     x30, [sp, #16]
+        mov     x0, #24
+        bl      malloc
+        ldr     x30, [sp, #16]
+        ldp     x2, x3, [sp], #32
+        cbz     x0, 1f
+        address x4, .Lexit_handlers
+        ldr     x1, [x4]
+        stp     x1, x2, [x0]
+        str     x3, [x0, #16]
+        str     x0, [x4]
+1:      cmp     x0, #0
+        csetm   w0, eq
+        ret
+
+// The handlers, latest first, and then the destructors. Any of them may add a handler, or call exit.
         function exit
-        alias   _exit
+        mov     x19, x0
+1:      address x2, .Lexit_handlers
+        ldr     x0, [x2]
+        cbz     x0, 2f
+        ldp     x1, x3, [x0]
+        str     x1, [x2]
+        ldr     x0, [x0, #16]
+        blr     x3
+        b       1b
+2:      address x2, .Ldestructors_end
+        ldr     x20, [x2]
+        str     xzr, [x2]
+3:      address x1, __fini_array_start
+        cmp     x20, x1
+        b.ls    4f
+        ldr     x3, [x20, #-8]!
+        blr     x3
+        b       3b
+4:      address x2, .Lexit_handlers
+        ldr     x0, [x2]
+        cbnz    x0, 1b
+        mov     x0, x19
+        system  EXIT_GROUP
+
+        function _exit
         system  EXIT_GROUP
 
         .macro  raise_abort

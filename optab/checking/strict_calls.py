@@ -62,6 +62,7 @@ def call_strictly(entry: EntryPoint, arguments: NamedArguments, core: Core | Non
 def call_on(process: Process, symbol: str, arguments: NamedArguments, cold: bool, limit: int) -> None:
     """Twice, unless `cold` or there are no caches to warm."""
     caller, output = Caller(process), arguments.output
+    caller.construct(limit)
     for _ in range(1 if cold or process.cpu.core is None else 2):
         output.reshape(-1).view(np.uint8).fill(blank_byte(output.dtype))
         caller.call_strictly(symbol, arguments.named, limit)

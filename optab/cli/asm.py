@@ -6,10 +6,10 @@ import click
 
 from assembler.elf.executable_writer import executable
 from assembler.elf.object_writer import relocatable
+from assembler.link.ending import add_exit
 from assembler.link.linker import link
 from assembler.link.listing import listing
 from assembler.runtime import with_runtime
-from assembler.runtime.ending import add_exit
 from assembler.words import to_hex
 from optab.cli.collector import collector_paused
 from optab.cli.sources import source_options

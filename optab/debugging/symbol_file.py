@@ -5,8 +5,10 @@ import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from assembler.dwarf import sleb128, uleb128
 from assembler.elf import structures as elf
 from assembler.elf.structures import ElfFile, ElfSymbol, SectionHeader
+from assembler.section_kinds import SHT_NOBITS, SHT_PROGBITS
 from common.image import Image, SourceLine
 from optab.files import read_input
 
@@ -38,7 +40,7 @@ def symbol_file(image: Image, path: str) -> SymbolFile:
     if lines := {address: line for address, line in sorted(image.lines.items()) if not line.file.startswith("<")}:
         sections = {"abbrev": _ABBREVIATIONS, "info": _compile_unit(lines), "line": _line_table(lines)}
         for name, contents in sections.items():
-            file.add_section(SectionHeader(f".debug_{name}", elf.SHT_PROGBITS), contents)
+            file.add_section(SectionHeader(f".debug_{name}", SHT_PROGBITS), contents)
     return SymbolFile(file.finish(elf.ET_EXEC, image.entry or image.text_address))
 
 
@@ -46,7 +48,7 @@ def _add_contents(file: ElfFile, image: Image) -> None:
     """The sections only place the symbols: the debugger reads their bytes from memory."""
     places = {}
     for segment in image.segments:
-        header = elf.section_for(segment)._replace(kind=elf.SHT_NOBITS, size=segment.size)
+        header = elf.section_for(segment)._replace(kind=SHT_NOBITS, size=segment.size)
         places[range(segment.address, segment.address + segment.size)] = file.add_section(header)
     symbols = [
         ElfSymbol(name, next((places[span] for span in places if at in span), elf.SHN_ABS), at, elf.STB_GLOBAL)
@@ -71,8 +73,8 @@ def _line_table(lines: Mapping[int, SourceLine]) -> bytes:
             program += _SET_ADDRESS + struct.pack("<Q", address)
         if line != previous:
             advance = line.line - (previous.line if previous else 1)
-            program += _SET_FILE + _leb128(files[line.file]) + _ADVANCE_LINE + _leb128(advance) + _COPY
-        program += _ADVANCE_PC + _leb128(1) + (b"" if address + 4 in lines else _END_SEQUENCE)
+            program += _SET_FILE + uleb128(files[line.file]) + _ADVANCE_LINE + sleb128(advance) + _COPY
+        program += _ADVANCE_PC + uleb128(1) + (b"" if address + 4 in lines else _END_SEQUENCE)
     return _counted(struct.pack("<H", _VERSION) + _counted(header) + program)
 
 
@@ -82,8 +84,3 @@ def _counted(data: bytes) -> bytes:
 
 def _string(text: str) -> bytes:
     return os.fsencode(text) + b"\0"
-
-
-def _leb128(number: int) -> bytes:
-    """The signed form, which reads as the unsigned one too for a number that is not negative."""
-    return bytes([number & 0x7F]) if -64 <= number < 64 else bytes([number & 0x7F | 0x80]) + _leb128(number >> 7)

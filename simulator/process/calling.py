@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from common.errors import Error, quoted
-from common.image import round_up
+from common.image import START_UP, round_up
 from isa import registers
 from simulator.faults import Fault
 from simulator.process.arrays import Arrays
@@ -76,6 +76,11 @@ class Caller:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.arrays = Arrays(process.memory, process.memory.span // 4 + STACK_GUARD, process.stack_bottom - STACK_GUARD)
+
+    def construct(self, max_instructions: int) -> None:
+        """Runs the program's constructors, as loading a library does. For before the first call."""
+        if START_UP in self.process.image.runtime:
+            self.call(START_UP, (), None, max_instructions)
 
     def call(self, symbol: str, arguments: Sequence[object], returns: Any, max_instructions: int) -> Any:
         """The function's result, as the type or types in `returns`."""

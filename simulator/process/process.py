@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 from common.errors import Error
-from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, Image, round_up
+from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, START_UP, Image, round_up
 from isa import registers
 from isa.effects import effects
 from isa.features import FEATURES
@@ -90,6 +90,8 @@ class Process:
         if entry == "main":
             cpu[0], cpu[1], cpu[2] = len(arguments), stack + 8, stack + 8 * (len(arguments) + 2)
             cpu[registers.LINK] = self.return_address
+        if START_UP in image.runtime:
+            cpu[16], cpu[17], cpu.pc = cpu.pc, int(entry == "main"), image.symbols[START_UP]
         self._entered_with_null_link = entry != "main"
 
     def _push_arguments(self, arguments: Sequence[str]) -> int:

@@ -35,6 +35,12 @@ SOURCES = {
     "bare targets": "a: b s1\ncbz x0, far\ntbz w1, #3, a\nldr x0, s1\nadr x1, .L1\nb.ne .L1\nnear = a + 4\nbl near\n"
     "s1: nop\n.L1: far = s1 + 4",
     "plain numbers": "mov x0, #010\nmov x0, -0x10\nmov x0, #0\nldr x0, [sp, #010]\nldur w0, [x29,-0x4]\nb 8",
+    "bare alignment": ".byte 1\n.align\n.byte 2\n.p2align\n.balign",
+    "one rounding": ".float 7.038531e-26, -7.038531e-26, 7.0064924e-46",
+    "wide strings": '.string16 "abc", "d"\n.string32 "\\xff"\n.string64 "a"',
+    "long leb128": ".sleb128 0xffffffffffffffff, -0x8000000000000000\n.uleb128 0x10000000000000001, -1",
+    "what is defined": ".comm a,4;.lcomm b,4;.global c\n.irp n, a, b, c, .data\n.ifdef \\n\nnop\n.endif\nret\n.endr",
+    "section symbols": "nop\nadr x1, .text + 8\nb .text\n.word . - .text",
     "nop": ".nop\nret\n.nop",
     "blocks": ".dcb 2, 1\n.dcb.b 3, 2\n.even\n.dcb.l 2, 7\n.ds 1\n.ds.l 1\n.ds.d 1\n.dc 3\n.dc.s 1.5\n.dc.d 2",
     "compared names": ".irp c, x0==x0, x0==x1, x0!=x1, v0.4s!=v0.4s, put==1, (a==a)&&(b!=c), N==2, N==M\n"

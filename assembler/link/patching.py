@@ -1,0 +1,43 @@
+"""Filling in one reference."""
+
+from assembler.objects import Reference, Section
+from assembler.relocations import DISTANCES, field_kind, relocated_data, relocation
+from assembler.text.diagnostics import SourceError
+from assembler.text.expressions import signed
+from assembler.words import NOP
+from common.image import PAGE
+
+
+def patch(section: Section, address: int, reference: Reference, target: int) -> None:
+    """Puts `target` into the section, which starts at `address`."""
+    place, target = address + reference.offset, signed(target)
+    size = reference.data_size or 4
+    field = slice(reference.offset, reference.offset + size)
+    if reference.data_size:
+        section.data[field] = relocated_data(target - place * reference.relative, size, reference.relative)
+        return
+    word = word_at(section, reference)
+    if apply := relocation(word, reference.modifier):
+        section.data[field] = apply(word, place, target).to_bytes(4, "little")
+    elif reference.modifier:
+        raise SourceError(f"this instruction does not take :{reference.modifier}:")
+    else:
+        raise SourceError("this operand cannot hold an address", hint="load an address with adr, or adrp and :lo12:")
+
+
+def patch_absent(section: Section, address: int, reference: Reference) -> None:
+    """An undefined weak symbol is 0 as an address, and the place itself as a distance. A call to it does nothing."""
+    kind = "" if reference.data_size else field_kind(word_at(section, reference))
+    if kind == "branch26":
+        section.data[reference.offset : reference.offset + 4] = NOP
+        return
+    origin = address + reference.offset
+    if kind == "adrp":
+        origin -= origin % PAGE
+    elif not (reference.relative or kind in DISTANCES or reference.modifier.startswith("prel")):
+        origin = 0
+    patch(section, address, reference, origin + reference.addend)
+
+
+def word_at(section: Section, reference: Reference) -> int:
+    return int.from_bytes(section.data[reference.offset : reference.offset + 4], "little")
