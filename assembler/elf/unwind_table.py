@@ -1,11 +1,14 @@
 """An object's frames as .eh_frame: a record (FDE) for each, after the record (CIE) of what it shares with others."""
 
+from itertools import islice
+
 from assembler import dwarf
 from assembler.objects import Frame, Object, Reference, Section
 from assembler.section_kinds import SHF_ALLOC, SHT_PROGBITS
 from assembler.text.diagnostics import SourceError
 
 _ADDRESS_ENCODING = dwarf.RELATIVE | 11  # Of a frame's code: a signed distance of four bytes.
+_MOST_TRIED = 256  # CIEs, for each frame.
 _FACTORS = dwarf.uleb128(dwarf.CODE_FACTOR) + dwarf.sleb128(dwarf.DATA_FACTOR)
 
 
@@ -16,7 +19,7 @@ def add_unwind_table(unit: Object) -> None:
         return
     table = unit.sections.setdefault(".eh_frame", Section(".eh_frame", SHT_PROGBITS, SHF_ALLOC))
     table.alignment = max(table.alignment, 8)
-    shared: dict[object, int] = {}  # The offset of each CIE.
+    shared: dict[object, dict[tuple[bytes, ...], int]] = {}  # The offset of each CIE, by its fields and instructions.
     for frame in unit.frames:
         try:
             opening, rest = _instructions(frame)
@@ -25,16 +28,19 @@ def add_unwind_table(unit: Object) -> None:
             continue
         personality, handlers = frame.pointers.get("P"), frame.pointers.get("L")
         key = (
-            opening,
             frame.return_column,
             frozenset(frame.marks),
             personality and (personality.encoding, personality.use.symbol, personality.use.addend),
             handlers and handlers.encoding,
         )
-        if key not in shared or dwarf.NEGATE_RA_STATE in opening:  # GNU as shares none that has this.
-            shared[key] = len(table.data)
-            _add_common(table, frame, b"".join(opening))
-        _add_frame(table, frame, shared[key], rest, 8 if frame is unit.frames[-1] else 4)
+        alike = shared.setdefault(key, {})
+        # As in GNU as, the latest whose instructions this frame starts with.
+        common = next((each for each in islice(reversed(alike), _MOST_TRIED) if opening[: len(each)] == each), opening)
+        if common not in alike:
+            alike[common] = len(table.data)
+            _add_common(table, frame, b"".join(common))
+        own = b"".join(opening[len(common) :]) + rest
+        _add_frame(table, frame, alike[common], own, 8 if frame is unit.frames[-1] else 4)
 
 
 def _instructions(frame: Frame) -> tuple[tuple[bytes, ...], bytes]:

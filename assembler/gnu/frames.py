@@ -116,6 +116,11 @@ def _recall(frame: Frame) -> bytes:
     return dwarf.RESTORE_STATE
 
 
+def _toggle_signing(frame: Frame) -> bytes:
+    frame.stop_sharing()
+    return dwarf.NEGATE_RA_STATE
+
+
 def _escape(unit: Unit, scanner: Scanner) -> None:
     frame = _frame(unit)
     frame.stop_sharing()
@@ -184,7 +189,7 @@ _RULES: dict[str, tuple[str, Rule]] = {
     "same_value": ("r", lambda _, register: dwarf.same_value(register)),
     "remember_state": ("", _remember),
     "restore_state": ("", _recall),
-    **dict.fromkeys(("negate_ra_state", "window_save"), ("", lambda _: dwarf.NEGATE_RA_STATE)),
+    **dict.fromkeys(("negate_ra_state", "window_save"), ("", _toggle_signing)),
 }
 _DIRECTIVES: dict[str, Directive] = {
     **{name: partial(_step, rule, operands) for name, (operands, rule) in _RULES.items()},
