@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from isa.primitives import Primitive
+from isa.primitives import Kind, Primitive
 from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
 from isa.values import Node, Value
 
@@ -22,6 +22,7 @@ class Effects(NamedTuple):
     store: Store | None
     branch: Branch | None
     trap: Trap | None
+    discarded: Node | None  # A result for the zero register, which must be computed for its floating-point exceptions.
 
 
 @lru_cache(maxsize=1 << 13)
@@ -59,6 +60,7 @@ def effects(word: int) -> Effects | None:
         cpu.stored,
         cpu.branch,
         cpu.trap,
+        results.node if isinstance(results, Value) and not cpu.writes and Kind.FLOAT in results.node.op.takes else None,
     )
 
 

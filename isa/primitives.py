@@ -77,10 +77,10 @@ class Primitive(StrEnum):
     # Flags
     ADDFLAGS   = "addflags",   (BITS, BITS),          FLAGS
     SUBFLAGS   = "subflags",   (BITS, BITS),          FLAGS
-    FCMPFLAGS  = "fcmpflags",  (FLOAT, FLOAT),        FLAGS
+    FCMPFLAGS  = "fcmpflags",  (FLOAT, FLOAT, TRUTH), FLAGS  # raises only if the truth holds; detail: if it signals
     HOLDS      = "holds",      (FLAGS,),              TRUTH  # detail: the condition's number
 
-    # Floating point, under FPCR and Arm's rules for NaNs
+    # Floating point, under FPCR and Arm's rules for NaNs. Every lane raises its exceptions in FPSR, used or not.
     FNEG       = "fneg",       (FLOAT,),              FLOAT
     FABS       = "fabs",       (FLOAT,),              FLOAT
     FADD       = "fadd",       (FLOAT, FLOAT),        FLOAT
@@ -96,7 +96,7 @@ class Primitive(StrEnum):
     FEQ        = "feq",        (FLOAT, FLOAT),        TRUTH
     FLT        = "flt",        (FLOAT, FLOAT),        TRUTH
     FLE        = "fle",        (FLOAT, FLOAT),        TRUTH
-    FROUND     = "fround",     (FLOAT,),              FLOAT  # detail: the rounding
+    FROUND     = "fround",     (FLOAT,),              FLOAT  # detail: the rounding, whether it can be inexact
     FCONVERT   = "fconvert",   (FLOAT,),              FLOAT  # detail: the rounding
     FTOINT     = "ftoint",     (FLOAT,),              BITS   # detail: the rounding, whether signed, the fraction bits
     FFROMINT   = "ffromint",   (BITS,),               FLOAT  # detail: whether signed, the fraction bits

@@ -79,7 +79,7 @@ class OneRegister(Operand):
 
 
 class Held(OneRegister):
-    """A system register that is part of the processor's state. With `traps`, the simulator hears of each use."""
+    """A system register that is part of the processor's state. With `traps`, the simulator hears of each write."""
 
     def __init__(self, register: int, use: str, bits: int = 64, traps: bool = False) -> None:
         super().__init__(registers.name(register), use=use)
@@ -88,7 +88,6 @@ class Held(OneRegister):
         self.traps = traps
 
     def read(self, cpu: Recorder) -> Value:
-        cpu.trap = Trap("mrs", NUMBERS[self.name]) if self.traps else None
         return cpu.read(self.register, self.bits)
 
     def write(self, cpu: Recorder, value: Value) -> None:
@@ -158,9 +157,9 @@ SetMonitor = Monitor("monitor", use="w")
 
 GetFlags, SetFlags = (Held(registers.NZCV, use, bits=4) for use in "rw")
 GetThread, SetThread = (Held(registers.TPIDR, use) for use in "rw")
-# Compiled code assumes FPCR's default modes, so a write has to leave it. A read of FPSR earns a warning.
+# Compiled code assumes FPCR's default modes, so a write has to leave it.
 GetFPCR, SetFPCR = Held(registers.FPCR, "r"), Held(registers.FPCR, "w", traps=True)
-GetFPSR, SetFPSR = Held(registers.FPSR, "r", traps=True), Held(registers.FPSR, "w")
+GetFPSR, SetFPSR = (Held(registers.FPSR, use) for use in "rw")
 GetZvaLength = ZvaLength("dczid_el0")
 GetOther = OtherRegister("r", GetFlags, GetThread, GetFPCR, GetFPSR, GetZvaLength)
 SetOther = OtherRegister("w", SetFlags, SetThread, SetFPCR, SetFPSR)

@@ -1,7 +1,7 @@
 """Reciprocal and reciprocal square root: the estimates, and the Newton steps that refine them.
 
 Where the manual gives an estimate a special result, it is the exact operation's. So the exact operation supplies it,
-along with all that FPCR does to it.
+along with all that FPCR does to it and the exceptions that it raises.
 """
 
 from functools import cache
@@ -10,12 +10,11 @@ from math import isqrt
 from isa.semantics.floating import (
     FRACTION_BITS,
     fabs,
-    fadd,
     fdiv,
     feq,
     float_like,
+    fmax,
     fmls,
-    fmul,
     fsqrt,
     zero_times_infinity,
 )
@@ -76,12 +75,13 @@ def frecpe(n: Value) -> Value:
     exponent, fraction = _normalised(n)
     significand = _estimate(_reciprocals(), fraction >> point - 8, point)
     above_least = (2 * _bias(n) - 2 - exponent).signed  # The leading one adds the last 1 to the result's exponent.
-    subnormal = significand >> where(above_least == -1, n.like(1), 2)
-    estimate = where(above_least < 0, subnormal, significand + (above_least << point)) | _sign(n)
+    # An estimate that is subnormal is made four times too large, and divided. FPCR may then flush it.
+    is_small = above_least < 0
+    estimate = significand + (where(is_small, above_least + 2, above_least) << point) | _sign(n)
     overflows = fabs(n) < 1 << point - 2
     special = overflows | feq(n, n.like(0)) | (fabs(n) >= _infinity(n))
     one = float_like(n, 1.0)
-    return where(special, fdiv(one, n), fmul(estimate, one))  # The product flushes a subnormal, if FPCR says so.
+    return fdiv(where(special, one, estimate), where(special, n, where(is_small, float_like(n, 4.0), one)))
 
 
 def frsqrte(n: Value) -> Value:
@@ -90,19 +90,20 @@ def frsqrte(n: Value) -> Value:
     significand = _estimate(_reciprocal_roots(), ~exponent << 7 | fraction >> point - 7 & 127, point)
     estimate = significand + ((3 * _bias(n) - 3 - exponent) >> 1 << point)
     special = feq(n, n.like(0)) | (n >= _infinity(n))  # As unsigned bits, negative numbers are above infinity too.
-    return where(special, fdiv(float_like(n, 1.0), fsqrt(n)), estimate)
+    one = float_like(n, 1.0)
+    return where(special, fdiv(one, fsqrt(where(special, n, one))), estimate)
 
 
 def frecpx(n: Value) -> Value:
     """The exponent, inverted but kept finite, with no fraction."""
     infinity = _infinity(n)
     exponent = where(n & infinity == 0, infinity - (1 << FRACTION_BITS[n.bits]), ~n & infinity)
-    return where(fabs(n) > infinity, fadd(n, n), _sign(n) | exponent)
+    return where(fabs(n) > infinity, fmax(n, n), _sign(n) | exponent)  # fmax raises only what reading n does.
 
 
 def _step(start: float, n: Value, m: Value) -> Value:
-    addend = float_like(n, start)
-    return where(zero_times_infinity(n, m), addend, fmls(addend, n, m))
+    special = zero_times_infinity(n, m)
+    return fmls(float_like(n, start), where(special, 0, n), where(special, 0, m))
 
 
 def frecps(n: Value, m: Value) -> Value:

@@ -1,11 +1,15 @@
-"""Floating point. A value is still its bits; these primitives read them as IEEE 754, under Arm's NaN rules and FPCR."""
+"""Floating point. A value is still its bits; these primitives read them as IEEE 754, under Arm's NaN rules and FPCR.
+
+A primitive raises its exceptions even in an arm of `where` that is not chosen. So a special case replaces an
+operation's operands, not its result.
+"""
 
 import struct
 from collections.abc import Callable
 
 from isa.primitives import Primitive
 from isa.semantics.lanewise import mask_of
-from isa.values import Value, where
+from isa.values import Node, Value, constant, where
 
 Binary = Callable[[Value, Value], Value]
 
@@ -65,7 +69,8 @@ def zero_times_infinity(n: Value, m: Value) -> Value:
 
 def fmulx(n: Value, m: Value) -> Value:
     signed_two = (n ^ m) & float_like(n, -0.0) | float_like(n, 2.0)
-    return where(zero_times_infinity(n, m), signed_two, fmul(n, m))
+    special = zero_times_infinity(n, m)
+    return fmul(where(special, signed_two, n), where(special, float_like(n, 1.0), m))
 
 
 fcmeq, fcmlt, fcmle = map(mask_of, (feq, flt, fle))
@@ -79,12 +84,17 @@ def fcmge(n: Value, m: Value) -> Value:
     return fcmle(m, n)
 
 
-def fcmp(n: Value, m: Value) -> Value:
-    return n.unsigned.apply(Primitive.FCMPFLAGS, m, bits=4)
+def _compared(n: Value, m: Value, counts: Value, signals: bool) -> Value:
+    return Value(Node(Primitive.FCMPFLAGS, (n.node, n.like(m).node, counts.node), 4, 1, signals))
 
 
-def fccmp(n: Value, m: Value, otherwise: int, condition: Value) -> Value:
-    return where(condition, fcmp(n, m), otherwise)
+def fcmp(signals: bool) -> Binary:
+    """A comparison that signals is invalid for any NaN, and not only for a signalling one."""
+    return lambda n, m: _compared(n, m, constant(1, 1), signals)
+
+
+def fccmp(signals: bool) -> Callable[[Value, Value, int, Value], Value]:
+    return lambda n, m, otherwise, condition: where(condition, _compared(n, m, condition, signals), otherwise)
 
 
 def fcvt(bits: int, rounding: str = "current") -> Callable[[Value], Value]:
@@ -92,8 +102,8 @@ def fcvt(bits: int, rounding: str = "current") -> Callable[[Value], Value]:
     return lambda n: n.apply(Primitive.FCONVERT, bits=bits, detail=rounding)
 
 
-def frint(rounding: str) -> Callable[[Value], Value]:
-    return lambda n: n.apply(Primitive.FROUND, detail=rounding)
+def frint(rounding: str, raises_inexact: bool = False) -> Callable[[Value], Value]:
+    return lambda n: n.apply(Primitive.FROUND, detail=(rounding, raises_inexact))
 
 
 def to_integer(rounding: str) -> Callable[..., Value]:

@@ -40,16 +40,15 @@ ROWS: list[Entry] = [
     Row("frintm", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001010 10000 n d",  "fcvt",    frint("down")),
     Row("frintz", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001011 10000 n d",  "fcvt",    frint("zero")),
     Row("frinta", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001100 10000 n d",  "fcvt",    frint("away")),
-    Row("frintx", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001110 10000 n d",  "fcvt",    frint("current")),
+    Row("frintx", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001110 10000 n d",  "fcvt",    frint("current", raises_inexact=True)),
     Row("frinti", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001111 10000 n d",  "fcvt",    frint("current")),
 
-    # The forms that end in e differ only in the exception flags, which are not modelled.
-    Row("fcmp",   HSD, (Vn, Vm, NZCV),             4, "00011110 ftype:2 1 m 001000 n 00000",       "fcmp",    fcmp),
-    Row("fcmp",   HSD, (Vn, FZero, NZCV),          4, "00011110 ftype:2 1 (00000) 001000 n 01000", "fcmp",    fcmp),
-    Row("fcmpe",  HSD, (Vn, Vm, NZCV),             4, "00011110 ftype:2 1 m 001000 n 10000",       "fcmp",    fcmp),
-    Row("fcmpe",  HSD, (Vn, FZero, NZCV),          4, "00011110 ftype:2 1 (00000) 001000 n 11000", "fcmp",    fcmp),
-    Row("fccmp",  HSD, (Vn, Vm, Nzcv, Cond, NZCV), 4, "00011110 ftype:2 1 m cond:4 01 n 0 nzcv:4", "fcmp",    fccmp),
-    Row("fccmpe", HSD, (Vn, Vm, Nzcv, Cond, NZCV), 4, "00011110 ftype:2 1 m cond:4 01 n 1 nzcv:4", "fcmp",    fccmp),
+    Row("fcmp",   HSD, (Vn, Vm, NZCV),             4, "00011110 ftype:2 1 m 001000 n 00000",       "fcmp",    fcmp(signals=False)),
+    Row("fcmp",   HSD, (Vn, FZero, NZCV),          4, "00011110 ftype:2 1 (00000) 001000 n 01000", "fcmp",    fcmp(signals=False)),
+    Row("fcmpe",  HSD, (Vn, Vm, NZCV),             4, "00011110 ftype:2 1 m 001000 n 10000",       "fcmp",    fcmp(signals=True)),
+    Row("fcmpe",  HSD, (Vn, FZero, NZCV),          4, "00011110 ftype:2 1 (00000) 001000 n 11000", "fcmp",    fcmp(signals=True)),
+    Row("fccmp",  HSD, (Vn, Vm, Nzcv, Cond, NZCV), 4, "00011110 ftype:2 1 m cond:4 01 n 0 nzcv:4", "fcmp",    fccmp(signals=False)),
+    Row("fccmpe", HSD, (Vn, Vm, Nzcv, Cond, NZCV), 4, "00011110 ftype:2 1 m cond:4 01 n 1 nzcv:4", "fcmp",    fccmp(signals=True)),
     Row("fcsel",  HSD, (Vd, Vn, Vm, Cond),         4, "00011110 ftype:2 1 m cond:4 11 n d",        "fselect", select(copy)),
 
     Row("fmov", HSD,   (Vd, FImm),    4, "00011110 ftype:2 1 imm8 100 00000 d",   "fmov",     copy),

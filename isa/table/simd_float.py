@@ -91,7 +91,7 @@ ROWS: list[Entry] = [
     Row("frintm", FH, (Vd, Vn), 4, "0 Q 0 01110 0 1 11100 11001 10 n d", "fcvt",    frint("down")),
     Row("frintz", FH, (Vd, Vn), 4, "0 Q 0 01110 1 1 11100 11001 10 n d", "fcvt",    frint("zero")),
     Row("frinta", FH, (Vd, Vn), 4, "0 Q 1 01110 0 1 11100 11000 10 n d", "fcvt",    frint("away")),
-    Row("frintx", FH, (Vd, Vn), 4, "0 Q 1 01110 0 1 11100 11001 10 n d", "fcvt",    frint("current")),
+    Row("frintx", FH, (Vd, Vn), 4, "0 Q 1 01110 0 1 11100 11001 10 n d", "fcvt",    frint("current", raises_inexact=True)),
     Row("frinti", FH, (Vd, Vn), 4, "0 Q 1 01110 1 1 11100 11001 10 n d", "fcvt",    frint("current")),
 
     Row("fabs",   FSD, (Vd, Vn), 4, "0 Q 0 01110 1 sz 10000 01111 10 n d", "fminmax", fabs),
@@ -102,7 +102,7 @@ ROWS: list[Entry] = [
     Row("frintm", FSD, (Vd, Vn), 4, "0 Q 0 01110 0 sz 10000 11001 10 n d", "fcvt",    frint("down")),
     Row("frintz", FSD, (Vd, Vn), 4, "0 Q 0 01110 1 sz 10000 11001 10 n d", "fcvt",    frint("zero")),
     Row("frinta", FSD, (Vd, Vn), 4, "0 Q 1 01110 0 sz 10000 11000 10 n d", "fcvt",    frint("away")),
-    Row("frintx", FSD, (Vd, Vn), 4, "0 Q 1 01110 0 sz 10000 11001 10 n d", "fcvt",    frint("current")),
+    Row("frintx", FSD, (Vd, Vn), 4, "0 Q 1 01110 0 sz 10000 11001 10 n d", "fcvt",    frint("current", raises_inexact=True)),
     Row("frinti", FSD, (Vd, Vn), 4, "0 Q 1 01110 1 sz 10000 11001 10 n d", "fcvt",    frint("current")),
 
     # Estimates

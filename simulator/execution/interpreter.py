@@ -13,14 +13,14 @@ from isa.effects import Effects
 from isa.primitives import Primitive, require_every_primitive
 from isa.semantics.flags import truth_table
 from isa.values import Node
-from simulator.execution.arena import FPCR, slot
+from simulator.execution.arena import slot
 from simulator.execution.memory import Memory
 from simulator.execution.softfloat import FORMATS
 from simulator.faults import MISALIGNED, Fault
 
 Step = Callable[[memoryview, Memory, int], int | None]
 
-_SOFT_FLOAT = "f{bits}.{node.op}({fpcr}, {all})"  # The method of the primitive's name, in softfloat.py.
+_SOFT_FLOAT = "f{bits}.{node.op}(r, {all})"  # The method of the primitive's name, in softfloat.py.
 # Python for one lane of each lanewise primitive. The first input has `bits` bits: `top` is its sign bit and `ones` its
 # mask. `mask` is the result's.
 _LANE = {
@@ -53,10 +53,10 @@ _LANE = {
     Primitive.SUBFLAGS: "nzcv({0}, {1} ^ {ones}, 1, {bits})",
     Primitive.FNEG: "{0} ^ {top}",
     Primitive.FABS: "{0} & {top} - 1",
-    Primitive.FROUND: "f{bits}.fround({fpcr}, {0}, {node.detail!r})",
-    Primitive.FCONVERT: "f{bits}.fconvert({fpcr}, {0}, {node.detail!r}, {node.bits})",
-    Primitive.FTOINT: "f{bits}.ftoint({fpcr}, {0}, {node.detail}, {node.bits})",
-    Primitive.FFROMINT: "f{node.bits}.ffromint({fpcr}, {0}, {node.detail}, {bits})",
+    Primitive.FROUND: "f{bits}.fround(r, {0}, {node.detail!r})",
+    Primitive.FCONVERT: "f{bits}.fconvert(r, {0}, {node.detail!r}, {node.bits})",
+    Primitive.FTOINT: "f{bits}.ftoint(r, {0}, {node.detail}, {node.bits})",
+    Primitive.FFROMINT: "f{node.bits}.ffromint(r, {0}, {node.detail}, {bits})",
     Primitive.FADD: _SOFT_FLOAT,
     Primitive.FSUB: _SOFT_FLOAT,
     Primitive.FMUL: _SOFT_FLOAT,
@@ -70,7 +70,7 @@ _LANE = {
     Primitive.FEQ: _SOFT_FLOAT,
     Primitive.FLT: _SOFT_FLOAT,
     Primitive.FLE: _SOFT_FLOAT,
-    Primitive.FCMPFLAGS: _SOFT_FLOAT,
+    Primitive.FCMPFLAGS: "f{bits}.fcmpflags(r, {all}, {node.detail})",
 }
 
 
@@ -156,7 +156,7 @@ class _Source:
         lanes = inputs if node.lanes == 1 else "abc"[: len(inputs)]
         bits = node.inputs[0].bits
         sizes = {"bits": bits, "top": 1 << bits - 1, "ones": (1 << bits) - 1, "mask": (1 << node.bits) - 1}
-        lane = _LANE[node.op].format(*lanes, node=node, all=", ".join(lanes), fpcr=f"r[{FPCR}]", **sizes)
+        lane = _LANE[node.op].format(*lanes, node=node, all=", ".join(lanes), **sizes)
         return lane if node.lanes == 1 else f"[{lane} for {', '.join(lanes)}, in zip({', '.join(inputs)})]"
 
 
@@ -191,6 +191,8 @@ def _body(does: Effects) -> list[str]:
     for node, size in does.alignments:
         emit(f"if {source.name(node)} % {size}: raise misaligned({source.name(node)}, {size})")
     values = [source.number(write.value) for write in does.writes]
+    if does.discarded:
+        source.name(does.discarded)
     outcome = "None"
     if branch := does.branch:
         outcome = source.name(branch.target) if branch.target else f"pc + {branch.offset} & {(1 << 64) - 1}"

@@ -9,7 +9,7 @@ from isa.shapes import log2
 from isa.system_registers import is_identification, name_of
 from simulator.execution.processor import Processor
 from simulator.execution.softfloat import FLUSH_HALF
-from simulator.faults import ILLEGAL, Fault, warn
+from simulator.faults import ILLEGAL, Fault
 from simulator.timing.cores.core import UNNAMED_PRODUCT, Core
 
 TICKS_PER_SECOND = 10**9  # A tick is a cycle. Cores have no clock rate, so this one is nominal.
@@ -30,14 +30,11 @@ class SystemRegisters:
     def __init__(self, cpu: Processor) -> None:
         self.cpu = cpu
         self._features: Collection[str] = cpu.core.features if cpu.core else FEATURES
-        self._warned = False
 
     def serve(self, trap: Trap) -> None:
         name = name_of(trap.number)
         if trap.kind == "msr":
             self._after_write(name)
-        elif name == "fpsr":
-            self._warn_of_flags()
         else:
             value = self._identify(name) if is_identification(trap.number) else self._read(name)
             if trap.destination is not None:
@@ -66,11 +63,6 @@ class SystemRegisters:
             raise _refusal("write", name)
         if "fp16" not in self._features:
             self.cpu[registers.FPCR] &= ~FLUSH_HALF
-
-    def _warn_of_flags(self) -> None:
-        if not self._warned:
-            self._warned = True
-            warn("the program reads FPSR, whose exception flags are not modelled")
 
 
 def _cache_type(core: Core | None) -> int:

@@ -1,6 +1,8 @@
 """Writes LLVM IR as text, which is several times faster than building llvmlite's objects."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
 from typing import NamedTuple
 
 from isa.operands.base import sign_extend
@@ -146,6 +148,12 @@ class Function:
             return condition
         return self.compare("ne", self.cast(condition, Type(condition.type.lanes)), 0)
 
+    def all_of(self, *conditions: Term) -> Term:
+        return reduce(partial(self.binary, "and"), conditions)
+
+    def any_of(self, *conditions: Term) -> Term:
+        return reduce(partial(self.binary, "or"), conditions)
+
     def shuffle(self, parts: Sequence[Term], indices: Sequence[int]) -> Term:
         """Lanes of one or two values of the same type, which may be scalars."""
         source = parts[0].type
@@ -184,13 +192,19 @@ class Function:
         self.start(taken)
         return otherwise
 
+    @contextmanager
+    def rarely(self, condition: Term) -> Iterator[None]:
+        """What is written inside is a cold block, which runs if the condition holds."""
+        after = self.branch_if(condition)
+        yield
+        self.emit(f"br label %{after}")
+        self.start(after)
+
     def unless(self, rare: Term, usual: Term, instead: Callable[[], Term]) -> Term:
         """`usual`, except that in the rare case a cold block computes the value."""
         before = self.label
-        after = self.branch_if(rare)
-        incoming = [(usual, before), (instead(), self.label)]
-        self.emit(f"br label %{after}")
-        self.start(after)
+        with self.rarely(rare):
+            incoming = [(usual, before), (instead(), self.label)]
         return self.phi(incoming)
 
 

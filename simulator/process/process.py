@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 from common.errors import Error
 from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, START_UP, Image, round_up
@@ -138,16 +138,8 @@ class Process:
             raise Fault(ILLEGAL, "illegal instruction: the word is permanently undefined; did the run reach data?")
         if trap.kind == "call":
             self.linux.serve()
-        elif self.cpu.pc - 4 not in self._discards_flags:
+        else:
             self.system_registers.serve(trap)
-
-    @cached_property
-    def _discards_flags(self) -> range:
-        """libgcc's `long double` code reads FPSR here only to wait for an exception, which is worth no warning."""
-        start = self.image.symbols.get("__sfp_handle_exceptions")
-        if start is None:
-            return range(0)
-        return range(start, min((address for address in self.image.symbols.values() if address > start), default=start))
 
     def _explain(self, fault: Fault) -> None:
         """Adds the source line or symbol, the instruction and its address. A bad target is blamed on its jump."""

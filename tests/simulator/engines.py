@@ -16,7 +16,7 @@ from simulator.execution.arena import slot
 from simulator.execution.memory import EXECUTE, READ, WRITE, Memory
 from simulator.execution.processor import Processor
 from simulator.faults import Fault
-from tests.simulator.states import DATA, DATA_SIZE, QC, State
+from tests.simulator.states import DATA, DATA_SIZE, State
 
 CODE = 0x40_0000
 SPACING = 8  # Each word is followed by one that is never run.
@@ -25,8 +25,9 @@ _REACH = 1 << 20  # A literal load's.
 _LITERALS = Random(0).randbytes(_REACH + PAGE)
 _DATA_PAGES = (DATA & -PAGE, 2 * PAGE)
 _SLOTS = slot(registers.COUNT)
-_NZCV, _FPSR, _MONITOR = map(slot, (registers.NZCV, registers.FPSR, registers.MONITOR))
+_NZCV, _MONITOR = map(slot, (registers.NZCV, registers.MONITOR))
 _AARCH32_MODES = 0x37_0000  # FPCR.Len and Stride, which a core may keep or not.
+_AARCH32_FLAGS = 0xF000_0000  # The same for FPSR's N, Z, C and V.
 _FETCH_ERRORS = (unicorn.UC_ERR_FETCH_UNMAPPED, unicorn.UC_ERR_FETCH_PROT, unicorn.UC_ERR_FETCH_UNALIGNED)
 _UNICORN_REGISTERS = {
     **{number: getattr(arm, f"UC_ARM64_REG_X{number}") for number in range(31)},
@@ -45,8 +46,8 @@ class Outcome(NamedTuple):
 
 
 def _outcome(ending, slots, data):
-    slots[_FPSR] &= QC
     slots[slot(registers.FPCR)] &= ~_AARCH32_MODES
+    slots[slot(registers.FPSR)] &= ~_AARCH32_FLAGS
     slots[_MONITOR] = 0  # Unicorn does not show its own.
     return Outcome(ending, State(slots, bytes(data)))
 
@@ -85,7 +86,8 @@ class Optab:
         self.processor = Processor(self.memory, None, _AllBut(self.starts), self.traps.append)
         self.processor.thresholds.patience = 1 << 62
 
-    def compile(self):
+    def compile(self, fpcr=0):
+        self.processor[registers.FPCR] = fpcr
         self.processor.precompile(list(self.starts))
 
     def run(self, pc, state):
@@ -149,7 +151,7 @@ class Unicorn:
 
 def describe(word, pc, before, ours, theirs):
     """A failure's message: the instruction, what it read, and each thing on which we and Unicorn differ."""
-    inputs = dict.fromkeys([*(register for register, _ in effects(word).reads), registers.FPCR])
+    inputs = dict.fromkeys([*(register for register, _ in effects(word).reads), registers.FPCR, registers.FPSR])
     lines = [f"{codec.text(word)}  ({word:08x} at {pc:#x})"]
     lines += [f"  given {registers.name(register):5} {_hex(register, before)}" for register in inputs]
     if ours.ending != theirs.ending:

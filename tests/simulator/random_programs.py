@@ -70,6 +70,7 @@ def idiom(random):
         [
             f"{compare}\n {leave}\n {use}",
             f"{compare}\n {chained}, {otherwise}\n {leave}\n {use}",
+            f"mrs x{random.randrange(8)}, fpsr\n msr fpsr, xzr",
             f"{divisor}\n {random.choice('us')}div {q}, {n}, {m}\n msub {r}, {factors}, {n}",
         ]
     )

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from isa import registers
 from isa.effects import effects
 from isa.primitives import Kind, Primitive
+from isa.table.system import FPSR_BITS
 from simulator.execution.arena import slot
 from simulator.execution.steps import prepare
 
 DATA, DATA_SIZE = 0x1000_0F00, 512  # Where loads and stores are aimed. It straddles two pages.
-QC = 1 << 27  # The one bit of FPSR that is modelled.
+QC, IXC = 1 << 27, 1 << 4  # FPSR's flags for saturation and for an inexact result.
 _FRACTION_BITS = {16: 10, 32: 23, 64: 52}
 _FPCR_MODES = (19, 22, 23, 24, 25, 26)  # FZ16, the rounding mode, FZ, DN and AHP.
+_COMPILED_MODES = (19, 24, 25)
 
 
 class State(NamedTuple):
@@ -90,6 +92,7 @@ def _pool(kind, bits):
 
 def nodes_of(does):
     pending = [write.value for write in does.writes]
+    pending += [does.discarded] if does.discarded else []
     pending += [does.store.value] if does.store else []
     pending += [node for node in (does.branch.target, does.branch.condition) if node] if does.branch else []
     seen = {}
@@ -130,8 +133,9 @@ def draw_state(word, pc, random, modes):
         expected = slots[slot(random.choice(does.reads)[0])]
         data = (expected.to_bytes(8, "little")[: does.access.size] * DATA_SIZE)[:DATA_SIZE]
     slots[slot(registers.NZCV)] = random.getrandbits(4)
-    slots[slot(registers.FPCR)] = sum(random.getrandbits(1) << bit for bit in _FPCR_MODES) if modes else 0
-    slots[slot(registers.FPSR)] = QC if random.random() < 0.2 else 0
+    fields = random.choice((_FPCR_MODES, _FPCR_MODES, _COMPILED_MODES)) if modes else ()
+    slots[slot(registers.FPCR)] = sum(random.getrandbits(1) << bit for bit in fields)
+    slots[slot(registers.FPSR)] = random.choice((0, 0, IXC, IXC, random.getrandbits(32) & FPSR_BITS))
     slots[slot(registers.MONITOR)] = 0
     return State(slots, data) if _aim(word, pc, slots, random) else None
 

@@ -38,7 +38,7 @@ def run_in_unicorn(image, stack):
     state = {f"x{i}": cpu.reg_read(getattr(arm, f"UC_ARM64_REG_X{i}")) for i in range(31)}
     state |= {f"v{i}": cpu.reg_read(getattr(arm, f"UC_ARM64_REG_Q{i}")) for i in range(32)}
     state |= {"sp": cpu.reg_read(arm.UC_ARM64_REG_SP), "nzcv": cpu.reg_read(arm.UC_ARM64_REG_NZCV) >> 28}
-    return state, bytes(cpu.mem_read(image.symbols["data"], PAYLOAD))
+    return state, cpu.reg_read(arm.UC_ARM64_REG_FPSR), bytes(cpu.mem_read(image.symbols["data"], PAYLOAD))
 
 
 @pytest.mark.parametrize("seed", range(scaled(40)))
@@ -50,6 +50,7 @@ def test_engines_and_unicorn_agree_on_a_random_program(seed):
     compiled, _ = run_here(image, core, hot=random.choice([3, 16]))
     expected = run_in_unicorn(image, stack)
     for process in (interpreted, compiled):
-        assert (process.registers(), process.memory.read(image.symbols["data"], PAYLOAD)) == expected
+        data = process.memory.read(image.symbols["data"], PAYLOAD)
+        assert (process.registers(), process.cpu[registers.FPSR], data) == expected
     assert compiled.cpu.interpreted < compiled.cpu.instructions == interpreted.cpu.instructions
     assert compiled.cpu.timing.accounts() == interpreted.cpu.timing.accounts()

@@ -9,6 +9,7 @@ from isa import registers
 from isa.effects import effects
 from isa.operands.system import GetOther, SetOther
 from optab.sampling import draw_word, unpredictable
+from simulator.execution.softfloat import FLUSH
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.states import State, draw_state, outcome_of
 from tests.strategies import BASE_ROWS, batched, for_each, samples
@@ -66,12 +67,10 @@ class Verdict:
 
 
 def judge(rows, modes=False):
-    """With `modes`, FPCR is random and only the interpreter is judged."""
+    """With `modes`, FPCR is random."""
     words, cases = draw_cases(rows, modes)
-    engines, oracle = {"interpreter": Optab(words)}, Unicorn(words)
-    if not modes:
-        engines["JIT"] = Optab(words)
-        engines["JIT"].compile()
+    engines, oracle = {"interpreter": Optab(words), "JIT": Optab(words)}, Unicorn(words)
+    engines["JIT"].compile(FLUSH if modes else 0)
     verdicts = {row: Verdict() for row in rows}
     for row, word, pc, state in cases:
         verdict, theirs = verdicts[row], oracle.run(pc, state)
@@ -102,7 +101,7 @@ def fpcr_verdict(request):
 
 
 @for_each([row for row in BASE_ROWS if heeds_fpcr(row)])
-def test_interpreter_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
+def test_interpreter_and_jit_agree_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
     fpcr_verdict(row).check()
 
 

@@ -145,13 +145,6 @@ def test_a_hot_loop_heeds_the_rounding_mode_that_it_sets():
     assert result(f"{start}; {loop}; subs x2, x2, #1; b.ne 1b") == 4000
 
 
-def test_reading_fpsr_warns_once(capsys):
-    result("mrs x0, fpcr; msr fpsr, x0")
-    assert not capsys.readouterr().err
-    result("mrs x0, fpsr; mrs x1, fpsr")
-    assert capsys.readouterr().err.count("exception flags are not modelled") == 1
-
-
 @pytest.mark.parametrize(
     ("line", "word", "why"),
     [

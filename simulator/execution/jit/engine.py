@@ -8,8 +8,17 @@ from simulator.execution import arena
 from simulator.execution.arena import Arena
 from simulator.execution.blocks import Block
 from simulator.execution.jit.modes import Mode
-from simulator.execution.jit.protocol import ENTER, LARGEST_REGION, NEEDS_INTERPRETER, jumps_at, settle_flags, symbol
+from simulator.execution.jit.protocol import (
+    ENTER,
+    LARGEST_REGION,
+    NEEDS_INTERPRETER,
+    TOP_OF_EXPONENT,
+    jumps_at,
+    settle_flags,
+    symbol,
+)
 from simulator.execution.program_cache import Library
+from simulator.execution.softfloat import INEXACT
 from simulator.native.host import host
 
 # Instructions between returns to Python, which keep Ctrl-C working. Traced, each can take two entries.
@@ -67,6 +76,7 @@ class Jit:
     def run(self, pc: int, budget: int) -> Stop:
         slots = self._arena.slots
         budget = min(budget, _TRACED_BUDGET if self._traced else _BUDGET)
+        slots[arena.ORDINARY_MASK] = TOP_OF_EXPONENT if slots[arena.FPSR] & INEXACT else 0
         try:
             self._enter(self._entries[pc], self._base, budget)
         finally:

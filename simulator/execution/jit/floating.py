@@ -1,21 +1,36 @@
 """The floating-point primitives on the host's own instructions, for FPCR's default modes.
 
-IEEE 754 fixes every result but a NaN's bits. So each operation tests for a NaN, and a cold path applies Arm's rules.
+IEEE 754 fixes every result but a NaN's bits. So each operation makes one test, for a NaN or for anything else that
+could change FPSR, and a cold path in exceptions.py does the rest.
 Half precision is computed in a wider format, with enough spare bits that rounding twice changes nothing.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from isa.primitives import Primitive
-from isa.semantics.floating import float_bits
 from isa.values import Node
-from simulator.execution.softfloat import FORMATS
-from simulator.native.ir import Function, Module, Term, Type, Untranslatable, number
+from simulator.execution.jit import exceptions
+from simulator.execution.jit.exceptions import call
+from simulator.execution.jit.formats import (
+    computable,
+    constant,
+    is_nan,
+    narrow,
+    narrow_to_odd,
+    negated,
+    scale,
+    size_is,
+    widen,
+)
+from simulator.execution.jit.fpsr import is_still_exact, may_raise, raise_flags
+from simulator.execution.softfloat import CONVERTED_FORMATS, FORMATS, INEXACT, Format
+from simulator.native.ir import Function, Term, Untranslatable, number
 
 Rule = Callable[[Function, Node, Sequence[Term]], Term]  # The terms are the node's inputs, in the kinds that it takes.
 
 _PREFER_NUMBERS = Primitive.FMAXNM, Primitive.FMINNM
+# A tiny sum is exact, and no root is tiny.
+_CAN_UNDERFLOW = Primitive.FMUL, Primitive.FDIV, Primitive.FMA
 _ROUNDERS = {
     "current": "roundeven",
     "even": "roundeven",
@@ -34,101 +49,87 @@ def _require_ieee(code: Function) -> None:
 def _computable(code: Function, node: Node, inputs: Sequence[Term]) -> list[Term]:
     """The inputs in a format that the host computes in."""
     _require_ieee(code)
-    bits = 64 if node.op == Primitive.FMA else 32
-    return [_widen(code, term, bits) if term.type.bits == 16 else term for term in inputs]
+    return [computable(code, term, 64 if node.op == Primitive.FMA else 32) for term in inputs]
+
+
+def compared(code: Function, node: Node, inputs: Sequence[Term]) -> list[Term]:
+    """Raises the exception of a comparison, and gives its operands as floats that the host compares."""
+    a, b, *counts = inputs
+    wide = _computable(code, node, (a, b))
+    signals = node.detail if node.op == Primitive.FCMPFLAGS else node.op != Primitive.FEQ
+    with code.rarely(code.any(code.compare("uno", *wide))):
+        call(code, exceptions.comparison, [a, b, *counts], signals)
+    return wide
 
 
 def _comparison(predicate: str) -> Rule:
-    return lambda code, node, inputs: code.compare(predicate, *_computable(code, node, inputs))
+    return lambda code, node, inputs: code.compare(predicate, *compared(code, node, inputs))
 
 
 def _arithmetic(compute: Callable[..., Term]) -> Rule:
-    """`compute` takes the function, the node and each input. It need not get a NaN's bits right."""
+    """`compute` takes the function and each input. It need not get a NaN's bits right."""
 
     def rule(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
-        wide = _computable(code, node, inputs)
-        exact = compute(code, node, *wide)
-        result = _narrow(code, exact, node.bits)
-        # The "number" forms hide a NaN operand, even a signalling one that must come through.
-        rare = code.compare("uno", *wide) if node.op in _PREFER_NUMBERS else _is_nan(code, exact)
-        return code.unless(code.any(rare), result, lambda: _apply_nan_rules(code, result, inputs))
+        result = narrow(code, compute(code, *_computable(code, node, inputs)), node.bits)
+        rare = may_raise(code, result, node.op in _CAN_UNDERFLOW)
+        return code.unless(rare, result, lambda: call(code, exceptions.arithmetic, [result, *inputs], node.op))
 
     return rule
 
 
-def comparable(code: Function, a: Term) -> Term:
-    """As a float that the host compares."""
-    _require_ieee(code)
-    return _widen(code, a, max(a.type.bits, 32))
+def _with_nan_rules(code: Function, nans: Term, result: Term, inputs: Sequence[Term]) -> Term:
+    return code.unless(code.any(nans), result, lambda: call(code, exceptions.nan_rules, [result, *inputs]))
 
 
-def _extreme(code: Function, node: Node, a: Term, b: Term) -> Term:
+def _extreme(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+    a, b = _computable(code, node, inputs)
     # Chosen both ways round, the two differ only for zeros of both signs and for NaNs.
     further = "ogt" if node.op in (Primitive.FMAX, Primitive.FMAXNM) else "olt"
-    integers = a.type.of(a.type.bits)
+    integers, nans = a.type.of(a.type.bits), code.compare("uno", a, b)
     ways = [code.cast(code.select(code.compare(further, x, y), x, y), integers) for x, y in ((a, b), (b, a))]
     result = code.cast(code.binary("and" if further == "ogt" else "or", *ways), a.type)
     if node.op in _PREFER_NUMBERS:
-        return code.select(_is_nan(code, a), b, code.select(_is_nan(code, b), a, result))
-    return code.select(code.compare("uno", a, b), code.cast(number(-1, integers), a.type), result)
+        result = code.select(is_nan(code, a), b, code.select(is_nan(code, b), a, result))
+    else:
+        result = code.select(nans, code.cast(number(-1, integers), a.type), result)
+    return _with_nan_rules(code, nans, narrow(code, result, node.bits), inputs)
 
 
-def _is_nan(code: Function, a: Term) -> Term:
-    return code.compare("uno", a, a)
+def _round(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+    (a,), (rounding, raises_inexact) = _computable(code, node, inputs), node.detail
+    whole = code.intrinsic(_ROUNDERS[rounding], a)
+    if raises_inexact:
+        with code.rarely(is_still_exact(code)):
+            raise_flags(code, {INEXACT: code.compare("one", whole, a)})
+    return _with_nan_rules(code, is_nan(code, whole), narrow(code, whole, node.bits), inputs)
 
 
-def _constant(code: Function, value: float, type: Type) -> Term:
-    return code.cast(number(float_bits(value, type.bits), type.of(type.bits)), type)
-
-
-def _scale(code: Function, a: Term, exponent: int) -> Term:
-    return code.binary("fmul", a, _constant(code, 2.0**exponent, a.type)) if exponent else a
-
-
-def _widen(code: Function, a: Term, bits: int) -> Term:
-    single = code.convert("fpext", a, a.type.of(max(a.type.bits, 32), floating=True))
-    return code.convert("fpext", single, a.type.of(bits, floating=True))
-
-
-def _narrow(code: Function, a: Term, bits: int) -> Term:
-    if (a.type.bits, bits) == (64, 16):
-        a = _narrow_to_odd(code, a)
-    return code.convert("fptrunc", a, a.type.of(bits, floating=True))
-
-
-def _narrow_to_odd(code: Function, a: Term) -> Term:
-    """Double to single, toward zero, with the last bit set if anything was lost."""
-    nearest = code.convert("fptrunc", a, a.type.of(32, floating=True))
-    back = _widen(code, nearest, 64)
-    too_far = code.compare("ogt", code.intrinsic("fabs", back), code.intrinsic("fabs", a))
-    truncated = code.binary("sub", code.cast(nearest, a.type.of(32)), code.resize(too_far, 32))
-    return code.cast(code.binary("or", truncated, code.resize(code.compare("one", back, a), 32)), nearest.type)
+def _narrowed(code: Function, a: Term, precision: Format, to_odd: bool = False) -> Term:
+    result = narrow_to_odd(code, a) if to_odd else narrow(code, a, precision.bits)
+    rare = may_raise(code, result, can_underflow=True)
+    return code.unless(rare, result, lambda: call(code, exceptions.narrowing, [result, a], precision.flush_bit, to_odd))
 
 
 def _convert(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
     _require_ieee(code)
-    (a,), bits, rounding = inputs, node.bits, node.detail
-    widens = bits > a.type.bits
-    result = (
-        _widen(code, a, bits) if widens else _narrow_to_odd(code, a) if rounding == "odd" else _narrow(code, a, bits)
+    (a,) = inputs
+    if node.bits < a.type.bits:
+        return _narrowed(code, a, CONVERTED_FORMATS[node.bits], to_odd=node.detail == "odd")
+    result = widen(code, a, node.bits)
+    return code.unless(
+        code.any(is_nan(code, result)), result, lambda: call(code, exceptions.converted_nans, [result, a])
     )
-    nan = _is_nan(code, result if widens else a)
-
-    def quieted() -> Term:
-        source, to = FORMATS[a.type.bits], FORMATS[bits]
-        held = code.resize(code.cast(a, a.type.of(a.type.bits)), 64)
-        sign = code.binary("shl", code.binary("lshr", held, a.type.bits - 1), bits - 1)
-        payload = code.binary("lshr", code.binary("shl", held, 64 - source.fraction), 64 - to.fraction)
-        whole = code.binary("or", code.binary("or", sign, payload), to.default_nan)
-        return code.select(nan, code.cast(code.resize(whole, bits), result.type), result)
-
-    return code.unless(code.any(nan), result, quieted)
 
 
 def _to_integer(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
     (a,), (rounding, signed, fraction) = _computable(code, node, inputs), node.detail
-    scaled = _scale(code, a, fraction)
+    scaled = scale(code, a, fraction)
     whole = scaled if rounding == "zero" else code.intrinsic(_ROUNDERS[rounding], scaled)
+    outside = size_is(code, whole, "uge", 2.0 ** (node.bits - signed))
+    if not signed:
+        outside = code.any_of(outside, code.compare("ole", whole, constant(code, -1.0, a.type)))
+    with code.rarely(code.any_of(code.any(outside), is_still_exact(code))):
+        call(code, exceptions.to_integer, [scaled, whole], signed, node.bits)
     return code.intrinsic("fptosi.sat" if signed else "fptoui.sat", whole, type=a.type.of(node.bits))
 
 
@@ -146,57 +147,32 @@ def _from_integer(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
     if (a.type.bits, bits) == (64, 16):
         a = _fit_double(code, a, signed)
     exact = a.type.of(bits if bits > 16 else min(2 * a.type.bits, 64), floating=True)
-    return _narrow(code, _scale(code, code.convert("sitofp" if signed else "uitofp", a, exact), -fraction), bits)
-
-
-def _apply_nan_rules(code: Function, result: Term, inputs: Sequence[Term]) -> Term:
-    name = f"nan.{result.type.mangled}"
-    code.module.require(name, partial(_nan_rules, code.module, name, result.type))
-    return code.call(name, result.type, result, *inputs, *[inputs[-1]] * (3 - len(inputs)))
-
-
-def _nan_rules(module: Module, name: str, type: Type) -> str:
-    """A function of the host's result and three operands, of which fma's addend is the first."""
-    parameters = [Term(f"%{letter}", type) for letter in "rabc"]
-    code = Function(module, f"internal {type} @{name}({', '.join(map(str, parameters))}) cold noinline nounwind")
-    precision = FORMATS[type.bits]
-    result, *operands = (code.cast(parameter, type.of(type.bits)) for parameter in parameters)
-    sizes = [code.binary("and", operand, precision.magnitude) for operand in operands]
-    default = number(precision.default_nan, result.type)
-
-    chosen = default
-    for operand, size in reversed(list(zip(operands, sizes, strict=True))):
-        chosen = code.select(code.compare("ugt", size, precision.infinity), operand, chosen)
-    # Infinity times zero is invalid even beside a quiet NaN.
-    has_zero = code.compare("eq", code.intrinsic("umin", sizes[1], sizes[2]), 0)
-    has_infinity = code.compare("eq", code.intrinsic("umax", sizes[1], sizes[2]), precision.infinity)
-    chosen = code.select(code.binary("and", has_zero, has_infinity), default, chosen)
-    is_nan = code.compare("ugt", code.binary("and", result, precision.magnitude), precision.infinity)
-    chosen = code.select(is_nan, chosen, result)
-    for operand, size in reversed(list(zip(operands, sizes, strict=True))):
-        signals = code.compare("ult", code.binary("sub", size, precision.infinity + 1), precision.quiet - 1)
-        chosen = code.select(signals, code.binary("or", operand, precision.quiet), chosen)
-    code.emit(f"ret {code.cast(chosen, type)}")
-    return str(code)
+    result = scale(code, code.convert("sitofp" if signed else "uitofp", a, exact), -fraction)
+    if bits == 16:
+        return _narrowed(code, result, FORMATS[bits])
+    if a.type.bits > FORMATS[bits].fraction:
+        with code.rarely(is_still_exact(code)):
+            call(code, exceptions.from_integer, [a], signed, bits)
+    return result
 
 
 RULES: dict[Primitive, Rule] = {
-    Primitive.FNEG: lambda code, node, inputs: code.define(inputs[0].type, f"fneg {inputs[0]}"),
+    Primitive.FNEG: lambda code, node, inputs: negated(code, *inputs),
     Primitive.FABS: lambda code, node, inputs: code.intrinsic("fabs", *inputs),
-    Primitive.FADD: _arithmetic(lambda code, node, a, b: code.binary("fadd", a, b)),
-    Primitive.FSUB: _arithmetic(lambda code, node, a, b: code.binary("fsub", a, b)),
-    Primitive.FMUL: _arithmetic(lambda code, node, a, b: code.binary("fmul", a, b)),
-    Primitive.FDIV: _arithmetic(lambda code, node, a, b: code.binary("fdiv", a, b)),
-    Primitive.FSQRT: _arithmetic(lambda code, node, a: code.intrinsic("sqrt", a)),
-    Primitive.FMA: _arithmetic(lambda code, node, addend, a, b: code.intrinsic("fma", a, b, addend)),
-    Primitive.FMAX: _arithmetic(_extreme),
-    Primitive.FMIN: _arithmetic(_extreme),
-    Primitive.FMAXNM: _arithmetic(_extreme),
-    Primitive.FMINNM: _arithmetic(_extreme),
+    Primitive.FADD: _arithmetic(lambda code, a, b: code.binary("fadd", a, b)),
+    Primitive.FSUB: _arithmetic(lambda code, a, b: code.binary("fsub", a, b)),
+    Primitive.FMUL: _arithmetic(lambda code, a, b: code.binary("fmul", a, b)),
+    Primitive.FDIV: _arithmetic(lambda code, a, b: code.binary("fdiv", a, b)),
+    Primitive.FSQRT: _arithmetic(lambda code, a: code.intrinsic("sqrt", a)),
+    Primitive.FMA: _arithmetic(lambda code, addend, a, b: code.intrinsic("fma", a, b, addend)),
+    Primitive.FMAX: _extreme,
+    Primitive.FMIN: _extreme,
+    Primitive.FMAXNM: _extreme,
+    Primitive.FMINNM: _extreme,
     Primitive.FEQ: _comparison("oeq"),
     Primitive.FLT: _comparison("olt"),
     Primitive.FLE: _comparison("ole"),
-    Primitive.FROUND: _arithmetic(lambda code, node, a: code.intrinsic(_ROUNDERS[node.detail], a)),
+    Primitive.FROUND: _round,
     Primitive.FCONVERT: _convert,
     Primitive.FTOINT: _to_integer,
     Primitive.FFROMINT: _from_integer,

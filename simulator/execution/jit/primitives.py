@@ -8,6 +8,7 @@ from isa.values import Node
 from simulator.execution.jit import flags, floating
 from simulator.execution.jit.division import Divisions, is_guarded
 from simulator.execution.jit.flags import Flags, Unless
+from simulator.execution.jit.fpsr import read_fpsr
 from simulator.execution.jit.modes import Mode
 from simulator.execution.jit.protocol import FLAG_SETTERS, KINDS
 from simulator.execution.jit.state import State, carrier
@@ -18,14 +19,22 @@ from simulator.native.ir import I1, I8, I64, Term, Type, Untranslatable, number,
 class Lowering:
     """A node's term has the node's size, but stays in whichever type it was made, to stay in its register file."""
 
-    def __init__(self, state: State, divisions: Divisions, pc: int, loads_floats: bool, mode: Mode) -> None:
+    def __init__(
+        self,
+        state: State,
+        divisions: Divisions,
+        pc: int,
+        loads_floats: bool,
+        mode: Mode,
+        bail_if: Callable[[Term], None],
+    ) -> None:
         self.code = state.code
         self.state = state
         self.divisions = divisions
         self.pc = pc
         self.loads_floats = loads_floats
         self.mode = mode
-        self.doubts: list[Term] = []  # If any holds, the host's result may not be the guest's.
+        self.bail_if = bail_if
         self.pointer = ""  # The host pointer of the instruction's access, once that has been checked.
         self._terms: dict[Node, Term] = {}
 
@@ -43,7 +52,7 @@ class Lowering:
         if node.op in (Primitive.ADDFLAGS, Primitive.SUBFLAGS):
             return Flags(KINDS[node.op, node.inputs[0].bits], tuple(self._inputs(node)))
         if node.op == Primitive.FCMPFLAGS:
-            a, b = (floating.comparable(self.code, term) for term in self._float_inputs(node))
+            a, b = floating.compared(self.code, node, self._float_inputs(node))
             return Flags(KINDS[node.op, a.type.bits], (a, b))
         if node.op == Primitive.SELECT and node.inputs[1].op in FLAG_SETTERS and node.inputs[2].op == Primitive.CONST:
             condition, compared, otherwise = node.inputs
@@ -66,6 +75,8 @@ class Lowering:
     def _read(self, node: Node) -> Term:
         if node.detail == registers.NZCV:
             return self._packed_flags(node)
+        if node.detail == registers.FPSR:
+            return read_fpsr(self.code)
         return self.state.read(node.detail, node.bits, node.lanes)
 
     def _packed_flags(self, node: Node) -> Term:
@@ -114,7 +125,9 @@ class Lowering:
             return
         if self.mode == Mode.INTERPRETED:
             raise Untranslatable
-        self.doubts += [self._is_nan_or_tiny(term) for term in terms if term.type.floating]
+        # Leaving comes before the operation, which would raise the exceptions of an operand that was not flushed.
+        if doubts := [self._is_nan_or_tiny(term) for term in terms if term.type.floating]:
+            self.bail_if(self.code.any_of(*doubts))
 
     def _is_nan_or_tiny(self, term: Term) -> Term:
         """The smallest normal number counts as tiny, since Arm flushes before it rounds."""

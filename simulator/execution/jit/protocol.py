@@ -21,6 +21,9 @@ FLAG_SETTERS = (Primitive.SUBFLAGS, Primitive.ADDFLAGS, Primitive.FCMPFLAGS)
 MEANINGS = dict(enumerate(product(FLAG_SETTERS, (64, 32)), start=1))
 KINDS = {meaning: kind for kind, meaning in MEANINGS.items()}
 
+# What ORDINARY_MASK holds once FPSR is inexact, and zero until then: the top three bits of any exponent.
+TOP_OF_EXPONENT = 0x7 << 60
+
 
 def symbol(address: int) -> str:
     return f"region_{address:x}"
@@ -37,7 +40,7 @@ def settle_flags(slots: memoryview) -> None:
         ones, subtracts = (1 << bits) - 1, op == Primitive.SUBFLAGS
         a, b = slots[NZCV] & ones, slots[FLAGS_SECOND] & ones
         if op == Primitive.FCMPFLAGS:
-            slots[NZCV] = FORMATS[bits].fcmpflags(0, a, b)
+            slots[NZCV] = FORMATS[bits].relation(a, b)
         else:
             slots[NZCV] = nzcv(a, b ^ subtracts * ones, subtracts, bits)
         slots[FLAGS_KIND] = PACKED

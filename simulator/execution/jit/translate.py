@@ -16,6 +16,7 @@ from isa.values import Node
 from simulator.execution import arena
 from simulator.execution.arena import Layout
 from simulator.execution.jit.division import Divisions
+from simulator.execution.jit.fpsr import write_fpsr
 from simulator.execution.jit.guards import Guards
 from simulator.execution.jit.modes import Mode
 from simulator.execution.jit.primitives import Lowering
@@ -134,8 +135,7 @@ class _Translator:
                 if node.detail not in written and node.size >= widest.get(node.detail, node).size:
                     widest[node.detail] = node
             written.update(write.register for write in does.writes)
-        widest.pop(registers.NZCV, None)
-        self.carried = list(widest.values())
+        self.carried = [node for node in widest.values() if node.detail not in (registers.NZCV, registers.FPSR)]
         self.carried_types = [_read_carried(self.path.state, node).type for node in self.carried]
 
     def _carried(self, path: _Path) -> list[Term]:
@@ -162,7 +162,7 @@ class _Translator:
         divisions = Divisions(self.code)
         for index, (word, fleeting) in enumerate(zip(block.words, _fleeting(block), strict=True)):
             does, pc = effects_of(word), block.address + 4 * index
-            lowering = Lowering(path.state, divisions, pc, loads_floats="fp" in does.traits, mode=self.options.mode)
+            lowering = Lowering(path.state, divisions, pc, "fp" in does.traits, self.options.mode, self._bail_if)
             try:
                 condition, target = self._instruction(does, lowering, guards, fleeting)
             except Untranslatable:
@@ -185,19 +185,21 @@ class _Translator:
         values = [(lowering.flags if w.register == registers.NZCV else lowering.term)(w.value) for w in does.writes]
         outcome = (does.branch.condition, does.branch.target) if does.branch else (None, None)
         condition, target = (lowering.integers(node) if node else None for node in outcome)
-        for doubt in lowering.doubts:
-            self._bail_if(doubt)
+        if does.discarded:
+            lowering.term(does.discarded)
         if does.access and self.options.traced:
             path.entries += 1
             code.store(lowering.integers(does.access.address), code.pointer("%base", path.trace), 8 * path.entries)
         if does.store:
             self._store(lowering, *does.store)
         for write, value in zip(does.writes, values, strict=True):
-            if isinstance(value, Term):
+            if not isinstance(value, Term):
+                path.state.write_flags(value)
+            elif write.register == registers.FPSR:
+                write_fpsr(code, value)
+            else:
                 guards.note(lowering, write.value)
                 path.state.write(write.register, value, write.register in fleeting)
-            else:
-                path.state.write_flags(value)
         path.done += 1
         return condition, target
 
