@@ -13,6 +13,7 @@ from fuzz.text import EDGES
 from fuzz.words import code_seeds, mutate_code, random_word, whole_words
 from isa import registers
 from simulator.execution.jit.regions import LARGEST_REGION
+from simulator.execution.softfloat import INEXACT
 from simulator.faults import Fault
 from simulator.process.process import Process
 from simulator.timing.cores import Core, core_names, load_core
@@ -69,6 +70,7 @@ def _compare(image: Image, core: Core | None, state: dict[int, int], hot: int, l
 
 def _general_value(random: Random) -> int:
     pointer = _DATA + random.choice((PAGE, PAGE - 8, _DATA_SIZE - 16, random.randrange(_DATA_SIZE)))
+    pointer |= random.choice((0, 0, 0, random.getrandbits(8))) << 56  # A tag, which accesses ignore.
     edge = random.choice(EDGES) * random.choice((1, -1))
     code = BASE_ADDRESS + 4 * random.randrange(8)
     return random.choice((pointer, pointer, pointer, edge, edge, random.randrange(300), random.getrandbits(64), code))
@@ -92,6 +94,7 @@ def check_loop(data: bytes) -> None:
     state = {number: _general_value(random) for number in range(registers.STACK)}
     state |= {number: _vector_value(random) for number in range(registers.V0, registers.NZCV)}
     state |= {registers.NZCV: random.randrange(16), registers.FPCR: random.choice(FPCR_MODES)}
+    state[registers.FPSR] = random.choice((0, INEXACT))
     core = load_core(random.choice(core_names())) if random.random() < 0.3 else None
     with confined():
         _compare(Image(segments, code, BASE_ADDRESS), core, state, hot=25, limit=random.randrange(100, 400))

@@ -83,7 +83,12 @@ def test_gnu_ld_links_our_object_with_c(program, compiler, assembly, tmp_path):
 
 @pytest.mark.parametrize(
     ("program", "linking", "core", "status"),
-    [("library", "-static", "cortex-a53", 7), ("library", "-static-pie", "none", 7), ("calls", "-static", "none", 134)],
+    [
+        ("library", "-static", "cortex-a53", 7),
+        ("library", "-static-pie", "none", 7),
+        ("calls", "-static", "none", 134),
+        ("fenv", "-static", "none", 0),
+    ],
 )
 def test_the_c_library_works_as_on_linux(program, linking, core, status, tmp_path):
     binary = link("gcc", tmp_path / "binary", "-O2", linking, FOLDER / "glibc" / f"{program}.c", "-lm")

@@ -8,6 +8,7 @@ from isa.operands.base import Fields, Unfit, reserved_if
 from isa.operands.general import General, bank, read_general
 from isa.operands.memory import Based
 from isa.recorder import Recorder
+from isa.semantics.memory import UNTAGGED
 from isa.shapes import Shape
 from isa.values import Value, constant
 
@@ -22,12 +23,16 @@ class Natural(Based):
         cpu.require_alignment(base, self.unit(cpu.shape) * self.count)
         return base
 
+    def reservation(self, cpu: Recorder) -> Value:
+        """What the monitor holds while it is open on this address."""
+        return (self.address(cpu) & UNTAGGED) + 1
+
 
 class Reserving(Natural):
     """A load from here opens the exclusive monitor."""
 
     def read(self, cpu: Recorder) -> Value | list[Value]:
-        cpu.write(registers.MONITOR, self.address(cpu) + 1)
+        cpu.write(registers.MONITOR, self.reservation(cpu))
         return super().read(cpu)
 
 
@@ -35,7 +40,7 @@ class Conditional(Natural):
     """Reads as whether the monitor is open on this address. A store happens only if so, and closes it either way."""
 
     def read(self, cpu: Recorder) -> Value:
-        return cpu.read(registers.MONITOR, 64) == self.address(cpu) + 1
+        return cpu.read(registers.MONITOR, 64) == self.reservation(cpu)
 
     def write(self, cpu: Recorder, value: Any) -> None:
         cpu.store(self.address(cpu), self.packed(cpu, value), self.read(cpu))

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from isa.values import Value, concatenate, constant, where
 
+UNTAGGED = (1 << 56) - 1  # The bits of an address that count. Linux has the processor ignore the top byte.
+
 
 def zero() -> Value:
     return constant(0, 64)

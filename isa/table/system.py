@@ -16,7 +16,9 @@ FPCR_BITS = 0x07C8_0000  # AHP, DN, FZ, RMode and FZ16. Exceptions cannot be mad
 FPSR_BITS = 0x0800_009F  # QC and the six exception flags.
 
 ROWS: list[Entry] = [
-    Row("svc", NONE, (Imm16, SystemCall), 4, "11010100 000 imm16 000 01", "system", copy),
+    # The return from a system call, as from any exception, clears the exclusive monitor.
+    Row("svc", NONE, (Imm16, SystemCall, SetMonitor), 4, "11010100 000 imm16 000 01", "system", lambda number: (number, zero())),
+
     Row("brk", NONE, (Imm16, Breakpoint), 4, "11010100 001 imm16 000 00", "system", copy),
     Row("udf", NONE, (Imm16, Undefined),  4, "00000000 00000000 imm16",   "system", copy),
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 
 from common.image import PAGE
 from isa import registers
+from isa.semantics.memory import UNTAGGED
 from simulator.execution.arena import slot
 from simulator.execution.memory import Memory
 from simulator.execution.processor import Processor
@@ -28,11 +29,11 @@ class _Probe:
 
     def load(self, address: int, size: int) -> int:
         value = self._memory.load(address, size)
-        self.accesses.append(Access(address, size, stores=False))
+        self.accesses.append(Access(address & UNTAGGED, size, stores=False))
         return value
 
     def store(self, address: int, size: int, value: int) -> None:
-        self.accesses.append(Access(address, size, stores=True))
+        self.accesses.append(Access(address & UNTAGGED, size, stores=True))
 
 
 class WriteLog:
@@ -50,7 +51,7 @@ class WriteLog:
 
     def _write(self, address: int, data: bytes) -> None:
         self._write_through(address, data)
-        self._writes.append((address, data))
+        self._writes.append((address & UNTAGGED, data))
 
     def _store(self, address: int, size: int, value: int) -> None:
         self._write(address, value.to_bytes(size, "little"))

@@ -3,6 +3,7 @@
 For each page, one table holds the limit of a read that starts there, and another that of a write. The limit is 0 if the
 page forbids the access, and otherwise the end of the page, or of the next one if that allows it too.
 So one comparison checks an access, even one that crosses into the next page, in Python and in compiled code alike.
+An address with a tag in its top byte fails that comparison, and loses the tag on the slow path.
 """
 
 import re
@@ -12,6 +13,7 @@ from itertools import groupby
 
 from common.errors import Error, plural
 from common.image import PAGE, round_up
+from isa.semantics.memory import UNTAGGED
 from simulator.execution.arena import Arena, layout_for
 from simulator.faults import BAD_ADDRESS, Fault
 
@@ -45,6 +47,7 @@ class Memory:
         self.bytes = self.arena.guest
         self.code: dict[int, int] = {}  # Every word that has been fetched, by address.
         self.code_changed = False
+        self.tagged = False  # Whether a load or store has gone through an address with a tag.
         self._code_pages: set[int] = set()
         self._rights = bytearray(self.arena.layout.pages + 1)
         self._page_mask = self.arena.layout.pages - 1
@@ -92,6 +95,7 @@ class Memory:
 
     def accessible(self, address: int, size: int, right: int) -> int:
         """How many bytes of a range come before the first page that lacks this right."""
+        address &= UNTAGGED
         end = address
         while end < address + size and self.rights(end) & right:
             end = end + PAGE & -PAGE
@@ -119,24 +123,32 @@ class Memory:
 
     def load(self, address: int, size: int) -> int:
         if address + size > self._read_ends[address >> 12 & self._page_mask]:
-            self.check(address, size, READ)
+            address = self._checked(address, size, READ)
         return int.from_bytes(self.bytes[address : address + size], "little")
 
     def store(self, address: int, size: int, value: int) -> None:
         if address + size > self._write_ends[address >> 12 & self._page_mask]:
-            self.check(address, size, WRITE)
+            address = self._checked(address, size, WRITE)
         self.bytes[address : address + size] = value.to_bytes(size, "little")
 
+    def _checked(self, address: int, size: int, right: int) -> int:
+        self.check(address, size, right)
+        self.tagged |= address > UNTAGGED
+        return address & UNTAGGED
+
     def read(self, address: int, size: int) -> bytes:
+        address &= UNTAGGED
         self.check(address, size, READ)
         return bytes(self.bytes[address : address + size])
 
     def write(self, address: int, data: bytes) -> None:
+        address &= UNTAGGED
         self.check(address, len(data), WRITE)
         self.bytes[address : address + len(data)] = data
 
     def check(self, address: int, size: int, right: int) -> None:
         """Raises Fault unless the whole range has this right."""
+        address &= UNTAGGED
         for page in range(address // PAGE, round_up(address + size) // PAGE if size else 0):
             rights = self.rights(page * PAGE)
             if not rights & right:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from common.image import PAGE
 from isa import registers
 from isa.recorder import Trap
+from isa.semantics.memory import UNTAGGED
 from simulator.execution.arena import FPCR, slot
 from simulator.execution.blocks import Block, discover
-from simulator.execution.jit.modes import Mode, mode_of
+from simulator.execution.jit.modes import Floating, Mode, mode_of
 from simulator.execution.memory import Memory
 from simulator.execution.program_cache import ProgramCache
 from simulator.faults import INTERRUPTED, OUT_OF_INSTRUCTIONS, Fault
@@ -133,7 +134,8 @@ class Processor:
         cache = self._cache = ProgramCache((self.pc, start, memory.span, features, policy, traced))
         cache.check(memory, self.stops)
         for library in cache.libraries:
-            self._jit(Mode(library.mode)).install(library)
+            floating, tagged = library.mode
+            self._jit(Mode(Floating(floating), tagged)).install(library)
         return cache
 
     def drain(self) -> None:
@@ -154,7 +156,7 @@ class Processor:
             self._forget_code()
         if len(self._trace) >= _DRAIN_AT:
             self.drain()
-        jit = self._jits and self._jits.get(mode_of(self.slots[FPCR]))
+        jit = self._jits and self._jits.get(mode_of(self.slots[FPCR], self.memory.tagged))
         if jit and jit.can_run(self.pc, last - self.instructions):
             self._run_compiled(jit, last)
             return
@@ -214,7 +216,7 @@ class Processor:
         self.last_pc = self.pc - 4
         if block.last.branches and self.pc == block.end:
             target, outcomes = outcomes[-1], outcomes[:-1]
-            self.pc = self.pc if target is None else target
+            self.pc = self.pc if target is None else target & UNTAGGED
             if block.last.leaves:
                 self._landings.add(self.pc)
         if self.timing:
@@ -231,7 +233,7 @@ class Processor:
 
     def _run_compiled(self, jit: "Jit", last: int) -> None:
         stop = jit.run(self.pc, last - self.instructions)
-        self.pc, self.last_pc = stop.pc, stop.last_pc
+        self.pc, self.last_pc = stop.pc & UNTAGGED, stop.last_pc
         self.instructions += stop.instructions
         if self.timing and len(stop.trace) >= _WORTH_A_DRAIN:
             self.drain()
@@ -245,7 +247,7 @@ class Processor:
     def _compile(self) -> None:
         if not self._warm:
             return
-        jit = self._jit(mode_of(self.slots[FPCR]))
+        jit = self._jit(mode_of(self.slots[FPCR], self.memory.tagged))
         for library in jit.compile(self._warm, self._landings):
             jit.install(library)
             if self._cache and self._keeps_code:

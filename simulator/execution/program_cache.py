@@ -19,7 +19,7 @@ class Library(NamedTuple):
     """Regions that were compiled together."""
 
     host: str
-    mode: int
+    mode: tuple[int, bool]
     code: bytes
     entries: tuple[int, ...]
     blocks: tuple[tuple[int, tuple[int, ...]], ...]  # Each one's address and words.

@@ -54,6 +54,7 @@ class SystemRegisters:
         return constants[name]
 
     def _identify(self, name: str) -> int:
+        self.cpu[registers.MONITOR] = 0  # Linux emulates the read, and so returns from an exception.
         if name == "midr_el1":
             return self.cpu.core.midr if self.cpu.core else UNNAMED_PRODUCT
         return _FIXED_FIELDS.get(name, 0) + id_bits(name, self._features)

@@ -12,6 +12,7 @@ from unicorn.unicorn_py3.unicorn import uclib
 from common.image import PAGE
 from isa import codec, registers
 from isa.effects import effects
+from isa.semantics.memory import UNTAGGED
 from simulator.execution.arena import slot
 from simulator.execution.memory import EXECUTE, READ, WRITE, Memory
 from simulator.execution.processor import Processor
@@ -135,7 +136,7 @@ class Unicorn:
     def _correct(self, word):
         """Unicorn 2.1 and QEMU 7.2 sign-extend the result of `fcvtzs Hd, Hn, #fbits` to 32 bits.
 
-        In the manual, a write to Hd clears the rest of the register, as it does in their other conversions.
+        In the manual, a write to Hd clears the rest of the register. QEMU 10.2 does so too.
         """
         if word & 0xFFF0_FC00 == 0x5F10_FC00:
             self.slots[slot(registers.V0 + word % 32)] &= 0xFFFF
@@ -146,7 +147,7 @@ class Unicorn:
         except unicorn.UcError as error:
             if error.errno not in _FETCH_ERRORS:  # Those come after a branch has done its work.
                 return "a trap" if error.errno == unicorn.UC_ERR_EXCEPTION else str(error)
-        return f"pc {self.cpu.reg_read(arm.UC_ARM64_REG_PC):#x}"
+        return f"pc {self.cpu.reg_read(arm.UC_ARM64_REG_PC) & UNTAGGED:#x}"  # As Linux sets the processor up.
 
 
 def describe(word, pc, before, ours, theirs):

@@ -121,3 +121,24 @@ def test_a_range_in_huge_pages_is_cleared_and_checked_page_by_page():
         memory.load(hole, 1)
     memory.map(hole, PAGE, READ)
     assert memory.read(hole - 1, PAGE + 2) == b"\1" + bytes(PAGE) + b"\1"
+
+
+@pytest.mark.parametrize("core", [None, "cortex-a53", "neoverse-n1"])
+def test_a_loop_on_tagged_pointers_stays_compiled_and_takes_the_same_cycles(core):
+    def run(tags):
+        body = (
+            f"and x3, x2, #{tags}; add x3, x1, x3, lsl #56; ldp x4, x5, [x3, #-16]; add x4, x4, x2; stur x4, [x3, #-16]"
+        )
+        source = f"mov x1, sp; ldr x2, =100000; loop: {body}; subs x2, x2, #1; b.ne loop; nop"
+        process = Process(optab.assemble(source).image, core and load_core(core))
+        process.start()
+        process.run()
+        assert process.cpu.interpreted < process.cpu.instructions // 10
+        return process.cpu[4], core and process.cpu.timing.accounts()
+
+    assert run(tags=0xFF) == run(tags=1 << 40)
+
+
+def test_a_tagged_pointer_faults_where_its_memory_ends():
+    ending, *_ = agreed("mov x1, sp; movk x1, #0x5a00, lsl #48; loop: sub x1, x1, #16, lsl #12; str x1, [x1]; b loop")
+    assert "stack has overflowed" in ending

@@ -36,6 +36,8 @@ def qemu_status(body, folder):
         "ldaxp x1, x3, [x9]; stlxp w0, x3, x2, [x9]",
         "stxr w0, x2, [x9]",
         "ldxr x1, [x9]; clrex; stxr w0, x2, [x9]",
+        "ldxr x1, [x9]; mov x8, #172; svc #0; stxr w0, x2, [x9]",
+        "orr x3, x9, #1 << 60; ldxr x1, [x3]; stxr w0, x2, [x9]",
         "ldxr x1, [x9]; stxr w0, x2, [x9]; stxr w0, x1, [x9]",
         "add x3, x9, #16; ldxr x1, [x3]; stxr w0, x2, [x9]",
         "mov x0, #5; mov x1, #6; mov x3, #1; casp x0, x1, x2, x3, [x9]",
@@ -45,6 +47,30 @@ def qemu_status(body, folder):
 def test_conditional_stores_succeed_when_they_do_under_qemu(body, tmp_path):
     digest = f"mov x2, #9; {body}; ldp x4, x5, [x9]; add x0, x0, x4, lsl #1; add x0, x0, x5, lsl #4; and x0, x0, #255"
     assert result(digest) == qemu_status(digest, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "ldr x0, [x9, #8]",
+        "stp x9, x9, [x9], #16; ldur x0, [x9, #-8]; eor x0, x0, x9, lsr #56",
+        "and x1, x9, #0xff << 56; eor x9, x9, x1; ldrb w0, [x9, x1]",
+        "ld2 {v0.2d, v1.2d}, [x9]; mov x0, v1.d[1]",
+        "mov x1, #3; ldadd x1, x2, [x9]; ldar x0, [x9]",
+        "dc zva, x9; ldr x0, [x9]",
+        "mov x1, sp; mov sp, x9; ldr x0, [sp, #16]; mov sp, x1",
+        "adr x1, 1f; orr x1, x1, #1 << 62; br x1; 1: adr x0, 1b; lsr x0, x0, #56",
+    ],
+)
+def test_the_top_byte_of_an_address_is_ignored_as_under_qemu(body, tmp_path):
+    body = f"movk x9, #0xa500, lsl #48; {body}; and x0, x0, #255"
+    assert result(body) == qemu_status(body, tmp_path)
+
+
+@pytest.mark.parametrize("top", [0xA501, 0xA580, 0x0080])
+def test_only_the_top_byte_is_ignored(top):
+    with pytest.raises(optab.Error, match=f"read of 8 bytes at {top & 255:#x}0000.*not mapped"):
+        result(f"movk x9, #{top}, lsl #48; ldr x0, [x9]")
 
 
 def test_a_hot_exclusive_loop_counts_every_trip():

@@ -1,4 +1,4 @@
-"""The compiled code of one guest in one floating-point mode, and the way in and out of it."""
+"""The compiled code of one guest in one mode, and the way in and out of it."""
 
 import ctypes
 from collections.abc import Container, Iterable, Iterator
@@ -56,7 +56,7 @@ class Jit:
             code = backend.compile(translate(regions, options))
             blocks = tuple((block.address, block.words) for region in regions for block in region)
             entries = tuple(region[0].address for region in regions)
-            yield Library(self._host.name, int(self._mode), code, entries, blocks)
+            yield Library(self._host.name, (int(self._mode.floating), self._mode.tagged), code, entries, blocks)
 
     def install(self, library: Library) -> None:
         if library.host != self._host.name:

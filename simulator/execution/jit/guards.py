@@ -15,6 +15,7 @@ from isa.effects import Effects
 from isa.operands.base import sign_extend
 from isa.primitives import Primitive
 from isa.recorder import Access
+from isa.semantics.memory import UNTAGGED
 from isa.values import Node
 from simulator.execution.arena import READ_ENDS_AT, Layout
 from simulator.execution.jit.primitives import Lowering
@@ -54,10 +55,11 @@ class Guards:
     """`before` are the guards of this block's predecessors. A check that all of them have made is inherited."""
 
     def __init__(
-        self, code: Function, layout: Layout, bail_if: Callable[[Term], None], before: Sequence["Guards"]
+        self, code: Function, layout: Layout, tagged: bool, bail_if: Callable[[Term], None], before: Sequence["Guards"]
     ) -> None:
         self.code = code
         self.layout = layout
+        self.tagged = tagged
         self.bail_if = bail_if
         self._origins: dict[Term, Origin] = {}
         self._ranges: dict[tuple[Term, bool], _Range] = {}
@@ -90,9 +92,12 @@ class Guards:
                 self.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
         if (access := does.access) and (access.loads or access.stores):
             root, offset = self.origin(lowering, access.address)
+            untagged = code.binary("and", root, UNTAGGED) if self.tagged else root
             if not self._covers(root, offset, offset + access.size, access):
-                self._check_range(root, offset, access.size, access.stores)
-            lowering.pointer = code.pointer(code.pointer("%base", root), sign_extend(self.layout.guest_at + offset, 64))
+                span = self._ranges[root, access.stores] = _Range(code, untagged, offset, offset + access.size)
+                self._check_range(span, access.stores)
+            start = code.pointer("%base", untagged)
+            lowering.pointer = code.pointer(start, sign_extend(self.layout.guest_at + offset, 64))
 
     def _covers(self, root: Term, low: int, high: int, access: Access) -> bool:
         # A write check also covers reads. But a read must not widen it, since the bytes read may be read-only.
@@ -103,9 +108,8 @@ class Guards:
             return False
         return alike.cover(low, high)
 
-    def _check_range(self, root: Term, offset: int, size: int, writes: bool) -> None:
+    def _check_range(self, span: _Range, writes: bool) -> None:
         code, layout = self.code, self.layout
-        span = self._ranges[root, writes] = _Range(code, root, offset, offset + size)
         page = code.binary("lshr", code.binary("and", span.first, layout.span - 1), PAGE.bit_length() - 1)
         entry = code.pointer("%base", code.binary("shl", page, 3))
         # A range that wraps past 2^64 starts in the last page, which is never mapped.

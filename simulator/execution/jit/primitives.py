@@ -9,7 +9,7 @@ from simulator.execution.jit import flags, floating
 from simulator.execution.jit.division import Divisions, is_guarded
 from simulator.execution.jit.flags import Flags, Unless
 from simulator.execution.jit.fpsr import read_fpsr
-from simulator.execution.jit.modes import Mode
+from simulator.execution.jit.modes import Floating
 from simulator.execution.jit.protocol import FLAG_SETTERS, KINDS
 from simulator.execution.jit.state import State, carrier
 from simulator.execution.softfloat import FORMATS
@@ -25,7 +25,7 @@ class Lowering:
         divisions: Divisions,
         pc: int,
         loads_floats: bool,
-        mode: Mode,
+        mode: Floating,
         bail_if: Callable[[Term], None],
     ) -> None:
         self.code = state.code
@@ -121,9 +121,9 @@ class Lowering:
         return inputs
 
     def _heed_fpcr(self, node: Node, *terms: Term) -> None:
-        if node.op in (Primitive.FNEG, Primitive.FABS) or self.mode == Mode.DEFAULT:
+        if node.op in (Primitive.FNEG, Primitive.FABS) or self.mode == Floating.DEFAULT:
             return
-        if self.mode == Mode.INTERPRETED:
+        if self.mode == Floating.INTERPRETED:
             raise Untranslatable
         # Leaving comes before the operation, which would raise the exceptions of an operand that was not flushed.
         if doubts := [self._is_nan_or_tiny(term) for term in terms if term.type.floating]:

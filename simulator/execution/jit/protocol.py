@@ -30,7 +30,7 @@ def symbol(address: int) -> str:
 
 
 def jumps_at(mode: Mode) -> int:
-    return arena.JUMPS_AT + 16 * arena.JUMP_ENTRIES * mode
+    return arena.JUMPS_AT + 16 * arena.JUMP_ENTRIES * (2 * mode.floating + mode.tagged)
 
 
 def settle_flags(slots: memoryview) -> None:

@@ -158,11 +158,13 @@ class _Translator:
     def _block(self, block: BasicBlock, before: Sequence[Guards]) -> None:
         path = self.path
         path.start = block.address
-        guards = path.guards = Guards(self.code, self.options.layout, self._bail_if, before)
+        guards = path.guards = Guards(self.code, self.options.layout, self.options.mode.tagged, self._bail_if, before)
         divisions = Divisions(self.code)
         for index, (word, fleeting) in enumerate(zip(block.words, _fleeting(block), strict=True)):
             does, pc = effects_of(word), block.address + 4 * index
-            lowering = Lowering(path.state, divisions, pc, "fp" in does.traits, self.options.mode, self._bail_if)
+            lowering = Lowering(
+                path.state, divisions, pc, "fp" in does.traits, self.options.mode.floating, self._bail_if
+            )
             try:
                 condition, target = self._instruction(does, lowering, guards, fleeting)
             except Untranslatable:
