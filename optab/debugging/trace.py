@@ -50,7 +50,8 @@ class Tracer:
         does = effects(word)
         written = {write.register: write.value for write in does.writes} if does else {}
         traps = bool(does and does.trap)  # What serves a trap may write any register.
-        before = {register: cpu[register] for register in (_SHOWN if traps else written) if register in _SHOWN}
+        watched = _SHOWN if traps else (*written, registers.FPSR)  # Exceptions are not among the writes.
+        before = {register: cpu[register] for register in watched if register in _SHOWN}
         try:
             cpu.step(self._limit)
         finally:

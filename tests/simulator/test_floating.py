@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+import optab
 from isa import registers
 from isa.semantics.floating import FRACTION_BITS, float_bits
 from simulator.execution.arena import slot
@@ -87,6 +88,12 @@ def test_a_long_integer_becomes_a_half_with_one_rounding(opcode):
         sign * tie % (1 << 64) for dropped in range(40, 54) for tie in near_ties(10, dropped) for sign in (1, -1)
     ]
     check(f"{opcode} h0, x1, #52", ({X1: number} for number in numbers))
+
+
+def test_a_half_precision_conversion_clears_the_rest_of_its_register():
+    """The value is QEMU 10.2's. Unicorn's has to be corrected, so it cannot judge this."""
+    program = optab.assemble("f: fmov h1, #-2.0; fcvtzs h0, h1, #1; ret")
+    assert optab.Machine(program, None).call("f").registers["v0"] == 0xFFFC
 
 
 def test_the_alternative_half_format_uses_the_top_exponent_for_numbers():

@@ -46,10 +46,11 @@ def at_last(address, body):
 
 
 # Ends that wrap, the guest's last page, a mapped address with high bits, and our own tables, just under the guest's 0.
-@pytest.mark.parametrize("address", [0, -1, -8, -4096, -(8 << 20), 2**32 - 4, 2**32 + 0x400000, 2**63 + 0x400000])
+@pytest.mark.parametrize("address", [0, -1, -8, -4096, -(8 << 20), 2**32 - 4, 2**32 + 0x400000, 2**55 + 0x400000])
+@pytest.mark.parametrize("tag", [0, 0x80 << 56])
 @pytest.mark.parametrize("access", ["ldr x3, [x1]; ldr x4, [x1, #16]", "stp q0, q1, [x1]; stur x0, [x1, #-8]"])
-def test_a_wild_access(address, access):
-    assert "bad address" in both_engines(at_last(address, access))
+def test_a_wild_access(address, tag, access):
+    assert "bad address" in both_engines(at_last(address ^ tag, access))
 
 
 @pytest.mark.parametrize(

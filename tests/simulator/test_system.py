@@ -53,7 +53,7 @@ def test_conditional_stores_succeed_when_they_do_under_qemu(body, tmp_path):
     "body",
     [
         "ldr x0, [x9, #8]",
-        "stp x9, x9, [x9], #16; ldur x0, [x9, #-8]; eor x0, x0, x9, lsr #56",
+        "mov x1, #3; stp x1, x1, [x9], #16; ldur x0, [x9, #-8]; eor x0, x0, x9, lsr #56",
         "and x1, x9, #0xff << 56; eor x9, x9, x1; ldrb w0, [x9, x1]",
         "ld2 {v0.2d, v1.2d}, [x9]; mov x0, v1.d[1]",
         "mov x1, #3; ldadd x1, x2, [x9]; ldar x0, [x9]",

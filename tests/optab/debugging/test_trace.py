@@ -51,6 +51,11 @@ def test_a_trace_shows_what_changed():
     )
 
 
+def test_a_trace_shows_an_exception_when_it_is_first_raised():
+    lines = [line for _, line in traced("fcvtzs wzr, d0; fmov d0, #1.5; fcvtzs wzr, d0; fcvtzs wzr, d0")]
+    assert ["fpsr=0x10" in line for line in lines] == [False, False, True, False]
+
+
 def test_the_cycles_show_a_wait_for_an_operand():
     cycles = [cycle for cycle, _ in traced("fadd d0, d0, d0\n" * 3, "--core", "cortex-a53")]
     assert [cycles[1] - cycles[0], cycles[2] - cycles[1]] == [4, 4]
