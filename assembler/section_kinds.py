@@ -28,13 +28,11 @@ _FAMILIES = {
     ".preinit_array": (SHT_PREINIT_ARRAY, DATA),
     ".init_array": (SHT_INIT_ARRAY, DATA),
     ".fini_array": (SHT_FINI_ARRAY, DATA),
-    ".note": (SHT_NOTE, 0),
 }
 _NAMES = {
     **dict.fromkeys((".init", ".fini", ".plt"), (SHT_PROGBITS, CODE)),
     **dict.fromkeys((".data1", ".got"), (SHT_PROGBITS, DATA)),
     ".rodata1": (SHT_PROGBITS, SHF_ALLOC),
-    STACK_NOTE: (SHT_PROGBITS, 0),
 }
 
 
@@ -45,4 +43,6 @@ def section_family(name: str) -> str:
 
 def standard_kind(name: str) -> tuple[int, int]:
     """The type and flags."""
+    if name.startswith(".note") and name != STACK_NOTE:
+        return SHT_NOTE, 0
     return _NAMES.get(name) or _FAMILIES.get(section_family(name), (SHT_PROGBITS, 0))

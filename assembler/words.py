@@ -5,6 +5,8 @@ from array import array
 from collections.abc import Mapping, Sequence
 
 NOP = (0xD503201F).to_bytes(4, "little")  # It fills gaps in code.
+# mov x0, #0; mov x8, #93; svc #0; nop. Of 16 bytes, so that a pool after it stays aligned.
+EXIT_CODE = (0xD2800000, 0xD2800BA8, 0xD4000001, 0xD503201F)
 
 
 def code_of(words: Sequence[int]) -> bytes:

@@ -95,6 +95,12 @@ class Imm:
         return f"#{self.value}" if -4096 < self.value < 4096 else f"#{self.value:#x}"
 
 
+class Bits(Imm):
+    """`#0x2a`: a number that is not written in decimal. Where a float belongs, it gives that float's bits."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Float:
     """`#1.5`."""

@@ -6,7 +6,6 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal
 
 from assembler.dwarf import sleb128, uleb128
 from assembler.gnu.symbols import UndefinedError
@@ -85,17 +84,20 @@ def _float_bytes(sign: str, digits: str, layout: str, column: int) -> bytes:
         return b"\xff" * (size - 1) + (b"\xff" if sign == "-" else b"\x7f")
     try:
         if float(digits) != float("inf") or digits.startswith("inf"):
-            return struct.pack(layout, float(sign + digits) if size == 8 else _rounded_to_odd(sign + digits))
+            return struct.pack(layout, float(sign + digits) if size == 8 else _off_ties(sign + digits))
     except OverflowError:
         pass
     raise SourceError(f"{digits} is too large for a float of {8 * size} bits", column)
 
 
-def _rounded_to_odd(text: str) -> float:
-    """A double that is never a tie of a narrower type unless `text` is, so that narrowing it rounds only once."""
+def _off_ties(text: str) -> float:
+    """The double, moved off any tie of a narrower type that `text` is not on. Narrowing it then rounds only once."""
     nearest = float(text)
-    if not nearest or math.isinf(nearest) or struct.pack("<d", nearest)[0] & 1:
+    # Any tie has so few digits that its low bytes are zero.
+    if not nearest or math.isinf(nearest) or any(struct.pack("<d", nearest)[:3]):
         return nearest
+    from decimal import Decimal  # Slow to import.
+
     side = int(Decimal(text).compare(Decimal.from_float(nearest)))
     return math.nextafter(nearest, side * math.inf) if side else nearest
 

@@ -121,11 +121,4 @@ def set_size(unit: Unit, scanner: Scanner) -> None:
 def weak_reference(unit: Unit, scanner: Scanner) -> None:
     column, alias = scanner.position, symbol_name(scanner)
     scanner.expect(",")
-    target = symbol_name(scanner)
-    if alias in unit.symbols or alias in unit.weak_references:
-        raise SourceError(f"'{alias}' is already defined", column)
-    while target in unit.weak_references:
-        target = unit.weak_references[target]
-    if target == alias:
-        raise SourceError(f"'{alias}' refers to itself", column)
-    unit.weak_references[alias] = target
+    unit.weak_references.add(alias, symbol_name(scanner), column)

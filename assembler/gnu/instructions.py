@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from assembler.gnu.operands import Hole, Operands, parse_operands, takes_label
-from assembler.gnu.registers import Aliases, refuse_scalable, register_hint
+from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable, register_hint
 from assembler.gnu.statements import first_word
 from assembler.gnu.symbols import Relocatable
 from assembler.gnu.unit import Unit
@@ -143,6 +143,8 @@ def _blame_undefined(unit: Unit, references: list[Reference], error: SourceError
             refuse_scalable(name, reference.column)
             if error.column is None:
                 continue
+            if name.lower() in REGISTERS:
+                return SourceError(f"'{name}' is not a symbol, and no such register fits here", reference.column)
             if hint := register_hint(name):
                 return SourceError(f"'{name}' is not a register", reference.column, hint)
             return SourceError(f"undefined symbol '{name}'", reference.column, _spelling_hint(unit, name))

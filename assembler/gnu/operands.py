@@ -11,7 +11,7 @@ from assembler.relocations import MODIFIERS
 from assembler.text.diagnostics import SourceError
 from assembler.text.expressions import GNU, MASK, Expression, parse_expression, signed
 from assembler.text.scanner import Scanner
-from isa.arguments import EXTENDS, SHIFTS, Argument, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
+from isa.arguments import EXTENDS, SHIFTS, Argument, Bits, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.codec import takes_name
 from isa.forms import forms_named
 
@@ -20,6 +20,7 @@ SHIFT_NAMES = "|".join((*SHIFTS, *EXTENDS, "msl"))
 _SHIFT = re.compile(rf",\s*({SHIFT_NAMES})(?![a-z_.$])", re.I)
 _VECTOR = re.compile(r"([^\W\d]\w*)\.([0-9]{0,2}[bhsdq])\b", re.I)
 _FLOAT = re.compile(r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[0-9]+e[-+]?[0-9]+)(?![\w.])", re.I)
+_NOT_DECIMAL = re.compile(r"-?0\w")
 _QUALIFIED = re.compile(r"[zp]\w+(?:\.[bhsdq]|/[mz])\b", re.I)
 _VECTOR_LENGTHS = re.compile(r",\s*mul\s+vl\b", re.I)
 _MODIFIER = re.compile(r":\s*(\w+)\s*:")
@@ -97,9 +98,9 @@ class OperandParser:
             return Float(float(number[0]))
         return self._shifted(self.immediate())
 
-    def _register(self) -> Reg | None:
+    def _register(self, banks: str = "wxbhsdq") -> Reg | None:
         name = self.scanner.peek(GNU.name)
-        if name and (register := self.aliases.register(name[0])) and register.bank != "v":
+        if name and (register := self.aliases.register(name[0])) and register.bank in banks:
             self.scanner.move_to(name.end())
             return register
         return None
@@ -109,7 +110,8 @@ class OperandParser:
         modifier = self.scanner.match(_MODIFIER)
         if modifier and modifier[1].lower() not in MODIFIERS:
             raise SourceError(f"the modifier :{modifier[1]}: is not supported", modifier.start())
-        return Imm(self._integer(modifier[1].lower() if modifier else ""))
+        kind = Bits if self.scanner.peek(_NOT_DECIMAL) else Imm
+        return kind(self._integer(modifier[1].lower() if modifier else ""))
 
     def _integer(self, modifier: str = "") -> int:
         self.scanner.take("#")
@@ -136,12 +138,13 @@ class OperandParser:
             raise SourceError(
                 scanner.expected("a base register").cause, scanner.position, name and register_hint(name[0])
             )
-        offset = self._shifted(self._register() or self.immediate()) if scanner.take(",") else None
+        # Only an integer register can be an offset, so a symbol may be named d1.
+        offset = self._shifted(self._register("wx") or self.immediate()) if scanner.take(",") else None
         if scanner.peek(_VECTOR_LENGTHS):
             raise SourceError("'mul vl' belongs to SVE and SME, which are out of scope", scanner.position)
         scanner.expect("]")
         if offset is None and scanner.take(","):
-            return Mem(base, self._register() or self.immediate(), "post")
+            return Mem(base, self._register("wx") or self.immediate(), "post")
         if offset is not None and scanner.take("!"):
             return Mem(base, offset, "pre")
         return Mem(base, offset)

@@ -16,7 +16,7 @@ from assembler.text.diagnostics import SourceError
 from assembler.text.scanner import Scanner
 from assembler.words import code_of
 from common.errors import EncodingError
-from isa.arguments import Argument, Imm, Mem, Name, Rel
+from isa.arguments import Argument, Bits, Imm, Mem, Name, Rel
 from isa.codec import candidates, encode
 from isa.forms import Form
 from isa.operands.base import Unfit
@@ -90,7 +90,9 @@ def _argument(text: str) -> Argument | None:
             return Mem(REGISTERS[base], Imm(int(offset, 0)))
         if word:
             return REGISTERS.get(word.lower()) or Name(word.lower())
-        return Imm(int(number, 0)) if number else Rel(int(distance)) if distance else None
+        if number:
+            return (Bits if "x" in number else Imm)(int(number, 0))
+        return Rel(int(distance)) if distance else None
     parser = OperandParser(Scanner(text), Aliases())
     try:
         argument = parser.argument(keyword=False)

@@ -29,6 +29,7 @@ PASS_LIMIT = 16
 
 _LABEL = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++|"[^"\\\d][^"\\]*")\s*:')
 _ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*(==?)')
+_PLAIN_DIRECTIVE = re.compile(r"(\.\w++)(?:\s++|$)(?![:=])")  # Half of what a compiler writes.
 _REQ = re.compile(r"\.req\b", re.I)
 _C_DIRECTIVE = re.compile(r"^[ \t]*+#(?:include|define|if|ifdef|ifndef)\b", re.MULTILINE)
 
@@ -100,21 +101,35 @@ class _Reader:
 
     def _read_statement(self, scanner: Scanner) -> None:
         unit = self.unit
-        while label := scanner.match(_LABEL):
-            unit.attempt(partial(unit.symbols.define_label, label[1].strip('"'), unit.here, label.start()))
-        if scanner.at_end or scanner.take("#"):
+        plain = scanner.peek(_PLAIN_DIRECTIVE)
+        directive = plain and DIRECTIVES.get(plain[1])
+        if not directive and not self._read_labels(scanner):
             return
         column = scanner.position
-        if scanner.take("/*"):
-            raise SourceError("the comment has no closing '*/'", column - 1)
         try:
-            self._dispatch(scanner)
+            if plain and directive:
+                scanner.position = plain.end()
+                directive(unit, scanner)
+            else:
+                self._dispatch(scanner)
             scanner.expect_end()
         except SourceError as error:
             if error.column is None:
                 error.column = column
             error.hint = _comment_hint(unit.line.text, column, error) or error.hint
             raise
+
+    def _read_labels(self, scanner: Scanner) -> bool:
+        """Returns whether anything but a comment follows them."""
+        unit = self.unit
+        while label := scanner.match(_LABEL):
+            unit.attempt(partial(unit.symbols.define_label, label[1].strip('"'), unit.here, label.start()))
+        if scanner.at_end or scanner.take("#"):
+            return False
+        column = scanner.position
+        if scanner.take("/*"):
+            raise SourceError("the comment has no closing '*/'", column - 1)
+        return True
 
     def _dispatch(self, scanner: Scanner) -> None:
         unit = self.unit

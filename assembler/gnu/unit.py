@@ -7,6 +7,7 @@ from functools import partial
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
 from assembler.gnu.symbols import Relocatable, Symbols, UndefinedError
+from assembler.gnu.weak_references import WeakReferences
 from assembler.objects import Frame, Object, Reference, Section, Symbol, data_bytes
 from assembler.text.diagnostics import SourceError
 from assembler.text.expressions import Expression, Identifier, parse_expression, signed
@@ -36,7 +37,7 @@ class Unit:
         self.local_commons: list[tuple[SourceLine, Callable[[], None]]] = []  # They follow all else in .bss.
         self.local: set[str] = set()
         self.common_names: set[str] = set()
-        self.weak_references: dict[str, str] = {}  # The target of each alias that .weakref makes.
+        self.weak_references = WeakReferences(self.symbols)
         self.open_frames: dict[Section, Frame] = {}  # Those that have had no .cfi_endproc yet.
         self.frame_tables: set[str] | None = None  # What .cfi_sections has named.
         self.notices: list[str] = []  # From .warning and .print.
@@ -80,7 +81,8 @@ class Unit:
         self._later.append((self.line, work))
 
     def expression(self, scanner: Scanner) -> Expression:
-        return self.symbols.bind(parse_expression(scanner), self.here)
+        parsed = parse_expression(scanner)
+        return parsed if isinstance(parsed, int) else self.symbols.bind(parsed, self.here)
 
     def number(self, scanner: Scanner) -> int:
         """A value that is needed at once."""
@@ -96,6 +98,8 @@ class Unit:
             raise SourceError(error.cause, error.column, "define it before this line") from None
 
     def settle(self, bound: Expression, column: int) -> int:
+        if isinstance(bound, int):
+            return bound
         with suppress(SourceError):  # If the error lasts, the answer raises it.
             return self.symbols.constant(bound, column)
         return self._guess(partial(self.symbols.constant, bound, column))
@@ -216,43 +220,22 @@ class Unit:
         self.section = self.object.section(".bss") if self.local_commons else self.section
         self._do(self.local_commons)
         parts = self._place_subsections()
-        absent = self._settle_weak_references()
+        self.weak_references.bind_defined()
         self.symbols.close()
         self._do(self._later)
         for part in parts:
             part.merge()
-        for section in self.object.sections.values():
+        for section in self.object.sections.values():  # The fast path leaves this.
             section.alignment = max(section.alignment, 4 if section.lines else 1)
-        if absent:
-            self._refer_weakly(absent)
+        self.weak_references.redirect_undefined(self.object)
         self._inherit_attributes()
+        self._finish_frames()
+
+    def _finish_frames(self) -> None:
         for frame in self.open_frames.values():
             self.object.frame_errors.append((frame.start.line, SourceError("this has no .cfi_endproc")))
         if self.frame_tables is not None and ".eh_frame" not in self.frame_tables:
             self.object.frames.clear()
-
-    def _settle_weak_references(self) -> dict[str, str]:
-        """Returns those whose target is not in this source."""
-        absent = {}
-        for alias, target in self.weak_references.items():
-            while target in self.weak_references:
-                target = self.weak_references[target]
-            if target in self.symbols:
-                self.symbols.add_synonym(alias, target)
-            else:
-                absent[alias] = target
-        return absent
-
-    def _refer_weakly(self, targets: dict[str, str]) -> None:
-        """A target is weak if the source reaches it only through its aliases."""
-        result = self.object
-        used = {use.symbol for section in result.sections.values() for use in section.references}
-        needed = used | result.exported | result.commons.keys()
-        result.weak |= {target for alias, target in targets.items() if alias in used and target not in needed}
-        for section in result.sections.values():
-            section.references = [
-                use._replace(symbol=targets[use.symbol]) if use.symbol in targets else use for use in section.references
-            ]
 
     def _inherit_attributes(self) -> None:
         types, sizes = self.object.types, self.object.sizes

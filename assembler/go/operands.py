@@ -155,7 +155,7 @@ def _modified_register(scanner: Scanner) -> Reg | Shifted:
         amount = parse_constant(scanner, _TIGHTEST) if scanner.take("<<") else 0
         modified = Shifted(register, extend[1].lower(), amount or None)
     elif shift := scanner.match(_SHIFT):
-        modified = Shifted(register, _SHIFTS[shift[0]], parse_constant(scanner, _TIGHTEST))
+        modified = Shifted(register, _SHIFTS[shift[0]], parse_constant(scanner))
     else:
         return register
     if register.bank != "x":

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 
+from assembler.gnu.disassembler import disassemble
 from assembler.link.groups import drop_repeated_groups
 from assembler.link.layout import last_code
 from assembler.objects import Object, Section
-from assembler.words import code_of
+from assembler.words import EXIT_CODE, code_of
 from common.image import round_up
 
-# mov x0, #0; mov x8, #93; svc #0; nop. Of 16 bytes, so that the pool stays aligned.
-EXIT_CODE = (0xD2800000, 0xD2800BA8, 0xD4000001, 0xD503201F)
 _LOOK_BACK = 16  # Bytes.
 # The last instructions of a program that plainly does not run on. It is left as GNU as makes it.
-_STOPS = r"(?m)(?:^(?:ret|br?|brk|udf)(?: .*)?|^mov [wx]8, #(?:9[34]|0x5[de])\n(?:(?!\w+ [wx]8).*\n)*svc .*)\Z"
+_STOPS = re.compile(
+    r"(?:^(?:ret|br?|brk|udf)(?: .*)?|^mov [wx]8, #(?:9[34]|0x5[de])\n(?:(?!\w+ [wx]8).*\n)*svc .*)\Z", re.M
+)
 
 
 def add_exit(objects: Sequence[Object]) -> None:
@@ -22,11 +23,9 @@ def add_exit(objects: Sequence[Object]) -> None:
     section = last_code(objects)
     if not section or section.code_end == section.size:
         return
-    from assembler.gnu.disassembler import disassemble  # A link for a run does without it.
-
     unit, end = next(unit for unit in objects if section in unit.sections.values()), round_up(section.code_end, 4)
     labels = [label.value for name, label in unit.symbols.items() if label.section is section and name[:3] != ".L="]
-    stops = re.search(_STOPS, "\n".join(disassemble(bytes(section.data[max(end - _LOOK_BACK, 0) : end]))))
+    stops = _STOPS.search("\n".join(disassemble(bytes(section.data[max(end - _LOOK_BACK, 0) : end]))))
     if max(labels, default=0) <= end and (end in labels or not stops):
         _insert(unit, section, end, code_of(EXIT_CODE))
 

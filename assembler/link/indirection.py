@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from assembler.link.ending import EXIT_CODE
 from assembler.objects import Object, Reference, Section, Symbol
 from assembler.section_kinds import CODE, SHF_ALLOC, SHT_PROGBITS
-from assembler.words import code_of
+from assembler.words import EXIT_CODE, code_of
 from common.image import SourceLine
 
 TABLE_SYMBOL = "_GLOBAL_OFFSET_TABLE_"

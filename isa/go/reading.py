@@ -55,6 +55,7 @@ _INVERSES: dict[str, Callable[[Any, Any], Sequence[GoArgument]]] = {
     "sized":   _sized,
     "same":    _unchanged,
     "at":      _unchanged,
+    "table":   _unchanged,
     "stepped": _unchanged,
     "nudged":  _unchanged,
     "imm12":   _number,

@@ -82,6 +82,7 @@ VIEWS: dict[str, Callable[..., Argument | Literal]] = {
     "first":    lambda p, shape: Reg(shape.bank, p.first.number),
     "second":   lambda p, shape: Reg(shape.bank, p.second.number),
     "lane":     lambda e, _:     VecList(e.number, 1, e.element, e.index),
+    "table":    lambda t, _:     VecList(t.first, t.count, "16b"),
     "distance": lambda a, _:     _pooled_offset(a),
     "bits":     lambda c, shape: integer_literal(c.value, shape.access, shared=True),
     "quad":     lambda lo, hi, _: integer_literal(hi.value << 64 | unsigned(lo.value, 64), 16, shared=True),

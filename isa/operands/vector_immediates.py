@@ -1,10 +1,11 @@
 """Immediates of the floating-point and SIMD instructions."""
 
+import math
 import struct
 from collections.abc import Callable
 from functools import cache
 
-from isa.arguments import Float, Imm, Shifted
+from isa.arguments import Bits, Float, Imm, Shifted
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, within
 from isa.operands.control import Implicit
 from isa.operands.immediates import Number, bit_pattern
@@ -29,17 +30,23 @@ def float_bytes() -> dict[float, int]:
     return {_expand_float(byte): byte for byte in range(256)}
 
 
+def _float_with_bits(pattern: int, shape: Shape) -> float:
+    """As GNU as reads it: a half is given as a single. NaN if the pattern is too wide."""
+    layout, bits = ("<d", 64) if shape.bits == 64 else ("<f", 32)
+    if not (-(1 << 63) if bits == 64 else 0) <= pattern < 1 << bits:
+        return math.nan
+    return float(struct.unpack(layout, (pattern % (1 << bits)).to_bytes(bits // 8, "little"))[0])
+
+
 class SmallFloat(Operand):
     def kinds(self, shape: Shape) -> tuple[str, ...]:
         return "#.", "#"
 
     def encode(self, argument: Float | Imm, shape: Shape, fields: Fields) -> None:
-        value: float = argument.value
-        if isinstance(argument, Imm) and 1 << 16 <= argument.value < 1 << max(shape.bits, 32):
-            # GNU as takes the constant's IEEE bits in hexadecimal, too.
-            (value,) = struct.unpack_from("<d" if shape.bits == 64 else "<f", argument.value.to_bytes(8, "little"))
+        value = _float_with_bits(argument.value, shape) if isinstance(argument, Bits) else argument.value
         if value not in float_bytes():
-            raise Unfit("plus or minus n/16 * 2^e, with n from 16 to 31 and e from -3 to 4")
+            how = ", in decimal or as its bits in hexadecimal" if isinstance(argument, Bits) else ""
+            raise Unfit(f"plus or minus n/16 * 2^e, with n from 16 to 31 and e from -3 to 4{how}")
         fields["imm8"] = float_bytes()[value]
 
     def decode(self, fields: Fields, shape: Shape) -> Float:

@@ -4,12 +4,7 @@ import sys
 
 import click
 
-from assembler.elf.executable_writer import executable
-from assembler.elf.object_writer import relocatable
-from assembler.link.ending import add_exit
-from assembler.link.linker import link
-from assembler.link.listing import listing
-from assembler.runtime import with_runtime
+from assembler.objects import Object
 from assembler.words import to_hex
 from optab.cli.collector import collector_paused
 from optab.cli.sources import source_options
@@ -52,8 +47,20 @@ def command(
         raise click.UsageError("-f obj takes one source; make an object of each")
     objects = assemble_files(read_files(files), syntax, include_dirs, defines)
     if kind == "obj":
+        from assembler.elf.object_writer import relocatable
+
         write_output(output or "-", relocatable(objects[0]))
-        return
+    else:
+        _write_linked(objects, output, kind)
+
+
+def _write_linked(objects: list[Object], output: str | None, kind: str | None) -> None:
+    from assembler.elf.executable_writer import executable  # An object needs none of these.
+    from assembler.link.ending import add_exit
+    from assembler.link.linker import link
+    from assembler.link.listing import listing
+    from assembler.runtime import with_runtime
+
     objects = with_runtime(objects)
     if kind == "exe" or (kind is None and output is not None):
         add_exit(objects)

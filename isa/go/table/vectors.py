@@ -49,7 +49,7 @@ ROWS = (
     GoRow("VADDV",               ELEMENTS[:3],  (SIZEDARNG, VREG),          "n d",     4,   "addv Rd, n"),
     GoRow("VUADDLV",             ELEMENTS[1:],  (HALFARNG, VREG),           "n d",     4,   "uaddlv Rd, n"),
     GoRow("VEXT",                X,             (CON, BARNG, BARNG, BARNG), "c m n d", 4,   "ext d, n, m, c"),
-    GoRow(prefixed("tbl tbx"),   X,             (BARNG, LIST, BARNG),       "m n d",   4,   "op d, n, m"),
+    GoRow(prefixed("tbl tbx"),   X,             (BARNG, LIST, BARNG),       "m n d",   4,   "op d, table(n), m"),
 
     GoRow("VMOV",                X,             (BARNG, BARNG),             "n d",     4,   "mov d, n"),
     GoRow("VMOV",                ELEMENTS,      (ELEM, ELEM),               "n d",     4,   "ins d, n"),

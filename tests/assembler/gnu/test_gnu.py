@@ -41,6 +41,8 @@ SOURCES = {
     "long leb128": ".sleb128 0xffffffffffffffff, -0x8000000000000000\n.uleb128 0x10000000000000001, -1",
     "what is defined": ".comm a,4;.lcomm b,4;.global c\n.irp n, a, b, c, .data\n.ifdef \\n\nnop\n.endif\nret\n.endr",
     "section symbols": "nop\nadr x1, .text + 8\nb .text\n.word . - .text",
+    "floats as bits": "fmov d3, #0xbff8000000000000\nfmov s0, 0x40000000\nfmov v0.2d, #0x4000000000000000\nfmov s1, 16",
+    "offsets named like registers": "d1 = 24\nstr x4, [x29, d1]\nldr x0, [x1], s2\ns2 = 8",
     "nop": ".nop\nret\n.nop",
     "blocks": ".dcb 2, 1\n.dcb.b 3, 2\n.even\n.dcb.l 2, 7\n.ds 1\n.ds.l 1\n.ds.d 1\n.dc 3\n.dc.s 1.5\n.dc.d 2",
     "compared names": ".irp c, x0==x0, x0==x1, x0!=x1, v0.4s!=v0.4s, put==1, (a==a)&&(b!=c), N==2, N==M\n"
@@ -76,6 +78,12 @@ value:  .quad 1, 2
 def test_same_bytes_as_gnu_as(name):
     source = SOURCES[name] + "\n"
     assert optab.assemble(source).text.hex(" ", -4) == gnu_text(source).hex(" ", -4)
+
+
+@pytest.mark.parametrize("number", ["0x10", "-0x2", "010", "1073741824", "0x140000000"])
+def test_a_float_is_decimal_or_its_bits_in_hexadecimal(number):
+    with pytest.raises(optab.Error, match="operand 2"):
+        optab.assemble(f"fmov s2, #{number}")
 
 
 def test_same_relocations_as_gnu_ld(tmp_path):
