@@ -169,6 +169,7 @@ ZEROREG   = OperandClass("ZR",   "ZR",               lambda a, _: a == Reg("x", 
 ZREG0     = OperandClass("ZREG", "R0-R30, ZR or $0", lambda a, shape: a == Imm(0) or ZREG.accepts(a, shape))
 
 CON       = OperandClass("VCON", "a constant", lambda a, _: isinstance(a, Imm))
+BYTECON   = OperandClass("ADDCON", "a constant from 0 to 255", lambda a, _: isinstance(a, Imm) and 0 <= a.value < 256)
 ADDCON    = _constant("ADDCON",  "a 12-bit constant", lambda v, _: is_addcon(v))
 ADDCON2   = _constant("ADDCON2", "a 24-bit constant", lambda v, _: v < 1 << 24)
 BITCON    = _constant("BITCON",  "a bitmask",         is_bitcon)

@@ -3,6 +3,7 @@
 from isa.go.classes import (
     ARNG,
     BARNG,
+    BYTECON,
     CON,
     ELEM,
     FARNG,
@@ -58,7 +59,7 @@ ROWS = (
     GoRow("VDUP VMOV",           ELEMENTS,      (ELEM, VREG),               "n d",     4,   "dup Rd, n"),
     GoRow("VDUP VMOV",           ELEMENTS,      (ZREG, SIZEDARNG),          "n d",     4,   "dup d, Gn"),
     GoRow("VDUP",                ELEMENTS,      (ELEM, SIZEDARNG),          "n d",     4,   "dup d, n"),
-    GoRow("VMOVI",               X,             (CON, BARNG),               "c d",     4,   "movi d, c"),
+    GoRow("VMOVI",               X,             (BYTECON, BARNG),           "c d",     4,   "movi d, c"),
     GoRow("VMOVS",               ELEMENTS[2:3], (WORDCON, VREG),            "c d",     12,  "adrp X27, bits(c); add X27, X27, #0; ldr Sd, [X27]"),
     GoRow("VMOVD",               X,             (CON, VREG),                "c d",     12,  "adrp X27, bits(c); add X27, X27, #0; ldr Dd, [X27]"),
     GoRow("VMOVQ",               X,             (CON, CON, VREG),           "lo hi d", 12,  "adrp X27, quad(lo, hi); add X27, X27, #0; ldr Qd, [X27]"),
