@@ -48,6 +48,7 @@ def effects(word: int) -> Effects | None:
         cpu.traits.add("vector")
     if shape.bits * shape.lanes == 128:
         cpu.traits.add("q")
+    is_discarded = isinstance(results, Value) and not cpu.writes and Kind.FLOAT in results.node.op.takes
     return Effects(
         form.feature,
         row.timing,
@@ -60,7 +61,7 @@ def effects(word: int) -> Effects | None:
         cpu.stored,
         cpu.branch,
         cpu.trap,
-        results.node if isinstance(results, Value) and not cpu.writes and Kind.FLOAT in results.node.op.takes else None,
+        results.node if is_discarded else None,
     )
 
 

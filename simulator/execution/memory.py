@@ -47,7 +47,7 @@ class Memory:
         self.bytes = self.arena.guest
         self.code: dict[int, int] = {}  # Every word that has been fetched, by address.
         self.code_changed = False
-        self.tagged = False  # Whether a load or store has gone through an address with a tag.
+        self.tagged = False  # Whether an access has gone through an address with a tag.
         self._code_pages: set[int] = set()
         self._rights = bytearray(self.arena.layout.pages + 1)
         self._page_mask = self.arena.layout.pages - 1
@@ -137,24 +137,22 @@ class Memory:
         return address & UNTAGGED
 
     def read(self, address: int, size: int) -> bytes:
-        address &= UNTAGGED
-        self.check(address, size, READ)
+        address = self._checked(address, size, READ)
         return bytes(self.bytes[address : address + size])
 
     def write(self, address: int, data: bytes) -> None:
-        address &= UNTAGGED
-        self.check(address, len(data), WRITE)
+        address = self._checked(address, len(data), WRITE)
         self.bytes[address : address + len(data)] = data
 
     def check(self, address: int, size: int, right: int) -> None:
         """Raises Fault unless the whole range has this right."""
-        address &= UNTAGGED
+        given, address = address, address & UNTAGGED
         for page in range(address // PAGE, round_up(address + size) // PAGE if size else 0):
             rights = self.rights(page * PAGE)
             if not rights & right:
                 verb = "read" if right == READ else "write"
                 state = "read-only" if rights & READ else "protected" if rights else "not mapped"
-                cause = f"bad address: {verb} of {size} {plural('byte', size)} at {address:#x}, which is {state}"
+                cause = f"bad address: {verb} of {size} {plural('byte', size)} at {given:#x}, which is {state}"
                 raise Fault(BAD_ADDRESS, cause, address)
             if right == WRITE and page in self._code_pages:
                 touched = range(max(address & -4, page * PAGE), min(address + size, (page + 1) * PAGE), 4)

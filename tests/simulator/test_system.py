@@ -69,7 +69,7 @@ def test_the_top_byte_of_an_address_is_ignored_as_under_qemu(body, tmp_path):
 
 @pytest.mark.parametrize("top", [0xA501, 0xA580, 0x0080])
 def test_only_the_top_byte_is_ignored(top):
-    with pytest.raises(optab.Error, match=f"read of 8 bytes at {top & 255:#x}0000.*not mapped"):
+    with pytest.raises(optab.Error, match=f"read of 8 bytes at {top:#x}0000.*not mapped"):
         result(f"movk x9, #{top}, lsl #48; ldr x0, [x9]")
 
 

@@ -120,7 +120,7 @@ def converted_nans(code: Function, result: Term, a: Term) -> Term:
 
 
 def comparison(code: Function, signals: bool, a: Term, b: Term, *counts: Term) -> Term:
-    """For operands that are unordered in some lane."""
+    """For operands that are unordered in some lane. A conditional comparison also has the condition that it counts."""
     invalid = number(1, I1) if signals else code.any_of(is_signalling(code, a), is_signalling(code, b))
     raise_flags(code, {INVALID: code.all_of(invalid, *counts)})
     return a

@@ -116,9 +116,8 @@ def _convert(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
     if node.bits < a.type.bits:
         return _narrowed(code, a, CONVERTED_FORMATS[node.bits], to_odd=node.detail == "odd")
     result = widen(code, a, node.bits)
-    return code.unless(
-        code.any(is_nan(code, result)), result, lambda: call(code, exceptions.converted_nans, [result, a])
-    )
+    rare = code.any(is_nan(code, result))
+    return code.unless(rare, result, lambda: call(code, exceptions.converted_nans, [result, a]))
 
 
 def _to_integer(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
