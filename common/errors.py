@@ -6,6 +6,10 @@ class Error(Exception):
 
     status = 2
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickling must not call `__init__`, since a subclass's parameters are not its `args`."""
+        return Exception.__new__, (type(self),), {**vars(self), "args": self.args}
+
 
 class EncodingError(Error):
     """An instruction that no row encodes. `operand` is the index of the argument at fault, if one is."""

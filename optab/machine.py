@@ -1,6 +1,7 @@
 """Calls a program's functions from Python."""
 
 import os
+import threading
 from numbers import Integral
 from typing import Any
 
@@ -18,7 +19,7 @@ from simulator.timing.cores import DEFAULT_CORE, optional_core
 class Machine:
     """A program loaded on a core: a name, a TOML file, or None for no timing.
 
-    The program's data, the caches and the branch predictor are kept between calls.
+    The program's data, the caches and the branch predictor are kept between calls. Threads take turns to call.
     """
 
     def __init__(
@@ -39,20 +40,23 @@ class Machine:
         self._caller = Caller(self._process)
         self._caller.construct(max_instructions)
         self._max_instructions = max_instructions
+        self._turn = threading.Lock()
 
     def call(self, symbol: str, *arguments: object, returns: Any = None) -> Result:
-        """Calls a function. Ints and floats go by value, and contiguous numpy arrays by pointer.
+        """Calls a function. Ints and floats go by value, and numpy arrays by pointer.
 
         A Python float is a double: pass `numpy.float32(x)` for a float. `returns` names the type of `result.value`,
-        such as `int` or `numpy.float32`, or is a tuple of types.
+        such as `int` or `numpy.float32`, or a structured dtype for a C struct. A tuple of types is several results,
+        each in a register of its own.
 
         A Go `TEXT ·f` is "f", and is called by ABI0, or in registers if it is marked `<ABIInternal>`. A slice is three
         arguments: the array, its length and its capacity.
         """
         if not isinstance(symbol, str):
             raise Error(f"error: call takes the function's symbol first, as a str, not {type(symbol).__name__}")
-        value = self._caller.call(symbol, arguments, returns, self._max_instructions)
-        return result_of(self._process, value, recording_of(self._process, self._process.address_of(symbol)))
+        with self._turn:
+            value = self._caller.call(symbol, arguments, returns, self._max_instructions)
+            return result_of(self._process, value, recording_of(self._process, self._process.address_of(symbol)))
 
 
 def _count(name: str, value: object) -> int:
