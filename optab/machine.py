@@ -37,9 +37,7 @@ class Machine:
         self._process = Process(program.image, model, max_memory)
         if model:
             begin_recording(self._process)
-        self._caller = Caller(self._process)
-        self._caller.construct(max_instructions)
-        self._max_instructions = max_instructions
+        self._caller = Caller(self._process, max_instructions)
         self._turn = threading.Lock()
 
     def call(self, symbol: str, *arguments: object, returns: Any = None) -> Result:
@@ -55,7 +53,7 @@ class Machine:
         if not isinstance(symbol, str):
             raise Error(f"error: call takes the function's symbol first, as a str, not {type(symbol).__name__}")
         with self._turn:
-            value = self._caller.call(symbol, arguments, returns, self._max_instructions)
+            value = self._caller.call(symbol, arguments, returns)
             return result_of(self._process, value, recording_of(self._process, self._process.address_of(symbol)))
 
 

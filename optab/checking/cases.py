@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -20,15 +20,26 @@ class Expectation:
     slack: Array | None = None
 
 
+class Trial(NamedTuple):
+    """The inputs of one call, and its result."""
+
+    inputs: Mapping[str, Array]
+    expected: Expectation
+
+
 @dataclass(frozen=True)
 class Case:
-    """`expression` is lowered for `types`, which may have run-time sizes, and is run on `inputs`."""
+    """`expression` is lowered for `types`, which may have run-time sizes, and is run on `inputs`.
+
+    The inputs named in `random` are ours, and further trials may draw them again.
+    """
 
     name: str
     expression: str
     types: Mapping[str, TensorType]
     inputs: Mapping[str, Array]
     expected: Expectation
+    random: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

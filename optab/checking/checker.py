@@ -7,16 +7,20 @@ from numbers import Integral
 from pathlib import Path
 from typing import Literal, get_args
 
-from codegen.compiler import compile_expression, require_level
+from codegen.compiler import Function, compile_expression, require_level
 from common.errors import Error, quoted
 from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
-from optab.checking.comparison import compare
+from optab.checking.probes import Inconclusive
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import EntryPoint, NamedArguments, call_strictly, entry_of, strict_arguments
+from optab.checking.strict_calls import EntryPoint, NamedArguments, call_twice, entry_of, strict_arguments
+from optab.checking.trials import first_failure
 from optab.checking.vector_files import find_files, read_suite
 from optab.kernel import require_flag, type_of
 from optab.program import assemble, load
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.faults import OUT_OF_INSTRUCTIONS
+from simulator.process.calling import Caller
+from simulator.process.process import Process
 from simulator.timing.cores import DEFAULT_CORE, optional_core
 
 Status = Literal["passed", "failed", "skipped"]
@@ -138,22 +142,46 @@ class Checker:
         output, expected = type_of("result", arguments.output), type_of("expected", case.expected.values)
         if output != expected:
             return Outcome(case.name, "failed", reason=f"the result is {output}, but {expected} is expected")
-        ours = self._judge(lowered, arguments, case, DEFAULT_INSTRUCTION_LIMIT)
         if self._theirs is None:
-            return ours
+            return self._judge(lowered, function, arguments, case, DEFAULT_INSTRUCTION_LIMIT)
+        ours = self._measure(lowered, arguments, case, DEFAULT_INSTRUCTION_LIMIT)
         limit = min(_PATIENCE * (ours.instructions or 0) + _ALLOWANCE, DEFAULT_INSTRUCTION_LIMIT)
-        return replace(self._judge(self._theirs, arguments, case, limit), lowered_cycles=ours.cycles)
+        return replace(self._judge(self._theirs, function, arguments, case, limit), lowered_cycles=ours.cycles)
 
-    def _judge(self, entry: EntryPoint, arguments: NamedArguments, case: Case, limit: int) -> Outcome:
+    def _judge(
+        self, entry: EntryPoint, function: Function, arguments: NamedArguments, case: Case, limit: int
+    ) -> Outcome:
+        outcome = self._measure(entry, arguments, case, limit)
+        if outcome.status != "passed":
+            return outcome
         try:
-            result = call_strictly(entry, arguments, self._core, self._cold, limit)
+            # Our products are made alike whatever surrounds them, so they need no slow search for each expression.
+            failure = first_failure(entry, function, case, self._core, limit, self._ulp or 0, entry is self._theirs)
+        except Inconclusive as error:
+            return replace(outcome, status="skipped", reason=str(error)) if self._ulp is None else outcome
         except Error as error:
-            return Outcome(case.name, "failed", reason=str(error))
-        assert result.output is not None
-        expected = case.expected if self._ulp is None else Expectation(case.expected.values, self._ulp)
-        verdict = compare(result.output, expected)
+            return replace(outcome, status="failed", reason=_reason(error, entry, limit))
+        if failure:
+            return replace(outcome, status="failed", max_ulp=failure.max_ulp, reason=failure.complaint)
+        return outcome
+
+    def _measure(self, entry: EntryPoint, arguments: NamedArguments, case: Case, limit: int) -> Outcome:
+        """The outcome on the case's own inputs."""
+        try:
+            calls = call_twice(Caller(Process(entry.program.image, self._core), limit), entry.symbol, arguments)
+        except Error as error:
+            return Outcome(case.name, "failed", reason=_reason(error, entry, limit))
+        result = calls.results[0 if self._cold else 1]
+        verdict = calls.compared_with(
+            case.expected if self._ulp is None else Expectation(case.expected.values, self._ulp)
+        )
         status: Status = "failed" if verdict.complaint else "passed"
         return Outcome(case.name, status, verdict.max_ulp, result.instructions, result.cycles, verdict.complaint)
+
+
+def _reason(error: Error, entry: EntryPoint, limit: int) -> str:
+    endless = f"{entry.symbol} had not returned after {limit:,} instructions; an endless loop?"
+    return endless if error.status == OUT_OF_INSTRUCTIONS else str(error)
 
 
 def _load_entry(path: str | os.PathLike[str], symbol: str) -> EntryPoint:

@@ -1,7 +1,7 @@
 """A case for an expression that comes with no vectors: seeded random inputs, and numpy's answer."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -9,12 +9,13 @@ from codegen.compiler import compile_expression
 from codegen.graph.sizes import Size
 from codegen.graph.tensors import DType, TensorType
 from common.characters import as_utf8
-from optab.checking.cases import Array, Case
+from optab.checking.cases import Array, Case, Trial
 from optab.checking.reference import evaluate
-from optab.kernel import require_room, types_of
+from optab.kernel import require_room, type_of, types_of
 
 DEFAULT_SIZE = 127  # One short of a power of two, so that a main loop and each of its tails run.
 _ZERO_SPACING = 13
+_SIGNS = ((1, 1), (-1, -1), (1, -1), (-1, 1))  # Of the even and the odd inputs.
 
 
 def expression_case(expression: str, inputs: Mapping[str, str | Array], size: int) -> Case:
@@ -32,7 +33,24 @@ def expression_case(expression: str, inputs: Mapping[str, str | Array], size: in
         key: _random_array(type_, seed, zeros) if isinstance(given, str) else np.asarray(given, type_.dtype.numpy)
         for seed, ((key, given), type_) in enumerate(zip(inputs.items(), fixed, strict=True))
     }
-    return Case(text, text, function.inputs, arrays, evaluate(text, arrays))
+    random = tuple(key for key, given in inputs.items() if isinstance(given, str))
+    return Case(text, text, function.inputs, arrays, evaluate(text, arrays), random)
+
+
+def redrawn(case: Case) -> Iterator[Trial]:
+    """New random inputs of fixed signs and no zeros, since a zero, a NaN or a clamp can hide one wrong element."""
+    generator = np.random.default_rng(len(case.inputs))
+    for signs in _SIGNS if case.random else ():
+        arrays = dict(case.inputs)
+        for index, key in enumerate(case.random):
+            example = arrays[key]
+            values = _random(generator, example.size, type_of(key, example).dtype)
+            if example.dtype.kind != "b":
+                values[values == 0] = 1
+            if example.dtype.kind not in "buc":
+                values = np.abs(values) if signs[index % 2] > 0 else -np.abs(values)
+            arrays[key] = values.reshape(example.shape)
+        yield Trial(arrays, evaluate(case.expression, arrays))
 
 
 def _random_array(type_: TensorType, seed: int, zeros: bool) -> Array:

@@ -1,101 +1,56 @@
 """What an expression means, in numpy. It shares no code with the compiler, so that it can judge it."""
 
-import ast
 import math
-import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from common.errors import Error
-from optab.checking import slack
+from optab.checking import slack, sums
 from optab.checking.cases import Array, Expectation
+from optab.checking.operations import Literal, Tree, parse
 from optab.checking.slack import Estimate, widened
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 
 _PRODUCTS_AN_INSTRUCTION = 4  # at most, since sums are at least 32 bits wide
 
-# A literal is a Python number until it meets a tensor, whose dtype it then takes.
-Term = Estimate | int | float | complex
-
-_OPERATORS: dict[type[ast.AST], str] = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.Div: "div",
-    ast.Mod: "rem",
-    ast.MatMult: "matmul",
-    ast.Eq: "eq",
-    ast.USub: "neg",
-    ast.UAdd: "pos",
-}
-_ON_LITERALS: dict[str, Callable[..., Term]] = {"div": operator.truediv, "sqrt": math.sqrt}
-_PARAMETERS = {"clamp": ("x", "min", "max"), "div_no_nan": ("x", "y"), "mul_no_nan": ("x", "y")}
+Term = Estimate | Literal
 
 
 def evaluate(expression: str, inputs: Mapping[str, Array]) -> Expectation:
     """The value of an expression that the compiler accepts."""
     with np.errstate(all="ignore"):
-        result = _evaluate(ast.parse(" ".join(expression.split()), mode="eval").body, inputs)
+        result = _evaluate(parse(expression, inputs), inputs)
     assert isinstance(result, Estimate)
     return Expectation(result.values, slack=result.slack)
 
 
-def _evaluate(tree: ast.expr, inputs: Mapping[str, Array]) -> Term:
-    match tree:
-        case ast.Name(id=name):
-            return Estimate(np.asarray(inputs[name])) if name in inputs else float(name)  # inf or nan
-        case ast.Attribute(value=operand):
-            op, operands = "transpose", [operand]
-        case ast.UnaryOp(op=sign, operand=operand):
-            op, operands = _OPERATORS[type(sign)], [operand]
-        case ast.BinOp(left=left, op=symbol, right=right):
-            op, operands = _OPERATORS[type(symbol)], [left, right]
-        case ast.Compare(left=left, ops=[relation], comparators=[right]):
-            op, operands = _OPERATORS[type(relation)], [left, right]
-        case ast.Call(func=ast.Name(id=op)):
-            operands = _arguments(tree, _PARAMETERS.get(op, ("x",)))
-        case _:
-            literal: Term | None = ast.literal_eval(tree)
-            return math.nan if literal is None else literal
-    return _apply(op, [_evaluate(operand, inputs) for operand in operands])
+def _evaluate(node: "Tree | Literal", inputs: Mapping[str, Array]) -> Term:
+    if isinstance(node, str):
+        return Estimate(np.asarray(inputs[node]))
+    if isinstance(node, Literal):
+        return node
+    return apply(node.op, [_evaluate(operand, inputs) for operand in node.operands])
 
 
-def _arguments(call: ast.Call, parameters: tuple[str, ...]) -> list[ast.expr]:
-    """Only a bound can be left out, and it is then None."""
-    given = {keyword.arg: keyword.value for keyword in call.keywords}
-    return [*call.args, *(given.get(key, ast.Constant(None)) for key in parameters[len(call.args) :])]
-
-
-def _apply(op: str, terms: list[Term]) -> Term:
-    tensors = [term for term in terms if isinstance(term, Estimate)]
-    if not tensors:
-        return (_ON_LITERALS.get(op) or getattr(operator, op))(*terms)
-    x = tensors[0]
+def apply(op: str, terms: list[Term]) -> Estimate:
+    x = next(term for term in terms if isinstance(term, Estimate))
+    operands = [_typed(term, x) for term in terms]
     match op:
-        case "pos":
-            return x
+        case "typed":
+            return operands[0]
         case "transpose":
             return Estimate(x.values.T, None if x.slack is None else x.slack.T)
         case "matmul":
-            return _matmul(*tensors)
-        case "reciprocal":
-            return _apply("div", [1, x])
-        case "rsqrt":
-            return _apply("div", [1, _apply("sqrt", [x])])
-        case "relu":
-            return _apply("max", [x, 0])
-        case "relu6":
-            return _apply("clamp", [x, 0, 6])
-        case "clamp":
-            value, low, high = terms
-            return _apply("min", [_apply("max", [_typed(value, x), low]), high])
-        case "min" | "max" if isinstance(terms[1], float) and math.isnan(terms[1]):
-            return x
-    operands = [_typed(term, x) for term in terms]
+            return _matmul(*operands)
     values = np.asarray(_MEANINGS[op](*(operand.values for operand in operands)))
-    return Estimate(values, slack.of_elementwise(op, values, operands))
+    bound = slack.of_elementwise(op, values, operands)
+    if op in ("add", "sub") and bound is not None and any(operand.sum for operand in operands):
+        left, right = (each.sum or sums.one_term(each.values, each.is_known) for each in operands)
+        whole = left.joined(right)
+        return Estimate(values, np.asarray(bound + slack.of_joining(whole, values.dtype)), whole)
+    return Estimate(values, bound)
 
 
 def _typed(term: Term, like: Estimate) -> Estimate:
@@ -117,8 +72,13 @@ def _matmul(left: Estimate, right: Estimate) -> Estimate:
     _require_time(left.values, right.values)
     if left.values.dtype.kind in "iu":
         return Estimate(np.asarray(left.values @ right.values))
-    values = np.asarray(widened(left.values) @ widened(right.values)).astype(left.values.dtype)
-    return Estimate(values, slack.of_matmul(values, left, right))
+    dtype, terms = left.values.dtype, sums.products(left.values, right.values, left.is_known and right.is_known)
+    if terms.is_exact(dtype):
+        exact = np.asarray(left.values.astype(np.float64) @ right.values.astype(np.float64))
+        values = exact.astype(dtype)
+        return Estimate(values, np.where(values == exact, 0, slack.rounding(values)), terms)
+    values = np.asarray(widened(left.values) @ widened(right.values)).astype(dtype)
+    return Estimate(values, slack.of_matmul(values, left, right, terms.terms), terms)
 
 
 def _multiply(x: Array, y: Array) -> Any:

@@ -2,7 +2,8 @@
 
 A matmul may sum in any order, and complex products and quotients have an error bound in place of exact bits. Each
 later operation widens the slack of its operands. An infinite slack accepts anything, as after division by a sum that
-may be zero.
+may be zero. A slack of zero marks a product that is exact on these inputs, but that a kernel may round differently
+in what follows.
 """
 
 from collections.abc import Callable
@@ -13,16 +14,22 @@ import numpy as np
 
 from codegen.graph.tensors import float_limits
 from optab.checking.cases import Array
+from optab.checking.sums import Sum, accumulator_limits
 
 COMPLEX_EPSILONS = 4
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`slack` is None where only one answer is right."""
+    """`slack` is None where only one answer is right. `sum` is set for a product, and for one with more added."""
 
     values: Array
     slack: Array | None = None
+    sum: Sum | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return self.slack is None or not self.slack.any()
 
     @property
     def radius(self) -> Array:
@@ -47,25 +54,40 @@ def rounding(values: Array, epsilons: int = 1) -> Array:
     return np.asarray(epsilons * (float(limits.eps) * magnitude(values) + float(limits.smallest_subnormal)))
 
 
-def of_matmul(result: Array, left: Estimate, right: Estimate) -> Array:
-    """K * eps * (|a| @ |b|). A 16-bit type has f32's eps, since it accumulates in f32, and is then rounded."""
-    accumulator = np.finfo(np.float64 if result.itemsize == 8 else np.float32)
+def of_matmul(result: Array, left: Estimate, right: Estimate, terms: int) -> Array:
+    """terms * eps * (|a| @ |b|). A 16-bit type has f32's eps, since it accumulates in f32, and is then rounded."""
+    accumulator = accumulator_limits(result.dtype)
     a, b = magnitude(left.values), magnitude(right.values)
-    slack = a.shape[-1] * (float(accumulator.eps) * (a @ b) + float(accumulator.smallest_subnormal))
+    slack = terms * (float(accumulator.eps) * (a @ b) + float(accumulator.smallest_subnormal))
     if left.slack is not None or right.slack is not None:
         slack = slack + _unbounded_if_nan(left.radius @ (b + right.radius) + a @ right.radius)
     return np.asarray(slack + rounding(result) if result.itemsize == 2 else slack)
+
+
+def of_joining(whole: Sum, dtype: np.dtype[Any]) -> Array | float:
+    """What is added to a product may come first among its terms, as a bias often does, and be rounded with each."""
+    if whole.is_exact(dtype):
+        return 0
+    return whole.terms * float(accumulator_limits(dtype).eps) / 2 * magnitude(np.asarray(whole.reach))
 
 
 def of_elementwise(op: str, result: Array, operands: list[Estimate]) -> Array | None:
     slack = _of_complex(op, result, *operands) if result.dtype.kind == "c" and op in _PRODUCTS else None
     if any(operand.slack is not None for operand in operands):
         growth: Callable[..., Any] = _GROWTH.get(op, _of_sum)
-        inherited = _unbounded_if_nan(growth(*operands)) + rounding(result)
+        inherited = _unbounded_if_nan(growth(*operands))
+        inherited = inherited + np.where((inherited == 0) & _is_exact(op, result, operands), 0, rounding(result))
         if result.dtype.kind == "c":
             inherited = np.where(np.isfinite(result), inherited, np.inf)  # There is no modulus to measure by.
         slack = inherited if slack is None else slack + inherited
     return None if slack is None else np.broadcast_to(slack, result.shape)
+
+
+def _is_exact(op: str, result: Array, operands: list[Estimate]) -> Any:
+    """Where there is nothing to round. A quotient or a root never counts, since a kernel may approximate it."""
+    if op in _ROUNDING:
+        return _ROUNDING[op](*(widened(operand.values) for operand in operands)) == result
+    return op in ("neg", "min", "max")
 
 
 def _of_complex(op: str, result: Array, left: Estimate, right: Estimate) -> Array:
@@ -92,12 +114,13 @@ def _of_quotient(left: Estimate, right: Estimate) -> Any:
 
 def _of_root(operand: Estimate) -> Any:
     size = np.abs(widened(operand.values))
-    return np.where(size <= operand.radius, np.inf, np.nan_to_num(operand.radius / np.sqrt(size)))
+    return np.where(size < operand.radius, np.inf, np.nan_to_num(operand.radius / np.sqrt(size)))
 
 
 def _unbounded_if_nan(slack: Array) -> Array:
     return np.where(np.isnan(slack), np.inf, slack)
 
 
+_ROUNDING = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "mul_no_nan": np.multiply}
 _PRODUCTS = {"mul": _of_product, "mul_no_nan": _of_product, "div": _of_quotient, "div_no_nan": _of_quotient}
 _GROWTH: dict[str, Callable[..., Any]] = {**_PRODUCTS, "sqrt": _of_root}

@@ -1,21 +1,20 @@
 """Runs a kernel that may be wrong: it may write only its output, and must keep what its caller relies on."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from codegen.compiler import Function
 from common.errors import Error
-from optab.checking.cases import Array
+from optab.checking.cases import Array, Expectation
+from optab.checking.comparison import Comparison, compare
 from optab.kernel import arguments_for
 from optab.program import Program
 from optab.result import Result, result_of
-from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
 from simulator.process.calling import Caller
-from simulator.process.process import Process
-from simulator.timing.cores import Core
+
+_FILLERS = (0xFF, 0x5A)  # As floats, NaNs and then large numbers.
 
 
 class EntryPoint(NamedTuple):
@@ -47,30 +46,35 @@ def strict_arguments(function: Function, inputs: Mapping[str, Array]) -> NamedAr
     return NamedArguments(dict(zip(names, guarded, strict=True)), output)
 
 
-def call_strictly(entry: EntryPoint, arguments: NamedArguments, core: Core | None, cold: bool, limit: int) -> Result:
-    """The result of the first call on a new machine if `cold`, and otherwise of the second."""
-    process = Process(entry.program.image, core)
-    try:
-        call_on(process, entry.symbol, arguments, cold, limit)
-    except Fault as fault:
-        if fault.status == OUT_OF_INSTRUCTIONS:
-            raise Error(f"{entry.symbol} had not returned after {limit:,} instructions; an endless loop?") from None
-        raise
-    return replace(result_of(process), output=arguments.output)
+class Calls(NamedTuple):
+    """A cold call and a warm one. `outputs` has one array if they agree. `unwritten` is None if no element can be."""
+
+    results: list[Result]
+    outputs: list[Array]
+    unwritten: Array | None
+
+    def compared_with(self, expected: Expectation) -> Comparison:
+        comparisons = [compare(output, expected, self.unwritten) for output in self.outputs]
+        return next((each for each in comparisons if each.complaint), comparisons[-1])
 
 
-def call_on(process: Process, symbol: str, arguments: NamedArguments, cold: bool, limit: int) -> None:
-    """Twice, unless `cold` or there are no caches to warm."""
-    caller, output = Caller(process), arguments.output
-    caller.construct(limit)
-    for _ in range(1 if cold or process.cpu.core is None else 2):
-        output.reshape(-1).view(np.uint8).fill(blank_byte(output.dtype))
-        caller.call_strictly(symbol, arguments.named, limit)
+def call_twice(caller: Caller, symbol: str, arguments: NamedArguments) -> Calls:
+    """The output, and memory that is not the kernel's to read, are filled differently before each call."""
+    output, results, copies = arguments.output, [], []
+    for filler in _FILLERS:
+        _bytes_of(output).fill(filler)
+        caller.call_strictly(symbol, arguments.named, filler)
+        results.append(result_of(caller.process))
+        copies.append(output if filler == _FILLERS[-1] else output.copy())
+    first, second = map(_bytes_of, copies)
+    if np.array_equal(first, second):
+        return Calls(results, [output], None)
+    untouched = (first == _FILLERS[0]) & (second == _FILLERS[1])
+    return Calls(results, copies, untouched.reshape(-1, output.itemsize).any(axis=1))
 
 
-def blank_byte(dtype: np.dtype[Any]) -> int:
-    """What fills an output before the call: NaNs or unlikely integers, so that an element left out does not pass."""
-    return 0xA5 if dtype.kind in "iub" else 0xFF
+def _bytes_of(array: Array) -> Array:
+    return array.reshape(-1).view(np.uint8)
 
 
 def _read_only(array: Array) -> Array:

@@ -9,7 +9,7 @@ from common.errors import Error, plural, quoted
 from optab.checking.cases import Case, Suite, Unrunnable
 from optab.checking.json_text import read_json
 from optab.checking.json_values import Unsupported, elements, field, tensor
-from optab.checking.webnn import OPERATORS, Graph, GraphValue, operator_named
+from optab.checking.webnn import OPERATORS, OTHER_OPERATORS, Graph, GraphValue, operator_named
 from optab.files import display_name, read_input
 
 MAX_FILE_BYTES = 256 << 20
@@ -52,7 +52,7 @@ def _file_cases(path: str, op: str | None, notes: list[str]) -> Iterator[Case | 
         name = f"case {number}"
         try:
             name = field(test, "name", str)
-            yield from _graph_cases(name, test, op) if "graph" in test else _one_op_cases(name, test, path, op, notes)
+            yield from _graph_cases(name, test, op) if "graph" in test else _one_op_cases(name, test, path, op)
         except Unsupported as error:
             yield Unrunnable(name, str(error))
         except Error as error:
@@ -72,17 +72,16 @@ def _read_tests(path: str, notes: list[str]) -> list[Any]:
     return tests
 
 
-def _one_op_cases(name: str, test: dict[str, Any], path: str, wanted: str | None, notes: list[str]) -> Iterator[Case]:
-    op = next((word for word in (*name.split()[:1], Path(path).stem) if word in OPERATORS), wanted)
+def _one_op_cases(name: str, test: dict[str, Any], path: str, wanted: str | None) -> Iterator[Case]:
+    words = (*name.split()[:1], Path(path).stem)
+    op = next((word for known in (OPERATORS, OTHER_OPERATORS) for word in words if word in known), wanted)
     if op is None:
         raise Unsupported("neither its name nor its file's names a known op; give one with --op")
     if wanted not in (None, op):
         return
-    graph = Graph()
+    graph, parameters = Graph(), operator_named(op).parameters
     inputs = field(test, "inputs", dict)
-    if list(inputs) == ["b", "a"]:
-        notes.append(f"{display_name(path)}: in {name!r}, 'b' is the first operand: they go in the file's order")
-    operands = [graph.input(tensor(each)) for each in inputs.values()]
+    operands = [graph.input(tensor(inputs[key])) for key in _in_order(list(inputs), parameters)]
     options = field(test, "options", dict, {})
     if "c" in options and operands:
         c = options["c"]
@@ -116,10 +115,17 @@ def _apply(graph: Graph, step: dict[str, Any], terms: Mapping[str, GraphValue]) 
     options = field(arguments, "options", dict, {})
     if "c" in options:
         options = {**options, "c": _look_up(field(options, "c", str), terms)}
-    given = [key for key in arguments if key != "options"]
-    # WebNN passes operands by position, so the parameters' names count only if they are the usual ones.
-    order = parameters if sorted(given) == sorted(parameters) else given
+    order = _in_order([key for key in arguments if key != "options"], parameters)
     return graph.apply(op, [_look_up(field(arguments, key, str), terms) for key in order], options)
+
+
+def _in_order(keys: Sequence[str], parameters: Sequence[str]) -> list[str]:
+    """A key that names a parameter takes its place. The others fill the rest, in the file's order."""
+    ordered = [key for key in keys if key not in parameters]
+    for position, parameter in enumerate(parameters):
+        if parameter in keys:
+            ordered.insert(position, parameter)
+    return ordered
 
 
 def _merged(arguments: Sequence[object]) -> dict[str, Any]:

@@ -62,8 +62,8 @@ def _gemm(a: GraphValue, b: GraphValue, options: Options) -> tuple[str, int]:
         text, ulp = f"{_literal(alpha, a.type.dtype)} * ({text})", ulp + 1
     if "c" in options and beta == 1:
         text, ulp = f"{text} + {options['c']}", ulp + 1
-    elif "c" in options and beta != 0:
-        text, ulp = f"{text} + {_literal(beta, a.type.dtype)} * {options['c']}", ulp + 2
+    elif "c" in options:  # Even times zero, a NaN or an infinity in c gives a NaN.
+        text, ulp = f"{text} + {_literal(beta, a.type.dtype)} * {options['c']}", ulp + (2 if beta else 0)
     return text, ulp
 
 
@@ -100,6 +100,17 @@ OPERATORS = {
     "matmul": Operator(("a", "b"), _matmul),
     "gemm": Operator(("a", "b"), _gemm, ("c", "alpha", "beta", "aTranspose", "bTranspose")),
 }
+
+# A case that is named for one of these is unsupported, and must not be taken for the op of `--op`.
+OTHER_OPERATORS = frozenset(
+    """abs argMax argMin averagePool2d batchNormalization cast ceil concat conv2d convTranspose2d cos cumulativeSum
+    dequantizeLinear elu equal erf exp expand floor gather gatherElements gatherND gelu greater greaterOrEqual gru
+    gruCell hardSigmoid hardSwish identity instanceNormalization isInfinite isNaN l2Pool2d layerNormalization leakyRelu
+    lesser lesserOrEqual linear log logicalAnd logicalNot logicalOr logicalXor lstm lstmCell max maxPool2d min neg
+    notEqual pad pow prelu quantizeLinear reduceL1 reduceL2 reduceLogSum reduceLogSumExp reduceMax reduceMean reduceMin
+    reduceProduct reduceSum reduceSumSquare resample2d reshape reverse roundEven scatterElements scatterND sigmoid sign
+    sin slice softmax softplus softsign split squeeze tan tanh tile transpose triangular where""".split()  # noqa: SIM905
+)
 
 
 def operator_named(op: str) -> Operator:

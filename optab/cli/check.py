@@ -53,8 +53,8 @@ def command(
     """Check kernels against WebNN test vectors or numpy.
 
     Each PATH is a JSON file, or a folder of them. With --lower, the inputs are seeded random numbers. A --kernel has
-    the signature that `optab lower` prints. The status is 1 if a case failed or none ran, and 2 if a file
-    could not be read.
+    the signature that `optab lower` prints. The status is 1 if a case failed or was skipped, or none ran, and 2 if a
+    file could not be read.
 
     \b
     Examples (tests/ is in optab's source tree):
@@ -101,7 +101,7 @@ def show(checker: "Checker", suite: "Suite", beside_ours: bool = False, to_stder
 
 
 def exit_with(report: "Report") -> None:
-    unsuccessful = 1 if report.failed or not report.passed else 0
+    unsuccessful = 1 if report.failed or report.skipped or not report.passed else 0
     click.get_current_context().exit(Error.status if report.bad_files else unsuccessful)
 
 

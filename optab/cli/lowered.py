@@ -2,10 +2,11 @@
 
 import click
 
-from codegen.compiler import compile_expression
-from optab.checking.comparison import compare
+from codegen.compiler import Function, compile_expression
+from common.errors import Error
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import EntryPoint, call_on, entry_of, strict_arguments
+from optab.checking.strict_calls import Calls, EntryPoint, call_twice, entry_of, strict_arguments
+from optab.checking.trials import first_failure
 from optab.cli.lower import declared_types
 from optab.cli.run_options import RunOptions
 from optab.cli.running import outcome_of
@@ -14,6 +15,7 @@ from optab.profiling.rendering.columns import paragraph
 from optab.profiling.window import Window
 from optab.program import assemble, load_files
 from optab.result import Result, result_of
+from simulator.process.calling import Caller
 from simulator.process.process import Process
 from simulator.timing.cores import Core
 
@@ -37,12 +39,25 @@ class Lowered:
         arguments = strict_arguments(function, case.inputs)
         process = Process(program.image, core, options.max_memory)
         begin_recording(process, window)
+        finished: list[Calls] = []
 
         def call() -> int:
-            call_on(process, symbol, arguments, cold=False, limit=options.max_instructions)
+            finished.append(call_twice(Caller(process, options.max_instructions), symbol, arguments))
             return 0
 
         status = outcome_of(call, process, options)
-        if self._theirs and status == 0 and (complaint := compare(arguments.output, case.expected).complaint):
-            click.echo("\n".join(paragraph(f"warning: {symbol} does not give numpy's answer: {complaint}")), err=True)
+        if self._theirs and finished and (doubt := self._doubt(self._theirs, function, core, finished[0])):
+            click.echo("\n".join(paragraph(f"warning: {symbol} {doubt}")), err=True)
         return status, result_of(process, recording=recording_of(process, process.address_of(symbol)))
+
+    def _doubt(self, entry: EntryPoint, function: Function, core: Core | None, calls: Calls) -> str | None:
+        """Why `optab check` would not pass the kernel."""
+        comparison = calls.compared_with(self._case.expected)
+        try:
+            if not comparison.complaint:
+                comparison = (
+                    first_failure(entry, function, self._case, core, self._options.max_instructions) or comparison
+                )
+        except Error as error:
+            return f"may not give numpy's answer: {error}"
+        return comparison.complaint and f"does not give numpy's answer: {comparison.complaint}"

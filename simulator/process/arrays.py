@@ -7,53 +7,36 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from common.errors import Error
 from common.image import PAGE, round_up
 from simulator.execution.memory import READ, WRITE, Memory, OutOfMemory
 from simulator.faults import BAD_ADDRESS, Fault
+from simulator.process.loans import Extent, Loan, loan_of, merged, owner_of
 
 LINE = 64
 # If every array were page-aligned they would compete for the same cache sets, which real arrays seldom do.
 _STAGGER = 17 * LINE
-_PADDING = bytes((167 * i + 91) % 251 + 1 for i in range(PAGE))  # Unlikely to be what a stray store writes.
+PADDING = bytes((167 * i + 91) % 251 + 1 for i in range(PAGE))  # Unlikely to be what a stray store writes.
 
 
-class Loan(NamedTuple):
-    name: str
-    host: int
-    size: int
-    writeable: bool
+class _Home(NamedTuple):
+    """The guest address of an owner's memory. Only the pages of the views that are passed are mapped."""
+
+    owner: weakref.ref[NDArray[Any]]
+    address: int
 
 
-class _Span:
-    """Arrays that overlap on the host, and so in the guest."""
+class _Placed(NamedTuple):
+    """A loan in the guest: its first element's address, its extent there, and the host's bytes of that extent."""
 
-    def __init__(self, first: Loan) -> None:
-        self.loans = [first]
-        self.host = first.host
-        self.size = first.size
-        self.address = 0
-
-    def address_of(self, loan: Loan) -> int:
-        return self.address + loan.host - self.host
+    loan: Loan
+    address: int
+    extent: Extent
+    host: memoryview
 
     @property
-    def pages(self) -> tuple[int, int]:
-        start = self.address & -PAGE
-        return start, round_up(self.address + max(self.size, 1)) - start
-
-    @property
-    def margins(self) -> tuple[tuple[int, int], ...]:
-        start, size = self.pages
-        return (start, self.address), (self.address + self.size, start + size)
-
-
-def _bytes_of(array: NDArray[Any]) -> memoryview:
-    return np.asarray(array).reshape(-1).view(np.uint8).data
-
-
-def _owner(array: NDArray[Any]) -> NDArray[Any]:
-    return array.base if isinstance(array.base, np.ndarray) else array
+    def pages(self) -> Extent:
+        start, stop = self.extent
+        return Extent(start & -PAGE, round_up(max(stop, start + 1)))
 
 
 class Arrays:
@@ -63,62 +46,81 @@ class Arrays:
         self.memory = memory
         self._low, self._high = low, high
         self._next = low
-        self._placed = 0
-        self._homes: dict[tuple[int, int], tuple[weakref.ref[NDArray[Any]], int]] = {}
+        self._housed = 0
+        self._homes: dict[Extent, _Home] = {}
         self._mapped: set[tuple[int, int, int]] = set()
         # The last call's arrangement, which serves again for as long as the same arrays are passed.
         self._loans: list[Loan] | None = None
-        self._spans: list[_Span] = []
-        self._addresses: list[int] = []
-        self._paddings: list[tuple[slice, bytes]] = []
-        self._lent: list[memoryview] = []
+        self._occupied: list[_Home] = []
+        self._placed: list[_Placed] = []
+        self._margins: list[Extent] = []
+        self._guarded: list[Extent] = []  # Writable pages with a read-only array, or with the gaps of a strided one.
+        # What this call started with, in the margins and on the guarded pages.
+        self._padding = PADDING
+        self._before: list[bytearray] = []
 
-    def lend(self, arrays: Sequence[tuple[str, NDArray[Any]]]) -> list[int]:
-        """Copies the named arrays in, and gives their guest addresses."""
-        loans = [_loan(name, array) for name, array in arrays]
-        if loans != self._loans or not self._homes_stand():
-            self._arrange(loans, dict(arrays))
-        self._lent = [_bytes_of(array) for _, array in arrays]
+    def lend(self, arrays: Mapping[str, NDArray[Any]], padding: bytes) -> list[int]:
+        """Copies the named arrays in, and gives their guest addresses. `padding`, a page long, goes round them."""
+        loans = [loan_of(name, array) for name, array in arrays.items()]
+        # A new array may have a freed one's host address, and must not inherit its warm cache lines.
+        if loans != self._loans or any(home.owner() is None for home in self._occupied):
+            self._loans = None  # In case there is no room.
+            self._arrange(loans, list(arrays.values()))
+            self._loans = loans
         guest = self.memory.bytes
-        for place, padding in self._paddings:
-            guest[place] = padding
-        for address, data in zip(self._addresses, self._lent, strict=True):
-            guest[address : address + len(data)] = data
-        return self._addresses
+        for start, stop in self._margins:
+            guest[start:stop] = padding[: stop - start]
+        for _, _, (start, stop), host in self._placed:
+            guest[start:stop] = host
+        self._padding = padding
+        self._before = [bytearray(guest[start:stop]) for start, stop in self._guarded]
+        return [placed.address for placed in self._placed]
 
-    def _homes_stand(self) -> bool:
-        """A new array may have a freed one's host address, and must not inherit its warm cache lines."""
-        return all(self._homes[span.host, span.size][0]() is not None for span in self._spans)
-
-    def _arrange(self, loans: list[Loan], arrays: Mapping[str, NDArray[Any]]) -> None:
-        self._loans = None  # In case there is no room.
-        self._spans = _overlapping(loans)
-        self._place(arrays)
-        self._map()
-        addresses = {loan: span.address_of(loan) for span in self._spans for loan in span.loans}
-        self._addresses = [addresses[loan] for loan in loans]
-        margins = [margin for span in self._spans for margin in span.margins]
-        self._paddings = [(slice(start, stop), _PADDING[: stop - start]) for start, stop in margins]
-        self._loans = loans
-
-    def _place(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        needed = sum(round_up(span.size) + 3 * PAGE for span in self._spans)
-        if needed > self.memory.limit:
-            raise OutOfMemory(f"error: the arrays pass the limit of {self.memory.limit >> 20} MiB of guest memory")
-        self._homes = {key: home for key, home in self._homes.items() if home[0]() is not None}
-        homeless = [span for span in self._spans if (span.host, span.size) not in self._homes]
-        if homeless and self._next + needed > self._high:
+    def _arrange(self, loans: Sequence[Loan], arrays: Sequence[NDArray[Any]]) -> None:
+        owners = [owner_of(array) for array in arrays]
+        blocks = self._blocks([loan.extent for loan in loans], [extent for _, extent in owners])
+        self._homes = {block: home for block, home in self._homes.items() if home.owner() is not None}
+        if not self._homes.keys() >= set(blocks) and self._next + _room(blocks) > self._high:
             self._homes, self._next = {}, self._low
-        for span in self._spans:
-            if (span.host, span.size) not in self._homes:
-                address = self._next + self._placed * _STAGGER % PAGE
-                self._homes[span.host, span.size] = weakref.ref(_owner(arrays[span.loans[0].name])), address
-                self._next = round_up(address + span.size + 1) + PAGE
-                self._placed += 1
-            span.address = self._homes[span.host, span.size][1]
+        # In the order of the arguments, so that guest addresses do not depend on the host's.
+        self._occupied = [self._home(block, owner) for block, (owner, _) in zip(blocks, owners, strict=True)]
+        shifts = [home.address - block.start for home, block in zip(self._occupied, blocks, strict=True)]
+        self._placed = [
+            _Placed(loan, loan.first + shift, loan.extent.moved(shift), loan.host_bytes())
+            for loan, shift in zip(loans, shifts, strict=True)
+        ]
+        self._map()
+
+    def _blocks(self, views: Sequence[Extent], owners: Sequence[Extent]) -> list[Extent]:
+        """For each view, the host memory that gets a home: all of its owner's, if the guest has the addresses."""
+        parts = [
+            Extent(view.start - (view.start - owner.start) % PAGE, view.stop)
+            for view, owner in zip(views, owners, strict=True)
+        ]
+        if _room(merged(parts)) > self.memory.limit:
+            raise OutOfMemory(f"error: the arrays pass the limit of {self.memory.limit >> 20} MiB of guest memory")
+        wanted = owners if _room(merged(owners)) <= self._high - self._low else parts
+        blocks = merged(wanted)
+        return [next(block for block in reversed(blocks) if block.holds(extent)) for extent in wanted]
+
+    def _home(self, block: Extent, owner: NDArray[Any]) -> _Home:
+        if block not in self._homes:
+            address = self._next + self._housed * _STAGGER % PAGE
+            self._homes[block] = _Home(weakref.ref(owner), address)
+            self._next = round_up(address + block.size + 1) + PAGE
+            self._housed += 1
+        return self._homes[block]
 
     def _map(self) -> None:
-        wanted = {(*span.pages, READ | WRITE * any(loan.writeable for loan in span.loans)) for span in self._spans}
+        wanted, self._margins, self._guarded = set(), [], []
+        for pages in merged(placed.pages for placed in self._placed):
+            residents = [placed for placed in self._placed if pages.holds(placed.pages)]
+            writeable = any(placed.loan.writeable for placed in residents)
+            wanted.add((pages.start, pages.size, READ | WRITE * writeable))
+            edges = [edge for extent in merged(placed.extent for placed in residents) for edge in extent]
+            self._margins += map(Extent, [pages.start, *edges[1::2]], [*edges[::2], pages.stop])
+            if writeable and any(placed.loan.strided or not placed.loan.writeable for placed in residents):
+                self._guarded.append(pages)
         for address, size, _ in self._mapped - wanted:
             self.memory.unmap(address, size)
         self._mapped &= wanted
@@ -127,47 +129,37 @@ class Arrays:
             self._mapped.add(mapping)
 
     def take_back(self) -> None:
-        """Copies the guest's writes out. Raises Fault, and copies nothing, if it wrote beside an array."""
+        """Copies the guest's writes out. Raises Fault, and copies nothing, if it wrote where it must not."""
         guest = self.memory.bytes
-        for place, padding in self._paddings:
-            if bytes(guest[place]) != padding:
-                address = next(at for at, byte in enumerate(padding, place.start) if guest[at] != byte)
-                raise Fault(BAD_ADDRESS, f"bad address: write at {address:#x}{self.describe(address)}", address)
-        for address, data in zip(self._addresses, self._lent, strict=True):
-            if not data.readonly:
-                data[:] = guest[address : address + len(data)]
+        for start, stop in self._margins:
+            self._require_bytes(start, self._padding[: stop - start])
+        for pages in self._guarded:
+            allowed = self._before.pop(0)
+            for loan, address, extent, _ in self._placed:
+                if loan.writeable and extent.size and pages.holds(extent):
+                    loan.elements_in(memoryview(allowed), address - pages.start)[...] = loan.elements_in(guest, address)
+            self._require_bytes(pages.start, allowed)
+        for loan, address, (start, stop), host in self._placed:
+            if loan.writeable and loan.strided:
+                loan.elements_in(host, address - start)[...] = loan.elements_in(guest, address)
+            elif loan.writeable:
+                host[:] = guest[start:stop]
+
+    def _require_bytes(self, start: int, allowed: bytes | bytearray) -> None:
+        found = self.memory.bytes[start : start + len(allowed)]
+        if bytes(found) != allowed:
+            address = start + int(np.argmax(np.frombuffer(found, np.uint8) != np.frombuffer(allowed, np.uint8)))
+            raise Fault(BAD_ADDRESS, f"bad address: write at {address:#x}{self.describe(address)}", address)
 
     def describe(self, address: int) -> str:
         """Where an address lies from the nearest array, if it is near one."""
         places = []
-        for span in self._spans:
-            for loan in span.loans:
-                offset, size = address - span.address_of(loan), loan.size
-                places.append((max(-offset, offset - size + 1, 0), f"byte {offset} of {loan.name}, which has {size}"))
+        for loan, _, (start, stop), _ in self._placed:
+            distance = max(start - address, address - stop + 1, 0)
+            remark = ", with gaps between its elements" * loan.strided + " and is read-only" * (not loan.writeable)
+            places.append((distance, f"byte {address - start} of {loan.name}, which has {stop - start}{remark}"))
         return f" ({min(places)[1]})" if places and min(places)[0] <= 16 * PAGE else ""
 
-    def release(self) -> None:
-        """Lets go of the arrays, which the caller may want freed."""
-        self._lent = []
 
-
-def _loan(name: str, array: NDArray[Any]) -> Loan:
-    if not array.flags.c_contiguous:
-        raise Error(f"error: {name} is not contiguous in row-major order; pass numpy.ascontiguousarray of it")
-    if array.dtype.hasobject or not array.dtype.isnative:
-        raise Error(f"error: {name} has dtype {array.dtype}, which is not plain little-endian data")
-    return Loan(name, array.ctypes.data, array.nbytes, array.flags.writeable)
-
-
-def _overlapping(loans: Sequence[Loan]) -> list[_Span]:
-    """In the order of the arguments, so that guest addresses do not depend on the host's."""
-    spans: list[_Span] = []
-    for loan in sorted(loans, key=lambda loan: loan.host):
-        last = spans[-1] if spans else None
-        if last and loan.host < last.host + max(last.size, 1):
-            last.loans.append(loan)
-            last.size = max(last.size, loan.host + loan.size - last.host)
-        else:
-            spans.append(_Span(loan))
-    order = {loan.name: index for index, loan in enumerate(loans)}
-    return sorted(spans, key=lambda span: min(order[loan.name] for loan in span.loans))
+def _room(blocks: Sequence[Extent]) -> int:
+    return sum(round_up(block.size) + 3 * PAGE for block in set(blocks))

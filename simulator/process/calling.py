@@ -1,7 +1,6 @@
 """Calls a guest function with Python values."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,26 +10,22 @@ from common.errors import Error, quoted
 from common.image import START_UP, round_up
 from isa import registers
 from simulator.faults import Fault
-from simulator.process.arrays import Arrays
-from simulator.process.conventions import AAPCS64, GO, Convention, Layout, Location
+from simulator.process.arrays import PADDING, Arrays
+from simulator.process.conventions import AAPCS64, GO, Convention, Layout, Location, is_number, layout_of
 from simulator.process.process import STACK_GUARD, Process
+from simulator.process.structs import RESULT_POINTER, registers_of, require_c_layout
 
 _MOST_RESULTS = 8
 _INTEGERS = (int, np.integer, np.bool_)
 _WORD = Layout(floating=False, part_size=8)
 _SCRATCH = (*range(registers.LINK), *range(registers.V0, registers.NZCV))
 _LOW_HALF = (1 << 64) - 1  # All that a callee must keep of a vector register.
+_SPOILED_STACK = 256 << 10
 
 
 class Number(NamedTuple):
     layout: Layout
     parts: list[int]  # The bits of each. An integer's are extended to 64.
-
-
-@lru_cache
-def _layout(dtype: np.dtype[Any]) -> Layout:
-    parts = 2 if dtype.kind == "c" else 1
-    return Layout(dtype.kind in "fc" or dtype.name == "bfloat16", dtype.itemsize // parts, parts)
 
 
 _placed = lru_cache(Convention.place)  # A function is usually called with the same types each time.
@@ -48,67 +43,81 @@ def _number(name: str, value: object) -> Number:
         return Number(layout, [int(value) % (1 << 64)])
     if isinstance(value, float | complex | np.generic):
         number = np.asarray(value)
-        layout, data = _layout(number.dtype), number.tobytes()
+        layout, data = layout_of(number.dtype), number.tobytes()
         if layout.floating and (size := layout.part_size) <= 8:
             return Number(layout, [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)])
     raise Error(f"error: {name} is a {type(value).__name__}; pass an int, a float or a numpy array")
 
 
-def _is_number(dtype: np.dtype[Any]) -> bool:
-    """The host's long double is not the guest's."""
-    return dtype.isnative and (dtype.kind in "iub" or _layout(dtype).floating) and _layout(dtype).part_size <= 8
-
-
-def _result_types(returns: Any) -> list[np.dtype[Any]]:
+def _result_types(returns: Any, convention: Convention) -> list[np.dtype[Any]]:
     named = [] if returns is None else returns if isinstance(returns, tuple | list) else [returns]
     try:
         dtypes = [np.dtype(each) for each in named]
     except (TypeError, ValueError, SyntaxError):
         dtypes = [np.dtype(object)]
-    if len(dtypes) > _MOST_RESULTS or not all(map(_is_number, dtypes)):
+    if named is not returns and dtypes and dtypes[0].names:
+        if convention is not AAPCS64:
+            raise Error("error: a structured dtype in returns= is a C struct; give a Go function's results as a tuple")
+        require_c_layout(dtypes[0])
+    elif len(dtypes) > _MOST_RESULTS or not all(map(is_number, dtypes)):
         raise Error(
-            f"error: returns={quoted(returns)} must be int, float, bool or a numpy number type, or up to 8 of those"
+            f"error: returns={quoted(returns)} must be int, float, bool or a numpy number type, a tuple of up to 8 of "
+            "those, or a structured numpy.dtype"
         )
+    elif convention is AAPCS64 and _placed(convention, tuple(map(layout_of, dtypes)), 0)[1]:
+        raise Error(f"error: returns={quoted(returns)} needs more registers than v0 to v7")
     return dtypes
 
 
 class Caller:
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: Process, max_instructions: int) -> None:
+        """Runs the program's constructors, as loading a library does. The limit is for each call."""
         self.process = process
         self.arrays = Arrays(process.memory, process.memory.span // 4 + STACK_GUARD, process.stack_bottom - STACK_GUARD)
+        self._max_instructions = max_instructions
+        if START_UP in process.image.runtime:
+            self.call(START_UP, (), None)
 
-    def construct(self, max_instructions: int) -> None:
-        """Runs the program's constructors, as loading a library does. For before the first call."""
-        if START_UP in self.process.image.runtime:
-            self.call(START_UP, (), None, max_instructions)
-
-    def call(self, symbol: str, arguments: Sequence[object], returns: Any, max_instructions: int) -> Any:
+    def call(self, symbol: str, arguments: Sequence[object], returns: Any) -> Any:
         """The function's result, as the type or types in `returns`."""
-        dtypes, convention = _result_types(returns), self._convention(symbol)
+        convention = self._convention(symbol)
+        dtypes = _result_types(returns, convention)
         named = {f"argument {index}": value for index, value in enumerate(arguments, 1)}
         self.process.restart()
-        with self._entered(symbol, named) as (stack, end):
-            self.process.run(max_instructions)
-        placed, _ = _placed(convention, tuple(map(_layout, dtypes)), end)
+        if dtypes and dtypes[0].names:
+            return self._call_for_struct(symbol, named, dtypes[0])
+        stack, end = self._enter(symbol, named, self.process.stack_top, PADDING)
+        self._finish(symbol)
+        placed, _ = _placed(convention, tuple(map(layout_of, dtypes)), end)
         values = [self._result(dtype, locations, stack) for dtype, locations in zip(dtypes, placed, strict=True)]
         if isinstance(returns, tuple | list):
             return tuple(map(_as_asked, returns, values))
         return None if returns is None else _as_asked(returns, values[0])
 
-    def call_strictly(self, symbol: str, arguments: Mapping[str, object], max_instructions: int) -> None:
-        """Calls a function with junk in the other registers. It must return, with the callee-saved ones as they were.
+    def _call_for_struct(self, symbol: str, arguments: Mapping[str, object], dtype: np.dtype[Any]) -> Any:
+        process, (holders, size) = self.process, registers_of(dtype)
+        top = process.stack_top
+        if not holders:
+            process.cpu[RESULT_POINTER] = top = top - round_up(dtype.itemsize, 16)
+        self._enter(symbol, arguments, top, PADDING)
+        self._finish(symbol)
+        data = b"".join(self._low_bytes(each, size) for each in holders) or process.memory.read(top, dtype.itemsize)
+        return np.frombuffer(data, dtype, count=1).copy()[0]
 
-        Errors call each argument by its key.
+    def call_strictly(self, symbol: str, arguments: Mapping[str, object], filler: int) -> None:
+        """Calls a function with junk in the other registers. It must leave the callee-saved ones as they were.
+
+        The byte `filler` lies round the arrays and under sp. Errors call each argument by its key.
         """
-        cpu, kept = self.process.cpu, self._convention(symbol).kept
-        self.process.restart()
+        process, cpu, kept = self.process, self.process.cpu, self._convention(symbol).kept
+        process.restart()
         for register in _SCRATCH:
             # Go's g is the one register that is already set.
             cpu[register] = cpu[register] or _junk(register)
-        with self._entered(symbol, arguments):
-            before = {register: cpu[register] & _LOW_HALF for register in kept}
-            if self.process.run(max_instructions) is not None:
-                raise Error(f"error: {symbol} ended without returning to its caller; is a ret missing?")
+        stack, _ = self._enter(symbol, arguments, process.stack_top, bytes([filler]) * len(PADDING))
+        process.memory.write(stack - _SPOILED_STACK, bytes([filler]) * _SPOILED_STACK)
+        before = {register: cpu[register] & _LOW_HALF for register in kept}
+        self._finish(symbol)
         if changed := [_kept_name(register) for register in kept if cpu[register] & _LOW_HALF != before[register]]:
             raise Error(f"error: {symbol} clobbers callee-saved {', '.join(changed)}; restore each before returning")
 
@@ -116,27 +125,30 @@ class Caller:
         abi = self.process.image.go_functions.get(symbol)
         return GO[abi] if abi else AAPCS64
 
-    @contextmanager
-    def _entered(self, symbol: str, arguments: Mapping[str, object]) -> Iterator[tuple[int, int]]:
-        """Lends the arrays and passes the arguments, for the body to run the function. Yields as `_pass` returns."""
+    def _enter(self, symbol: str, arguments: Mapping[str, object], top: int, padding: bytes) -> tuple[int, int]:
+        """Lends the arrays and passes the arguments. Returns as `_pass` does."""
         process = self.process
-        entry = process.address_of(symbol)
-        try:
-            arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
-            named = {**arguments, **dict(zip(arrays, self.arrays.lend([*arrays.items()]), strict=True))}
-            frame = self._pass(self._convention(symbol), [_number(name, value) for name, value in named.items()])
-            process.cpu[registers.LINK], process.cpu.pc = process.return_address, entry
-            try:
-                yield frame
-            except Fault as fault:
-                fault.cause += "" if fault.address is None else self.arrays.describe(fault.address)
-                raise
-            self.arrays.take_back()
-        finally:
-            self.arrays.release()
+        process.cpu[registers.LINK], process.cpu.pc = process.return_address, process.address_of(symbol)
+        arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+        named = {**arguments, **dict(zip(arrays, self.arrays.lend(arrays, padding), strict=True))}
+        return self._pass(self._convention(symbol), [_number(name, value) for name, value in named.items()], top)
 
-    def _pass(self, convention: Convention, arguments: Sequence[Number]) -> tuple[int, int]:
-        """Returns sp, and the offset from it at which the arguments end."""
+    def _finish(self, symbol: str) -> None:
+        """Runs the function until it returns, and takes the arrays back."""
+        process = self.process
+        try:
+            status = process.run(self._max_instructions)
+        except Fault as fault:
+            fault.cause += "" if fault.address is None else self.arrays.describe(fault.address)
+            raise
+        if process.exited:
+            raise Error(f"error: {symbol} exited with status {status} without returning to its caller")
+        if status is not None:
+            raise Error(f"error: {symbol} ran off the end of the code without returning; is a ret missing?")
+        self.arrays.take_back()
+
+    def _pass(self, convention: Convention, arguments: Sequence[Number], top: int) -> tuple[int, int]:
+        """The stack is free under `top`. Returns sp, and the offset from it at which the arguments end."""
         cpu = self.process.cpu
         placed, end = _placed(convention, tuple([number.layout for number in arguments]), convention.first_offset)
         stacked = bytearray(round_up(end + convention.spare, 16))
@@ -147,20 +159,21 @@ class Caller:
                     stacked[offset : offset + size] = bits.to_bytes(8, "little")[:size]
                 else:
                     cpu[register] = bits
-        cpu[registers.STACK] = stack = self.process.stack_top - len(stacked)
+        cpu[registers.STACK] = stack = top - len(stacked)
         if stacked:
             self.process.memory.write(stack, bytes(stacked))
         return stack, end
 
     def _result(self, dtype: np.dtype[Any], locations: Sequence[Location], stack: int) -> Any:
-        size = _layout(dtype).part_size
+        size = layout_of(dtype).part_size
         parts = [
-            self.process.memory.read(stack + offset, size)
-            if register is None
-            else self.process.cpu[register].to_bytes(16, "little")[:size]
+            self.process.memory.read(stack + offset, size) if register is None else self._low_bytes(register, size)
             for register, offset in locations
         ]
         return np.frombuffer(b"".join(parts), dtype)[0]
+
+    def _low_bytes(self, register: int, size: int) -> bytes:
+        return self.process.cpu[register].to_bytes(16, "little")[:size]
 
 
 def _as_asked(asked: Any, value: Any) -> Any:

@@ -1,7 +1,10 @@
 """Where a function finds its arguments and leaves its results: AAPCS64, and Go's ABI0 and ABIInternal."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from common.image import PAGE, GoABI, round_up
 from isa import registers
@@ -13,6 +16,18 @@ class Layout(NamedTuple):
     floating: bool
     part_size: int
     parts: int = 1
+
+
+@lru_cache
+def layout_of(dtype: np.dtype[Any]) -> Layout:
+    parts = 2 if dtype.kind == "c" else 1
+    return Layout(dtype.kind in "fc" or dtype.name == "bfloat16", dtype.itemsize // parts, parts)
+
+
+def is_number(dtype: np.dtype[Any]) -> bool:
+    """The host's long double is not the guest's."""
+    layout = layout_of(dtype)
+    return dtype.isnative and (dtype.kind in "iub" or layout.floating) and layout.part_size <= 8
 
 
 class Location(NamedTuple):

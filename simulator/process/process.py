@@ -36,6 +36,7 @@ class Process:
         self.stack_bottom = self.stack_top - STACK_SIZE
         self.goroutine = self.stack_top + 8 * PAGE  # All zeros, so that its stack guard never trips.
         self._entered_with_null_link = False
+        self.exited = False  # Whether the last run ended by a system call.
         self._load()
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
         # Without a reference cycle, the guest's memory is freed as soon as the process is.
@@ -73,6 +74,7 @@ class Process:
     def restart(self) -> None:
         """Zeroes the counts and every register but the thread pointer and Go's g. Memory stays as it is."""
         self.cpu.restart()
+        self.exited = False
         self.cpu[registers.TPIDR] = self.image.thread_pointer
         if self.image.go_functions:
             self.cpu[_G_REGISTER] = self.goroutine
@@ -113,6 +115,7 @@ class Process:
             if self._ending() is None:
                 move()
         except Exit as ending:
+            self.exited = True
             return ending.status
         except Fault as fault:
             if not self._returned_to_null():

@@ -77,7 +77,7 @@ def test_the_programs_data_is_kept_between_calls():
 
 
 def test_arrays_start_on_a_line():
-    arrays = [np.zeros(size + 1, np.uint8)[1:] for size in (0, 1, 63, 4096, 5000)]
+    arrays = [np.zeros(size, np.uint8) for size in (0, 1, 63, 4096, 5000)]
     addresses = machine("f: ret").call("f", *arrays, returns=(int,) * 5).value
     assert [address % 64 for address in addresses] == [0] * 5
 
@@ -131,11 +131,11 @@ def test_a_long_call_has_numpys_answer_and_checks_its_addresses():
         ("f", 1 << 64, None, "64 bits"),
         ("f", [1, 2], None, "argument 1 is a list"),
         ("f", "text", None, "argument 1 is a str"),
-        ("f", np.arange(4)[::2], None, "not contiguous"),
         ("f", np.zeros(2, ">f4"), None, "little-endian"),
         ("f", np.zeros(2, object), None, "dtype object"),
         ("f", 0, str, "returns="),
         ("f", 0, "nonsense", "returns="),
+        ("f", 0, (complex,) * 5, "more registers"),
         (0, 0, None, "symbol"),
     ],
 )
@@ -169,3 +169,26 @@ def test_a_new_array_where_a_dead_one_lay_gets_an_address_of_its_own():
     machine, storage = optab.Machine(optab.assemble("f: ret"), core=None), bytearray(64)
     first, second = (machine.call("f", np.frombuffer(storage, np.uint8), returns=int).value for _ in range(2))
     assert first != second
+
+
+@pytest.mark.parametrize(
+    ("ending", "phrase"),
+    [
+        ("mov x0, #0; mov x8, #93; svc #0", "f exited with status 0"),
+        ("mov x0, #3; mov x8, #94; svc #0; ret", "f exited with status 3"),
+        ("mov x0, #4; b exit", "f exited with status 4"),
+        ("mov x0, #7", "f ran off the end"),
+        ("mov x8, #172; svc #0", "f ran off the end"),
+    ],
+)
+def test_a_function_that_does_not_return_has_no_result(ending, phrase):
+    stopping, array = machine(f"g: mov x0, #9; ret; f: str x0, [x0]; {ending}", core=None), np.zeros(1, np.int64)
+    with pytest.raises(optab.Error, match=phrase):
+        stopping.call("f", array, returns=int)
+    assert (array[0], stopping.call("g", returns=int).value) == (0, 9)
+
+
+def test_a_tuple_reads_a_register_for_each_type():
+    pair = machine("f: mov x0, #0x200000002; mov x1, #3; ret")
+    assert pair.call("f", returns=(np.int32, np.int32)).value == (2, 3)
+    assert pair.call("f", returns=np.dtype("i4,i4")).value.item() == (2, 2)

@@ -85,6 +85,16 @@ def test_a_case_that_cannot_run_is_skipped_and_is_no_success(changes, file):
     assert "0 of 1 passed, 0 failed, 1 skipped" in result.stdout
 
 
+@pytest.mark.parametrize("changes", [{"name": "pow"}, {"name": "mul", "expected": tensor([1])}])
+def test_one_unchecked_case_spoils_the_status_unless_op_leaves_it_out(changes, file):
+    file.write_text(
+        json.dumps({"tests": [*json.loads(document())["tests"], *json.loads(document(**changes))["tests"]]})
+    )
+    every, chosen = (invoke("check", file, "--core", "none", *options) for options in ([], ["--op", "div"]))
+    assert (every.exit_code, every.stdout.splitlines()[-1]) == (1, "1 of 2 passed, 0 failed, 1 skipped")
+    assert (chosen.exit_code, chosen.stdout.splitlines()[-1]) == (0, "1 of 1 passed, 0 failed, 0 skipped")
+
+
 def test_op_names_the_op_of_a_case_without_one_and_names_stay_text(file):
     file.write_text(document(name="halves\u00a0\x1b[2J"))
     result = invoke("check", file, "--op", "div")

@@ -67,6 +67,13 @@ def test_the_tolerance_of_gemm(options, ulp, write):
     assert case.expected.ulp == ulp
 
 
+def test_gemm_keeps_a_nan_in_c_when_beta_is_zero(write):
+    inputs = {"a": tensor(1, (3, 2)), "b": tensor(1, (2, 1)), "c": tensor(["NaN", "Infinity", 5], (3, 1))}
+    steps = [step("gemm", "y", "a", "b", c="c", beta=0)]
+    tests = [graph(inputs, steps, y=tensor(data, (3, 1))) for data in (["NaN", "NaN", 2], 2)]
+    assert [case.status for case in optab.check(write(*tests), core=None).cases] == ["passed", "failed"]
+
+
 def test_each_output_is_a_case(write):
     steps = [step("sqrt", "root", "x"), step("reciprocal", "inverse", "root")]
     test = graph({"x": tensor([4, 16])}, steps, root=tensor([2, 4]), inverse=tensor([0.5, 0.3]))

@@ -43,9 +43,21 @@ def test_the_rules(expression, dtype, a, b, expected):
     ],
 )
 def test_a_sum_that_cancels_gets_its_bound_and_no_more(expression, right, wrong):
-    expected = evaluate(expression, {"a": np.float32([2**20, 1, -(2**20)]), "b": np.float32([1, 1, 1])})
+    expected = evaluate(expression, {"a": np.float32([2**20, 1 + 2**-23, -(2**20)]), "b": np.float32([1, 1, 1])})
     assert compare(np.array(right, np.float32), expected).complaint is None
     assert compare(np.array(wrong, np.float32), expected).complaint
+
+
+@pytest.mark.parametrize(("large", "exact"), [(2**24 - 2, True), (2**24, False)])
+def test_a_sum_that_no_order_rounds_must_be_exact(large, exact):
+    expected = evaluate("a @ b", {"a": np.float32([large, 1, -large]), "b": np.float32([1, 1, 1])})
+    assert bool(compare(np.array(0, np.float32), expected).complaint) == exact
+
+
+def test_a_bias_may_be_summed_first():
+    ones = np.ones(20, np.float32)
+    expected = evaluate("a @ b + c", {"a": ones, "b": ones, "c": np.float32(2**24)})
+    assert compare(np.array(2**24, np.float32), expected).complaint is None
 
 
 def test_an_elementwise_result_must_be_exact():

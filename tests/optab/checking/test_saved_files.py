@@ -66,11 +66,12 @@ def test_minus_zero_keeps_its_sign(file):
     assert optab.check(file, core=None).passed == 1
 
 
-def test_operands_named_against_their_order_get_a_note(file):
-    file.write_bytes(CLEAN.replace('"b"', '"x"').replace('"a"', '"b"').replace('"x"', '"a"').encode())
-    report = optab.check(file, core=None)
-    assert report.passed == 1
-    assert "'b' is the first operand" in report.notes[0]
+@pytest.mark.parametrize("names", ["ba", "bx", "xa"])
+def test_operands_go_by_name(names, file):
+    (case,) = json.loads(CLEAN)["tests"]
+    case["inputs"] = dict(zip(names, reversed(case["inputs"].values()), strict=True))
+    file.write_text(json.dumps({"tests": [case]}))
+    assert optab.check(file, core=None).passed == 1
 
 
 @pytest.mark.parametrize(

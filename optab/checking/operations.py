@@ -1,0 +1,87 @@
+"""An expression that the compiler accepts, as a tree of a few operations. It shares no code with the compiler."""
+
+import ast
+import math
+import operator
+from collections.abc import Callable, Collection
+from typing import NamedTuple, TypeAlias
+
+# A literal is a Python number until it meets a tensor, whose dtype it then takes. A str is the name of an input.
+Literal: TypeAlias = int | float | complex
+Tree: TypeAlias = "Operation | str"
+
+_OPERATORS: dict[type[ast.AST], str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Div: "div",
+    ast.Mod: "rem",
+    ast.MatMult: "matmul",
+    ast.Eq: "eq",
+    ast.USub: "neg",
+    ast.UAdd: "pos",
+}
+_ON_LITERALS: dict[str, Callable[..., Literal]] = {"div": operator.truediv, "sqrt": math.sqrt}
+_PARAMETERS = {"clamp": ("x", "min", "max"), "div_no_nan": ("x", "y"), "mul_no_nan": ("x", "y")}
+
+
+class Operation(NamedTuple):
+    op: str
+    operands: "list[Tree | Literal]"
+
+
+def parse(expression: str, names: Collection[str]) -> Tree:
+    tree = _tree(ast.parse(" ".join(expression.split()), mode="eval").body, names)
+    assert not isinstance(tree, Literal)
+    return tree
+
+
+def _tree(syntax: ast.expr, names: Collection[str]) -> "Tree | Literal":
+    match syntax:
+        case ast.Name(id=name):
+            return name if name in names else float(name)  # inf or nan
+        case ast.Attribute(value=operand):
+            op, operands = "transpose", [operand]
+        case ast.UnaryOp(op=sign, operand=operand):
+            op, operands = _OPERATORS[type(sign)], [operand]
+        case ast.BinOp(left=left, op=symbol, right=right):
+            op, operands = _OPERATORS[type(symbol)], [left, right]
+        case ast.Compare(left=left, ops=[relation], comparators=[right]):
+            op, operands = _OPERATORS[type(relation)], [left, right]
+        case ast.Call(func=ast.Name(id=op)):
+            operands = _arguments(syntax, _PARAMETERS.get(op, ("x",)))
+        case _:
+            literal: Literal | None = ast.literal_eval(syntax)
+            return math.nan if literal is None else literal
+    return _simplified(op, *[_tree(operand, names) for operand in operands])
+
+
+def _arguments(call: ast.Call, parameters: tuple[str, ...]) -> list[ast.expr]:
+    """Only a bound can be left out, and it is then None."""
+    given = {keyword.arg: keyword.value for keyword in call.keywords}
+    return [*call.args, *(given.get(key, ast.Constant(None)) for key in parameters[len(call.args) :])]
+
+
+def _simplified(op: str, *operands: "Tree | Literal") -> "Tree | Literal":
+    x = operands[0]
+    match op:
+        case "pos":
+            return x
+        case "reciprocal":
+            return _simplified("div", 1, x)
+        case "rsqrt":
+            return _simplified("div", 1, _simplified("sqrt", x))
+        case "relu":
+            return _simplified("max", x, 0)
+        case "relu6":
+            return _simplified("clamp", x, 0, 6)
+        case "clamp" if isinstance(x, Literal):
+            like = next(bound for bound in operands if not isinstance(bound, Literal))
+            return _simplified("clamp", Operation("typed", [x, like]), *operands[1:])
+        case "clamp":
+            return _simplified("min", _simplified("max", x, operands[1]), operands[2])
+        case "min" | "max" if isinstance(operands[1], float) and math.isnan(operands[1]):
+            return x
+    if all(isinstance(operand, Literal) for operand in operands):
+        return (_ON_LITERALS.get(op) or getattr(operator, op))(*operands)
+    return Operation(op, list(operands))

@@ -1,0 +1,32 @@
+"""Runs a kernel that was right on a case's own inputs on more, which are chosen to expose what those can hide."""
+
+from dataclasses import replace
+
+from codegen.compiler import Function
+from optab.checking.cases import Case
+from optab.checking.comparison import Comparison
+from optab.checking.probes import probes
+from optab.checking.random_cases import redrawn
+from optab.checking.strict_calls import EntryPoint, call_twice, strict_arguments
+from simulator.process.calling import Caller
+from simulator.process.process import Process
+from simulator.timing.cores import Core
+
+
+def first_failure(
+    entry: EntryPoint, function: Function, case: Case, core: Core | None, limit: int, ulp: int = 0, search: bool = True
+) -> Comparison | None:
+    """`function` has the kernel's signature. `search` is that of `probes`, which may raise Inconclusive."""
+    process = Process(entry.program.image, core)
+    process.cpu.timing = None  # The kernel may ask which core it is on, but nobody reads these cycles.
+    caller = Caller(process, limit)
+    if "@" in case.expression:
+        trials, kind = probes(case.expression, case.inputs, case.expected.values, search), "inputs that test each term"
+    else:
+        trials, kind = redrawn(case), "other random inputs"
+    for inputs, expected in trials:
+        calls = call_twice(caller, entry.symbol, strict_arguments(function, inputs))
+        comparison = calls.compared_with(replace(expected, ulp=ulp))
+        if comparison.complaint:
+            return replace(comparison, complaint=f"on {kind}, {comparison.complaint}")
+    return None
