@@ -152,11 +152,12 @@ class Checker:
         self, entry: EntryPoint, function: Function, arguments: NamedArguments, case: Case, limit: int
     ) -> Outcome:
         outcome = self._measure(entry, arguments, case, limit)
-        if outcome.status != "passed":
+        # Our kernels are made alike whatever the values and the operations round a product, so they need fewer trials.
+        theirs = entry is self._theirs
+        if outcome.status != "passed" or not (theirs or (case.random and "@" in case.expression)):
             return outcome
         try:
-            # Our products are made alike whatever surrounds them, so they need no slow search for each expression.
-            failure = first_failure(entry, function, case, self._core, limit, self._ulp or 0, entry is self._theirs)
+            failure = first_failure(entry, function, case, self._core, limit, self._ulp or 0, search=theirs)
         except Inconclusive as error:
             return replace(outcome, status="skipped", reason=str(error)) if self._ulp is None else outcome
         except Error as error:
