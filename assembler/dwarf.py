@@ -14,6 +14,7 @@ _SHORT = 0x40  # A smaller operand fits in the opcode.
 _cached = lru_cache(maxsize=1024)
 
 
+@_cached
 def uleb128(number: int) -> bytes:
     if number < 0:
         raise SourceError(f"{number} is negative")

@@ -1,8 +1,8 @@
 """Putting an address into an instruction that was encoded without it, as the AArch64 ELF ABI's relocations do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from common.errors import EncodingError
 from common.image import PAGE
@@ -35,8 +35,7 @@ def _check_alignment(address: int, size: int) -> None:
         raise EncodingError(f"the target is not aligned to {size} bytes", hint=f"put '.balign {size}' before its label")
 
 
-@dataclass(frozen=True)
-class WordOffset:
+class WordOffset(NamedTuple):
     low: int
     width: int
 
@@ -48,8 +47,7 @@ class WordOffset:
         return _put(word, self.low, self.width, distance >> 2)
 
 
-@dataclass(frozen=True)
-class SplitOffset:
+class SplitOffset(NamedTuple):
     """immhi:immlo, which counts bytes or pages."""
 
     unit: int
@@ -62,8 +60,7 @@ class SplitOffset:
         return _put(_put(word, 29, 2, count), 5, 19, count >> 2)
 
 
-@dataclass(frozen=True)
-class Halfword:
+class Halfword(NamedTuple):
     """One 16-bit group of a value. With `signed`, the sign chooses between movz and movn."""
 
     group: int

@@ -84,22 +84,25 @@ def _float_bytes(sign: str, digits: str, layout: str, column: int) -> bytes:
         return b"\xff" * (size - 1) + (b"\xff" if sign == "-" else b"\x7f")
     try:
         if float(digits) != float("inf") or digits.startswith("inf"):
-            return struct.pack(layout, float(sign + digits) if size == 8 else _off_ties(sign + digits))
+            return _rounded_once(sign + digits, layout)
     except OverflowError:
         pass
     raise SourceError(f"{digits} is too large for a float of {8 * size} bits", column)
 
 
-def _off_ties(text: str) -> float:
-    """The double, moved off any tie of a narrower type that `text` is not on. Narrowing it then rounds only once."""
+def _rounded_once(text: str, layout: str) -> bytes:
+    """The nearest double may be a tie of a narrower type though `text` is not. It is then moved towards `text`."""
     nearest = float(text)
-    # Any tie has so few digits that its low bytes are zero.
-    if not nearest or math.isinf(nearest) or any(struct.pack("<d", nearest)[:3]):
-        return nearest
+    if layout == "<d" or not nearest or math.isinf(nearest):
+        return struct.pack(layout, nearest)
+    below, above = (math.nextafter(nearest, side * math.inf) for side in (-1, 1))
+    with suppress(OverflowError):
+        if struct.pack(layout, below) == struct.pack(layout, above):
+            return struct.pack(layout, nearest)
     from decimal import Decimal  # Slow to import.
 
     side = int(Decimal(text).compare(Decimal.from_float(nearest)))
-    return math.nextafter(nearest, side * math.inf) if side else nearest
+    return struct.pack(layout, (below, nearest, above)[side + 1])
 
 
 def strings(unit: Unit, scanner: Scanner, terminator: bytes, size: int = 1) -> None:

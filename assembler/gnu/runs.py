@@ -72,6 +72,8 @@ class Runs:
                 start = self._label(line, text) if ":" in text else 0
                 if not (rest := text[start:]):
                     continue
+                if rest.startswith("\t."):  # A compiler's directive.
+                    return line, text, start
                 if not (code := known.get(rest) or self._instruction(line, rest, start)):
                     return line, text, start
             lines[len(data)] = line

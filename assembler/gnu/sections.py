@@ -6,6 +6,7 @@ from dataclasses import replace
 from assembler.gnu import data
 from assembler.gnu.symbols import symbol_name
 from assembler.gnu.unit import ABSOLUTE, Unit
+from assembler.limits import IMAGE_LIMIT
 from assembler.objects import Group, Section
 from assembler.section_kinds import (
     ARRAYS,
@@ -137,7 +138,9 @@ def _with_attributes(unit: Unit, scanner: Scanner, name: str) -> Section:
         raise SourceError("a section of code cannot be @nobits", column)
     if "M" in letters:
         scanner.expect(",")
-        new.entry_size = data.count(unit, scanner)
+        column, new.entry_size = scanner.position, data.count(unit, scanner)
+        if new.entry_size > IMAGE_LIMIT:
+            raise SourceError("the size of an entry is larger than the image's limit of 1 GiB", column)
     if "o" in letters and scanner.take(",") and not scanner.match(_NO_SYMBOL):
         new.linked_to = symbol_name(scanner)
     if "G" in letters:

@@ -1,5 +1,6 @@
 """One pass over one source: the object so far, and the work left for its end."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -16,6 +17,7 @@ from assembler.words import NOP
 from common.image import SourceLine
 
 ABSOLUTE = "*ABS*"  # The section that .struct opens. It is in no object, and its labels are plain numbers.
+_LONE_NUMBER = re.compile(r"(?:0x[0-9a-f]{1,16}|[1-9][0-9]{0,18}|0)(?=,|$)")  # The commonest operand by far.
 _CHECK_EVERY = 1 << 20  # Bytes. A check adds up every section, of which there may be thousands.
 
 
@@ -81,8 +83,9 @@ class Unit:
         self._later.append((self.line, work))
 
     def expression(self, scanner: Scanner) -> Expression:
-        parsed = parse_expression(scanner)
-        return parsed if isinstance(parsed, int) else self.symbols.bind(parsed, self.here)
+        if number := scanner.match(_LONE_NUMBER):
+            return int(number[0], 0)
+        return self.symbols.bind(parse_expression(scanner), self.here)
 
     def number(self, scanner: Scanner) -> int:
         """A value that is needed at once."""

@@ -211,6 +211,7 @@ def test_a_faulty_frame_stops_an_object_but_not_a_run(source, phrase):
         ('.section a, "aq"', "not a section flag"),
         ('.section a, "a", %nobit', "not a section type"),
         ('.section a, "aM", %progbits', "expected ','"),
+        ('.section a, "aM", %progbits, 0xffffffffffffffffff', "size of an entry"),
         ('.section .text, "awx"', "cannot change"),
         (".comm a, 4; .comm a, 8", "another size"),
         ("a: .comm a, 8", "already defined"),

@@ -86,6 +86,19 @@ def test_a_float_is_decimal_or_its_bits_in_hexadecimal(number):
         optab.assemble(f"fmov s2, #{number}")
 
 
+@pytest.mark.parametrize(
+    ("source", "bits"),
+    [
+        (".float 16777217", 0x4B800000),
+        (".float -16777217.000000000001", 0xCB800001),
+        (".float 16777218.999999999999", 0x4B800001),
+        (".float16 65519.9999999999999999", 0x7BFF),
+    ],
+)
+def test_a_float_near_a_tie_goes_to_the_nearer_side(source, bits):
+    assert int.from_bytes(optab.assemble(source).text, "little") == bits
+
+
 def test_same_relocations_as_gnu_ld(tmp_path):
     image = optab.assemble(LINKED).image
     gnu_link(LINKED, tmp_path)
