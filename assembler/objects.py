@@ -51,7 +51,7 @@ class Section:
     references: list[Reference] = field(default_factory=list)
     lines: dict[int, SourceLine] = field(default_factory=dict)  # By the offset of each instruction word.
     data_lines: dict[int, SourceLine] = field(default_factory=dict)  # By the offset where a line's data starts.
-    last_pool: range = range(0)  # The offsets of the latest pool of `ldr =` values, with its padding.
+    last_pool: range = range(0)  # The offsets of the latest literal pool, with its padding.
 
     @property
     def size(self) -> int:

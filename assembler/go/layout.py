@@ -53,6 +53,7 @@ class CodeLayout:
                 ]
             if piece.is_pool:
                 section.data_lines[section.size] = line
+                section.last_pool = range(section.code_end, section.size + len(code))
                 section.data += code
             else:
                 section.add_instruction(code, line)

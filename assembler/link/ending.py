@@ -24,7 +24,10 @@ def add_exit(objects: Sequence[Object]) -> None:
     if not section or section.code_end == section.size:
         return
     unit, end = next(unit for unit in objects if section in unit.sections.values()), round_up(section.code_end, 4)
-    labels = [label.value for name, label in unit.symbols.items() if label.section is section and name[:3] != ".L="]
+    here = {name: label.value for name, label in unit.symbols.items() if label.section is section}
+    labels = [offset for name, offset in here.items() if not name.startswith(".L=")]
+    if len(labels) == len(here):  # Go's pool has no labels, and cannot be moved. Its first word is a trap.
+        return
     stops = _STOPS.search("\n".join(disassemble(bytes(section.data[max(end - _LOOK_BACK, 0) : end]))))
     if max(labels, default=0) <= end and (end in labels or not stops):
         _insert(unit, section, end, code_of(EXIT_CODE))

@@ -176,6 +176,11 @@ def test_constructors_run_once_before_a_call_or_another_entry():
     assert command("run", "--entry", "status", *saved([COUNTED])).exit_code == 42
 
 
+def test_a_pool_of_go_is_not_run():
+    source = "MOVD RSP, R1\nSUB $0x2000000, R1, R1\nMOVD 0x1fffff1(R1), R2"
+    assert command("run", "--syntax", "go", *saved([source])).exit_code == 0
+
+
 def test_a_descriptor_call_in_the_last_section_comes_back():
     source = """
         main: mov x19, x30; adrp x0, :tlsdesc:v; ldr x1, [x0, :tlsdesc_lo12:v]; add x0, x0, :tlsdesc_lo12:v; blr x1
