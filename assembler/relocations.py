@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
 from common.errors import EncodingError
 from common.image import PAGE
 from isa.codec import decode
+
+# (word, its address, the target's address) -> word. Raises EncodingError for a target that the word cannot hold.
+Relocation = Callable[[int, int, int], int]
 
 _MOVZ_BIT = 1 << 30  # Clear in movn.
 _MOVK_BIT = 1 << 29
@@ -35,51 +37,48 @@ def _check_alignment(address: int, size: int) -> None:
         raise EncodingError(f"the target is not aligned to {size} bytes", hint=f"put '.balign {size}' before its label")
 
 
-class WordOffset(NamedTuple):
-    low: int
-    width: int
+def _word_offset(low: int, width: int) -> Relocation:
+    reach = 2 << width
 
-    def __call__(self, word: int, place: int, target: int) -> int:
-        distance, reach = target - place, 2 << self.width
+    def apply(word: int, place: int, target: int) -> int:
+        distance = target - place
         if distance % 4 or not -reach <= distance < reach:  # Spares two calls for each branch of a large source.
             _check_alignment(distance, 4)
-            _check_reach(distance, self.width + 2)
-        return _put(word, self.low, self.width, distance >> 2)
+            _check_reach(distance, width + 2)
+        return _put(word, low, width, distance >> 2)
+
+    return apply
 
 
-class SplitOffset(NamedTuple):
+def _split_offset(unit: int, checked: bool = True) -> Relocation:
     """immhi:immlo, which counts bytes or pages."""
 
-    unit: int
-    checked: bool = True
-
-    def __call__(self, word: int, place: int, target: int) -> int:
-        count = target // self.unit - place // self.unit
-        if self.checked:
-            _check_reach(count * self.unit, 20 + self.unit.bit_length())
+    def apply(word: int, place: int, target: int) -> int:
+        count = target // unit - place // unit
+        if checked:
+            _check_reach(count * unit, 20 + unit.bit_length())
         return _put(_put(word, 29, 2, count), 5, 19, count >> 2)
 
+    return apply
 
-class Halfword(NamedTuple):
+
+def _halfword(group: int, checked: bool = True, signed: bool = False, relative: bool = False) -> Relocation:
     """One 16-bit group of a value. With `signed`, the sign chooses between movz and movn."""
 
-    group: int
-    checked: bool = True
-    signed: bool = False
-    relative: bool = False
-
-    def __call__(self, word: int, place: int, target: int) -> int:
-        if self.group > 1 and not word >> 31:
-            raise EncodingError(f"a w register has no group {self.group}")
-        target -= place if self.relative else 0
-        if self.signed:
+    def apply(word: int, place: int, target: int) -> int:
+        if group > 1 and not word >> 31:
+            raise EncodingError(f"a w register has no group {group}")
+        target -= place if relative else 0
+        if signed:
             if word & _MOVK_BIT:
                 raise EncodingError("movk cannot take a signed group", hint="use movz, or a modifier with _nc")
             word, target = (word & ~_MOVZ_BIT, ~target) if target < 0 else (word | _MOVZ_BIT, target)
-        bits = 16 * (self.group + 1)
-        if self.checked and target % (1 << 64) >> bits:
+        bits = 16 * (group + 1)
+        if checked and target % (1 << 64) >> bits:
             raise EncodingError(f"{target:#x} does not fit in {bits} bits", hint="a modifier with _nc drops the rest")
-        return _put(_put(word, 21, 2, self.group), 5, 16, target >> 16 * self.group)
+        return _put(_put(word, 21, 2, group), 5, 16, target >> 16 * group)
+
+    return apply
 
 
 def _page_offset(word: int, place: int, target: int) -> int:
@@ -110,7 +109,7 @@ def _high_offset(word: int, place: int, target: int) -> int:
     return _put(word | _SHIFT_BIT, 10, 12, target >> 12)
 
 
-def _checked(relocate: "Relocation") -> "Relocation":
+def _checked(relocate: Relocation) -> Relocation:
     def apply(word: int, place: int, target: int) -> int:
         _check_size(target, 12)
         return relocate(word, place, target)
@@ -118,30 +117,27 @@ def _checked(relocate: "Relocation") -> "Relocation":
     return apply
 
 
-# (word, its address, the target's address) -> word. Raises EncodingError for a target that the word cannot hold.
-Relocation = Callable[[int, int, int], int]
-
 # By the kind of field that an operand class names, and the modifier written before the symbol.
 _RELOCATIONS: dict[tuple[str, str], Relocation] = {
-    ("branch26", ""): WordOffset(0, 26),
-    ("branch19", ""): WordOffset(5, 19),
-    ("branch14", ""): WordOffset(5, 14),
-    ("literal19", ""): WordOffset(5, 19),
-    ("adr", ""): SplitOffset(1),
-    ("adrp", ""): SplitOffset(PAGE),
-    ("adrp", "pg_hi21"): SplitOffset(PAGE),
-    ("adrp", "pg_hi21_nc"): SplitOffset(PAGE, checked=False),
+    ("branch26", ""): _word_offset(0, 26),
+    ("branch19", ""): _word_offset(5, 19),
+    ("branch14", ""): _word_offset(5, 14),
+    ("literal19", ""): _word_offset(5, 19),
+    ("adr", ""): _split_offset(1),
+    ("adrp", ""): _split_offset(PAGE),
+    ("adrp", "pg_hi21"): _split_offset(PAGE),
+    ("adrp", "pg_hi21_nc"): _split_offset(PAGE, checked=False),
     ("add12", "lo12"): _page_offset,
     ("offset12", "lo12"): _scaled_page_offset,
-    **{("movw", f"abs_g{group}"): Halfword(group) for group in range(4)},
-    **{("movw", f"abs_g{group}_nc"): Halfword(group, checked=False) for group in range(3)},
-    **{("movw", f"abs_g{group}_s"): Halfword(group, signed=True) for group in range(3)},
-    **{("movw", f"prel_g{group}"): Halfword(group, signed=True, relative=True) for group in range(4)},
-    **{("movw", f"prel_g{group}_nc"): Halfword(group, checked=False, relative=True) for group in range(3)},
+    **{("movw", f"abs_g{group}"): _halfword(group) for group in range(4)},
+    **{("movw", f"abs_g{group}_nc"): _halfword(group, checked=False) for group in range(3)},
+    **{("movw", f"abs_g{group}_s"): _halfword(group, signed=True) for group in range(3)},
+    **{("movw", f"prel_g{group}"): _halfword(group, signed=True, relative=True) for group in range(4)},
+    **{("movw", f"prel_g{group}_nc"): _halfword(group, checked=False, relative=True) for group in range(3)},
     # For these the target is a slot of the global offset table; for gotpage_lo15, its distance from the table's page.
-    **{("adrp", slot): SplitOffset(PAGE) for slot in ("got", "gottprel", "tlsdesc")},
+    **{("adrp", slot): _split_offset(PAGE) for slot in ("got", "gottprel", "tlsdesc")},
     **{("offset12", f"{slot}_lo12"): _scaled_page_offset for slot in ("got", "gottprel", "tlsdesc")},
-    **{("literal19", slot): WordOffset(5, 19) for slot in ("got", "gottprel")},
+    **{("literal19", slot): _word_offset(5, 19) for slot in ("got", "gottprel")},
     ("offset12", "gotpage_lo15"): _scaled_offset,
     ("add12", "tlsdesc_lo12"): _page_offset,
     ("", "tlsdesc_call"): lambda word, place, target: word,  # Only marks the blr that follows .tlsdesccall.
@@ -151,8 +147,8 @@ _RELOCATIONS: dict[tuple[str, str], Relocation] = {
     ("add12", "tprel_lo12_nc"): _page_offset,
     ("offset12", "tprel_lo12"): _checked(_scaled_page_offset),
     ("offset12", "tprel_lo12_nc"): _scaled_page_offset,
-    **{("movw", f"tprel_g{group}"): Halfword(group, signed=True) for group in range(3)},
-    **{("movw", f"tprel_g{group}_nc"): Halfword(group, checked=False) for group in range(2)},
+    **{("movw", f"tprel_g{group}"): _halfword(group, signed=True) for group in range(3)},
+    **{("movw", f"tprel_g{group}_nc"): _halfword(group, checked=False) for group in range(2)},
 }
 # The kinds of field that hold a plain distance, which within a section is known before it is placed.
 DISTANCES = ("branch26", "branch19", "branch14", "literal19", "adr")
