@@ -6,7 +6,7 @@ from assembler.limits import SOURCE_LIMIT
 from assembler.objects import Object
 from assembler.text.diagnostics import AssemblyError, Diagnostic, SourceError, warn
 from assembler.text.dialects import calls_darwin, recognise
-from assembler.text.files import clean_text
+from assembler.text.files import check_size, clean_text
 from common.errors import Error, quoted
 
 SYNTAXES = ("gnu", "go")
@@ -21,6 +21,7 @@ def assemble_source(
     if len(text) > SOURCE_LIMIT:
         raise Error(f"{filename}: error: larger than the limit of {SOURCE_LIMIT >> 20} MiB")
     try:
+        check_size(text)
         text = clean_text(text, filename)
     except SourceError as error:
         raise Error(f"{filename}: error: {error.cause}") from None

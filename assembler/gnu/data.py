@@ -21,6 +21,7 @@ from assembler.words import NOP
 _FLOAT = re.compile(
     r"(?:0[fdr]|0e(?![-+]?\d+(?![\d.])))?([-+]?)((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?|nan)", re.I
 )
+_LARGEST_READ = 32 << 20
 _OMITTED = re.compile(r",|$")
 _QUOTE = re.compile('"')
 _TABLE = re.compile(r"(?:(?:0x[0-9a-fA-F]{1,16}|[1-9][0-9]{0,18}|0), *+){8,4096}+(?=\S)")
@@ -126,7 +127,8 @@ def binary_file(unit: Unit, scanner: Scanner) -> None:
             raise SourceError(f"'{name}' has only {length} bytes")
         unit.object.check_room(size)
         file.seek(start)
-        unit.emit(file.read(size))
+        for offset in range(0, size, _LARGEST_READ):
+            unit.emit(file.read(min(size - offset, _LARGEST_READ)))
 
 
 def space(unit: Unit, scanner: Scanner, size: int = 1) -> None:

@@ -1,50 +1,60 @@
 """Where statements come from: a stack of files, macro calls and repeats, kept within the limits."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from assembler.gnu.conditionals import TESTS, Conditionals
+from assembler.gnu.conditionals import Conditionals
+from assembler.gnu.forecast import Call, Forecast, least_size
+from assembler.gnu.growth import Cost, Growth
 from assembler.gnu.macros import NAME, Macro, MacroArguments, expand
-from assembler.gnu.statements import REPEATS, Statement, count_statements, first_word, read_block, statements_in
+from assembler.gnu.statements import REPEATS, Statement, count_statements, read_block, statements_in
 from assembler.gnu.unit import Unit
-from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
+from assembler.limits import NESTING_LIMIT, STEP_LIMIT
+from assembler.text.budget import SEARCH_STEPS
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.includes import include_text, search_path
 from assembler.text.scanner import Scanner
 
-_PLAIN_COUNT = re.compile(r"\.rept\s+([1-9][0-9]{0,19})\s*")
-_PLAIN_CHARACTERS = re.compile(r"\.irpc\s+\w+\s*,\s*(\w+)\s*")
-_PLAIN_LIST = re.compile(r"\.irp\s[\w\s,]*")
-_ORDINARY_LENGTH = 100  # The limit on statements is enough to bound the work for those up to this long.
+_LEVEL_STEPS = 20
+_PARAMETER_STEPS = 2
 
 
 class Level(NamedTuple):
     """A file, a macro or a repeat that is being read."""
 
     statements: Iterator[Statement]
-    is_macro: bool
     conditionals: int  # How many were open at its start.
+    call: Call | None  # A repeat is none.
+    is_macro: bool = False
 
 
 class Expansion:
     def __init__(self, unit: Unit, statements: Sequence[Statement]) -> None:
         self.unit = unit
         self.conditionals = Conditionals(unit)
-        self.levels = [Level(iter(statements), False, 0)]
+        self.levels = [Level(iter(statements), 0, Call("the source", statements, 0))]
         self.macros: dict[str, Macro] = {}
         self.alternate = False
+        self.growth = Growth(len(statements))
+        self._forecast = Forecast()
+        self._next_forecast = STEP_LIMIT
         self._calls = 0
-        self._statements = len(statements)
-        self._characters = 0
 
     def call(self, macro: Macro, scanner: Scanner) -> None:
         values = self._arguments(scanner).values(macro)
-        self._reserve(len(macro.body), macro.least_size)
-        self._spend(macro.bulk)
-        self._push(self._expand(macro.body, values), is_macro=True)
+        call = Call(macro.name.lower(), macro.body, self.growth.size)
+        self.growth.expect(macro.least_size)
+        self.growth.add_block(macro.cost)
+        self.growth.steps += _PARAMETER_STEPS * len(values)
+        self._push(self._expand(macro.body, values), call, is_macro=True)
         self._calls += 1
+
+    def leave_level(self) -> Level:
+        level = self.levels.pop()
+        if level.call:
+            self._forecast.note_end(level.call, self.growth.size)
+        return level
 
     def define(self, scanner: Scanner) -> None:
         body = read_block(self.levels[-1].statements, (".macro",), ".endm")
@@ -53,7 +63,8 @@ class Expansion:
         if name[0].lower() in self.macros:
             raise SourceError(f"macro '{name[0]}' is already defined", name.start(), "remove it first with .purgem")
         parameters = self._arguments(scanner).parameters()
-        self.macros[name[0].lower()] = Macro(name[0], parameters, body, self._least_size(body), _bulk(body))
+        self.macros[name[0].lower()] = Macro(name[0], parameters, body, least_size(body, self.macros), Cost(body))
+        self._forecast.bodies[name[0].lower()] = body
 
     def purge(self, scanner: Scanner) -> None:
         for name in MacroArguments(scanner).texts():
@@ -64,7 +75,7 @@ class Expansion:
         if not any(level.is_macro for level in self.levels):
             raise SourceError(".exitm is outside any macro")
         # As in GNU as, inside a repeat it ends only the repeat.
-        del self.conditionals.open[self.levels.pop().conditionals :]
+        del self.conditionals.open[self.leave_level().conditionals :]
 
     def end(self, scanner: Scanner) -> None:
         self.levels.clear()
@@ -92,9 +103,11 @@ class Expansion:
     def include(self, scanner: Scanner) -> None:
         name = scanner.string().decode(errors="surrogateescape")
         path, text = include_text(name, search_path(self.unit.line.file, self.unit.include_dirs))
-        self._spend(len(text))
-        self._reserve(count_statements(text), 0)
-        self._push(statements_in(text, path))
+        self.growth.expect(count_statements(text))
+        call = Call(f'"{name}"', list(statements_in(text, path)), self.growth.size)
+        self._forecast.bodies[call.name] = call.body
+        self.growth.add(len(call.body), len(text), SEARCH_STEPS + len(text) + text.count("\n"))
+        self._push(call.body, call)
 
     def _repeated_block(self) -> list[Statement]:
         return read_block(self.levels[-1].statements, REPEATS, ".endr")
@@ -104,57 +117,33 @@ class Expansion:
 
     def _expand(self, body: Sequence[Statement], values: Mapping[str, str]) -> list[Statement]:
         values = {**values, "@": str(self._calls)}
-        statements = list(expand(body, values, self.unit.line, self.alternate, self._spend))
-        self._reserve(max(len(statements) - len(body), 0), 0)
+        statements = list(expand(body, values, self.unit.line, self.alternate, self.growth.add_text))
+        self.growth.add(max(len(statements) - len(body), 0), 0, _LEVEL_STEPS)
         return statements
 
-    def _push(self, statements: Iterable[Statement], is_macro: bool = False) -> None:
+    def _push(self, statements: Iterable[Statement], call: Call | None = None, is_macro: bool = False) -> None:
         if len(self.levels) > NESTING_LIMIT:
             raise LimitError(f"macros, repeats and includes nest deeper than the limit of {NESTING_LIMIT}")
-        self.levels.append(Level(iter(statements), is_macro, len(self.conditionals.open)))
-
-    def _reserve(self, count: int, foreseen: int) -> None:
-        """Count statements that are about to be read, and that are sure to grow to `foreseen`."""
-        if self._statements + max(count, foreseen) > STATEMENT_LIMIT:
-            raise LimitError("the source expands to more than the limit of 2 million statements")
-        self._statements += count
+        self.levels.append(Level(iter(statements), len(self.conditionals.open), call, is_macro))
+        self._look_ahead()
 
     def _reserve_repeats(self, count: int, body: Sequence[Statement]) -> None:
-        self._reserve(count * len(body), count * self._least_size(body))
-        self._spend(count * _bulk(body))
+        self.growth.expect(count * least_size(body, self.macros))
+        self.growth.add_block(Cost(body), count)
+        self.growth.steps += _LEVEL_STEPS
+        self._forecast.note_repeat(self.unit.line, count)
+        self._look_ahead()
 
-    def _spend(self, characters: int) -> None:
-        self._characters += characters
-        if self._characters > SOURCE_LIMIT:
-            raise LimitError(f"macros, repeats and includes add more than the limit of {SOURCE_LIMIT >> 20} MiB")
-
-    def _least_size(self, body: Sequence[Statement]) -> int:
-        """The statements that `body` expands to whatever its arguments, so that a runaway is refused at its start."""
-        size, times = 0, [1]
-        for _, code in body:
-            word, column = first_word(code)
-            if word in (".exitm", ".purgem", ".end"):
-                break
-            size += times[-1] * (1 + (self.macros[word].least_size if word in self.macros else 0))
-            if word in TESTS or word in (*REPEATS, ".macro"):
-                times.append(min(times[-1] * _least_count(code[column:]), STATEMENT_LIMIT))
-            elif word in (".endif", ".endr", ".endm") and len(times) > 1:
-                times.pop()
-        return size
-
-
-def _bulk(body: Sequence[Statement]) -> int:
-    """The characters of `body` past the ordinary length of a statement."""
-    return sum(max(len(code.strip()) - _ORDINARY_LENGTH, 0) for _, code in body)
-
-
-def _least_count(opening: str) -> int:
-    """How often a block is sure to be read, judging by the text of its first statement alone."""
-    if count := _PLAIN_COUNT.fullmatch(opening):
-        return int(count[1])
-    if characters := _PLAIN_CHARACTERS.fullmatch(opening):
-        return len(characters[1])
-    return opening.count(",") if _PLAIN_LIST.fullmatch(opening) else 0
+    def _look_ahead(self) -> None:
+        """Reaching the limit on statements could take a minute, so the forecast is asked every few seconds."""
+        if self.growth.steps < self._next_forecast:
+            return
+        self._next_forecast = self.growth.steps + STEP_LIMIT
+        if not self._forecast.will_fit([level.call for level in self.levels if level.call], self.growth.size):
+            raise LimitError(
+                f"macros, repeats and includes have taken the limit of {STEP_LIMIT:,} steps, "
+                "and are not sure to end within 2 million statements and 64 MiB"
+            )
 
 
 def _characters(arguments: MacroArguments) -> str:

@@ -1,8 +1,9 @@
 """Each statement to a label, an assignment, a directive, a macro call or an instruction."""
 
+import math
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import PurePath
 
@@ -10,11 +11,12 @@ from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.declarations import assign, equate
 from assembler.gnu.directives import DIRECTIVES
 from assembler.gnu.expansion import EXPANDERS, Expansion, Level
+from assembler.gnu.growth import Cost
 from assembler.gnu.instructions import assemble_instruction
 from assembler.gnu.runs import Runs
-from assembler.gnu.statements import Statement, count_statements, first_word, statements_in
+from assembler.gnu.statements import Statement, check_length, count_statements, first_word, statements_in
 from assembler.gnu.unit import Unit
-from assembler.limits import STATEMENT_LIMIT
+from assembler.limits import IMAGE_LIMIT, STATEMENT_LIMIT, STEP_LIMIT
 from assembler.objects import Object
 from assembler.text.diagnostics import SourceError
 from assembler.text.expressions import GNU
@@ -26,6 +28,8 @@ from isa.diagnosis import did_you_mean
 from isa.forms import forms_named
 
 PASS_LIMIT = 16
+_LEAST_PASSES = 3  # A large source gets more only while they settle more sizes.
+_LARGE_IMAGE = 64 << 20
 
 _LABEL = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++|"[^"\\\d][^"\\]*")\s*:')
 _ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*(==?)')
@@ -38,18 +42,37 @@ def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defin
     statements = _statements(text, filename, include_dirs, defines)
     notes = _unread_directive(text, filename)
     guesses: Sequence[int] = ()
-    for _ in range(PASS_LIMIT):
-        unit = Unit(SourceLine(filename, 1, ""), guesses, include_dirs)
-        unit.object.diagnostics.notes += notes
-        _Reader(unit, statements).read()
+    fewest_unsettled = math.inf
+    for number in range(1, PASS_LIMIT + 1):
+        unit, steps = _read(partial(Unit, SourceLine(filename, 1, ""), guesses, include_dirs), statements, notes)
         unit.finish()
         guesses = unit.answers
         unsettled = [line for (line, guess), answer in zip(unit.guessed, guesses, strict=True) if guess != answer]
         if not unsettled:
             sys.stderr.writelines(masked(notice) + "\n" for notice in dict.fromkeys(unit.notices))
             return unit.object
+        if (
+            number >= _LEAST_PASSES
+            and len(unsettled) >= fewest_unsettled
+            and number * (steps + Cost(statements).steps) > STEP_LIMIT
+        ):
+            break
+        fewest_unsettled = min(fewest_unsettled, len(unsettled))
     unit.object.diagnostics.add(unsettled[0], SourceError("this size depends on itself, and never settles"))
     return unit.object
+
+
+def _read(new_unit: Callable[[int], Unit], statements: Sequence[Statement], notes: list[str]) -> tuple[Unit, int]:
+    """One pass, and the steps of its expansions. A large image is measured first, so a refusal takes little memory."""
+    for most_stored in (_LARGE_IMAGE, IMAGE_LIMIT):
+        unit = new_unit(most_stored)
+        unit.object.diagnostics.notes += notes
+        reader = _Reader(unit, statements)
+        reader.read()
+        if not unit.is_measuring:
+            break
+        unit.object.diagnostics.check()
+    return unit, reader.expansion.growth.steps
 
 
 def _statements(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> list[Statement]:
@@ -97,10 +120,11 @@ class _Reader:
             unit.attempt(partial(self._read_statement, Scanner(code, start)))
             if not levels or levels[-1] is not level:
                 return
-        levels.pop()
+        self.expansion.leave_level()
 
     def _read_statement(self, scanner: Scanner) -> None:
         unit = self.unit
+        check_length(scanner.text)
         plain = scanner.peek(_PLAIN_DIRECTIVE)
         directive = plain and DIRECTIVES.get(plain[1])
         if not directive and not self._read_labels(scanner):

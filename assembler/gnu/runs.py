@@ -64,7 +64,7 @@ class Runs:
         """Returns the statement that ends the run, and the column from which it is still to be read."""
         section, macros, known = self.unit.section, self.macros, self._known
         data, lines = section.data, section.lines
-        usable = section.executable and not section.zeroed and self.unit.offset % 4 == 0
+        usable = section.executable and not section.zeroed and not section.reserved and self.unit.offset % 4 == 0
         for line, text in statements:
             if not usable or (macros and first_word(text)[0] in macros):
                 return line, text, 0

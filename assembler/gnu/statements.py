@@ -5,14 +5,20 @@ from collections.abc import Iterator
 from itertools import chain, compress, count, islice, repeat
 
 from assembler.gnu.comments import SEPARATOR, has_more_separators, without_comments
-from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
-from assembler.text.diagnostics import LimitError, SourceError
+from assembler.limits import DATA_LINE_LIMIT, LINE_LIMIT, NESTING_LIMIT, STATEMENT_LIMIT
+from assembler.text.diagnostics import LimitError, SourceError, with_text
+from assembler.text.files import check_line_length, count_code_lines
 from common.image import SourceLine
 
 REPEATS = (".rept", ".rep", ".irp", ".irpc")
 
 # In a macro's body a label may still hold parameters, so anything before a colon counts as one.
 _FIRST_WORD = re.compile(r'\s*+(?:[^\s:",]++\s*+:\s*+)*+([\w.$]*)')
+_LONG_DATA = re.compile(
+    r"\s*+(?:[\w.$]++:\s*+)?\.(?:[248]?byte|[hxd]?word|short|long|int|quad|asci[iz]|string)\s++"
+    r"""(?:"(?:[^"\\]++|\\.)*+"\s*+|(?:-?[0-9][0-9a-fA-FxX]*+\s*+,?\s*+)*+)"""
+)
+_PADDED_COLUMNS = 256
 _FILLED_LINE = re.compile(r"\S.*")
 
 
@@ -43,9 +49,15 @@ def split(line: SourceLine, code: str) -> Iterator[Statement]:
     start = 0
     for part in code.split(SEPARATOR):
         if part.strip():
-            # Padding keeps the columns true; a very long line is not worth the copying.
-            yield line, (" " * start + part if start < 4096 else part)
+            # Padding keeps the columns true. Far along a line it would take too much memory, so the part stands alone.
+            yield (line, " " * start + part) if start < _PADDED_COLUMNS else (with_text(line, part), part)
         start += len(part) + 1
+
+
+def check_length(code: str) -> None:
+    """A plain table or string is quick to read, so it may be longer than other statements."""
+    if len(code) > LINE_LIMIT and not (len(code) <= DATA_LINE_LIMIT and _LONG_DATA.fullmatch(code)):
+        check_line_length(code)
 
 
 def first_word(code: str) -> tuple[str, int]:
@@ -72,6 +84,8 @@ def read_block(statements: Iterator[Statement], openers: tuple[str, ...], closer
 
 def count_statements(text: str) -> int:
     """Exact up to the limit."""
+    if "/*" not in text and count_code_lines(text) > STATEMENT_LIMIT:
+        return STATEMENT_LIMIT + 1
     if has_more_separators(text, STATEMENT_LIMIT):
         return STATEMENT_LIMIT + 1
     lines = islice(_FILLED_LINE.finditer(without_comments(text)), STATEMENT_LIMIT + 1)

@@ -8,9 +8,10 @@ from functools import partial
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
 from assembler.gnu.symbols import Relocatable, Symbols, UndefinedError
+from assembler.limits import IMAGE_LIMIT, LONG_PIECE, LONG_PIECE_LIMIT
 from assembler.gnu.weak_references import WeakReferences
 from assembler.objects import Frame, Object, Reference, Section, Symbol, data_bytes
-from assembler.text.diagnostics import SourceError
+from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import Expression, Identifier, parse_expression, signed
 from assembler.text.scanner import Scanner
 from assembler.words import NOP
@@ -25,7 +26,10 @@ class Unit:
     """A size may depend on a later label. The pass then goes on with one of `guesses`, which are the `answers` of
     the pass before, and is repeated until the two agree."""
 
-    def __init__(self, line: SourceLine, guesses: Sequence[int], include_dirs: Sequence[str]) -> None:
+    def __init__(self, line: SourceLine, guesses: Sequence[int], include_dirs: Sequence[str], most_stored: int) -> None:
+        self.most_stored = most_stored
+        self.is_measuring = False  # Past `most_stored` bytes, data is only counted, and the pass must be done again.
+        self._long_pieces = 0
         self.include_dirs = include_dirs
         self.aliases = Aliases()
         self.object = Object()
@@ -137,10 +141,14 @@ class Unit:
         if self._room < 0:
             left = self.object.check_room(size + sum(contents.size for contents in self._subsections))
             self._room = min(left, _CHECK_EVERY)
+            self.is_measuring |= not section.zeroed and IMAGE_LIMIT - left > self.most_stored
+        self._long_pieces += size >= LONG_PIECE
+        if self._long_pieces > LONG_PIECE_LIMIT:
+            raise LimitError(f"more than the limit of {LONG_PIECE_LIMIT:,} statements make {LONG_PIECE} bytes or more")
         if section.zeroed and any(data):
             raise SourceError(f"section {section.name} can hold only zeros", hint="put initialised data in .data")
         section.data_lines[section.size] = self.line
-        if section.zeroed:
+        if section.zeroed or self.is_measuring:
             section.reserved += size
         else:
             section.data += data * count

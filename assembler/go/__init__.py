@@ -23,5 +23,6 @@ def assemble_object(
 
     result = Object()
     preprocessor = Preprocessor(result.diagnostics, include_dirs, defines or {})
-    Assembly(result).read(preprocessor.lines(text, filename))
+    lines = list(preprocessor.lines(text, filename))  # All first, so that a runaway is refused without delay.
+    Assembly(result).read(lines)
     return result

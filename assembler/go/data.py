@@ -98,6 +98,11 @@ class Variables:
         return size & -size
 
     def emit(self) -> None:
+        if self.by_name:  # Before any takes memory.
+            try:
+                self.result.check_room(sum(variable.size for variable in self.by_name.values()))
+            except SourceError as error:
+                self.result.diagnostics.add(max(self.by_name.values(), key=lambda each: each.size).line, error)
         for name, variable in self.by_name.items():
             try:
                 self._emit(name, variable)
@@ -107,7 +112,6 @@ class Variables:
     def _emit(self, name: str, variable: Variable) -> None:
         if variable.flags is None:
             raise SourceError(f"'{name}' has DATA but no size", hint=f"add a GLOBL for it, with ${variable.size}")
-        self.result.check_room(variable.size)
         kind = ".rodata" if variable.flags & flags.RODATA else ".data" if variable.contents else ".bss"
         section = self.result.section(kind)
         start = align(section, min(1 << max(variable.size.bit_length() - 1, 0), _LARGEST_ALIGNMENT))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT
+from assembler.limits import LINE_LIMIT, NESTING_LIMIT, SOURCE_LIMIT
+from assembler.text.budget import Budget
 from assembler.text.diagnostics import LimitError, SourceError
 
 QUOTED = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'"""
@@ -12,7 +13,9 @@ QUOTED = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'"""
 _TOKEN = re.compile(rf"{QUOTED}|[\w·\N{{DIVISION SLASH}}]+")
 _PUNCTUATION = re.compile(rf"{QUOTED}|[(),]")
 _OPENING = re.compile(r"\s*\(")
-_LEAST_GROWTH = 256  # What a new expansion counts as, so that countless tiny ones reach the limit soon too.
+_DIRECTIVE = re.compile(r"^[^\S\n]*+#", re.MULTILINE)
+_USE_STEPS = 5
+_CHARACTERS_IN_A_STEP = 2
 
 
 class Macro(NamedTuple):
@@ -21,12 +24,15 @@ class Macro(NamedTuple):
 
 
 class Macros:
-    def __init__(self, defines: Mapping[str, str]) -> None:
+    def __init__(self, defines: Mapping[str, str], budget: Budget) -> None:
+        self.budget = budget
         self.defined = {name: Macro(body) for name, body in defines.items()}
         self.expansions: dict[tuple[str, ...], str] = {}
         self.growth = 0
 
     def define(self, name: str, macro: Macro) -> None:
+        if name in self.defined and _spelling(self.defined[name]) != _spelling(macro):
+            raise SourceError(f"the macro '{name}' is already defined", hint="remove it first with #undef")
         self.defined[name] = macro
         self.expansions.clear()
 
@@ -35,14 +41,20 @@ class Macros:
         self.expansions.clear()
 
     def expand(self, code: str, depth: int = 0) -> str:
+        """It stops at a directive that a macro holds, which may change what the rest means."""
         if depth > NESTING_LIMIT:
             raise LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}")
-        pieces, done = [], 0
-        for token in _TOKEN.finditer(code):
+        directive = "#" in code and _DIRECTIVE.search(code)
+        pieces, done, size = [], 0, 0
+        for token in _TOKEN.finditer(code, 0, directive.start() if directive else len(code)):
             if token[0] in self.defined and token.start() >= done:
                 pieces.append(code[done : token.start()])
                 text, done = self._use(token[0], code, token.end(), depth)
                 pieces.append(text)
+                size += len(text)
+                self._grow(len(text), size)
+                if has_directive(text):
+                    break
         return "".join(pieces) + code[done:]
 
     def _use(self, name: str, code: str, position: int, depth: int) -> tuple[str, int]:
@@ -58,9 +70,9 @@ class Macros:
     def _expansion(self, name: str, arguments: list[str], depth: int) -> str:
         key = (name, *arguments)
         if key not in self.expansions:
-            self._grow(_LEAST_GROWTH if arguments else 0)
-            self.expansions[key] = self.expand(self._substituted(name, arguments), depth + 1).strip()
-        self._grow(len(self.expansions[key]))
+            body = self._substituted(name, arguments)
+            self.budget.spend(_USE_STEPS + len(body) // _CHARACTERS_IN_A_STEP)
+            self.expansions[key] = self.expand(body, depth + 1).strip(" \t")
         return self.expansions[key]
 
     def _substituted(self, name: str, arguments: list[str]) -> str:
@@ -70,13 +82,25 @@ class Macros:
         if len(arguments) != len(parameters or ()):
             raise SourceError(f"the macro '{name}' takes {len(parameters or ())} arguments, not {len(arguments)}")
         values = dict(zip(parameters or (), arguments, strict=True))
-        self._grow(sum(len(values.get(token, "")) for token in _TOKEN.findall(body)))
+        size = sum(len(values.get(token, "")) for token in _TOKEN.findall(body))
+        self._grow(size, size)
         return _TOKEN.sub(lambda token: values.get(token[0], token[0]), body)
 
-    def _grow(self, size: int) -> None:
+    def _grow(self, size: int, line_size: int) -> None:
         self.growth += size
         if self.growth > SOURCE_LIMIT:
             raise LimitError("macros expand to more than the limit of 64 MiB")
+        if line_size > LINE_LIMIT:
+            raise LimitError(f"the line expands to more than the limit of {LINE_LIMIT >> 20} MiB")
+        self.budget.spend(_USE_STEPS)
+
+
+def has_directive(text: str) -> bool:
+    return "#" in text and _DIRECTIVE.search(text) is not None
+
+
+def _spelling(macro: Macro) -> tuple[object, ...]:
+    return macro.parameters, macro.body.split()
 
 
 def _arguments(name: str, code: str, start: int) -> tuple[list[str], int]:

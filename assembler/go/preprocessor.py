@@ -6,9 +6,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from assembler.go.macros import QUOTED, Macro, Macros
-from assembler.limits import NESTING_LIMIT, SOURCE_LIMIT, STATEMENT_LIMIT
-from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
+from assembler.go.macros import QUOTED, Macro, Macros, has_directive
+from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
+from assembler.text.budget import Budget
+from assembler.text.diagnostics import Diagnostics, LimitError, SourceError, with_text
+from assembler.text.files import check_line_length, count_code_lines
 from assembler.text.includes import include_text, search_path
 from assembler.text.scanner import Scanner
 from assembler.text.stray import expose_spaces
@@ -19,7 +21,8 @@ NAME = re.compile(r"(?:[^\W\d]|[·∕])[\w·∕]*")  # noqa: RUF001 (Go's stand-
 _COMMENT = re.compile(rf"{QUOTED}|/(/[^\n]*|\*.*?\*/)|/(\*.*)", re.DOTALL)
 _IN_COMMENT = "\v"  # White space that marks a line break inside a comment, which does not end a #define.
 _DEFINE = re.compile(r"\s*#\s*define\b")
-_EMPTY_FIRST_STATEMENT = re.compile(r"^(\s*);\s*")  # From a macro whose body starts on its second line.
+_PLACE = re.compile(r'[0-9]+\s*"[^"]*"')
+_STATEMENT_STEPS = 4
 _BUILT_IN_HEADERS = str(Path(__file__).parent)
 _PREDEFINED = {"GOOS_linux": "1", "GOARCH_arm64": "1"}  # As by `go build`.
 _FILLED_LINE = re.compile(r"\S.*")
@@ -49,16 +52,18 @@ def _blank(comment: str) -> str:
 
 
 def _has_too_many_lines(text: str) -> bool:
+    if "/*" not in text:
+        return count_code_lines(text) > STATEMENT_LIMIT
     return any(islice(_FILLED_LINE.finditer(blank_comments(text)), STATEMENT_LIMIT, None))
 
 
 def _logical_lines(text: str, filename: str) -> Iterator[LogicalLine]:
-    """The lines that are not empty. A #define takes in its continuation lines, each as a statement."""
+    """The lines that are not empty. A #define takes in its continuation lines, with their line breaks."""
     rows = enumerate(zip(text.split("\n"), expose_spaces(blank_comments(text)).split("\n"), strict=True), 1)
     for number, (original, code) in rows:
         pieces, is_define = [], _DEFINE.match(code)
         while is_define and (code.endswith(_IN_COMMENT) or code.rstrip().endswith("\\")):
-            pieces.append(code.rstrip()[:-1].rstrip() + "; " if code.rstrip().endswith("\\") else code)
+            pieces.append(code.rstrip()[:-1].rstrip() + "\n" if code.rstrip().endswith("\\") else code)
             _, (_, code) = next(rows, (0, ("", "")))
         if whole := ("".join(pieces) + code).rstrip():
             yield LogicalLine(SourceLine(filename, number, original.rstrip()), whole)
@@ -68,11 +73,11 @@ class Preprocessor:
     def __init__(self, diagnostics: Diagnostics, include_dirs: Sequence[str | Path], defines: Mapping[str, str]):
         self.diagnostics = diagnostics
         self.include_dirs = [*map(str, include_dirs), _BUILT_IN_HEADERS]
-        self.macros = Macros({**_PREDEFINED, **defines})
+        self.budget = Budget()
+        self.macros = Macros({**_PREDEFINED, **defines}, self.budget)
         self.conditions: list[_Conditional] = []
         self.depth = 0
         self.statements = 0
-        self.included = 0  # Characters.
         self.conditionals: dict[str, Callable[[Scanner, SourceLine], None]] = {
             "ifdef": lambda scanner, source: self._open(source, _name(scanner) in self.macros.defined),
             "ifndef": lambda scanner, source: self._open(source, _name(scanner) not in self.macros.defined),
@@ -83,26 +88,31 @@ class Preprocessor:
             "include": self._include,
             "define": self._define,
             "undef": lambda scanner, _: self.macros.undefine(_name(scanner)),
-            "line": lambda *_: None,  # Errors name the line that is really there.
-            "pragma": lambda *_: None,
+            "line": self._place,
         }
 
     @property
     def active(self) -> bool:
         return not self.conditions or (self.conditions[-1].holds and self.conditions[-1].enclosing_holds)
 
-    def lines(self, text: str, filename: str) -> Iterator[LogicalLine]:
+    def lines(self, text: str, filename: str, is_new: bool = True) -> Iterator[LogicalLine]:
         if text.count("\n") > STATEMENT_LIMIT and _has_too_many_lines(text):
             self.diagnostics.add(SourceLine(filename, 1, ""), LimitError(_TOO_LONG))
         for source, code in _logical_lines(text, filename):
             try:
+                check_line_length(code)
+                if is_new:
+                    self.budget.earn()
                 yield from self._line(source, code)
             except SourceError as error:
                 self.diagnostics.add(source, error)
         for condition in () if self.depth else self.conditions:
             self.diagnostics.add(condition.source, SourceError("this condition has no #endif"))
 
-    def _line(self, source: SourceLine, code: str) -> Iterator[LogicalLine]:
+    def _line(self, source: SourceLine, code: str, depth: int = 0) -> Iterator[LogicalLine]:
+        """`depth` counts the macros with directives that it comes from."""
+        if depth > NESTING_LIMIT:
+            raise LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}")
         if "/*" in code and (unclosed := next((found for found in _COMMENT.finditer(code) if found[2]), None)):
             raise SourceError("the comment has no closing */", unclosed.start())
         scanner = Scanner(code)
@@ -110,19 +120,31 @@ class Preprocessor:
             self._count(1)
             yield from self._directive(scanner, source) or ()
         elif self.active:
-            expanded = _EMPTY_FIRST_STATEMENT.sub(r"\1", self.macros.expand(code))
-            self._count(1 + expanded.count(";"))
-            yield LogicalLine(source if expanded == code else source._replace(text=expanded), expanded)
+            expanded = self.macros.expand(code)
+            if expanded != code and has_directive(expanded):
+                for part in expanded.split("\n"):
+                    self.budget.spend(_STATEMENT_STEPS + len(part))
+                    yield from self._line(with_text(source, part), part, depth + 1)
+                return
+            whole = "; ".join(filter(str.strip, expanded.split("\n")))
+            self._count(1 + whole.count(";"))
+            self.budget.spend(0 if expanded == code else _STATEMENT_STEPS * whole.count(";"))
+            yield LogicalLine(source if expanded == code else with_text(source, whole), whole)
 
     def _directive(self, scanner: Scanner, source: SourceLine) -> Iterator[LogicalLine] | None:
         name = scanner.require(NAME, "a directive")[0]
+        included = None
         if name in self.conditionals:
             self.conditionals[name](scanner, source)
         elif self.active and name in self.directives:
-            return self.directives[name](scanner, source)
+            included = self.directives[name](scanner, source)
         elif self.active:
             raise SourceError(f"Go's assembler has no #{name}")
-        return None
+        else:
+            scanner.rest()
+        if not scanner.at_end:
+            raise scanner.expected("the end of the line")
+        return included
 
     def _count(self, statements: int) -> None:
         self.statements += statements
@@ -145,25 +167,27 @@ class Preprocessor:
     def _define(self, scanner: Scanner, _source: SourceLine) -> None:
         name = scanner.require(NAME, "the macro's name")
         parameters = _parameters(scanner) if scanner.text.startswith("(", name.end()) else None
-        self.macros.define(name[0], Macro(scanner.text[scanner.position :], parameters))
+        self.macros.define(name[0], Macro(scanner.rest(), parameters))
 
     def _include(self, scanner: Scanner, source: SourceLine) -> Iterator[LogicalLine]:
         column = scanner.position
         name = scanner.string().decode(errors="surrogateescape")
-        scanner.expect_end()
         if self.depth >= NESTING_LIMIT:
             raise LimitError(f"includes nest deeper than the limit of {NESTING_LIMIT}", column)
         try:
             path, text = include_text(name, search_path(source.file, self.include_dirs))
+            return self._included_lines(text, path, self.budget.include(text))
         except SourceError as error:
             error.column = column
             raise
-        self.included += len(text)
-        if self.included > SOURCE_LIMIT:
-            raise LimitError(f"includes add more than the limit of {SOURCE_LIMIT >> 20} MiB", column)
+
+    def _included_lines(self, text: str, path: str, is_new: bool) -> Iterator[LogicalLine]:
         self.depth += 1
-        yield from self.lines(text, path)
+        yield from self.lines(text, path, is_new)
         self.depth -= 1
+
+    def _place(self, scanner: Scanner, _source: SourceLine) -> None:
+        scanner.require(_PLACE, 'a number and a "file"')  # Errors still name the line that is really there.
 
 
 def _name(scanner: Scanner) -> str:

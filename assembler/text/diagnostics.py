@@ -40,6 +40,10 @@ def expanded_line(line: SourceLine, text: str, caller: SourceLine) -> ExpandedLi
     return expanded
 
 
+def with_text(line: SourceLine, text: str) -> SourceLine:
+    return expanded_line(line, text, line.caller) if isinstance(line, ExpandedLine) else SourceLine(*line[:2], text)
+
+
 def _callers(line: SourceLine) -> list[str]:
     notes = []
     while isinstance(line, ExpandedLine):

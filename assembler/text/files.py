@@ -2,7 +2,7 @@
 
 import re
 
-from assembler.limits import LINE_LIMIT
+from assembler.limits import DATA_LINE_LIMIT, LINE_LIMIT, MARK_LIMIT
 from assembler.text.diagnostics import LimitError, SourceError, warn
 from assembler.text.formats import other_format
 from assembler.text.stray import code_only
@@ -11,6 +11,7 @@ from assembler.text.stray import code_only
 _SURROGATES = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1f\x7f\udc80-\udcff]")
 _HIDDEN_LINE = re.compile(r"\r[ \t]*+[!-~][\t -~]*+$", re.MULTILINE)
+_CODE_LINE = re.compile(r"^[^\S\n]*+(?!//)[^\s#].*", re.MULTILINE)
 _SAMPLE = 4096  # Characters that are enough to tell text from binary.
 
 
@@ -37,6 +38,21 @@ def clean_text(text: str, filename: str) -> str:
     if _is_binary(text):
         raise SourceError("it is binary, or in an encoding such as UTF-16; a source must be UTF-8 text")
     return text
+
+
+def check_size(text: str) -> None:
+    """What takes time and memory even where there is no statement."""
+    if max(map(text.count, "\n\r")) > MARK_LIMIT:
+        raise LimitError(f"it has more than the limit of {MARK_LIMIT:,} lines")
+    if len(text) > MARK_LIMIT and sum(map(text.count, (*"\"';", "//", "/*"))) > MARK_LIMIT:
+        raise LimitError(f"it has more than the limit of {MARK_LIMIT:,} quotes, comments and semicolons")
+    if len(text) > DATA_LINE_LIMIT and re.search(rf"(?<![^\r\n])[^\r\n]{{{DATA_LINE_LIMIT + 1}}}", text):
+        raise LimitError(f"it has a line longer than the limit of {DATA_LINE_LIMIT >> 20} MiB")
+
+
+def count_code_lines(text: str) -> int:
+    """Those that start with neither `//` nor `#`. It is quick, as it knows nothing of block comments."""
+    return sum(1 for _ in _CODE_LINE.finditer(text))
 
 
 def check_line_length(code: str) -> None:

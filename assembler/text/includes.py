@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from assembler.limits import SOURCE_LIMIT
 from assembler.text.diagnostics import LimitError, SourceError
-from assembler.text.files import clean_text, decode_source
+from assembler.text.files import check_size, clean_text, decode_source
 from common.files_read import note_read
 
 
@@ -46,8 +46,9 @@ def include_text(name: str, folders: Sequence[str]) -> tuple[str, str]:
     with open_include(name, folders) as file:
         if os.fstat(file.fileno()).st_size > SOURCE_LIMIT:
             raise LimitError(f"'{name}' is larger than the limit of {SOURCE_LIMIT >> 20} MiB")
-        data = file.read()
+        text = decode_source(file.read())
     try:
-        return file.name, clean_text(decode_source(data), file.name)
+        check_size(text)
+        return file.name, clean_text(text, file.name)
     except SourceError as error:
-        raise SourceError(f"cannot include '{name}': {error.cause}") from None
+        raise type(error)(f"cannot include '{name}': {error.cause}") from None

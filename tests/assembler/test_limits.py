@@ -1,6 +1,8 @@
 """Each route to a limit ends in a refusal that names it, and what is just inside works."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -17,18 +19,21 @@ PAST = {
     "separators": (";" * 2_000_001, "2 million"),
     "empty cpp macros": (f"#define A0\n{DOUBLING}A60", "2 MiB"),
     "cpp line": (f"#define A\n.byte {'1,' * (2 << 20)}1", "2 MiB"),
+    "long statement": (".quad " + "1+" * (2 << 20) + "1", "2 MiB"),
+    "go line": (TEXT + "NOOP;" * (1 << 20), "2 MiB"),
+    "quote marks": ("//" + "'" * 4_000_001, "4,000,000 quotes"),
     "fill": (".fill 1 << 45, 8, 1", "1 GiB"),
     "org": (".org 1 << 45", "1 GiB"),
     "align": (".align 60", "1 GiB"),
     "comm": (".comm a, 1 << 45", "1 GiB"),
     "minus signs": (f".word {'-' * 9000}1", "limit of 100"),
-    "operands": ("add " + "x0," * 10**6, "this many operands"),
+    "operands": ("add " + "x0," * 10**5, "this many operands"),
     "quotes": ('.ascii "' + '\\"' * 10**5, "no closing quote"),
     "errors": ("b 1b\n" * 10**5, "stopped after 1,000 errors"),
     "go errors": (TEXT + "ADD ,\n" * 10**5, "stopped after 1,000 errors"),
     "go opcodes": (TEXT + "X\n" * 10**5, "stopped after 1,000 errors"),
     "go lines": (TEXT + "B\n" * 2_000_001, "2 million"),
-    "go macros": (f"#define A0 NOOP;\n{DOUBLING}{TEXT}A60", "64 MiB"),
+    "go macros": (f"#define A0 NOOP;\n{DOUBLING}{TEXT}A60", "2 MiB"),
 }
 
 
@@ -36,6 +41,97 @@ PAST = {
 def test_input_past_a_limit(name):
     source, cause = PAST[name]
     assert cause in message(source)
+
+
+def doubling(link, levels):
+    return "".join(link.format(this=n + 1, last=n) for n in range(levels))
+
+
+RECURSION = ".macro m n\n.if \\n\nm \\n-1\nm \\n-1\n.endif\n.endm\n"
+LEAF = ".macro m0\n.byte 1\n.endm\n"
+CALLS = LEAF + doubling(".macro m{this}\n.if 1\nm{last}\nm{last}\n.endif\n.endm\n", 30)
+RUNAWAYS = {
+    "recursion": RECURSION + "m 40",
+    "recursion in a repeat": RECURSION + ".rept 50\nm 40\n.endr",
+    "many small recursions": RECURSION + ".rept 20000\nm 5\n.endr",
+    "calls under conditions": CALLS + "m30",
+    "many calls": CALLS + "m6\n" * 9000,
+    "calls through a parameter": LEAF + doubling(".macro m{this} a=m{last}\n\\a\n\\a\n.endm\n", 40) + "m40",
+    "counts in symbols": "n = 200\n" + ".rept n\n" * 3 + ".byte 1\n" + ".endr\n" * 3,
+    "one repeat after another": "n = 1500000\n" + ".rept n\n.byte 1\n.endr\n" * 2,
+    "lists": ".irp a, -1, -2\n" * 30 + ".byte \\a\n" + ".endr\n" * 30,
+    "includes": '.include "30.s"',
+    "cpp includes": '#include "30.h"',
+    "cpp calls": f"#define A0 nop;\n{DOUBLING}" + "A8\n" * 9000,
+    "go includes": TEXT + '#include "30.h"',
+    "go calls": f"#define A0 NOOP;\n{DOUBLING}{TEXT}" + "A8\n" * 9000,
+}
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    for module in ("gnu.expansion", "gnu.reader", "text.budget"):
+        monkeypatch.setattr(f"assembler.{module}.STEP_LIMIT", 100_000)
+
+
+@pytest.mark.parametrize("name", RUNAWAYS)
+def test_a_runaway_is_stopped_by_its_steps(name, few_steps, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for suffix, directive in ((".s", ".include"), (".h", "#include")):
+        for n in range(31):
+            (tmp_path / f"{n}{suffix}").write_text(f'{directive} "{n - 1}{suffix}"\n' * 2 if n else "")
+    assert "100,000 steps" in message(RUNAWAYS[name])
+
+
+@pytest.mark.parametrize(
+    ("source", "size"),
+    [
+        ("n = 100\n.rept n\n.rept n\n.byte 1\n.endr\n.endr", 10_000),
+        (CALLS + "m11", 2048),
+        (RECURSION + ".rept 200\nm 2\n.byte 1\n.endr", 200),
+        (".macro m op, n\n.rept \\n\n\\op 1\n.endr\n.endm\nm .byte, 1\nm .byte, 30000", 30_001),
+        ("#define B(x) .byte x\n" + "B(1)\n" * 9000, 9000),
+        (f"#define N NOOP; NOOP\n{TEXT}" + "N\n" * 8000, 64_000),
+    ],
+    ids=range(6),
+)
+def test_a_source_that_will_end_may_take_more_steps(few_steps, source, size):
+    assert len(optab.assemble(source).text) == size
+
+
+COSTLY = {
+    "recursion": lambda: RECURSION + "m 40",
+    "repeated padding": lambda: ".rept 9999\n.space 1 << 20, 1\n.endr",
+    "blank lines": lambda: "\n" * 60_000_000,
+    "one line": lambda: "a" * (60 << 20),
+    "go variables": lambda: TEXT + "".join(f"GLOBL {name}(SB), 8, $1000000000\n" for name in "ab"),
+}
+# A child's peak memory starts from its parent's, so the parent is a small process too.
+MEASURE = """import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "optab", "asm", sys.argv[1]]).pid, 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems count peak memory differently")
+@pytest.mark.parametrize("name", COSTLY)
+def test_a_refusal_takes_under_5_seconds_and_500_mib(name, tmp_path):
+    (tmp_path / "a.s").write_text(COSTLY[name]())
+    done = subprocess.run([sys.executable, "-c", MEASURE, tmp_path / "a.s"], capture_output=True, text=True)
+    (tmp_path / "a.s").unlink()
+    status, seconds, kibibytes = map(float, done.stdout.split())
+    assert status == 2 and "limit" in done.stderr
+    assert seconds < 5 and kibibytes < 500 << 10
+
+
+def test_many_long_pieces_of_padding(monkeypatch):
+    monkeypatch.setattr("assembler.gnu.unit.LONG_PIECE_LIMIT", 1000)
+    assert "limit of 1,000" in message(".rept 1001\n.space 256\n.endr")
+    assert len(optab.assemble(".rept 1000\n.space 256\n.space 255\n.endr").text) == 511_000
+
+
+def test_an_image_that_is_measured_first_is_then_made_whole():
+    text = optab.assemble("a: b c\n.space 65 << 20, 7\nc: b a\n.word c - a").text
+    assert text == b"\1\0\4\x15" + b"\7" * (65 << 20) + b"\xff\xff\xfb\x16" + b"\4\0\x10\4"
 
 
 def test_a_long_name_is_not_echoed_whole():

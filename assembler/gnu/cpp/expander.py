@@ -1,6 +1,7 @@
 """Replacing macros in a line, and scanning the result again."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from assembler.gnu.cpp.macros import Call, Macro, without_edges
 from assembler.gnu.cpp.tokens import CLOSING_EDGE, Token
@@ -86,7 +87,7 @@ class Expander:
     def expand(
         self, tokens: list[Token], continuation: Continuation | None = None, is_condition: bool = False
     ) -> list[Token]:
-        source = _Input(tokens, self._active, continuation)
+        source = _Input(tokens, self._active, continuation and partial(self._continue, continuation))
         result: list[Token] = []
         is_asked_about = False  # Whether the next name is the operand of `defined`.
         while source.pending:
@@ -99,6 +100,11 @@ class Expander:
             if is_condition and token.text not in ("", "("):
                 is_asked_about = token.text == "defined"
         return result
+
+    def _continue(self, continuation: Continuation, before_parenthesis: bool) -> list[Token]:
+        tokens = continuation(before_parenthesis)
+        self._spend(tokens)
+        return tokens
 
     def _replace(self, name: Token, macro: Macro | Builtin, source: _Input) -> Token:
         """Puts the macro's result back into `source`, and returns what stands where its name did."""

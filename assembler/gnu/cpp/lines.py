@@ -11,7 +11,7 @@ from common.image import SourceLine
 
 _CONTINUED = re.compile(r"\\[ \t\f\v]*+$")
 _NEEDS_CLEANING = re.compile(r"/[/*]|[\\\f\v\r]")
-_QUOTED_OR_BLANK = re.compile(rf"({QUOTED})|//.*|/\*.*?\*/|(/\*).*|[\f\v\r]")
+_QUOTED_OR_BLANK = re.compile(rf"({QUOTED})|//.*|/\*.*?\*/|(/\*).*|[\f\v\r]++")
 
 
 class _Line(NamedTuple):

@@ -163,3 +163,30 @@ def test_branches_and_pools_beyond_reach():
 )
 def test_files_of_gos_library(path):
     assert_as_go((go_root() / "src" / path).read_text("utf-8"))
+
+
+def test_directives_inside_macros():
+    source = r"""
+#define STEP(r) \
+#ifdef GOOS_plan9 \
+    ADD $2, r \
+#else \
+    ADD $3, r \
+#endif \
+    SUB $1, r
+#define SET(n) \
+#undef N \
+#define N n
+#define BOTH STEP(R1) \
+    SET(5) \
+    ADD $N, R2
+#define N 4
+TEXT ·f(SB), 516, $0
+    STEP(R3)
+    ADD $N, R4
+    BOTH
+#line 9 "other.s"
+    ADD $N, R5
+    RET
+"""
+    assert optab.assemble(source).text.rstrip(b"\0") == go_listing(source)[1].rstrip(b"\0")
