@@ -33,17 +33,17 @@ class Expansion:
     def __init__(self, unit: Unit, statements: Sequence[Statement]) -> None:
         self.unit = unit
         self.conditionals = Conditionals(unit)
-        self.levels = [Level(iter(statements), 0, Call("the source", statements, 0))]
+        self._forecast = Forecast()
+        self.levels = [Level(iter(statements), 0, self._forecast.start("the source", statements, 0))]
         self.macros: dict[str, Macro] = {}
         self.alternate = False
         self.growth = Growth(len(statements))
-        self._forecast = Forecast()
         self._next_forecast = STEP_LIMIT
         self._calls = 0
 
     def call(self, macro: Macro, scanner: Scanner) -> None:
         values = self._arguments(scanner).values(macro)
-        call = Call(macro.name.lower(), macro.body, self.growth.size)
+        call = self._forecast.start(macro.name.lower(), macro.body, self.growth.size)
         self.growth.expect(macro.least_size)
         self.growth.add_block(macro.cost)
         self.growth.steps += _PARAMETER_STEPS * len(values)
@@ -53,7 +53,7 @@ class Expansion:
     def leave_level(self) -> Level:
         level = self.levels.pop()
         if level.call:
-            self._forecast.note_end(level.call, self.growth.size)
+            self._forecast.end(level.call, self.growth.size)
         return level
 
     def define(self, scanner: Scanner) -> None:
@@ -104,8 +104,7 @@ class Expansion:
         name = scanner.string().decode(errors="surrogateescape")
         path, text = include_text(name, search_path(self.unit.line.file, self.unit.include_dirs))
         self.growth.expect(count_statements(text))
-        call = Call(f'"{name}"', list(statements_in(text, path)), self.growth.size)
-        self._forecast.bodies[call.name] = call.body
+        call = self._forecast.start(f'"{name}"', list(statements_in(text, path)), self.growth.size)
         self.growth.add(len(call.body), len(text), SEARCH_STEPS + len(text) + text.count("\n"))
         self._push(call.body, call)
 

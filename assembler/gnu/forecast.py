@@ -47,6 +47,7 @@ class Call(NamedTuple):
     name: str  # A macro's in lower case. A file's in quotes.
     body: Sequence[Statement]
     start: int  # The size of the expansion before it.
+    depth: int  # 1, unless it is inside another call of the same name.
 
 
 class Forecast:
@@ -55,26 +56,35 @@ class Forecast:
     def __init__(self) -> None:
         self.bodies: dict[str, Sequence[Statement]] = {}  # By the name of a call.
         self._counts: dict[object, int] = {}  # The largest count of a repeat, by its place and by its text.
-        self._finished: Counter[str] = Counter()
-        self._finished_size: Counter[str] = Counter()
+        self._depths: Counter[str] = Counter()  # The calls of each name that are under way.
+        self._largest: dict[tuple[str, int], int] = {}  # Of the calls that have ended, by name and depth of recursion.
+        self._totals: dict[str, tuple[int, int]] = {}  # The number and the whole size of the outermost ones.
 
     def note_repeat(self, line: SourceLine, count: int) -> None:
         for key in (line[:2], line.text):
             self._counts[key] = max(self._counts.get(key, 0), count)
 
-    def note_end(self, call: Call, size: int) -> None:
-        self._finished[call.name] += 1
-        self._finished_size[call.name] += size - call.start
+    def start(self, name: str, body: Sequence[Statement], size: int) -> Call:
+        self.bodies[name] = body
+        self._depths[name] += 1
+        return Call(name, body, size, self._depths[name])
+
+    def end(self, call: Call, size: int) -> None:
+        name, _, start, depth = call
+        self._depths[name] -= 1
+        self._largest[name, depth] = max(self._largest.get((name, depth), 0), size - start)
+        if depth == 1:
+            count, total = self._totals.get(name, (0, 0))
+            self._totals[name] = count + 1, total + size - start
 
     def will_fit(self, calls: Sequence[Call], size: int) -> bool:
-        """`calls` are under way. One that is far past its estimate, as a recursion gets, might go on for ever."""
-        sizes = {name: total // self._finished[name] for name, total in self._finished_size.items()}
-        for call in reversed(calls):
-            expected = sizes[call.name] = max(self._size(call.body, sizes, 0), sizes.get(call.name, 0))
-            is_recursive = sum(other.name == call.name for other in calls) > 1
-            if call.start + expected > STATEMENT_LIMIT:
-                return False
-            if size - call.start > (0 if is_recursive else 2 * expected) + STATEMENT_LIMIT // 100:
+        """`calls` are under way. One that is far past its estimate might go on for ever."""
+        sizes = {name: total // count for name, (count, total) in self._totals.items()}
+        sizes |= {call.name: 0 for call in calls}
+        for name, body, start, depth in reversed(calls):
+            # In a recursion, each level's estimate is made from that of the level inside it.
+            sizes[name] = max(self._size(body, sizes, 0), self._largest.get((name, depth), 0))
+            if start + sizes[name] > STATEMENT_LIMIT or size - start > 2 * sizes[name] + STATEMENT_LIMIT // 100:
                 return False
         return True
 

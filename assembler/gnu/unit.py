@@ -8,8 +8,8 @@ from functools import partial
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
 from assembler.gnu.symbols import Relocatable, Symbols, UndefinedError
-from assembler.limits import IMAGE_LIMIT, LONG_PIECE, LONG_PIECE_LIMIT
 from assembler.gnu.weak_references import WeakReferences
+from assembler.limits import IMAGE_LIMIT, LONG_PIECE, LONG_PIECE_LIMIT
 from assembler.objects import Frame, Object, Reference, Section, Symbol, data_bytes
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import Expression, Identifier, parse_expression, signed

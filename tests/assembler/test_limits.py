@@ -88,12 +88,13 @@ def test_a_runaway_is_stopped_by_its_steps(name, few_steps, tmp_path, monkeypatc
     [
         ("n = 100\n.rept n\n.rept n\n.byte 1\n.endr\n.endr", 10_000),
         (CALLS + "m11", 2048),
+        (RECURSION.replace(".endif", ".byte 1\n.endif") + "m 12", 4095),
         (RECURSION + ".rept 200\nm 2\n.byte 1\n.endr", 200),
         (".macro m op, n\n.rept \\n\n\\op 1\n.endr\n.endm\nm .byte, 1\nm .byte, 30000", 30_001),
         ("#define B(x) .byte x\n" + "B(1)\n" * 9000, 9000),
         (f"#define N NOOP; NOOP\n{TEXT}" + "N\n" * 8000, 64_000),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_source_that_will_end_may_take_more_steps(few_steps, source, size):
     assert len(optab.assemble(source).text) == size

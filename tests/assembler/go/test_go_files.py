@@ -4,7 +4,9 @@ from itertools import product
 
 import pytest
 
+import optab
 from tests.go_files import assert_as_go, go_root
+from tests.go_oracle import go_listing
 
 FRAME_BODY = """
 	MOVD a+0(FP), R0
@@ -189,4 +191,4 @@ TEXT ·f(SB), 516, $0
     ADD $N, R5
     RET
 """
-    assert optab.assemble(source).text.rstrip(b"\0") == go_listing(source)[1].rstrip(b"\0")
+    assert optab.assemble(source).text == go_listing(source)[1].rstrip(b"\0")

@@ -130,7 +130,7 @@ def test_a_whole_file_is_what_go_makes(text):
         ("#define F(a, b) a\nF(1)", 0, "takes 2 arguments, not 1"),
         ("#define F(a) a\nF(1", 0, "no closing ')'"),
         ("#define F(a) F(a a)\nF(1)", 0, "limit of 2 MiB"),
-        ("#ifdef A || B", 9, "the end of the line"),
+        ("#ifndef A\n#endif A", 7, "the end of the line"),
         ("#pragma once", 0, "has no #pragma"),
         ("#line x", 6, 'a number and a "file"'),
         ("#define A 1\n#define A 2", 0, "already defined"),
