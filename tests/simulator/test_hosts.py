@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import sys
 from random import Random
 from types import SimpleNamespace
 
@@ -127,7 +128,7 @@ def test_compiled_code_needs_no_library(target, monkeypatch, tmp_path):
 @pytest.mark.parametrize(("platform", "page"), [("linux", 16 << 10), ("linux", 64 << 10), ("darwin", 16 << 10)])
 @pytest.mark.parametrize("pages", [1, 5, 37])
 def test_unmapping_clears_just_those_pages_whatever_the_hosts_are(platform, page, pages, monkeypatch):
-    monkeypatch.setattr(arena, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(arena, "sys", SimpleNamespace(platform=platform, maxsize=sys.maxsize))
     monkeypatch.setattr(mmap, "PAGESIZE", page)
     memory, start = Memory(), 1 << 30
     memory.map(start, 64 * PAGE, READ | WRITE)
