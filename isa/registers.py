@@ -10,6 +10,9 @@ TPIDR = 67
 MONITOR = 68  # The address of the open exclusive access, plus one; zero when there is none.
 COUNT = 69
 
+FPCR_BITS = 0x07C8_0000  # AHP, DN, FZ, RMode and FZ16. Exceptions cannot be made to trap.
+FPSR_BITS = 0x0800_009F  # QC and the six exception flags.
+
 
 def is_vector(register: int) -> bool:
     return V0 <= register < NZCV

@@ -53,6 +53,10 @@ _NAME_ENTRY = """
         movk x16, #{0:d} >> 16, lsl #16
         mov x17, #{1:d}
 """
+_ENTER_START = """
+        mov x30, #0
+        b {:d} - (. - finish)
+"""
 
 
 def _with_runtime(image: Image) -> tuple[list[Segment], int]:
@@ -65,7 +69,8 @@ def _with_runtime(image: Image) -> tuple[list[Segment], int]:
     source += _SET_GOROUTINE if image.go_functions else ""
     if START_UP in image.runtime:
         source, first = source + _NAME_ENTRY.format(first, is_main), image.symbols[START_UP]
-    source += (_PASS_ARGUMENTS + _CALL_MAIN if is_main else _CALL_FIRST).format(first - address)
+    call = _PASS_ARGUMENTS + _CALL_MAIN if is_main else _ENTER_START if "_start" in image.symbols else _CALL_FIRST
+    source += call.format(first - address)
     runtime = assemble_source(source, "<runtime>", "gnu", (), {})
     stub = link([runtime])
     code = next((s for s in image.segments if s.executable), Segment(image.text_address, b"", 0, executable=True))

@@ -5,6 +5,7 @@ from isa.operands.control import Breakpoint, SystemCall, Undefined
 from isa.operands.general import Rt, Xt
 from isa.operands.immediates import Imm16, Number
 from isa.operands.system import Barrier, BranchKinds, Clean, Cleared, FullSystem, GetFlags, GetFPCR, GetFPSR, GetOther, GetThread, GetZvaLength, Ivau, ProfileSync, SetFlags, SetFPCR, SetFPSR, SetMonitor, SetOther, SetThread, TraceSync, Zva
+from isa.registers import FPCR_BITS, FPSR_BITS
 from isa.row import Alias, Entry, Row
 from isa.semantics.integer import copy, nothing
 from isa.semantics.memory import zero
@@ -12,8 +13,6 @@ from isa.shapes import NONE, X
 
 Imm4, Imm7 = Number("#imm4", "imm4", use=""), Number("#imm7", "imm7", use="")
 
-FPCR_BITS = 0x07C8_0000  # AHP, DN, FZ, RMode and FZ16. Exceptions cannot be made to trap.
-FPSR_BITS = 0x0800_009F  # QC and the six exception flags.
 
 ROWS: list[Entry] = [
     # The return from a system call, as from any exception, clears the exclusive monitor.

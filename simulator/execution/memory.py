@@ -153,7 +153,7 @@ class Memory:
                 verb = "read" if right == READ else "write"
                 state = "read-only" if rights & READ else "protected" if rights else "not mapped"
                 cause = f"bad address: {verb} of {size} {plural('byte', size)} at {given:#x}, which is {state}"
-                raise Fault(BAD_ADDRESS, cause, address)
+                raise Fault(BAD_ADDRESS, cause, max(address, page * PAGE))
             if right == WRITE and page in self._code_pages:
                 touched = range(max(address & -4, page * PAGE), min(address + size, (page + 1) * PAGE), 4)
                 self.code_changed |= any(word in self.code for word in touched)

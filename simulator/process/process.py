@@ -35,7 +35,7 @@ class Process:
         self.stack_top = self.return_address - 15 * PAGE
         self.stack_bottom = self.stack_top - STACK_SIZE
         self.goroutine = self.stack_top + 8 * PAGE  # All zeros, so that its stack guard never trips.
-        self._entered_with_null_link = False
+        self._entered_with_null_link = self._entered_as_process = False
         self.exited = False  # Whether the last run ended by a system call.
         self._load()
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
@@ -95,6 +95,7 @@ class Process:
         if START_UP in image.runtime:
             cpu[16], cpu[17], cpu.pc = cpu.pc, int(entry == "main"), image.symbols[START_UP]
         self._entered_with_null_link = entry != "main"
+        self._entered_as_process = entry == "_start" or (entry is None and image.entry is not None)
 
     def _push_arguments(self, arguments: Sequence[str]) -> int:
         cpu = self.cpu
@@ -111,22 +112,27 @@ class Process:
 
     def advance(self, move: Callable[[], None]) -> int | None:
         """Lets `move` run or step the processor. Gives the exit status, or None if there is more to run."""
-        try:
-            if self._ending() is None:
+        while self._ending() is None:
+            try:
                 move()
-        except Exit as ending:
-            self.exited = True
-            return ending.status
-        except Fault as fault:
-            if not self._returned_to_null():
-                self._explain(fault)
-                raise
+                break
+            except Exit as ending:
+                self.exited = True
+                return ending.status
+            except Fault as fault:
+                if not self._ended_by_return() and not self.linux.signals.catch(fault):
+                    self._explain(fault)
+                    raise
         return self._ending()
 
     def _ending(self) -> int | None:
         if self.cpu.pc == self.return_address:
             return self.cpu[0] & 255
-        return 0 if self.cpu.pc == self.image.end or self._returned_to_null() else None
+        return 0 if self.cpu.pc == self.image.end or self._ended_by_return() else None
+
+    def _ended_by_return(self) -> bool:
+        """A function or a fragment may end so. A process has nowhere to return to."""
+        return not self._entered_as_process and self._returned_to_null()
 
     def _returned_to_null(self) -> bool:
         if self.cpu.pc or not self._entered_with_null_link:
@@ -152,6 +158,8 @@ class Process:
         pc = cpu.pc if cpu.pc % 4 == 0 and self.memory.rights(cpu.pc) & EXECUTE else cpu.last_pc
         if fault.status == BAD_ADDRESS and 0 < self.stack_bottom - (fault.address or 0) <= STACK_GUARD:
             fault.cause += f"; the {STACK_SIZE >> 20} MiB stack has overflowed"
+        if self._returned_to_null():
+            fault.cause += "; _start has no caller to return to: end with `mov x8, #93; svc #0`, or name it main"
         if pc is not None and (function := self.image.runtime_function_at(pc)):
             # The built-in runtime keeps x30, so the blame can go to the program's call.
             fault.cause = f"in {function}: {fault.cause}"

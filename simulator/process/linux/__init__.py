@@ -9,10 +9,12 @@ from simulator.execution.processor import Processor
 from simulator.faults import Fault, warn
 from simulator.process.linux.abi import EFAULT, ENOMEM, ENOSYS, Failure, c_int
 from simulator.process.linux.clock import Clock
+from simulator.process.linux.futex import Futex
 from simulator.process.linux.mappings import Mappings
 from simulator.process.linux.signals import Signals
 from simulator.process.linux.streams import Streams
 from simulator.process.linux.system import System
+from simulator.process.linux.user_memory import UserMemory
 
 if TYPE_CHECKING:
     from simulator.process.linux.stdio import Stdio
@@ -25,10 +27,12 @@ _MOST_WARNINGS = 100
 class Linux:
     def __init__(self, cpu: Processor, ticks: Callable[[], int], mappings: Mappings) -> None:
         self._cpu = cpu
-        self.system = System(cpu.memory)
-        self._signals = Signals(cpu, mappings)
-        self._streams = Streams(cpu.memory)
-        groups = (self.system, self._streams, mappings, Clock(cpu.memory, ticks), self._signals)
+        memory = UserMemory(cpu.memory)
+        clock = Clock(memory, ticks)
+        self.system = System(cpu.memory, clock)
+        self.signals = Signals(cpu, mappings, clock)
+        self._streams = Streams(memory, self.signals.break_pipe)
+        groups = (self.system, self._streams, mappings, clock, self.signals, Futex(memory, clock))
         self._calls = {number: call for group in groups for number, call in group.calls().items()}
         self._warned: set[int] = set()
 
@@ -36,7 +40,7 @@ class Linux:
         """Makes the system call that the registers ask for. Raises Exit, or Fault for a fatal signal."""
         cpu = self._cpu
         cpu[0] = self._call(c_int(cpu[_NUMBER_REGISTER]), [cpu[register] for register in _ARGUMENT_REGISTERS])
-        self._signals.deliver()
+        self.signals.deliver()
 
     @cached_property
     def _stdio(self) -> "Stdio":
@@ -56,7 +60,9 @@ class Linux:
             return self._calls[number](*arguments)
         except Failure as failure:
             return -failure.number
-        except Fault:
+        except Fault as fault:
+            if fault.address is None:  # Not a bad pointer, but the program's end.
+                raise
             return -EFAULT
         except OutOfMemory:
             return -ENOMEM

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 
+from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
+
 EPERM, ENOENT, ESRCH, EINTR, EIO, EBADF, EAGAIN, ENOMEM, EACCES, EFAULT = 1, 2, 3, 4, 5, 9, 11, 12, 13, 14
 EEXIST, ENODEV, EINVAL, ENOTTY, ENOSPC, ESPIPE, EPIPE, ENOSYS = 17, 19, 22, 25, 28, 29, 32, 38
 EOPNOTSUPP, ETIMEDOUT = 95, 110
 
 PROCESS_ID = USER_ID = 1000
+PARENT_ID = 1
 STACK_SIZE = 8 << 20
+MOST_QUEUED_SIGNALS = 4096
 USER_HZ = 100
 
 # By number. Each takes x0 to x5, and returns its result or a negated error number.
@@ -29,6 +33,10 @@ class Failure(Exception):
 def require(condition: object, number: int = EINVAL) -> None:
     if not condition:
         raise Failure(number)
+
+
+def endless_wait(event: str) -> Fault:
+    return Fault(OUT_OF_INSTRUCTIONS, f"the program would wait for ever, for {event} that cannot come")
 
 
 def c_int(argument: int) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from common.image import PAGE, Segment, round_up
+from isa.semantics.memory import UNTAGGED
 from simulator.execution.memory import ACCESS, LOADED, READ, SHARED, WRITE, Memory, OutOfMemory
 from simulator.process.linux.abi import (
     EACCES,
@@ -18,7 +19,6 @@ from simulator.process.linux.abi import (
 )
 
 _USER_END = 1 << 48  # Where a process's addresses end on Linux.
-_UNTAGGED = (1 << 56) - 1
 _BACKING = SHARED | LOADED
 _PROT_SEM = 8  # Allowed, and means nothing.
 _MAP_SHARED, _MAP_PRIVATE, _MAP_TYPE, _MAP_FIXED, _MAP_ANONYMOUS = 1, 2, 0xF, 0x10, 0x20
@@ -42,13 +42,13 @@ class Mappings:
     def calls(self) -> Calls:
         return {
             214: self._brk,
-            215: lambda address, size, *_: self._munmap(address & _UNTAGGED, round_up(size)),
+            215: lambda address, size, *_: self._munmap(address & UNTAGGED, round_up(size)),
             216: lambda address, old, new, flags, target, _: self._mremap(
-                address & _UNTAGGED, round_up(old), round_up(new), flags, target
+                address & UNTAGGED, round_up(old), round_up(new), flags, target
             ),
             222: self._mmap,
-            226: lambda address, size, rights, *_: self._mprotect(address & _UNTAGGED, round_up(size), rights),
-            233: lambda address, size, advice, *_: self._madvise(address & _UNTAGGED, round_up(size), c_int(advice)),
+            226: lambda address, size, rights, *_: self._mprotect(address & UNTAGGED, round_up(size), rights),
+            233: lambda address, size, advice, *_: self._madvise(address & UNTAGGED, round_up(size), c_int(advice)),
         }
 
     def allocate(self, size: int, rights: int, hint: int = 0) -> int:

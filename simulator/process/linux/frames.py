@@ -1,0 +1,114 @@
+"""The frame in which a signal handler finds the interrupted state, and the alternate stack that may hold it."""
+
+import struct
+from typing import NamedTuple
+
+from common.image import PAGE
+from isa import registers
+from simulator.execution.memory import EXECUTE, READ
+from simulator.execution.processor import Processor
+from simulator.faults import BAD_ADDRESS, Fault
+from simulator.process.linux.abi import ENOMEM, EPERM, require, words
+from simulator.process.linux.mappings import Mappings
+
+SIGRETURN = 139
+INFO_SIZE = 128
+SA_SIGINFO, SA_RESTORER, SA_ONSTACK = 4, 1 << 26, 1 << 27
+
+_RETURN_CODE = (0xD2800008 | SIGRETURN << 5, 0xD4000001)  # mov x8, #139; svc #0
+_SS_ONSTACK, _SS_DISABLE, _SS_AUTODISARM = 1, 2, 1 << 31
+_SMALLEST_STACK = 5120
+_STACK = struct.Struct("<Q I 4x Q")
+# A ucontext_t: the alternate stack, the blocked signals, the fault's address, x0 to sp, pc and pstate. Then comes
+# a record of a tag, FPSR, FPCR and the vector registers, and room for records that we have none of.
+_CONTEXT = struct.Struct("<16x 24s Q 128x Q 256s Q Q 8x Q I I 512s 3568x")
+_VECTORS_TAG = 528 << 32 | 0x4650_8001
+_FRAME_RECORD = 16  # x29 and x30, above the context.
+_FLAGS_SHIFT = 28
+_GENERAL, _VECTORS = range(registers.V0), range(registers.V0, registers.NZCV)
+
+
+class Action(NamedTuple):
+    handler: int = 0
+    flags: int = 0
+    restorer: int = 0
+    mask: int = 0
+
+
+class AlternateStack(NamedTuple):
+    bottom: int = 0
+    flags: int = _SS_DISABLE
+    size: int = 0
+
+
+class Frames:
+    def __init__(self, cpu: Processor, mappings: Mappings) -> None:
+        self._cpu = cpu
+        self._memory = cpu.memory
+        self._mappings = mappings
+        self._alternate = AlternateStack()
+        self._return_address = 0
+
+    def enter(self, signal: int, action: Action, info: bytes, blocked: int, fault_address: int) -> None:
+        """Saves the state and `blocked` on the stack, and starts the handler."""
+        cpu, alternate = self._cpu, self._alternate
+        switches = action.flags & SA_ONSTACK and alternate.size and not self._is_on_alternate()
+        top = alternate.bottom + alternate.size if switches else cpu[registers.STACK]
+        record = (top - _FRAME_RECORD & -16) % (1 << 64)
+        frame = (record - _CONTEXT.size - INFO_SIZE) % (1 << 64)
+        general = words(*(cpu[register] for register in _GENERAL))
+        vectors = b"".join(cpu[register].to_bytes(16, "little") for register in _VECTORS)
+        context = _CONTEXT.pack(
+            *(_STACK.pack(*alternate), blocked, fault_address, general, cpu.pc, cpu[registers.NZCV] << _FLAGS_SHIFT),
+            *(_VECTORS_TAG, cpu[registers.FPSR], cpu[registers.FPCR], vectors),
+        )
+        self._memory.write(frame, info.ljust(INFO_SIZE, b"\0") + context + words(cpu[29], cpu[registers.LINK]))
+        if alternate.flags & _SS_AUTODISARM:
+            self._alternate = AlternateStack()
+        if action.flags & SA_SIGINFO:
+            cpu[1], cpu[2] = frame, frame + INFO_SIZE
+        cpu[0], cpu[29], cpu[registers.STACK], cpu[registers.MONITOR] = signal, record, frame, 0
+        cpu[registers.LINK] = action.restorer if action.flags & SA_RESTORER else self._way_back()
+        cpu.pc = action.handler
+
+    def leave(self) -> int:
+        """Restores the state in the frame at sp, which the handler may have changed. Returns the blocked signals."""
+        cpu, at = self._cpu, self._cpu[registers.STACK] + INFO_SIZE
+        readable = at % 16 == 0 and self._memory.accessible(at, _CONTEXT.size, READ) == _CONTEXT.size
+        context = self._memory.read(at, _CONTEXT.size) if readable else bytes(_CONTEXT.size)
+        stack, blocked, _, general, pc, state, tag, status, control, vectors = _CONTEXT.unpack(context)
+        if tag != _VECTORS_TAG:
+            raise Fault(BAD_ADDRESS, "rt_sigreturn finds no signal frame at sp")
+        for register, value in zip(_GENERAL, memoryview(general).cast("Q"), strict=True):
+            cpu[register] = value
+        for index, register in enumerate(_VECTORS):
+            cpu[register] = int.from_bytes(vectors[16 * index : 16 * index + 16], "little")
+        cpu.pc, cpu[registers.NZCV] = pc, state >> _FLAGS_SHIFT & 15
+        cpu[registers.FPSR], cpu[registers.FPCR] = status & registers.FPSR_BITS, control & registers.FPCR_BITS
+        if not self._is_on_alternate():
+            self._alternate = AlternateStack(*_STACK.unpack(stack))
+        return int(blocked)
+
+    def sigaltstack(self, new: int, old: int, *_: int) -> int:
+        before = self._alternate
+        state = _SS_ONSTACK * self._is_on_alternate() if before.size else _SS_DISABLE
+        if new:
+            wanted = AlternateStack(*_STACK.unpack(self._memory.read(new, _STACK.size)))
+            mode = wanted.flags & ~_SS_AUTODISARM
+            require(state != _SS_ONSTACK, EPERM)
+            require(mode in (0, _SS_ONSTACK, _SS_DISABLE))
+            require(mode == _SS_DISABLE or wanted.size >= _SMALLEST_STACK, ENOMEM)
+            self._alternate = AlternateStack(flags=wanted.flags) if mode == _SS_DISABLE else wanted
+        if old:
+            self._memory.write(old, _STACK.pack(*before._replace(flags=state | before.flags & _SS_AUTODISARM)))
+        return 0
+
+    def _is_on_alternate(self) -> bool:
+        bottom, flags, size = self._alternate
+        return not flags & _SS_AUTODISARM and 0 < self._cpu[registers.STACK] - bottom <= size
+
+    def _way_back(self) -> int:
+        if not self._return_address:
+            self._return_address = address = self._mappings.allocate(PAGE, READ | EXECUTE)
+            self._memory.bytes[address : address + 8] = struct.pack("<II", *_RETURN_CODE)
+        return self._return_address
