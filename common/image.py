@@ -11,6 +11,7 @@ GoABI = Literal["ABI0", "ABIInternal"]  # Arguments on the stack, or in register
 PROGRAM_HEADER_SIZE = 56
 RUNTIME_FILE = "<runtime>"  # The file in the source lines of the built-in C runtime.
 START_UP = "__libc_init"  # Its function that runs the constructors before the entry, if the program needs one.
+SPOILED = 0x7FFC_7FFC_7FFC_7FFC  # It leaves values near this in scratch registers: a bad address, and a NaN.
 
 
 def round_up(number: int, step: int = PAGE) -> int:

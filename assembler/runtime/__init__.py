@@ -8,9 +8,10 @@ from pathlib import Path
 from assembler.objects import Object
 from assembler.section_kinds import TABLES, section_family
 from assembler.source import assemble_source
-from common.image import RUNTIME_FILE, START_UP
+from common.image import RUNTIME_FILE, SPOILED, START_UP
 
 _DEFINITION = re.compile(r"^ +(function|alias|variable|hosted) +(\w+)", re.MULTILINE)
+_HOSTED = re.compile(r"^ +hosted +(\w+).*", re.MULTILINE)
 
 
 @cache
@@ -59,7 +60,9 @@ def _undefined(objects: Sequence[Object]) -> set[str]:
 
 def _runtime(wanted: set[str]) -> Object:
     """Its functions call each other, and never a program's own of the same name."""
-    unit = assemble_source(_source(), RUNTIME_FILE, "gnu", (), {})
+    # No other function calls a hosted one, so those that are not wanted need not even be assembled.
+    source = _HOSTED.sub(lambda line: line[0] if line[1] in wanted else "", _source())
+    unit = assemble_source(source, RUNTIME_FILE, "gnu", (), {"SPOILED": hex(SPOILED)})
     reached, waiting = set(wanted), list(wanted)
     while waiting:
         symbol = unit.symbols.get(waiting.pop())  # The linker defines the tables' bounds.

@@ -1,5 +1,5 @@
 // The built-in C runtime. Each function has a section, so that only what a program reaches is linked.
-// None uses the stack, and x30 is the caller's wherever a bad pointer can be met: a fault is blamed on that call.
+// x30 is the caller's wherever a bad pointer can be met: a fault is blamed on that call.
 
         .macro  function name
         .section .text.\name, "ax"
@@ -28,11 +28,38 @@
         svc     #0
         .endm
 
+// A function starts with this. The load faults unless sp is aligned. x17 keeps the caller's flags.
+        .macro  enter
+        ldur    xzr, [sp, #-16]
+        mrs     x17, nzcv
+        .endm
+
+// A function ends with this, which spoils all that AAPCS64 lets it: a program that relies on any of it fails here,
+// and not only on Linux. N, Z and C are inverted, and the stack is overwritten below sp.
+        .macro  leave
+        eor     x17, x17, #0xe0000000
+        msr     nzcv, x17
+        mov     x18, #SPOILED
+        add x1, x18, #1; add x2, x18, #2; add x3, x18, #3; add x4, x18, #4; add x5, x18, #5
+        add x6, x18, #6; add x7, x18, #7; add x8, x18, #8; add x9, x18, #9; add x10, x18, #10
+        add x11, x18, #11; add x12, x18, #12; add x13, x18, #13; add x14, x18, #14; add x15, x18, #15
+        add x16, x18, #16; add x17, x18, #17
+        dup v0.2d, x18; dup v1.2d, x18; dup v2.2d, x18; dup v3.2d, x18; dup v4.2d, x18; dup v5.2d, x18
+        dup v6.2d, x18; dup v7.2d, x18; dup v16.2d, x18; dup v17.2d, x18; dup v18.2d, x18; dup v19.2d, x18
+        dup v20.2d, x18; dup v21.2d, x18; dup v22.2d, x18; dup v23.2d, x18; dup v24.2d, x18; dup v25.2d, x18
+        dup v26.2d, x18; dup v27.2d, x18; dup v28.2d, x18; dup v29.2d, x18; dup v30.2d, x18; dup v31.2d, x18
+        mov v8.d[1], x18; mov v9.d[1], x18; mov v10.d[1], x18; mov v11.d[1], x18
+        mov v12.d[1], x18; mov v13.d[1], x18; mov v14.d[1], x18; mov v15.d[1], x18
+        stp q0, q0, [sp, #-32]; stp q0, q0, [sp, #-64]; stp q0, q0, [sp, #-96]; stp q0, q0, [sp, #-128]
+        ret
+        .endm
+
 // The simulator does the work, in simulator/process/linux/stdio/. Linux has no such call.
         .macro  hosted name, number
         function \name
+        enter
         system  0x7000 + \number
-        ret
+        leave
         .endm
 
         .equ    WRITE, 64
@@ -88,11 +115,12 @@
 
         function atexit
         alias   __cxa_atexit
+        enter
         stp     x0, x1, [sp, #-32]!
-        str     x30, [sp, #16]
+        stp     x17, x30, [sp, #16]
         mov     x0, #24
         bl      malloc
-        ldr     x30, [sp, #16]
+        ldp     x17, x30, [sp, #16]
         ldp     x2, x3, [sp], #32
         cbz     x0, 1f
         address x4, .Lexit_handlers
@@ -102,10 +130,11 @@
         str     x0, [x4]
 1:      cmp     x0, #0
         csetm   w0, eq
-        ret
+        leave
 
 // The handlers, latest first, and then the destructors. Any of them may add a handler, or call exit.
         function exit
+        enter
         mov     x19, x0
 1:      address x2, .Lexit_handlers
         ldr     x0, [x2]
@@ -141,6 +170,7 @@
         .endm
 
         function abort
+        enter
         raise_abort
 
         .macro  die message
@@ -158,6 +188,10 @@
         function __stack_chk_fail
         die     "*** stack smashing detected ***"
 
+// The __*_chk functions, which _FORTIFY_SOURCE calls, are also given the size of the destination.
+        function __chk_fail
+        die     "*** buffer overflow detected ***"
+
 // ---- Formatting and input
 
         hosted  printf, 0
@@ -167,26 +201,26 @@
         hosted  __printf_chk, 4
         hosted  __fprintf_chk, 5
         hosted  scanf, 6
-        hosted  __isoc99_scanf, 6
-        hosted  __isoc23_scanf, 6
         hosted  fscanf, 7
-        hosted  __isoc99_fscanf, 7
-        hosted  __isoc23_fscanf, 7
         hosted  sscanf, 8
-        hosted  __isoc99_sscanf, 8
-        hosted  __isoc23_sscanf, 8
         hosted  getchar, 9
         hosted  getc, 10
         hosted  fgetc, 10
         hosted  fgets, 11
         hosted  strtol, 12
-        hosted  __isoc23_strtol, 12
         hosted  atoi, 13
         hosted  atol, 13
         hosted  __assert_fail, 14
         hosted  __sprintf_chk, 15
         hosted  __snprintf_chk, 16
         hosted  __fgets_chk, 17
+        hosted  __isoc99_scanf, 18
+        hosted  __isoc99_fscanf, 19
+        hosted  __isoc99_sscanf, 20
+        hosted  __isoc23_scanf, 21
+        hosted  __isoc23_fscanf, 22
+        hosted  __isoc23_sscanf, 23
+        hosted  __isoc23_strtol, 24
 
 // ---- Output, which is not buffered. A FILE holds only its descriptor.
 
@@ -206,6 +240,7 @@
 // Writes x2 bytes at x1 to the descriptor in w9, or else goes to `failed`.
         .macro  send failed
         cbz     x2, 9f
+        ubfx    x1, x1, #0, #56         // Linux takes no tag
 8:      mov     w0, w9
         system  WRITE
         tbnz    x0, #63, \failed
@@ -229,6 +264,7 @@
 
         function fputc
         alias   putc
+        enter
         ldr     w9, [x1]
         and     w10, w0, #255
         address x1, .Lcharacter
@@ -236,11 +272,12 @@
         mov     x2, #1
         send    1f
         mov     w0, w10
-        ret
+        b       2f
 1:      mov     w0, #-1
-        ret
+2:      leave
 
         function puts
+        enter
         mov     x1, x0
         measure
         add     x10, x2, #1
@@ -250,21 +287,23 @@
         mov     x2, #1
         send    1f
         mov     w0, w10
-        ret
+        b       2f
 1:      mov     w0, #-1
-        ret
+2:      leave
 
         function fputs
+        enter
         ldr     w9, [x1]
         mov     x1, x0
         measure
         send    1f
         mov     w0, #1
-        ret
+        b       2f
 1:      mov     w0, #-1
-        ret
+2:      leave
 
         function fwrite
+        enter
         ldr     w9, [x3]
         mov     x10, x2
         mul     x2, x1, x2
@@ -275,22 +314,36 @@
         ldrb    wzr, [x1, x3]
         send    1f
         mov     x0, x10
-        ret
+        b       2f
 1:      mov     x0, #0
-        ret
+2:      leave
 
         function fflush
         alias   setbuf
         alias   setvbuf
+        enter
         mov     w0, #0
-        ret
+        leave
 
 // ---- Memory and strings
 
+// Goes on to `plain` if the x2 bytes that it will write fit in the x3 that there are.
+        .macro  check_size plain
+        cmp     x2, x3
+        b.hi    __chk_fail
+        b       \plain
+        .endm
+
+        function __memmove_chk
+        alias   __memcpy_chk
+        check_size memmove
+
+        function __memset_chk
+        check_size memset
+
         function memmove
         alias   memcpy
-        alias   __memmove_chk
-        alias   __memcpy_chk
+        enter
         sub     x3, x0, x1
         cmp     x3, x2
         b.lo    4f                      // the source starts under the destination and runs into it
@@ -306,7 +359,7 @@
         strb    w4, [x3], #1
         subs    x2, x2, #1
         b.ne    3b
-        ret
+        b       7f
 4:      tst     x2, #7
         b.eq    5f
         sub     x2, x2, #1
@@ -318,10 +371,10 @@
         ldr     x4, [x1, x2]
         str     x4, [x0, x2]
         b.ne    6b
-7:      ret
+7:      leave
 
         function memset
-        alias   __memset_chk
+        enter
         and     x1, x1, #255
         mov     x3, #0x0101010101010101
         mul     x1, x1, x3
@@ -335,10 +388,11 @@
 3:      strb    w1, [x3], #1
         subs    x2, x2, #1
         b.ne    3b
-4:      ret
+4:      leave
 
         function memcmp
         alias   bcmp
+        enter
         mov     w3, #0
         cbz     x2, 2f
 1:      ldrb    w3, [x0], #1
@@ -348,19 +402,21 @@
         ccmp    x2, #0, #4, eq
         b.ne    1b
 2:      mov     w0, w3
-        ret
+        leave
 
         function strlen
+        enter
         mov     x1, x0
         measure
         mov     x0, x2
-        ret
+        leave
 
         function strcmp
         mov     x2, #-1
         b       strncmp
 
         function strncmp
+        enter
         mov     w3, #0
         cbz     x2, 2f
 1:      ldrb    w3, [x0], #1
@@ -371,7 +427,7 @@
         ccmp    x2, #0, #4, ne
         b.ne    1b
 2:      mov     w0, w3
-        ret
+        leave
 
 // Copies the string at x1 to x2, which ends past the zero.
         .macro  append
@@ -380,26 +436,50 @@
         cbnz    w3, 8b
         .endm
 
+// Goes on to `plain` if the string at x1 fits in x2 bytes.
+        .macro  check_string plain
+        mov     x4, x2
+        measure
+        cmp     x2, x4
+        b.hs    __chk_fail
+        b       \plain
+        .endm
+
+        function __strcpy_chk
+        check_string strcpy
+
+        function __stpcpy_chk
+        check_string stpcpy
+
+        function __strcat_chk
+        mov     x4, x0
+1:      ldrb    w3, [x4], #1
+        cbz     w3, 2f
+        subs    x2, x2, #1
+        b.hs    1b
+        b       __chk_fail
+2:      check_string strcat
+
         function strcpy
-        alias   __strcpy_chk
+        enter
         mov     x2, x0
         append
-        ret
+        leave
 
         function stpcpy
-        alias   __stpcpy_chk
+        enter
         mov     x2, x0
         append
         sub     x0, x2, #1
-        ret
+        leave
 
         function strcat
-        alias   __strcat_chk
+        enter
         sub     x2, x0, #1
 1:      ldrb    w3, [x2, #1]!
         cbnz    w3, 1b
         append
-        ret
+        leave
 
 // ---- The heap
 //
@@ -435,8 +515,8 @@
         lsr     x9, x9, #16
         .endm
 
-// Keeps x12 to x15, for calloc and realloc.
         function malloc
+        enter
         lsr     x9, x0, #47
         cbnz    x9, 5f
         add     x9, x0, #7
@@ -467,7 +547,7 @@
 3:      lsl     x9, x9, #16
         movk    x9, #IN_USE
         stur    x9, [x0, #-8]
-        ret
+        b       6f
 4:      add     x9, x9, #1, lsl #12
         add     x9, x9, #8
         and     x9, x9, #-4096          // whole pages, with 16 bytes before the contents
@@ -476,67 +556,72 @@
         add     x0, x0, #16
         b       3b
 5:      mov     x0, #0
-        ret
+6:      leave
 
         function free
-        cbz     x0, 1f
+        enter
+        cbz     x0, 2f
         inspect 3f
         cmp     x9, #LARGEST_SMALL
-        b.hi    2f
+        b.hi    1f
         rbit    x10, x9
         clz     x10, x10
         address x11, .Lheap
         ldr     x1, [x11, x10, lsl #3]
         stur    x1, [x0, #-8]
         str     x0, [x11, x10, lsl #3]
-1:      ret
-2:      sub     x0, x0, #16
+        b       2f
+1:      sub     x0, x0, #16
         mov     x1, x9
         system  MUNMAP
-        ret
+2:      mov     x0, #SPOILED
+        leave
 3:      die     "free: the block is already free, overrun, or not from malloc"
 
         function calloc
+        enter
         umulh   x2, x0, x1
-        mul     x12, x0, x1
+        mul     x0, x0, x1
         cmp     x2, #0
-        csinv   x0, x12, xzr, eq
-        mov     x15, x30
+        csinv   x0, x0, xzr, eq
+        stp     x17, x30, [sp, #-32]!
+        str     x0, [sp, #16]
         bl      malloc
-        mov     x30, x15
+        ldr     x2, [sp, #16]
         cbz     x0, 1f
-        cmp     x12, #LARGEST_SMALL
+        cmp     x2, #LARGEST_SMALL
         b.hs    1f                      // a new mapping is zero
         mov     w1, #0
-        mov     x2, x12
-        b       memset
-1:      ret
+        bl      memset
+1:      ldp     x17, x30, [sp], #32
+        leave
 
         function realloc
         cbnz    x0, 1f
         mov     x0, x1
         b       malloc
-1:      inspect 4f
-        mov     x12, x0
-        mov     x15, x30
-        mov     x13, #0
+1:      enter
+        inspect 4f
+        stp     x17, x30, [sp, #-48]!
+        stp     x0, xzr, [sp, #16]      // the old block and the new one
         cbz     x1, 2f                  // as in glibc, a size of zero frees the block
-        sub     x14, x9, #8
+        sub     x2, x9, #8
         cmp     x9, #LARGEST_SMALL
         sub     x9, x9, #16
-        csel    x14, x9, x14, hi
-        cmp     x1, x14
+        csel    x2, x9, x2, hi          // what the old one holds
+        cmp     x1, x2
         b.ls    3f
+        str     x2, [sp, #32]
         mov     x0, x1
         bl      malloc
         cbz     x0, 3f
-        mov     x13, x0
-        mov     x1, x12
-        mov     x2, x14
+        str     x0, [sp, #24]
+        ldr     x1, [sp, #16]
+        ldr     x2, [sp, #32]
         bl      memmove
-2:      mov     x0, x12
+2:      ldr     x0, [sp, #16]
         bl      free
-        mov     x0, x13
-3:      mov     x30, x15
-        ret
+        ldr     x0, [sp, #24]
+3:      ldp     x17, x30, [sp], #48
+        leave
 4:      die     "realloc: the block is already free, overrun, or not from malloc"

@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from common.errors import Error
-from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, START_UP, Image, round_up
+from common.image import BASE_ADDRESS, PAGE, RUNTIME_FILE, SPOILED, START_UP, Image, round_up
 from isa import registers
 from isa.effects import effects
 from isa.features import FEATURES
 from isa.recorder import Trap
+from isa.semantics.memory import UNTAGGED
 from simulator.execution.arena import NZCV, slot
 from simulator.execution.memory import DEFAULT_LIMIT, EXECUTE, LOADED, READ, WRITE, Memory
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
 from simulator.execution.system_registers import SystemRegisters
-from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, Fault
+from simulator.faults import BAD_ADDRESS, BREAKPOINT, ILLEGAL, MISALIGNED, Fault
 from simulator.process.linux import Linux
 from simulator.process.linux.abi import STACK_SIZE, Exit
 from simulator.process.linux.mappings import Mappings
@@ -22,6 +23,7 @@ from simulator.process.linux.startup import auxiliary_vector, build_stack
 from simulator.timing.cores import Core
 
 STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame cannot step over the end.
+_NEAR_SPOILED = 1 << 20
 _G_REGISTER = 28  # Where Go keeps the address of the running goroutine.
 _SHOWN = tuple(map(registers.name, (*range(registers.V0), registers.NZCV, *range(registers.V0, registers.NZCV))))
 _VECTORS = slice(slot(registers.V0), NZCV)
@@ -156,17 +158,27 @@ class Process:
 
         cpu = self.cpu
         pc = cpu.pc if cpu.pc % 4 == 0 and self.memory.rights(cpu.pc) & EXECUTE else cpu.last_pc
-        if fault.status == BAD_ADDRESS and 0 < self.stack_bottom - (fault.address or 0) <= STACK_GUARD:
-            fault.cause += f"; the {STACK_SIZE >> 20} MiB stack has overflowed"
-        if self._returned_to_null():
-            fault.cause += "; _start has no caller to return to: end with `mov x8, #93; svc #0`, or name it main"
-        if pc is not None and (function := self.image.runtime_function_at(pc)):
+        function = None if pc is None else self.image.runtime_function_at(pc)
+        fault.cause += self._hint(fault, in_runtime=bool(function))
+        if function:
             # The built-in runtime keeps x30, so the blame can go to the program's call.
             fault.cause = f"in {function}: {fault.cause}"
             pc = call if (call := cpu[registers.LINK] - 4) in self.image.lines else pc
         if pc is not None:
             word = self._word_at(pc)
             fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text_or_inst(word)}"
+
+    def _hint(self, fault: Fault, in_runtime: bool) -> str:
+        address = fault.address or 0
+        if fault.status == BAD_ADDRESS and 0 < self.stack_bottom - address <= STACK_GUARD:
+            return f"; the {STACK_SIZE >> 20} MiB stack has overflowed"
+        if self._returned_to_null():
+            return "; _start has no caller to return to, so end with `mov x8, #93; svc #0`, or name it main"
+        if fault.status == MISALIGNED and in_runtime and self.cpu[registers.STACK] % 16:
+            return "; sp must be a multiple of 16 at a call"
+        if self.image.runtime and abs((address & UNTAGGED) - (SPOILED & UNTAGGED)) < _NEAR_SPOILED:
+            return "; a C function may change x0 to x18, so keep the pointer in x19 to x28, or on the stack"
+        return ""
 
     def _word_at(self, pc: int) -> int:
         return int.from_bytes(self.memory.bytes[pc : pc + 4], "little")

@@ -54,7 +54,7 @@ def test_where_a_run_starts(labels, options, status):
         ("mov x0, #7; mov x8, #94; svc #0; brk #0", [], 7, 3),
         ("mov x0, #7", [], 0, 1),
         ("mov x0, #7; ret; brk #0", [], 0, 2),
-        ("_start: mov x0, #7; ret; brk #0", [], 0, 2),
+        ("mov x0, #7; ret; brk #0", [], 0, 2),
         ("brk #0; f: mov x0, #7; ret", ["--entry", "f"], 0, 2),
         ("main: mov x0, #7; ret", [], 7, 2),
         ("main: mov w0, #-1; ret", [], 255, 2),

@@ -63,6 +63,10 @@ def test_compiled_exercises_run_as_with_glibc(name, compiler, flags, tmp_path):
     assert_as_glibc(tmp_path / "main.s", INPUT)
 
 
+def random_rounding(random):
+    return f'asm volatile("msr fpcr, %0" : : "r"({random.choice((0, 0, 0, 1, 2, 3))}l << 22));'
+
+
 def random_double(random):
     any_bits = struct.unpack("<d", random.randbytes(8))[0]
     short = random.randint(-2000, 2000) / random.choice((1, 8, 10, 1000, 1e7))
@@ -73,22 +77,23 @@ def random_double(random):
 
 def random_conversion(random):
     """Its text and its arguments."""
-    letter = random.choice("diuoxXbcspaAeEfFgGg%")
+    letter = random.choice("diuoxXbcCsSpaAeEfFgGg%!")
     width, precision = random.choice(("", "", "3", "12", "*")), random.choice(("", "", ".", ".1", ".7", ".30", ".*"))
     arguments = [str(random.randint(-9, 20)) for _ in range((width + precision).count("*"))]
+    flags = "".join(random.choices("-+ #0-+ #0'I", k=random.randrange(4)))
     if letter in "aAeEfFgG":
         modifier = random.choice(("", "", "l", "L"))
         value = random_double(random) + (random.choice((" * 1.0L", " / 3.0L")) if modifier == "L" else "")
-    elif letter in "cs":
-        modifier = random.choice(("", "", "l"))
-        value = "L" * len(modifier) + ("'q'" if letter == "c" else random.choice(('""', '"some text"')))
-        value = "(char *)0" if letter == "s" and random.random() < 0.1 else value
-    elif letter == "%":
-        return "%%", []
+    elif letter in "cCsS":
+        modifier = random.choice(("", "", "l", "h"))
+        wide = modifier == "l" or letter.isupper()
+        value = "L" * wide + ("'q'" if letter in "cC" else random.choice(('""', '"some text"')))
+        value = "(char *)0" if letter in "sS" and random.random() < 0.1 else value
+    elif letter in "%!":
+        return f"%{flags}{width}{precision}{random.choice(('', 'l'))}{letter}".replace("*", ""), []
     else:
         modifier = "" if letter == "p" else random.choice(("", "", "hh", "h", "l", "ll", "z", "j", "t"))
         value = f"{random.choice('+-')}{random.getrandbits(random.choice((0, 3, 8, 16, 32, 64)))}ul"
-    flags = "".join(random.choices("-+ #0", k=random.randrange(4)))
     return f"%{flags}{width}{precision}{modifier}{letter}", [*arguments, value]
 
 
@@ -106,7 +111,7 @@ def test_printf_formats_as_glibc_does(tmp_path):
         conversions = [random_conversion(random) for _ in range(random.choice((1, 2, 3, 30)))]
         template = "|".join(text for text, _ in conversions)
         arguments = [argument for _, arguments in conversions for argument in arguments]
-        calls.append(f"printf({', '.join([json.dumps(template), *arguments])})")
+        calls.append(f"({{ {random_rounding(random)} printf({', '.join([json.dumps(template), *arguments])}); }})")
     assert_as_glibc(compiled([f'printf(" = %d\\n", {call});' for call in calls], tmp_path))
 
 
@@ -119,11 +124,14 @@ SCANNED = (
     *("", " ", "\n", ",", "%", "-", "+", ".", "0", "7", "-12", "+089", "0x", "0x1F", "017", "300", "abc", "]-z", "e"),
     *("4294967297", "9223372036854775808", "-18446744073709551616", "1.5", ".25", "1e3", "1e", "2E-", "1e400"),
     *("1e-45", "16777217.000000001", "0x1.8p1", "inf", "-Infinity", "infin", "nan", "2.4703282292062328e-324"),
+    *("-0.1", "-1e400", "1e-400", "(nil)", "(ni", "0b11"),
 )
 DIRECTIVES = (
     *("d", "d", "i", "u", "o", "x", "hhd", "hu", "ld", "li", "llu", "zx", "p", "f", "lf", "lg", "Le", "a"),
     *("s", "c", "n", "[a-c]", "[^,\n]", "[]0-9-]"),
+    *("p", "hf", "zf", "llf", "Ld", "qu", "jd", "hs", "y", "[", "%", "C", "lc"),
 )
+SCAN_FLAGS = ("", "", "", "", "", "*", "*", "'", "I'*")
 
 
 def test_scanf_reads_as_glibc_does(tmp_path):
@@ -131,12 +139,12 @@ def test_scanf_reads_as_glibc_does(tmp_path):
     statements = ['void show(int n) { printf("%d", n); for (n = 0; n < 8; n++) printf(" %lx", b[n]); puts(""); }']
     for _ in range(800 * SCALE):
         conversions = [
-            f"%{random.choice(('', '', '', '*'))}{random.choice(('', '', '', '1', '4'))}{random.choice(DIRECTIVES)}"
-            for _ in range(2)
+            f"%{position}{random.choice(SCAN_FLAGS)}{random.choice(('', '', '', '1', '4'))}{random.choice(DIRECTIVES)}"
+            for position in random.choice((("", ""), ("", ""), ("2$", "1$"), ("2$", "")))
         ]
         template = json.dumps(random.choice(("", "", " ", ",", "%%")).join(conversions) + "%n")
         text = json.dumps("".join(random.choice(SCANNED) + random.choice(("", " ", " ")) for _ in range(2))[:30])
-        statements.append(f'memset(b, 0, 64); printf("%s: ", {json.dumps(text + template)});')
+        statements.append(f'{random_rounding(random)} memset(b, 0, 64); printf("%s: ", {json.dumps(text + template)});')
         statements.append(f"show(sscanf({text}, {template}, b, b + 4, b + 7));")
     assert_as_glibc(compiled(statements, tmp_path))
 

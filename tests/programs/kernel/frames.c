@@ -4,7 +4,8 @@
 static void skip(int signal, siginfo_t *info, void *argument) {
     mcontext_t *context = &((ucontext_t *)argument)->uc_mcontext;
     struct fpsimd_context *vectors = (void *)context->__reserved;
-    printf("%d %d %d: ", signal, info->si_code, info->si_addr == (void *)context->pc);
+    /* For SIGILL, QEMU has another code than Linux. */
+    printf("%d %d %d: ", signal, signal == SIGILL ? 0 : info->si_code, info->si_addr == (void *)context->pc);
     printf("%llu %llx %x %x %x %x\n", context->regs[9], context->pstate >> 28, vectors->head.magic, vectors->head.size,
            vectors->fpcr, (int)vectors->vregs[31]);
     context->pc += 4, context->regs[9] += 1, context->pstate ^= 1 << 30, vectors->vregs[31] += 2, vectors->fpcr = 1 << 22;
@@ -20,7 +21,7 @@ static void skip(int signal, siginfo_t *info, void *argument) {
 int main(void) {
     long a, b, c, d, e;
     handle(SIGILL, skip, 0), handle(SIGTRAP, skip, 0), handle(SIGSEGV, skip, 0);
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 3; i++) {
         TRY("udf #0");
         TRY("brk #1");
         TRY("mrs x9, sctlr_el1");

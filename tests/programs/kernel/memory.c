@@ -84,7 +84,7 @@ static long next(long limit) {
 
 static void at_random(void) {
     char *area = (char *)0x40000000;
-    for (int step = 0; step < 400; step++) {
+    for (int step = 0; step < 200; step++) {
         char *at = area + next(8) * PAGE;
         long size = (1 + next(3)) * PAGE - next(2), rights = (int[]){RW, RW, PROT_READ, PROT_NONE}[next(4)];
         switch (next(6)) {

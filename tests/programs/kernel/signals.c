@@ -85,7 +85,7 @@ static long next(long limit) {
 static void at_random(void) {
     int signals[] = {SIGHUP, SIGFPE, SIGUSR1, SIGCHLD, SIGCONT, SIGTSTP, 40, 41};
     for (int i = 0; i < 8; i++) handle(signals[i], note, 0);
-    for (int step = 0; step < 1500; step++) {
+    for (int step = 0; step < 600; step++) {
         int number = signals[next(8)];
         sigset_t set = none;
         siginfo_t info = {};

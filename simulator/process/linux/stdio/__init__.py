@@ -5,10 +5,10 @@ from collections.abc import Callable
 from simulator.execution.processor import Processor
 from simulator.faults import Fault
 from simulator.process.linux.abi import c_int
-from simulator.process.linux.stdio.arguments import Arguments, read_string
+from simulator.process.linux.stdio.arguments import Arguments
 from simulator.process.linux.stdio.printing import formatted
 from simulator.process.linux.stdio.reading import ANY, SPACE, Reader, clamped
-from simulator.process.linux.stdio.scanning import EOF, Scan
+from simulator.process.linux.stdio.scanning import EOF, Dialect, Scan
 from simulator.process.linux.streams import Streams
 
 _STDOUT = 1
@@ -32,18 +32,19 @@ class Stdio:
             "snprintf": lambda given: self._print_into(given.integer(), given.integer(), given),
             "__printf_chk": lambda given: self._print(_STDOUT, given.skip(1)),
             "__fprintf_chk": lambda given: self._print(self._descriptor(given), given.skip(1)),
-            "scanf": lambda given: self._scan(self._stdin, given),
-            "fscanf": lambda given: self._scan(self._input(given), given),
-            "sscanf": lambda given: self._scan(Reader(given.string()), given),
+            **self._scanners("", Dialect.GNU),
             "getchar": lambda _: _next_byte(self._stdin),
             "getc": lambda given: _next_byte(self._input(given)),
-            "fgets": lambda given: self._fgets(given.integer(), given),
-            "strtol": lambda given: self._strtol(given.integer(), given.integer(), c_int(given.integer())),
+            "fgets": lambda given: self._fgets(given.integer(), 1 << 64, given),
+            "strtol": lambda given: self._strtol(given.integer(), given.integer(), given.integer()),
             "atoi": lambda given: self._strtol(given.integer(), 0, 10),
             "__assert_fail": _assert_fail,
-            "__sprintf_chk": lambda given: self._print_into(given.integer(), 1 << 64, given.skip(2)),
-            "__snprintf_chk": lambda given: self._print_into(given.integer(), given.integer(), given.skip(2)),
-            "__fgets_chk": lambda given: self._fgets(given.integer(), given.skip(1)),
+            "__sprintf_chk": self._sprintf_chk,
+            "__snprintf_chk": self._snprintf_chk,
+            "__fgets_chk": lambda given: self._fgets(given.integer(), given.integer(), given),
+            **self._scanners("__isoc99_", Dialect.C99),
+            **self._scanners("__isoc23_", Dialect.C23),
+            "__isoc23_strtol": lambda given: self._strtol(given.integer(), given.integer(), given.integer(), True),
         }
         self._functions = dict(enumerate(functions.values()))
 
@@ -59,41 +60,71 @@ class Stdio:
 
     def _print(self, descriptor: int, arguments: Arguments) -> int:
         text, result = formatted(self._memory, arguments)
-        return result if self._streams.send_all(descriptor, text) else EOF
+        return _as_int(result if self._streams.send_all(descriptor, text) else EOF)
 
-    def _print_into(self, address: int, room: int, arguments: Arguments) -> int:
+    def _print_into(self, address: int, room: int, arguments: Arguments, size: int = 1 << 64) -> int:
+        """Text past `room` bytes is dropped, and text past `size` ends the run."""
         text, result = formatted(self._memory, arguments)
+        _check_fits(len(text) + 1, size)
         if room:
             self._memory.write(address, text[: room - 1] + b"\0")
-        return result
+        return _as_int(result)
 
-    def _scan(self, reader: Reader, arguments: Arguments) -> int:
-        return Scan(self._memory, reader, arguments).run()
+    def _sprintf_chk(self, arguments: Arguments) -> int:
+        address, size = arguments.integer(), arguments.skip(1).integer()
+        return self._print_into(address, size, arguments, size)
 
-    def _fgets(self, address: int, arguments: Arguments) -> int:
+    def _snprintf_chk(self, arguments: Arguments) -> int:
+        address, room = arguments.integer(), arguments.integer()
+        _check_fits(room, arguments.skip(1).integer())
+        return self._print_into(address, room, arguments)
+
+    def _scanners(self, prefix: str, dialect: Dialect) -> dict[str, Callable[[Arguments], int]]:
+        def scan(reader: Reader, arguments: Arguments) -> int:
+            return _as_int(Scan(self._memory, reader, arguments, dialect).run())
+
+        return {
+            f"{prefix}scanf": lambda given: scan(self._stdin, given),
+            f"{prefix}fscanf": lambda given: scan(self._input(given), given),
+            f"{prefix}sscanf": lambda given: scan(Reader.of_string(self._memory, given.integer()), given),
+        }
+
+    def _fgets(self, address: int, size: int, arguments: Arguments) -> int:
         most, reader = c_int(arguments.integer()) - 1, self._input(arguments)
         line = reader.take(_NOT_NEWLINE, most)
         line += reader.take(b"\n", min(most - len(line), 1))
         if most and not line:
             return 0
+        _check_fits(len(line) + 1, size)
         self._memory.write(address, line + b"\0")
         return address
 
-    def _strtol(self, address: int, end: int, base: int) -> int:
+    def _strtol(self, address: int, end: int, base: int, binary_prefix: bool = False) -> int:
+        base = c_int(base)
         if base == 1 or not 0 <= base <= 36:
             return 0
-        text = read_string(self._memory, address)
-        reader = Reader(text)
+        reader = Reader.of_string(self._memory, address)
         reader.take(SPACE)
-        value = reader.integer(base)
+        value = reader.integer(base, binary_prefix)
         if end:
-            bare_prefix = base in (0, 16) and text[: reader.taken].endswith((b"x", b"X"))  # Of "0x", only 0 counts.
-            self._memory.store(end, 8, address + (0 if value is None else reader.taken - bare_prefix))
+            after = address if value is None else address + reader.taken
+            bare_prefix = value == 0 and self._memory.read(after - 1, 1) != b"0"  # Of "0x", only 0 counts.
+            self._memory.store(end, 8, after - bare_prefix)
         return clamped(value or 0, signed=True)
 
 
+def _as_int(result: int) -> int:
+    """An int is returned in w0. As with glibc, all of x0 does not compare equal to -1."""
+    return result % (1 << 32)
+
+
 def _next_byte(reader: Reader) -> int:
-    return next(iter(reader.take(ANY, 1)), EOF)
+    return _as_int(next(iter(reader.take(ANY, 1)), EOF))
+
+
+def _check_fits(needed: int, size: int) -> None:
+    if needed > size:
+        raise Fault(_ABORTED, f"buffer overflow detected: {needed:,} bytes do not fit in {size:,}")
 
 
 def _assert_fail(arguments: Arguments) -> int:

@@ -1,11 +1,16 @@
 """The arguments of a C function, taken in turn from where AAPCS64 puts them. Variadic ones go where named ones do."""
 
+from collections.abc import Iterator
+
+from common.errors import Error
 from common.image import PAGE, round_up
 from isa import registers
 from simulator.execution.memory import Memory
 from simulator.execution.processor import Processor
+from simulator.faults import Fault
 
 _IN_REGISTERS = 8
+_LAST_POSITION = 4096  # NL_ARGMAX
 
 
 class Arguments:
@@ -14,6 +19,7 @@ class Arguments:
         self._general = iter(range(_IN_REGISTERS))
         self._vector = iter(range(registers.V0, registers.V0 + _IN_REGISTERS))
         self._stack = cpu[registers.STACK]
+        self.fpcr = cpu[registers.FPCR]
 
     def integer(self) -> int:
         """All 64 bits, of which those past a narrower type may hold anything."""
@@ -40,17 +46,38 @@ class Arguments:
         return self._cpu.memory.load(address, size)
 
 
-def read_string(memory: Memory, address: int, most: int = 1 << 64) -> bytes:
-    """The bytes before the first zero. It touches no page that the string does not reach."""
-    text = bytearray()
-    while len(text) < most:
-        start = address + len(text)
-        memory.load(start, 1)  # So that a fault is about the first bad byte.
-        piece, ended, _ = memory.read(start, min(PAGE - start % PAGE, most - len(text))).partition(b"\0")
-        text += piece
+def string_pieces(memory: Memory, address: int) -> Iterator[bytes]:
+    """A string, a page at a time. A page is touched only when its piece is asked for."""
+    while True:
+        memory.load(address, 1)  # So that a fault is about the first bad byte.
+        piece, ended, _ = memory.read(address, PAGE - address % PAGE).partition(b"\0")
+        yield piece
         if ended:
-            break
-    return bytes(text)
+            return
+        address += len(piece)
+
+
+def read_string(memory: Memory, address: int, most: int = 1 << 64) -> bytes:
+    text, pieces = bytearray(), string_pieces(memory, address)
+    while len(text) < most and (piece := next(pieces, b"")):
+        text += piece
+    return bytes(text[:most])
+
+
+def unsupported(conversion: bytes, reason: str = "link with gcc -static, and run that") -> Fault:
+    return Fault(Error.status, f"the conversion {repr(conversion[:40])[1:]} is not supported; {reason}")
+
+
+def position(digits: bytes) -> int:
+    """The number of the argument that `%2$d` or `*2$` names."""
+    if (number := decimal(digits)) > _LAST_POSITION:
+        raise Fault(Error.status, f"the format names an argument past the limit of {_LAST_POSITION:,}")
+    return number
+
+
+def decimal(digits: bytes) -> int:
+    """A number in a format. One past 18 digits is only as large as shows that."""
+    return int(digits.lstrip(b"0")[:18] or 0)
 
 
 def integer_size(modifier: bytes | None) -> int:

@@ -10,18 +10,27 @@ from simulator.execution.memory import Memory
 from simulator.faults import Fault
 from simulator.process.linux.abi import c_int
 from simulator.process.linux.stdio import floats
-from simulator.process.linux.stdio.arguments import Arguments, integer_size, read_string, store_integer
+from simulator.process.linux.stdio.arguments import (
+    Arguments,
+    decimal,
+    integer_size,
+    position,
+    read_string,
+    store_integer,
+    unsupported,
+)
 
 OUTPUT_LIMIT = 16 << 20  # For one call.
 _MOST_CONVERSIONS = 1 << 16
 _CONVERSION = re.compile(
-    rb"%(?:(?P<position>[1-9]\d{0,3})\$)?(?P<flags>[-+ #0']*)(?P<width>\*(?:\d{1,4}\$)?|\d+)?"
-    rb"(?:\.(?P<precision>\*(?:\d{1,4}\$)?|\d*))?(?P<modifier>hh|ll|[hlLqjzZt])?(?P<letter>.?)",
+    rb"%(?:(?P<position>0*[1-9]\d*)\$)?(?P<flags>[-+ #0'I]*)(?P<width>\*(?:0*[1-9]\d*\$)?|\d+)?"
+    rb"(?:\.(?P<precision>\*(?:0*[1-9]\d*\$)?|\d*))?(?P<modifier>hh|ll|[hlLqjzZt])?(?P<letter>.?)",
     re.DOTALL,
 )
 _BASES = {"d": "d", "i": "d", "u": "d", "o": "o", "x": "x", "X": "X", "b": "b", "B": "b"}
 _FLOATING = frozenset("aAeEfFgG")
-_KNOWN = _FLOATING | {*_BASES, *"cspn"}
+_KNOWN = _FLOATING | {*_BASES, *"cCsSpn"}
+_UNSUPPORTED = frozenset("mw")  # There is no errno, and glibc's releases differ over `%w32d`.
 
 
 class Field(NamedTuple):
@@ -48,7 +57,7 @@ def formatted(memory: Memory, arguments: Arguments) -> tuple[bytes, int]:
         _check_size(len(text) + field.width)
         if field.letter == "n":
             store_integer(memory, field.value, field.modifier, len(text))
-        elif (piece := _convert(memory, field, conversion[0])) is not None:
+        elif (piece := _convert(memory, field, arguments.fpcr)) is not None:
             text += piece
         else:
             return bytes(text), -1
@@ -64,32 +73,42 @@ def _check_size(size: int) -> None:
 def _fields(conversions: list[re.Match[bytes]], arguments: Arguments) -> list[Field]:
     """`%2$d` names its argument, so all the types must be known before any argument can be found."""
     following = count(1)
-    float_sizes: dict[int, int] = {}
+    types: dict[int, tuple[bool, int]] = {}  # Whether each is floating, and its size.
     uses: list[dict[str, int]] = []
     for conversion in conversions:
         starred = [part for part in ("width", "precision") if (conversion[part] or b"").startswith(b"*")]
-        use = {part: int(conversion[part][1:-1] or 0) or next(following) for part in starred}
-        letter = conversion["letter"].decode("latin-1")
+        use = {part: position(conversion[part][1:-1]) or next(following) for part in starred}
+        letter, modifier = conversion["letter"].decode("latin-1"), conversion["modifier"]
+        if letter in _UNSUPPORTED:
+            raise unsupported(conversion[0])
+        if (letter in ("c", "s") and modifier not in (None, b"l", b"h")) or (starred and letter not in _KNOWN):
+            raise unsupported(conversion[0], "C gives it no meaning")
         if letter in _KNOWN:
-            use["value"] = int(conversion["position"] or next(following))
-        if letter in _FLOATING:
-            float_sizes[use["value"]] = floats.passed_as(conversion["modifier"]).size
+            use["value"] = position(conversion["position"] or b"") or next(following)
+        for part, number in use.items():
+            wanted = _type(letter, modifier) if part == "value" else _type("d", None)
+            if types.setdefault(number, wanted) != wanted:
+                raise unsupported(conversion[0], f"argument {number} has another type earlier in the format")
         uses.append(use)
-    last = max((position for use in uses for position in use.values()), default=0)
-    values = [
-        arguments.floating(float_sizes[n]) if n in float_sizes else arguments.integer() for n in range(1, last + 1)
-    ]
+    in_order = [types.get(number, _type("d", None)) for number in range(1, max(types, default=0) + 1)]
+    values = [arguments.floating(size) if floating else arguments.integer() for floating, size in in_order]
     return [
-        _field(conversion, {part: values[position - 1] for part, position in use.items()})
+        _field(conversion, {part: values[number - 1] for part, number in use.items()})
         for conversion, use in zip(conversions, uses, strict=True)
     ]
+
+
+def _type(letter: str, modifier: bytes | None) -> tuple[bool, int]:
+    if letter in _FLOATING:
+        return True, floats.passed_as(modifier).size
+    return False, 8 if letter in "sSpn" else 4 if letter in "cC" else max(integer_size(modifier), 4)
 
 
 def _field(conversion: re.Match[bytes], given: dict[str, int]) -> Field:
     def number(part: str, absent: int) -> int:
         if part in given:
             return c_int(given[part])
-        return absent if conversion[part] is None else int(conversion[part].lstrip(b"0")[:18] or 0)
+        return absent if conversion[part] is None else decimal(conversion[part])
 
     width, precision = number("width", 0), number("precision", -1)
     flags = conversion["flags"].decode() + "-" * (width < 0)
@@ -97,22 +116,32 @@ def _field(conversion: re.Match[bytes], given: dict[str, int]) -> Field:
     return Field(letter, flags, abs(width), None if precision < 0 else precision, conversion["modifier"], value)
 
 
-def _convert(memory: Memory, field: Field, written: bytes) -> bytes | None:
+def _convert(memory: Memory, field: Field, fpcr: int) -> bytes | None:
     """None is a failure: the format ends too soon, or a wide character is not ASCII."""
     if field.letter not in _KNOWN:
-        return {"": None, "%": b"%"}.get(field.letter, written)
+        return None if not field.letter else b"%" if field.letter == "%" else _unknown(field)
+    if field.letter in "CS":
+        field = field._replace(letter=field.letter.lower(), modifier=b"l")
     if field.letter in "cs":
         text = _characters(memory, field)
         return None if text is None else _padded(text, field)
     _check_size(field.precision or 0)
     if field.letter in _FLOATING:
-        return _floating(field)
+        return _floating(field, fpcr)
     if field.letter != "p":
         return _integer(field, signed=field.letter in "di")
     if not field.value:
         return _padded(b"(nil)", field)
     pointer = field._replace(letter="x", flags=field.flags + "#", modifier=b"l")
     return _integer(pointer, signed=False, sign=_sign(field, negative=False))
+
+
+def _unknown(field: Field) -> bytes:
+    """glibc prints it back, tidied."""
+    overridden = " " * ("+" in field.flags) + "0" * ("-" in field.flags)
+    flags = "".join(flag for flag in "#'+ -0I" if flag in field.flags and flag not in overridden)
+    precision = "" if field.precision is None else f".{field.precision}"
+    return f"%{flags}{field.width or ''}{precision}{field.letter}".encode("latin-1")
 
 
 def _characters(memory: Memory, field: Field) -> bytes | None:
@@ -141,12 +170,13 @@ def _integer(field: Field, signed: bool, sign: str = "") -> bytes:
     return _number(sign + prefix, digits, field, zeros=field.precision is None)
 
 
-def _floating(field: Field) -> bytes:
+def _floating(field: Field, fpcr: int) -> bytes:
     kind = floats.passed_as(field.modifier)
     negative, magnitude = divmod(field.value, kind.sign)
     finite = magnitude < kind.infinity
     prefix = _sign(field, bool(negative)) + ("0x" if finite and field.letter in "aA" else "")
-    digits = floats.to_text(magnitude, kind, field.letter.lower(), field.precision, "#" in field.flags)
+    rounding = floats.rounding_of(fpcr, bool(negative))
+    digits = floats.to_text(magnitude, kind, field.letter.lower(), field.precision, "#" in field.flags, rounding)
     if field.letter.isupper():
         prefix, digits = prefix.upper(), digits.upper()
     return _number(prefix, digits, field, zeros=finite)

@@ -3,7 +3,9 @@
 import string
 from collections.abc import Callable
 
+from simulator.execution.memory import Memory
 from simulator.process.linux.stdio import floats
+from simulator.process.linux.stdio.arguments import string_pieces
 
 SPACE = string.whitespace.encode()
 ANY = bytes(range(256))
@@ -19,6 +21,12 @@ class Reader:
         self._refill = refill
         self._field_end = _UNLIMITED
         self.taken = 0
+
+    @classmethod
+    def of_string(cls, memory: Memory, address: int) -> "Reader":
+        """It reads little further than it is asked to, so a walk along a long string is linear."""
+        pieces = string_pieces(memory, address)
+        return cls(next(pieces), lambda: next(pieces, b""))
 
     def at_end(self) -> bool:
         if self._next == len(self._data):
@@ -41,12 +49,14 @@ class Reader:
         self.taken += len(run)
         return bytes(run)
 
-    def integer(self, base: int) -> int | None:
-        """Base 0 goes by the prefix. A value far past 64 bits is only as large as shows that."""
+    def integer(self, base: int, binary_prefix: bool = False) -> int | None:
+        """Base 0 goes by the prefix, and C23 adds 0b. A value far past 64 bits is only as large as shows that."""
         negative = self.take(b"+-", 1) == b"-"
         zero = self.take(b"0", 1)
         if zero and base in (0, 16) and self.take(b"xX", 1):
             base = 16
+        elif zero and base in (0, 2) and binary_prefix and self.take(b"bB", 1):
+            base = 2
         base = base or (8 if zero else 10)
         digits = zero.decode() + self._digits(base)
         if not digits:
@@ -54,13 +64,19 @@ class Reader:
         value = int(digits.lstrip("0")[:65] or "0", base)
         return -value if negative else value
 
-    def floating(self, kind: floats.Kind) -> int | None:
+    def pointer(self) -> int | None:
+        """As printf shows one."""
+        if self._field_end - self.taken >= len("(nil)") and self.take(b"(", 1):
+            return 0 if self._spells("nil)") else None
+        return self.integer(16)
+
+    def floating(self, kind: floats.Kind, fpcr: int) -> int | None:
         """The bits of a number."""
         negative = self.take(b"+-", 1) == b"-"
-        magnitude = self._magnitude(kind)
+        magnitude = self._magnitude(kind, floats.rounding_of(fpcr, negative))
         return None if magnitude is None else magnitude | kind.sign * negative
 
-    def _magnitude(self, kind: floats.Kind) -> int | None:
+    def _magnitude(self, kind: floats.Kind, rounding: str) -> int | None:
         if self.take(b"nN", 1):
             return kind.infinity | 1 << kind.fraction_bits - 1 if self._spells("an") else None
         if self.take(b"iI", 1):
@@ -75,7 +91,7 @@ class Reader:
             return None
         # glibc takes a mark with no digits after it as an exponent of zero.
         exponent = self.integer(10) if self.take(b"pP" if hexadecimal else b"eE", 1) else 0
-        return floats.from_digits(whole, fraction, exponent or 0, hexadecimal, kind)
+        return floats.from_digits(whole, fraction, exponent or 0, hexadecimal, kind, rounding)
 
     def _digits(self, base: int) -> str:
         return self.take((_DIGITS[:base] + _DIGITS[:base].upper()).encode()).decode()
