@@ -16,6 +16,8 @@ _HOMES = {
     "words": "words",
     "engines": "engines",
     "programs": "engines",
+    "timing": "timing",
+    "cache": "cache",
 }
 NAMES = tuple(_HOMES)
 

@@ -1,6 +1,7 @@
 """Keeps one input from the host's files and streams, and fails it if it hangs or eats memory."""
 
 import io
+import os
 import pkgutil
 import resource
 import signal
@@ -45,12 +46,14 @@ def saved(name: str, data: bytes) -> Path:
 
 
 @contextmanager
-def confined(stdin: bytes = b"") -> Iterator[None]:
-    """Nothing is kept on disk, and timing stays in Python, where a bad index raises: so a finding comes back."""
+def confined(stdin: bytes = b"", cache_folder: Path | None = None) -> Iterator[None]:
+    """The user's disk cache is not used, and timing stays in Python, where a bad index raises: so a finding recurs."""
     with (
         chdir(scratch()),
         patch.multiple(sys, stdin=_stream(stdin), stdout=_stream(), stderr=_stream()),
-        patch.multiple(disk_cache, load=lambda key: None, store=lambda key, value: None),
+        patch.dict(os.environ, OPTAB_CACHE=str(cache_folder))
+        if cache_folder
+        else patch.multiple(disk_cache, load=lambda key: None, store=lambda key, value: None),
         patch.object(timing, "Timing", partial(timing.Timing, compiled=False)),
         _within_time(),
         _within_memory(),

@@ -10,7 +10,7 @@ from fuzz.confinement import confined, saved
 from fuzz.target import Target
 from fuzz.text import EDGES, TextMutator
 from simulator.process.process import Process
-from simulator.timing.cores import core_file, core_names, load_core
+from simulator.timing.cores import Core, core_file, core_names, load_core
 
 _PROGRAM = """
         mov x1, #4
@@ -49,11 +49,14 @@ def _program() -> optab.Program:
     return optab.assemble(_PROGRAM)
 
 
-def check_core(data: bytes) -> None:
+def read_core(data: bytes) -> Core:
     # With no slash, plain or escaped, `extends` cannot leave the folder.
-    path = saved("core.toml", re.sub(rb"(?i)/|\\(?:u00|u000000|x)2f", b"", data))
+    return load_core(saved("core.toml", re.sub(rb"(?i)/|\\(?:u00|u000000|x)2f", b"", data)))
+
+
+def check_core(data: bytes) -> None:
     with confined(), suppress(optab.Error):
-        process = Process(_program().image, load_core(path))
+        process = Process(_program().image, read_core(data))
         process.start()
         process.run()
         assert process.cpu.timing and process.cpu.timing.accounts()

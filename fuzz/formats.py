@@ -29,6 +29,7 @@ _SEEDS = (
     b"%*d %.*f %-*.*s\n1 2.5e+3 text",
     b"%2$d %1$*3$.*4$f\n0x7fffffffffffffff",
     b"%[a-z] %3[^]x-] %*[0-9]%hhn%i\nabc def 123 -0b11",
+    b"%2$S %1$C %'I5d %p %ms %m\nwide x 12 (nil) word",
     b"%lf%Lf%f\n1e308 0x1p-16445 3.4028236e38",
 )
 _EXPONENTS = (0, 0x3FFF << 112, 0x7FFE << 112, 0x7FFF << 112, 0x3FF << 52, 0x7FE << 52, 0xFFF << 52)

@@ -331,14 +331,17 @@
         .macro  check_size plain
         cmp     x2, x3
         b.hi    __chk_fail
+        msr     nzcv, x17
         b       \plain
         .endm
 
         function __memmove_chk
         alias   __memcpy_chk
+        enter
         check_size memmove
 
         function __memset_chk
+        enter
         check_size memset
 
         function memmove
@@ -442,16 +445,20 @@
         measure
         cmp     x2, x4
         b.hs    __chk_fail
+        msr     nzcv, x17
         b       \plain
         .endm
 
         function __strcpy_chk
+        enter
         check_string strcpy
 
         function __stpcpy_chk
+        enter
         check_string stpcpy
 
         function __strcat_chk
+        enter
         mov     x4, x0
 1:      ldrb    w3, [x4], #1
         cbz     w3, 2f

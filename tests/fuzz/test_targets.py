@@ -1,7 +1,9 @@
 """Each fuzz target for a moment, seeded and with no atheris. OPTAB_SAMPLES and OPTAB_SEED give more and others."""
 
+import marshal
 import os
 import time
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -11,9 +13,11 @@ from fuzz import NAMES, confinement, target_named
 from fuzz.findings import Recorder
 from fuzz.sources import check_source
 from simulator.execution.processor import Processor
+from simulator.native import disk_cache
+from simulator.timing.timing import Timing
 from tests.strategies import SCALE
 
-INPUTS = {"expressions": 9, "engines": 10, "programs": 1, "cores": 40}
+INPUTS = {"expressions": 9, "engines": 10, "programs": 1, "cores": 40, "timing": 3, "cache": 4}
 GENERATIONS = 3
 
 
@@ -41,6 +45,24 @@ def test_engines_that_differ_are_a_failure(monkeypatch):
     monkeypatch.setattr(Processor, "_run_compiled", spoil)
     with pytest.raises(AssertionError, match="x9"):
         target_named("engines").check(optab.assemble("add x0, x0, #1").text)
+
+
+def test_timing_models_that_differ_are_a_failure(monkeypatch):
+    monkeypatch.setattr(Timing, "mispredicts", property(lambda timing: timing._compiled))
+    with pytest.raises(AssertionError, match="compiled=True"):
+        target_named("timing").check(b'extends = "cortex-a53"')
+
+
+def test_a_cache_that_trusts_a_swapped_entry_is_a_failure(monkeypatch):
+    def first_found(key):
+        entries = sorted(Path(os.environ["OPTAB_CACHE"]).iterdir())
+        return marshal.loads(entries[0].read_bytes()[32:])
+
+    check = target_named("cache").check
+    check(b"")
+    monkeypatch.setattr(disk_cache, "load", first_found)
+    with pytest.raises(AssertionError, match="damaged entry"):
+        check(b"")
 
 
 def test_each_kind_of_failure_is_kept_reduced(tmp_path):
