@@ -8,7 +8,7 @@ from typing import NamedTuple
 from isa import registers
 from isa.effects import effects
 from isa.primitives import Kind, Primitive
-from isa.table.system import FPSR_BITS
+from isa.registers import FPSR_BITS
 from simulator.execution.arena import slot
 from simulator.execution.steps import prepare
 

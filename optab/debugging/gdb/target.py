@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from isa import registers
-from isa.table.system import FPCR_BITS, FPSR_BITS
+from isa.registers import FPCR_BITS, FPSR_BITS
 from simulator.execution.processor import Processor
 from simulator.faults import OUT_OF_INSTRUCTIONS, Fault
 

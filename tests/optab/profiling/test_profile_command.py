@@ -122,7 +122,7 @@ def test_a_fault_after_a_tail_call_names_the_built_in_function():
 
 
 def test_a_line_of_the_built_in_runtime_is_not_given_as_the_users():
-    calls = "1: mov x0, sp\nbl strlen\nudiv x1, x0, x19\nsubs x19, x19, #1\nb.ne 1b\n"
+    calls = "1: mov x0, sp\nbl strlen\nsub x1, x0, #1" + "; udiv x1, x1, x19" * 3 + "\nsubs x19, x19, #1\nb.ne 1b\n"
     done, _ = profile("main: mov x19, #50\n" + calls + EXIT, "--window", "strlen")
     assert max(map(int, re.findall(r"\bline (\d+)", done.stderr))) <= 9
 
