@@ -109,8 +109,8 @@ def test_printf_formats_as_glibc_does(tmp_path):
     ]
     for _ in range(300 * SCALE):
         conversions = [random_conversion(random) for _ in range(random.choice((1, 2, 3, 30)))]
-        # After an unknown conversion, glibc 2.36 pads on the right with zeros where `*` is negative. C says spaces.
-        conversions.sort(key=lambda conversion: conversion[0].endswith("!"))
+        # After an unusual conversion, glibc 2.36 pads on the right with zeros where `*` is negative. C says spaces.
+        conversions.sort(key=lambda conversion: conversion[0].lower().endswith(("!", "hc", "hs")))
         template = "|".join(text for text, _ in conversions)
         arguments = [argument for _, arguments in conversions for argument in arguments]
         calls.append(f"({{ {random_rounding(random)} printf({', '.join([json.dumps(template), *arguments])}); }})")
