@@ -18,7 +18,7 @@ from optab.checking.recipes import Recipe, draw, opening_recipes, recipes
 from optab.checking.reference import evaluate
 from optab.checking.visibility import visibility
 
-SURE_BITS = 20  # Probing ends when each element would hide a wrong term with a chance under 2^-20.
+_SURE_BITS = 20  # Probing ends when each element would hide a wrong term with a chance under 2^-20.
 _MOST_PROBES = 200  # For one set of live terms.
 _FEW_PARTS, _MOST_PARTS = 32, 1024
 _MOST_WORK = 1 << 28  # The elements of the inputs and the result, in all the parts, if those are more than a few.
@@ -59,7 +59,7 @@ class _Prober:
         self._summed = frozenset().union(*(left | right for left, right in self._products))
         self.lengths = sorted({axis.length for axis in self._summed})
         self._all = {length: np.arange(length) for length in self.lengths}
-        self._owed = np.full(result.shape, SURE_BITS, np.float32)
+        self._owed = np.full(result.shape, _SURE_BITS, np.float32)
         self._recipes: list[Recipe] = []
 
     def opening(self) -> Iterator[Trial]:
@@ -75,7 +75,8 @@ class _Prober:
         recipe = opening_recipes(list(self._like), self._products)[0]
         inputs = draw(recipe, self._like, self._summed, few, self._generator)
         for array in inputs.values():
-            array[...] = array * self._generator.uniform(1, 2, array.shape)
+            if array.dtype.kind not in "iub":
+                array[...] = array * self._generator.uniform(1, 2, array.shape)
         return Trial(inputs, evaluate(self._expression, inputs))
 
     def in_parts(self, parts: int) -> Generator[Trial, None, bool]:
@@ -87,7 +88,7 @@ class _Prober:
         ]
         for indices in product(*splits):
             if parts > 1:
-                self._owed[...] = SURE_BITS
+                self._owed[...] = _SURE_BITS
             if not (yield from self._cover(dict(zip(self.lengths, indices, strict=True)))):
                 return False
         return True

@@ -83,7 +83,7 @@ def _of_product(left: _Traced, right: _Traced, live: Mapping[int, Array]) -> tup
     if not (a.size and b.size):
         return [], 0
     tested = live[a.shape[-1]]
-    factors = a[..., tested], np.take(b, tested, axis=max(b.ndim - 2, 0))
+    factors = (a, b) if len(tested) == a.shape[-1] else (a[..., tested], np.take(b, tested, max(b.ndim - 2, 0)))
     errors = [np.asarray(math.prod(_least(each[each != 0]) for each in factors))]
     # A dropped term does not show if it is zero, nor a misplaced factor if it equals the right one.
     zeros = sum(float(np.mean(each == 0)) for each in factors)

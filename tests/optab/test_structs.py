@@ -72,6 +72,7 @@ def test_random_structs_come_back_as_gcc_returns_them():
         (np.dtype(">i4,i4"), "not >i4"),
         (np.dtype([("a", "u1", 1 << 21)]), "1 MiB"),
         (np.dtype([]), "returns="),
+        (np.dtype([("a", "u1", (0,))]), "1 byte"),
         ((np.dtype("i4,i4"), int), "returns="),
     ],
     ids=str,
