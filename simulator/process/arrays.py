@@ -125,6 +125,8 @@ class Arrays:
             self.memory.unmap(address, size)
         self._mapped &= wanted
         for mapping in wanted - self._mapped:
+            if not self.memory.is_free(*mapping[:2]):
+                raise OutOfMemory("error: the program has mapped the addresses that arrays are given; raise max_memory")
             self.memory.map(*mapping)
             self._mapped.add(mapping)
 

@@ -64,6 +64,13 @@ def test_memory_past_the_limit_is_refused_to_the_guest():
     assert [call(guest, BRK, start + size) - start for size in (16 << 20, 1 << 62, 100)] == [0, 0, 100]
 
 
+def test_an_array_is_never_laid_over_the_guests_own_mapping():
+    guest, hint = machine(), 1 << 30
+    assert call(guest, MMAP, hint, 16 << 20, 3, 0x22) == hint
+    with pytest.raises(optab.Error, match="has mapped the addresses"):
+        call(guest, GETRANDOM, np.zeros(8, np.uint8), 8)
+
+
 def test_a_guest_opens_no_host_file(tmp_path):
     path = tmp_path / "file"
     path.write_text("text")
