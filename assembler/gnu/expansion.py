@@ -10,7 +10,7 @@ from assembler.gnu.growth import Cost, Growth
 from assembler.gnu.macros import NAME, Macro, MacroArguments, expand
 from assembler.gnu.statements import REPEATS, Statement, count_statements, read_block, statements_in
 from assembler.gnu.unit import Unit
-from assembler.limits import NESTING_LIMIT, STEP_LIMIT
+from assembler.limits import FORECAST_STEPS, NESTING_LIMIT
 from assembler.text.budget import SEARCH_STEPS
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.includes import include_text, search_path
@@ -18,6 +18,7 @@ from assembler.text.scanner import Scanner
 
 _LEVEL_STEPS = 20
 _PARAMETER_STEPS = 2
+_STEPS_PER_FORECAST_LINE = 20
 
 
 class Level(NamedTuple):
@@ -34,16 +35,16 @@ class Expansion:
         self.unit = unit
         self.conditionals = Conditionals(unit)
         self._forecast = Forecast()
-        self.levels = [Level(iter(statements), 0, self._forecast.start("the source", statements, 0))]
+        self.levels = [Level(iter(statements), 0, self._forecast.start("the source", statements, 0, unit.line))]
         self.macros: dict[str, Macro] = {}
         self.alternate = False
         self.growth = Growth(len(statements))
-        self._next_forecast = STEP_LIMIT
+        self._next_forecast = FORECAST_STEPS
         self._calls = 0
 
     def call(self, macro: Macro, scanner: Scanner) -> None:
         values = self._arguments(scanner).values(macro)
-        call = self._forecast.start(macro.name.lower(), macro.body, self.growth.size)
+        call = self._forecast.start(macro.name.lower(), macro.body, self.growth.size, self.unit.line)
         self.growth.expect(macro.least_size)
         self.growth.add_block(macro.cost)
         self.growth.steps += _PARAMETER_STEPS * len(values)
@@ -104,7 +105,7 @@ class Expansion:
         name = scanner.string().decode(errors="surrogateescape")
         path, text = include_text(name, search_path(self.unit.line.file, self.unit.include_dirs))
         self.growth.expect(count_statements(text))
-        call = self._forecast.start(f'"{name}"', list(statements_in(text, path)), self.growth.size)
+        call = self._forecast.start(f'"{name}"', list(statements_in(text, path)), self.growth.size, self.unit.line)
         self.growth.add(len(call.body), len(text), SEARCH_STEPS + len(text) + text.count("\n"))
         self._push(call.body, call)
 
@@ -134,14 +135,17 @@ class Expansion:
         self._look_ahead()
 
     def _look_ahead(self) -> None:
-        """Reaching the limit on statements could take a minute, so the forecast is asked every few seconds."""
+        """Reaching the limit on statements could take a minute, so the forecast is asked about every second."""
         if self.growth.steps < self._next_forecast:
             return
-        self._next_forecast = self.growth.steps + STEP_LIMIT
-        if not self._forecast.will_fit([level.call for level in self.levels if level.call], self.growth.size):
+        calls = [level.call for level in self.levels if level.call]
+        # A forecast reads these bodies, so long ones are read less often.
+        pause = max(FORECAST_STEPS, _STEPS_PER_FORECAST_LINE * sum(len(call.body) for call in calls))
+        self._next_forecast = self.growth.steps + pause
+        if not self._forecast.will_fit(calls, self.growth.size):
             raise LimitError(
-                f"macros, repeats and includes have taken the limit of {STEP_LIMIT:,} steps, "
-                "and are not sure to end within 2 million statements and 64 MiB"
+                f"macros, repeats and includes have taken the limit of {FORECAST_STEPS:,} steps, "
+                "and are not expected to end within 2 million statements and 64 MiB"
             )
 
 

@@ -1,7 +1,7 @@
 """How large an expansion will be, judged before it is carried out."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -56,6 +56,7 @@ class Forecast:
     def __init__(self) -> None:
         self.bodies: dict[str, Sequence[Statement]] = {}  # By the name of a call.
         self._counts: dict[object, int] = {}  # The largest count of a repeat, by its place and by its text.
+        self._callees: dict[object, set[str]] = defaultdict(set)  # By the place of the call.
         self._depths: Counter[str] = Counter()  # The calls of each name that are under way.
         self._largest: dict[tuple[str, int], int] = {}  # Of the calls that have ended, by name and depth of recursion.
         self._totals: dict[str, tuple[int, int]] = {}  # The number and the whole size of the outermost ones.
@@ -64,7 +65,9 @@ class Forecast:
         for key in (line[:2], line.text):
             self._counts[key] = max(self._counts.get(key, 0), count)
 
-    def start(self, name: str, body: Sequence[Statement], size: int) -> Call:
+    def start(self, name: str, body: Sequence[Statement], size: int, caller: SourceLine) -> Call:
+        if self._depths:  # Nothing calls the source itself.
+            self._callees[caller[:2]].add(name)
         self.bodies[name] = body
         self._depths[name] += 1
         return Call(name, body, size, self._depths[name])
@@ -91,6 +94,7 @@ class Forecast:
     def _size(self, body: Sequence[Statement], sizes: dict[str, int], depth: int) -> int:
         """`sizes` has those of the calls that have been estimated, and gains more."""
         size, times = 0, [1]  # For each open block, how often it is read.
+        indirect: set[str] = set()
         definitions: list[tuple[str, int]] = []
         for index, (line, code) in enumerate(body):
             word, column = first_word(code)
@@ -99,7 +103,10 @@ class Forecast:
             if word == ".endm" and definitions:
                 defined, start = definitions.pop()
                 self.bodies.setdefault(defined, body[start:index])
-            name = code[column + len(word) :].strip() if word == ".include" else word
+            names = {code[column + len(word) :].strip() if word == ".include" else word}
+            if "\\" in code[column : column + len(word) + 1]:
+                # A parameter names it. Until this line is reached, it is taken to be like the last such line.
+                names = indirect = self._callees.get(line[:2], indirect)
             size += sum(times) * size_of(1, bulk(code))
             if word in REPEATS:
                 count = _least_count(code[column:]) or self._counts.get(line[:2]) or self._counts.get(line.text, 1)
@@ -108,9 +115,12 @@ class Forecast:
                 found = NAME.search(code, column + len(word))
                 definitions.append((found[0].lower() if found else "", index + 1))
                 times.append(0)
-            elif times[-1] and name in self.bodies:
-                if name not in sizes and depth < NESTING_LIMIT:
-                    sizes[name] = 0  # For a call of itself.
-                    sizes[name] = self._size(self.bodies[name], sizes, depth + 1)
-                size += times[-1] * sizes.get(name, 0)
+            elif times[-1]:
+                size += times[-1] * max((self._call_size(name, sizes, depth) for name in names), default=0)
         return size
+
+    def _call_size(self, name: str, sizes: dict[str, int], depth: int) -> int:
+        if name in self.bodies and name not in sizes and depth < NESTING_LIMIT:
+            sizes[name] = 0  # For a call of itself.
+            sizes[name] = self._size(self.bodies[name], sizes, depth + 1)
+        return sizes.get(name, 0)

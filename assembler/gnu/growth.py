@@ -49,7 +49,7 @@ class Growth:
         self.add(times * cost.statements, times * cost.characters, times * cost.steps)
 
     def add_text(self, characters: int) -> None:
-        self.add(0, characters, characters // 2)
+        self.add(0, characters, characters)
 
     def add(self, statements: int, characters: int, steps: int) -> None:
         """For what is about to be read."""

@@ -182,7 +182,7 @@ def _next_conditional(statements: Iterator[Statement]) -> tuple[SourceLine, str,
     """Skips to it, and gives its column too."""
     for line, code in statements:
         word, column = first_word(code)
-        if word in CONDITIONALS:
+        if word in CONDITIONALS and not code[:column].strip():  # GNU as skips one that has a label.
             return line, code, column
     return None
 

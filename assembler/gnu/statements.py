@@ -18,6 +18,7 @@ _LONG_DATA = re.compile(
     r"\s*+(?:[\w.$]++:\s*+)?\.(?:[248]?byte|[hxd]?word|short|long|int|quad|asci[iz]|string)\s++"
     r"""(?:"(?:[^"\\]++|\\.)*+"\s*+|(?:-?[0-9][0-9a-fA-FxX]*+\s*+,?\s*+)*+)"""
 )
+_LABELLED_COMMENT = re.compile(r"(?:\s*+[\w.$]++\s*+:)++\s*+#")
 _PADDED_COLUMNS = 256
 _FILLED_LINE = re.compile(r"\S.*")
 
@@ -51,6 +52,8 @@ def split(line: SourceLine, code: str) -> Iterator[Statement]:
         if part.strip():
             # Padding keeps the columns true. Far along a line it would take too much memory, so the part stands alone.
             yield (line, " " * start + part) if start < _PADDED_COLUMNS else (with_text(line, part), part)
+        if "#" in part and _LABELLED_COMMENT.match(part):
+            return
         start += len(part) + 1
 
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from assembler.go.preprocessor import Preprocessor, blank_comments
 from assembler.objects import Object
 
-_TEXT = re.compile(r"^[ \t]*TEXT[ \t]+[^\s:=.]", re.MULTILINE)
+_TEXT = re.compile(r"^[ \t]*+TEXT[ \t]++[^\s:=.]", re.MULTILINE)
 
 
 def is_go(text: str) -> bool:
     """Whether the source has a TEXT directive."""
+    if _TEXT.search(text.partition("/*")[0]):  # Spares a large source the search for comments.
+        return True
     return "TEXT" in text and _TEXT.search(blank_comments(text)) is not None
 
 

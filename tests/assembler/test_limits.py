@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import optab
+from assembler.gnu.unit import Unit
 from tests.assembler.test_errors import message
 
 TEXT = "TEXT f(SB), $0\n"
@@ -70,8 +71,8 @@ RUNAWAYS = {
 
 @pytest.fixture
 def few_steps(monkeypatch):
-    for module in ("gnu.expansion", "gnu.reader", "text.budget"):
-        monkeypatch.setattr(f"assembler.{module}.STEP_LIMIT", 100_000)
+    for name in ("gnu.expansion.FORECAST_STEPS", "gnu.reader.STEP_LIMIT", "text.budget.STEP_LIMIT"):
+        monkeypatch.setattr(f"assembler.{name}", 100_000)
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)
@@ -88,13 +89,14 @@ def test_a_runaway_is_stopped_by_its_steps(name, few_steps, tmp_path, monkeypatc
     [
         ("n = 100\n.rept n\n.rept n\n.byte 1\n.endr\n.endr", 10_000),
         (CALLS + "m11", 2048),
+        (CALLS + ".irp f, m3, m12, m9\n\\f\n.endr", 8 + 4096 + 512),
         (RECURSION.replace(".endif", ".byte 1\n.endif") + "m 12", 4095),
-        (RECURSION + ".rept 200\nm 2\n.byte 1\n.endr", 200),
+        (RECURSION + ".rept 150\nm 2\n.byte 1\n.endr", 150),
         (".macro m op, n\n.rept \\n\n\\op 1\n.endr\n.endm\nm .byte, 1\nm .byte, 30000", 30_001),
         ("#define B(x) .byte x\n" + "B(1)\n" * 9000, 9000),
         (f"#define N NOOP; NOOP\n{TEXT}" + "N\n" * 8000, 64_000),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_source_that_will_end_may_take_more_steps(few_steps, source, size):
     assert len(optab.assemble(source).text) == size
@@ -122,6 +124,13 @@ def test_a_refusal_takes_under_5_seconds_and_500_mib(name, tmp_path):
     status, seconds, kibibytes = map(float, done.stdout.split())
     assert status == 2 and "limit" in done.stderr
     assert seconds < 5 and kibibytes < 500 << 10
+
+
+def test_a_large_source_that_never_settles_gets_few_passes(few_steps, monkeypatch):
+    units = []
+    monkeypatch.setattr("assembler.gnu.reader.Unit", lambda *arguments: units.append(Unit(*arguments)) or units[-1])
+    assert "never settles" in message("a: .space 4 - (b - a)\nb:\n.rept 9000\nnop\n.endr")
+    assert len(units) == 3
 
 
 def test_many_long_pieces_of_padding(monkeypatch):

@@ -149,6 +149,8 @@ SOURCES = {
         .ifc a + b, a+b; .byte 6; .endif; .ifnc x0,X0; .byte 7; .endif; .ifc ,; .byte 8; .endif
         .ifeqs "a", "a"; .byte 9; .endif; .ifnes "a", "a"; .byte 10; .endif; .ifb; .byte 11; .endif
     """,
+    "a label in a skipped branch": ".if 0\na: .else\n.byte 1\nb: .endif\n.byte 2\n.endif\n.byte 3",
+    "a comment after a label": "a: # one; .byte 1\n.byte 2; b: # two; .byte 3",
     "aliases": r"""
         acc .req v3; Count .req w2; lo .req x4; ptr .req lo; lr .req x30; one .req s1
         fmla    acc.4s, acc.4s, acc.s[1]
