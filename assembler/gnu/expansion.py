@@ -145,7 +145,7 @@ class Expansion:
         if not self._forecast.will_fit(calls, self.growth.size):
             raise LimitError(
                 f"macros, repeats and includes have taken the limit of {FORECAST_STEPS:,} steps, "
-                "and are not expected to end within 2 million statements and 64 MiB"
+                "and are not expected to end within the limit of 64 MiB and 2 million statements"
             )
 
 

@@ -29,11 +29,13 @@ class Macros:
         self.defined = {name: Macro(body) for name, body in defines.items()}
         self.expansions: dict[tuple[str, ...], str] = {}
         self.growth = 0
+        self.hold_directives = False
 
     def define(self, name: str, macro: Macro) -> None:
         if name in self.defined and _spelling(self.defined[name]) != _spelling(macro):
             raise SourceError(f"the macro '{name}' is already defined", hint="remove it first with #undef")
         self.defined[name] = macro
+        self.hold_directives |= has_directive(macro.body)
         self.expansions.clear()
 
     def undefine(self, name: str) -> None:

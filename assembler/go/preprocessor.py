@@ -119,12 +119,14 @@ class Preprocessor:
         if scanner.take("#"):
             self._count(1)
             yield from self._directive(scanner, source) or ()
-        elif self.active:
+        elif self.active or self.macros.hold_directives:  # Even on a skipped line, a macro may give an #else.
             expanded = self.macros.expand(code)
             if expanded != code and has_directive(expanded):
                 for part in expanded.split("\n"):
                     self.budget.spend(_STATEMENT_STEPS + len(part))
                     yield from self._line(with_text(source, part), part, depth + 1)
+                return
+            if not self.active:
                 return
             whole = "; ".join(filter(str.strip, expanded.split("\n")))
             self._count(1 + whole.count(";"))

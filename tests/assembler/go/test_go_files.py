@@ -183,10 +183,18 @@ def test_directives_inside_macros():
     SET(5) \
     ADD $N, R2
 #define N 4
+#define OTHERWISE \
+#else \
+
 TEXT ·f(SB), 516, $0
     STEP(R3)
     ADD $N, R4
     BOTH
+#ifdef GOOS_plan9
+    ADD $7, R6
+    OTHERWISE
+    ADD $8, R6
+#endif
 #line 9 "other.s"
     ADD $N, R5
     RET
