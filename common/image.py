@@ -56,9 +56,13 @@ class Image:
     go_functions: Mapping[str, GoABI] = field(default_factory=dict)  # Any other function follows AAPCS64.
     runtime: tuple[str, ...] = ()  # The functions of the built-in C runtime that were linked in, each in `symbols`.
 
+    def is_runtime(self, address: int) -> bool:
+        """Whether an instruction is the built-in runtime's."""
+        return address in self.lines and self.lines[address].file == RUNTIME_FILE
+
     def runtime_function_at(self, address: int) -> str | None:
         """The function of the built-in runtime that an instruction belongs to, if it does to one."""
-        if address not in self.lines or self.lines[address].file != RUNTIME_FILE:
+        if not self.is_runtime(address):
             return None
         started = [name for name in self.runtime if self.symbols[name] <= address]
         return max(started, key=self.symbols.__getitem__, default=None)

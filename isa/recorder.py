@@ -49,11 +49,12 @@ class Alignment(NamedTuple):
 
 
 class Trap(NamedTuple):
-    """The instruction needs the world outside: "call", "breakpoint", "undefined", "mrs" or "msr"."""
+    """The instruction needs the world outside: "call", "breakpoint", "undefined", "probe", "mrs" or "msr"."""
 
     kind: str
     number: int  # The instruction's immediate, or its system register.
     destination: int | None = None  # The register that awaits an answer.
+    source: int | None = None  # The register with the address to probe, unless that is xzr.
 
 
 class Recorder:

@@ -56,6 +56,14 @@ class ZvaRange(General):
         cpu.store(self.read(cpu) & -ZVA_BYTES, value.splat(ZVA_BYTES // 8))
 
 
+class ProbedAddress(General):
+    """Its register holds an address that must be readable. A trap checks that, so the timing model sees no access."""
+
+    def read(self, cpu: Recorder) -> Value:
+        cpu.trap = Trap("probe", 0, source=None if cpu.fields["t"] == ZR else cpu.fields["t"])
+        return super().read(cpu)
+
+
 class Monitor(Implicit):
     def write(self, cpu: Recorder, value: Value) -> None:
         cpu.write(registers.MONITOR, value)
@@ -153,6 +161,7 @@ Zva = Keyword("zva", "crm4", {"zva": 4}, _DC)
 Clean = Keyword("cvac|cvau|civac", "crm4", {"cvac": 10, "cvau": 11, "civac": 14}, _DC)
 Ivau = Keyword("ivau", "crm4", {"ivau": 5}, "ivau (privileged operations are out of scope)")
 Cleared = ZvaRange("Xt", "t", "w", bits=64, role="address")
+Probed = ProbedAddress("Xt", "t", bits=64)
 SetMonitor = Monitor("monitor", use="w")
 
 GetFlags, SetFlags = (Held(registers.NZCV, use, bits=4) for use in "rw")

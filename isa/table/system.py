@@ -4,7 +4,7 @@
 from isa.operands.control import Breakpoint, SystemCall, Undefined
 from isa.operands.general import Rt, Xt
 from isa.operands.immediates import Imm16, Number
-from isa.operands.system import Barrier, BranchKinds, Clean, Cleared, FullSystem, GetFlags, GetFPCR, GetFPSR, GetOther, GetThread, GetZvaLength, Ivau, ProfileSync, SetFlags, SetFPCR, SetFPSR, SetMonitor, SetOther, SetThread, TraceSync, Zva
+from isa.operands.system import Barrier, BranchKinds, Clean, Cleared, FullSystem, GetFlags, GetFPCR, GetFPSR, GetOther, GetThread, GetZvaLength, Ivau, Probed, ProfileSync, SetFlags, SetFPCR, SetFPSR, SetMonitor, SetOther, SetThread, TraceSync, Zva
 from isa.registers import FPCR_BITS, FPSR_BITS
 from isa.row import Alias, Entry, Row
 from isa.semantics.integer import copy, nothing
@@ -62,10 +62,10 @@ ROWS: list[Entry] = [
     Alias("pssbb", NONE, (), 4, "dsb",   imm4=4),
     Alias("isb",   NONE, (), 4, "isb",   imm4=15),
 
-    # The caches are coherent, and rewritten code is noticed anyway, so only zeroing has an effect.
-    Row("dc", NONE, (Zva, Cleared), 4, "1101010100 0 01 011 0111 crm4 001 t", "store",  zero),
-    Row("dc", NONE, (Clean, Xt),    4, "1101010100 0 01 011 0111 crm4 001 t", "system", nothing),
-    Row("ic", NONE, (Ivau, Xt),     4, "1101010100 0 01 011 0111 crm4 001 t", "system", nothing),
+    # The caches are coherent, and rewritten code is noticed anyway, so only zeroing changes anything.
+    Row("dc", NONE, (Zva, Cleared),  4, "1101010100 0 01 011 0111 crm4 001 t", "store",  zero),
+    Row("dc", NONE, (Clean, Probed), 4, "1101010100 0 01 011 0111 crm4 001 t", "system", nothing),
+    Row("ic", NONE, (Ivau, Probed),  4, "1101010100 0 01 011 0111 crm4 001 t", "system", nothing),
 
     # System registers
     Row("mrs", X, (Rt, GetFlags),     4, "1101010100 1 11 011 0100 0010 000 t", "system", lambda flags: flags.resize(64) << 28),

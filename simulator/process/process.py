@@ -46,7 +46,7 @@ class Process:
         heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
         self.system_registers = SystemRegisters(self.cpu)
         mappings = Mappings(self.memory, image.segments, heap + PAGE, self.stack_bottom - STACK_GUARD)
-        self.linux = Linux(self.cpu, self.system_registers.ticks, mappings)
+        self.linux = Linux(self.cpu, self.system_registers.ticks, mappings, image)
 
     def _load(self) -> None:
         memory = self.memory
@@ -149,6 +149,8 @@ class Process:
             raise Fault(ILLEGAL, "illegal instruction: the word is permanently undefined; did the run reach data?")
         if trap.kind == "call":
             self.linux.serve()
+        elif trap.kind == "probe":
+            self.memory.check(0 if trap.source is None else self.cpu[trap.source], 1, READ)
         else:
             self.system_registers.serve(trap)
 

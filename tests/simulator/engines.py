@@ -100,7 +100,7 @@ class Optab:
         self.traps.clear()
         try:
             processor.run(100_000)
-            raised = [trap for trap in self.traps if trap.kind not in ("mrs", "msr")]
+            raised = [trap for trap in self.traps if trap.kind not in ("mrs", "msr", "probe")]  # Linux serves these.
             ending = "a trap" if raised else f"pc {processor.pc:#x}"
         except Fault as fault:
             ending = fault.cause

@@ -6,6 +6,7 @@ import os
 import sys
 import tracemalloc
 import weakref
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 
 import optab
-from common.image import PAGE
+from common.image import PAGE, RUNTIME_FILE, SourceLine
 from simulator.execution.jit import regions
 from simulator.execution.memory import READ, WRITE, Memory
 from simulator.faults import Fault
@@ -23,7 +24,7 @@ from tests.simulator.test_linux import BRK, GETRANDOM, MMAP, call, machine
 from tests.simulator.test_shortcuts import outcome
 
 READ_CALL, WRITE_CALL, READV, WRITEV, MUNMAP, MREMAP, MPROTECT, MADVISE = 63, 64, 65, 66, 215, 216, 226, 233
-ENOMEM, EFAULT, EINVAL, EBADF = -12, -14, -22, -9
+ENOMEM, EFAULT, EINVAL, EBADF, ENOSYS = -12, -14, -22, -9, -38
 TERABYTE = 1 << 40
 
 
@@ -89,10 +90,27 @@ def test_asking_for_a_terabyte(monkeypatch):
         assert call(guest, number, *arguments) == expected, number
 
 
+def test_only_the_runtime_reaches_its_private_calls():
+    guest = machine()
+    assert {call(guest, number) for number in range(0x7000, 0x7020)} == {ENOSYS}
+    beside = optab.assemble("f: mov x8, #0x7000; svc #0; ret; bl printf")
+    assert optab.Machine(beside, core=None).call("f", returns=np.int64).value == ENOSYS
+
+
+@pytest.mark.parametrize("operation", ["dc cvac", "dc cvau", "dc civac", "ic ivau"])
+def test_a_cache_operation_needs_a_readable_address(operation):
+    guest = optab.Machine(optab.assemble(f"f: adr x1, f; {operation}, x1; {operation}, x0; ret\ng: {operation}, xzr"))
+    guest.call("f", np.zeros(1))
+    for function in "fg":
+        with pytest.raises(optab.Error, match="at 0x0, which is not mapped"):
+            guest.call(function, 0)
+
+
 def test_wild_arguments_to_any_call_give_a_result_or_a_fault(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"12 words\n" * 99)))
     random, endings = Random(0), set()
     image = optab.assemble('svc #0; nop; .data; text: .asciz "%d %s %*d %n %9$f"').image
+    image = replace(image, lines={image.text_address: SourceLine(RUNTIME_FILE, 1, "")})  # It may make private calls.
     for number in [*Process(image, None).linux._calls, *range(0x7000, 0x7014)]:
         process = Process(image, None)
         wild = [0, 0, 1, 1, 2, 3, 10, 0x32, 1000, PAGE, 2**31, 2**32 - PAGE, TERABYTE, 2**63, -1, -PAGE]

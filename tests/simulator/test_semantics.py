@@ -109,7 +109,8 @@ def test_interpreter_and_jit_agree_with_unicorn_in_every_fpcr_mode(row, fpcr_ver
 def test_interpreter_and_jit_agree_with_unicorn(row, engines_verdict):
     verdict = engines_verdict(row)
     verdict.check()
-    assert verdict.compiled or effects(row.pattern.value).trap, "the interpreter ran every case"
+    _, word = next(samples(row, draw_runnable, 1))
+    assert verdict.compiled or effects(word).trap, "the interpreter ran every case"
 
 
 def test_a_difference_is_found_and_described():

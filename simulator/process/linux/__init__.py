@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from common.image import Image
 from simulator.execution.memory import OutOfMemory
 from simulator.execution.processor import Processor
 from simulator.faults import Fault, warn
@@ -25,8 +26,8 @@ _MOST_WARNINGS = 100
 
 
 class Linux:
-    def __init__(self, cpu: Processor, ticks: Callable[[], int], mappings: Mappings) -> None:
-        self._cpu = cpu
+    def __init__(self, cpu: Processor, ticks: Callable[[], int], mappings: Mappings, image: Image) -> None:
+        self._cpu, self._image = cpu, image
         memory = UserMemory(cpu.memory)
         clock = Clock(memory, ticks)
         self.system = System(cpu.memory, clock)
@@ -49,7 +50,8 @@ class Linux:
         return Stdio(self._cpu, self._streams)
 
     def _call(self, number: int, arguments: list[int]) -> int:
-        if number >= _FIRST_HOSTED and (result := self._stdio.call(number - _FIRST_HOSTED)) is not None:
+        is_hosted = number >= _FIRST_HOSTED and self._image.is_runtime(self._cpu.pc - 4)
+        if is_hosted and (result := self._stdio.call(number - _FIRST_HOSTED)) is not None:
             return result
         if number not in self._calls:
             if number not in self._warned and len(self._warned) < _MOST_WARNINGS:
