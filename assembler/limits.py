@@ -12,5 +12,6 @@ IMAGE_LIMIT = 1 << 30  # Bytes.
 LONG_PIECE = 256  # Bytes. Shorter pieces of data reach the limit on statements before that on the image.
 LONG_PIECE_LIMIT = 200_000
 ERROR_LIMIT = 1000  # Reading stops at this many.
+OPENING_LINES = 20_000  # Enough to reach that in a text that is not assembly.
 SPELLING_HINTS = 20  # Errors that get one. Each searches all symbols.
 OPERAND_LIMIT = 16  # Far more than any instruction takes.

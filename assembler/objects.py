@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from assembler.limits import IMAGE_LIMIT
 from assembler.section_kinds import SHF_ALLOC, SHF_EXECINSTR, SHF_TLS, SHF_WRITE, SHT_NOBITS, standard_kind
+from assembler.sparse import Piece, SparseBytes
 from assembler.text.diagnostics import Diagnostics, LimitError, SourceError
 from common.image import GoABI, SourceLine
 
@@ -46,7 +47,7 @@ class Section:
     linked_to: str | None = None  # A symbol of the section that this one describes.
     built_in: bool = False  # No source of the user's has it.
     alignment: int = 1
-    data: bytearray = field(default_factory=bytearray)
+    data: bytearray | SparseBytes = field(default_factory=bytearray)
     reserved: int = 0
     references: list[Reference] = field(default_factory=list)
     lines: dict[int, SourceLine] = field(default_factory=dict)  # By the offset of each instruction word.
@@ -82,6 +83,19 @@ class Section:
     def zeroed(self) -> bool:
         """Like .bss: it has `reserved` bytes, and no `data`."""
         return self.kind == SHT_NOBITS
+
+    def sparse_data(self) -> SparseBytes:
+        return self.data if isinstance(self.data, SparseBytes) else SparseBytes(self.data)
+
+    def whole_data(self) -> bytearray:
+        """Makes any pieces that were deferred."""
+        if isinstance(self.data, SparseBytes):
+            self.data = self.data.whole()
+        return self.data
+
+    def defer(self, size: int, piece: Piece) -> None:
+        self.data = self.sparse_data()
+        self.data.defer(size, piece)
 
     def add_instruction(self, code: bytes, line: SourceLine) -> None:
         self.alignment = max(self.alignment, 4)

@@ -97,8 +97,14 @@ def _scaled_page_offset(word: int, place: int, target: int) -> int:
     return _put(word, 10, 12, target % PAGE >> scale)
 
 
-def _scaled_offset(word: int, place: int, target: int) -> int:
-    """Of a 64-bit load, from the start of a page that may be an earlier one."""
+def _slot_in_page(word: int, place: int, target: int) -> int:
+    return _slot_offset(word, place, target % PAGE)
+
+
+def _slot_offset(word: int, place: int, target: int) -> int:
+    """From the start of a page that may be an earlier one."""
+    if access_scale(word) != 3:
+        raise EncodingError("a slot of the global offset table takes a 64-bit load")
     _check_size(target, 15)
     return _put(word, 10, 12, target >> 3)
 
@@ -136,9 +142,9 @@ _RELOCATIONS: dict[tuple[str, str], Relocation] = {
     **{("movw", f"prel_g{group}_nc"): _halfword(group, checked=False, relative=True) for group in range(3)},
     # For these the target is a slot of the global offset table; for gotpage_lo15, its distance from the table's page.
     **{("adrp", slot): _split_offset(PAGE) for slot in ("got", "gottprel", "tlsdesc")},
-    **{("offset12", f"{slot}_lo12"): _scaled_page_offset for slot in ("got", "gottprel", "tlsdesc")},
+    **{("offset12", f"{slot}_lo12"): _slot_in_page for slot in ("got", "gottprel", "tlsdesc")},
     **{("literal19", slot): _word_offset(5, 19) for slot in ("got", "gottprel")},
-    ("offset12", "gotpage_lo15"): _scaled_offset,
+    ("offset12", "gotpage_lo15"): _slot_offset,
     ("add12", "tlsdesc_lo12"): _page_offset,
     ("", "tlsdesc_call"): lambda word, place, target: word,  # Only marks the blr that follows .tlsdesccall.
     # For these it is an offset from the thread pointer.

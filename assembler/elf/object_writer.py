@@ -48,7 +48,7 @@ def relocatable(unit: Object) -> bytes:
             _GROUP_HEADER._replace(link=number, info=table.signature(group)), code_of([group.comdat, *numbers])
         )
     for section, found in left.items():
-        file.add_section(_header(unit, section, indices), section.data)
+        file.add_section(_header(unit, section, indices), section.whole_data())
         if rows := b"".join([_RELA.pack(use.offset, kind, *table.target(use)) for use, kind in found]):
             header = _RELA_HEADER._replace(name=f".rela{section.name}", flags=SHF_INFO_LINK | section.flags & SHF_GROUP)
             file.add_section(header._replace(link=number, info=indices[section]), rows)

@@ -102,7 +102,9 @@ def _mapping_symbols(section: Section, index: int) -> Iterator[ElfSymbol]:
     """`$x` and `$d` tell a disassembler, and ld's work-arounds for errata, where code and data start."""
     if not section.executable:
         return
-    padding = {offset for offset in section.data_lines if not offset % 4 and section.data.startswith(NOP, offset)}
+    padding = {
+        offset for offset in section.data_lines if not offset % 4 and section.whole_data().startswith(NOP, offset)
+    }
     data = section.data_lines.keys() - padding
     current = ""
     for offset in sorted([*section.data_lines, *(section.lines if data else islice(section.lines, 1))]):

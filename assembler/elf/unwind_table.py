@@ -62,10 +62,10 @@ def _add_common(table: Section, frame: Frame, opening: bytes) -> None:
     start = len(table.data)
     table.data += bytes(8) + b"\1" + letters.encode() + b"\0" + _FACTORS + bytes([frame.return_column, size])
     if personality:
-        table.data.append(personality.encoding)
+        table.data += bytes([personality.encoding])
         _add_pointer(table, personality.use)
     if handlers:
-        table.data.append(handlers.encoding)
+        table.data += bytes([handlers.encoding])
     table.data += bytes([_ADDRESS_ENCODING]) + opening
     _close(table, start, 4)
 

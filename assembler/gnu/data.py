@@ -6,10 +6,12 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from assembler.dwarf import sleb128, uleb128
 from assembler.gnu.symbols import UndefinedError
 from assembler.gnu.unit import Unit
+from assembler.gnu.wide import octa_value, sleb128_value
 from assembler.limits import IMAGE_LIMIT
 from assembler.objects import data_bytes
 from assembler.text.diagnostics import LimitError, SourceError
@@ -67,10 +69,20 @@ def instruction_words(unit: Unit, scanner: Scanner) -> None:
         unit.emit_instruction(data_bytes(unit.number(scanner), 4, column))
 
 
-def leb128(unit: Unit, scanner: Scanner, is_signed: bool) -> None:
+def octas(unit: Unit, scanner: Scanner) -> None:
+    for column in items(scanner):
+        unit.emit(data_bytes(octa_value(unit, scanner), 16, column))
+
+
+def signed_leb128(unit: Unit, scanner: Scanner) -> None:
+    for _ in items(scanner):
+        unit.emit(sleb128(sleb128_value(unit, scanner)))
+
+
+def unsigned_leb128(unit: Unit, scanner: Scanner) -> None:
     for _ in items(scanner):
         value = unit.number(scanner)
-        unit.emit(sleb128(value) if is_signed else uleb128(value & MASK if value < 0 else value))
+        unit.emit(uleb128(value & MASK if value < 0 else value))
 
 
 def floats(unit: Unit, scanner: Scanner, layout: str) -> None:
@@ -119,16 +131,26 @@ def strings(unit: Unit, scanner: Scanner, terminator: bytes, size: int = 1) -> N
 
 def binary_file(unit: Unit, scanner: Scanner) -> None:
     name = scanner.string().decode(errors="surrogateescape")
-    with open_include(name, search_path(unit.line.file, unit.include_dirs)) as file:
+    folders = search_path(unit.line.file, unit.include_dirs)
+    with open_include(name, folders) as file:
         length = file.seek(0, os.SEEK_END)
-        start = count(unit, scanner) if scanner.take(",") else 0
-        size = count(unit, scanner) if scanner.take(",") else length - start
-        if not start <= start + size <= length:
-            raise SourceError(f"'{name}' has only {length} bytes")
-        unit.object.check_room(size)
+    start = count(unit, scanner) if scanner.take(",") else 0
+    size = count(unit, scanner) if scanner.take(",") else length - start
+    if not start <= start + size <= length:
+        raise SourceError(f"'{name}' has only {length} bytes")
+    unit.object.check_room(size)
+    for offset in range(0, size, _LARGEST_READ):
+        read = partial(_read_part, name, folders, start + offset, min(size - offset, _LARGEST_READ))
+        unit.emit(read(), again=read)
+
+
+def _read_part(name: str, folders: list[str], start: int, size: int) -> bytes:
+    with open_include(name, folders) as file:
         file.seek(start)
-        for offset in range(0, size, _LARGEST_READ):
-            unit.emit(file.read(min(size - offset, _LARGEST_READ)))
+        data = file.read(size)
+    if len(data) < size:
+        raise SourceError(f"'{name}' became shorter while it was being read")
+    return data
 
 
 def space(unit: Unit, scanner: Scanner, size: int = 1) -> None:

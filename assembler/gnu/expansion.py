@@ -7,8 +7,8 @@ from typing import NamedTuple
 from assembler.gnu.conditionals import Conditionals
 from assembler.gnu.forecast import Call, Forecast, least_size
 from assembler.gnu.growth import Cost, Growth
-from assembler.gnu.macros import NAME, Macro, MacroArguments, expand
-from assembler.gnu.statements import REPEATS, Statement, count_statements, read_block, statements_in
+from assembler.gnu.macros import NAME, Macro, MacroArguments, counts_trips, expand, numbered
+from assembler.gnu.statements import REPEATS, FileStatements, Statement, is_too_long, read_block
 from assembler.gnu.unit import Unit
 from assembler.limits import FORECAST_STEPS, NESTING_LIMIT
 from assembler.text.budget import SEARCH_STEPS
@@ -40,7 +40,9 @@ class Expansion:
         self.alternate = False
         self.growth = Growth(len(statements))
         self._next_forecast = FORECAST_STEPS
+        self._included: set[str] = set()
         self._calls = 0
+        self._calls_of: dict[str, int] = {}
 
     def call(self, macro: Macro, scanner: Scanner) -> None:
         values = self._arguments(scanner).values(macro)
@@ -48,7 +50,8 @@ class Expansion:
         self.growth.expect(macro.least_size)
         self.growth.add_block(macro.cost)
         self.growth.steps += _PARAMETER_STEPS * len(values)
-        self._push(self._expand(macro.body, values), call, is_macro=True)
+        self._push(self._expand(macro.body, values, self._calls_of[macro.name]), call, is_macro=True)
+        self._calls_of[macro.name] += 1
         self._calls += 1
 
     def leave_level(self) -> Level:
@@ -66,6 +69,7 @@ class Expansion:
         parameters = self._arguments(scanner).parameters()
         self.macros[name[0].lower()] = Macro(name[0], parameters, body, least_size(body, self.macros), Cost(body))
         self._forecast.bodies[name[0].lower()] = body
+        self._calls_of[name[0]] = 0
 
     def purge(self, scanner: Scanner) -> None:
         for name in MacroArguments(scanner).texts():
@@ -91,7 +95,8 @@ class Expansion:
         if count < 0:
             raise SourceError(f"{count} is negative", column)
         self._reserve_repeats(count, body)
-        self._push(chain.from_iterable(repeat(body, count if body else 0)))
+        trips = map(numbered, repeat(body), range(count)) if counts_trips(body) else repeat(body, count if body else 0)
+        self._push(chain.from_iterable(trips))
 
     def iterate(self, scanner: Scanner, items: Callable[[MacroArguments], Sequence[str]]) -> None:
         body = self._repeated_block()
@@ -99,14 +104,18 @@ class Expansion:
         scanner.take(",")
         values = items(self._arguments(scanner)) or [""]
         self._reserve_repeats(len(values), body)
-        self._push([statement for value in values if body for statement in self._expand(body, {name: value})])
+        trips = [self._expand(body, {name: value}, trip) for trip, value in enumerate(values) if body]
+        self._push(chain.from_iterable(trips))
 
     def include(self, scanner: Scanner) -> None:
         name = scanner.string().decode(errors="surrogateescape")
         path, text = include_text(name, search_path(self.unit.line.file, self.unit.include_dirs))
-        self.growth.expect(count_statements(text))
-        call = self._forecast.start(f'"{name}"', list(statements_in(text, path)), self.growth.size, self.unit.line)
-        self.growth.add(len(call.body), len(text), SEARCH_STEPS + len(text) + text.count("\n"))
+        if is_too_long(text):
+            raise LimitError(f"'{name}' is longer than the limit of 2 million statements or labels")
+        call = self._forecast.start(f'"{name}"', FileStatements(text, path), self.growth.size, self.unit.line)
+        steps = len(text) + text.count("\n") if text in self._included else 0  # At first, it is read as written.
+        self._included.add(text)
+        self.growth.add(len(call.body), len(text), SEARCH_STEPS + steps)
         self._push(call.body, call)
 
     def _repeated_block(self) -> list[Statement]:
@@ -115,9 +124,9 @@ class Expansion:
     def _arguments(self, scanner: Scanner) -> MacroArguments:
         return MacroArguments(scanner, self.unit.known_number if self.alternate else None)
 
-    def _expand(self, body: Sequence[Statement], values: Mapping[str, str]) -> list[Statement]:
+    def _expand(self, body: Sequence[Statement], values: Mapping[str, str], trip: int) -> list[Statement]:
         values = {**values, "@": str(self._calls)}
-        statements = list(expand(body, values, self.unit.line, self.alternate, self.growth.add_text))
+        statements = list(expand(numbered(body, trip), values, self.unit.line, self.alternate, self.growth.add_text))
         self.growth.add(max(len(statements) - len(body), 0), 0, _LEVEL_STEPS)
         return statements
 

@@ -24,7 +24,8 @@ def least_size(body: Sequence[Statement], macros: Mapping[str, Macro]) -> int:
         word, column = first_word(code)
         if word in (".exitm", ".purgem", ".end"):
             break
-        size += times[-1] * (1 + (macros[word].least_size if word in macros else 0))
+        own = max(code.count(":", 0, column), 1)  # Labels have the same limit as statements.
+        size += times[-1] * (own + (macros[word].least_size if word in macros else 0))
         if word in TESTS or word in (*REPEATS, ".macro"):
             times.append(min(times[-1] * _least_count(code[column:]), STATEMENT_LIMIT))
         elif word in (".endif", ".endr", ".endm") and len(times) > 1:

@@ -24,6 +24,7 @@ _QUOTED = re.compile(_STRING)
 _BARE = re.compile(rf"""(?:[^\s,"(\[]++|{_STRING}|\([^(),]*\)|\[[^\[\],]*\]|[^\s,])*+""")
 _BRACKETED = re.compile(r"<((?:!.|[^>!])*+)>")
 _LOCAL = re.compile(r"\s*local\s(.*)", re.IGNORECASE)
+_TRIP = re.compile(rf"{_STRING}|'\\?.'|(\\\+)")
 
 Evaluator = Callable[[Scanner], int]
 
@@ -117,6 +118,19 @@ def _references(names: tuple[str, ...], alternate: bool) -> re.Pattern[str]:
     counter = r"(?<=\\)@|" if "@" in names else ""
     start, end = (r"\\|&|(?<![\w.$])", r"(?:\s*&\s*)?") if alternate else (r"\\|(?P<joined>&)", "(?(joined)&?)")
     return re.compile(rf"\\\((?P<literal>[^)]*)\)|(?:{start})(?P<name>{counter}{name}){end}")
+
+
+def counts_trips(body: Sequence[Statement]) -> bool:
+    return any("\\+" in code for _, code in body)
+
+
+def numbered(body: Sequence[Statement], trip: int) -> list[Statement]:
+    """`body` with `trip` for each `\\+`, but for those in quotes, which GNU as 2.40 takes for a plus sign."""
+
+    def replacement(found: re.Match[str]) -> str:
+        return str(trip) if found[1] else found[0]
+
+    return [(line, _TRIP.sub(replacement, code) if "\\+" in code else code) for line, code in body]
 
 
 def expand(

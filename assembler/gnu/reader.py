@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import PurePath
 
@@ -14,9 +14,9 @@ from assembler.gnu.expansion import EXPANDERS, Expansion, Level
 from assembler.gnu.growth import Cost
 from assembler.gnu.instructions import assemble_instruction
 from assembler.gnu.runs import Runs
-from assembler.gnu.statements import Statement, check_length, count_statements, first_word, statements_in
+from assembler.gnu.statements import FileStatements, Statement, check_length, first_word, is_too_long
 from assembler.gnu.unit import Unit
-from assembler.limits import IMAGE_LIMIT, STATEMENT_LIMIT, STEP_LIMIT
+from assembler.limits import STEP_LIMIT
 from assembler.objects import Object
 from assembler.text.diagnostics import SourceError
 from assembler.text.expressions import GNU
@@ -29,7 +29,6 @@ from isa.forms import forms_named
 
 PASS_LIMIT = 16
 _LEAST_PASSES = 3  # A large source gets more only while they settle more sizes.
-_LARGE_IMAGE = 64 << 20
 
 _LABEL = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|[0-9]++|"[^"\\\d][^"\\]*")\s*:')
 _ASSIGNMENT = re.compile(r'((?:[^\W\d]|[.$])[\w.$]*+|"[^"\\\d][^"\\]*")\s*(==?)')
@@ -44,7 +43,9 @@ def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defin
     guesses: Sequence[int] = ()
     fewest_unsettled = math.inf
     for number in range(1, PASS_LIMIT + 1):
-        unit, steps = _read(partial(Unit, SourceLine(filename, 1, ""), guesses, include_dirs), statements, notes)
+        unit = Unit(SourceLine(filename, 1, ""), guesses, include_dirs)
+        unit.object.diagnostics.notes += notes
+        steps = _Reader(unit, statements).read()
         unit.finish()
         guesses = unit.answers
         unsettled = [line for (line, guess), answer in zip(unit.guessed, guesses, strict=True) if guess != answer]
@@ -62,33 +63,22 @@ def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defin
     return unit.object
 
 
-def _read(new_unit: Callable[[int], Unit], statements: Sequence[Statement], notes: list[str]) -> tuple[Unit, int]:
-    """One pass, and the steps of its expansions. A large image is measured first, so a refusal takes little memory."""
-    for most_stored in (_LARGE_IMAGE, IMAGE_LIMIT):
-        unit = new_unit(most_stored)
-        unit.object.diagnostics.notes += notes
-        reader = _Reader(unit, statements)
-        reader.read()
-        if not unit.is_measuring:
-            break
-        unit.object.diagnostics.check()
-    return unit, reader.expansion.growth.steps
-
-
-def _statements(text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]) -> list[Statement]:
+def _statements(
+    text: str, filename: str, include_dirs: Sequence[str], defines: Mapping[str, str]
+) -> Sequence[Statement]:
     """Each of `defines` is a macro of the C preprocessor, or without that a symbol set before the first line."""
-    if sum(map(text.count, "\n;")) > STATEMENT_LIMIT and count_statements(text) > STATEMENT_LIMIT:
-        raise Error(f"{filename}: error: longer than the limit of 2 million statements")
+    if is_too_long(text):
+        raise Error(f"{filename}: error: longer than the limit of 2 million statements or labels")
     suffix = PurePath(filename).suffix
     if suffix in (".S", ".sx") or (suffix != ".s" and "#" in text and _C_DIRECTIVE.search(text)):
         from assembler.gnu.cpp.output import preprocess  # Most sources do not need it.
 
-        return preprocess(text, filename, include_dirs, defines)
+        def try_opening(opening: list[Statement]) -> None:
+            _Reader(Unit(SourceLine(filename, 1, ""), (), include_dirs), opening).read()
+
+        return preprocess(text, filename, include_dirs, defines, try_opening)
     settings = [f"{name}={value}" for name, value in defines.items()]
-    return [
-        *((SourceLine("<command line>", 1, code), code) for code in settings),
-        *statements_in(text, filename),
-    ]
+    return FileStatements(text, filename, [(SourceLine("<command line>", 1, code), code) for code in settings])
 
 
 def _unread_directive(text: str, filename: str) -> list[str]:
@@ -107,10 +97,12 @@ class _Reader:
         self.conditionals = self.expansion.conditionals
         self.runs = Runs(unit, self.expansion.macros)
 
-    def read(self) -> None:
+    def read(self) -> int:
+        """Returns the steps that its expansions took."""
         while self.expansion.levels:
             self._read_level(self.expansion.levels[-1])
         self.conditionals.finish()
+        return self.expansion.growth.steps
 
     def _read_level(self, level: Level) -> None:
         """Read until `level` ends, or another takes its place."""
@@ -181,7 +173,7 @@ class _Reader:
 def _next_conditional(statements: Iterator[Statement]) -> tuple[SourceLine, str, int] | None:
     """Skips to it, and gives its column too."""
     for line, code in statements:
-        word, column = first_word(code)
+        word, column = first_word(code) if "." in code else ("", 0)
         if word in CONDITIONALS and not code[:column].strip():  # GNU as skips one that has a label.
             return line, code, column
     return None

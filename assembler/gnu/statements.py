@@ -1,13 +1,15 @@
 """A source as a sequence of statements, and the blocks that directives make of them."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain, compress, count, islice, repeat
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, compress, count, repeat, tee
+from typing import Any
 
 from assembler.gnu.comments import SEPARATOR, has_more_separators, without_comments
 from assembler.limits import DATA_LINE_LIMIT, LINE_LIMIT, NESTING_LIMIT, STATEMENT_LIMIT
 from assembler.text.diagnostics import LimitError, SourceError, with_text
-from assembler.text.files import check_line_length, count_code_lines
+from assembler.text.files import check_line_length, count_filled_lines, lines_of
 from common.image import SourceLine
 
 REPEATS = (".rept", ".rep", ".irp", ".irpc")
@@ -20,29 +22,41 @@ _LONG_DATA = re.compile(
 )
 _LABELLED_COMMENT = re.compile(r"(?:\s*+[\w.$]++\s*+:)++\s*+#")
 _PADDED_COLUMNS = 256
-_FILLED_LINE = re.compile(r"\S.*")
+_LABELS = re.compile(r"\n(?:[ \t]*+[\w.$]++[ \t]*+:)++")
 
 
 # A line and its code, which has no comments. The columns of the code are those of `line.text`.
 Statement = tuple[SourceLine, str]
 
 
-def statements_in(text: str, filename: str) -> Iterator[Statement]:
-    originals, stripped = _lines_of(text), without_comments(text)
-    codes = originals if stripped == text else _lines_of(stripped)
-    # SourceLine's own constructor has a Python-level step, which costs as much as all else done for a repeated line.
-    lines = map(tuple.__new__, repeat(SourceLine), zip(repeat(filename), count(1), originals))
-    filled = compress(zip(lines, codes, strict=True), map(str.strip, codes))
-    if SEPARATOR not in stripped:
-        return filled
-    return chain.from_iterable(split(line, code) if SEPARATOR in code else [(line, code)] for line, code in filled)
+class FileStatements(Sequence[Statement]):
+    """Made as they are read, so that an early error in a long file is found soon and with little memory."""
 
+    def __init__(self, text: str, filename: str, first: Sequence[Statement] = ()) -> None:
+        self._text, self._filename, self._first = text, filename, first
+        self._code = without_comments(text).rstrip("\n")
+        self._count = len(first) + count_filled_lines(self._code.replace(SEPARATOR, "\n"))
 
-def _lines_of(text: str) -> list[str]:
-    """Equal lines share one string, since most of a large source's are repeats."""
-    lines = text.split("\n")
-    shared: dict[str, str] = {}
-    return list(map(shared.setdefault, lines, lines))
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all[index]
+
+    @cached_property
+    def _all(self) -> list[Statement]:
+        return list(self)
+
+    def __iter__(self) -> Iterator[Statement]:
+        codes, marks = tee(lines_of(self._code))
+        places = zip(repeat(self._filename), count(1), lines_of(self._text))
+        # SourceLine's own constructor has a Python-level step, which costs as much as all else for a repeated line.
+        lines = map(tuple.__new__, repeat(SourceLine), places)
+        filled = compress(zip(lines, codes, strict=False), map(str.strip, marks))
+        if SEPARATOR not in self._code:
+            return chain(self._first, filled)
+        parts = (split(line, code) if SEPARATOR in code else [(line, code)] for line, code in filled)
+        return chain(self._first, chain.from_iterable(parts))
 
 
 def split(line: SourceLine, code: str) -> Iterator[Statement]:
@@ -74,7 +88,7 @@ def read_block(statements: Iterator[Statement], openers: tuple[str, ...], closer
     body: list[Statement] = []
     depth = 1
     for line, code in statements:
-        word, column = first_word(code)
+        word, column = first_word(code) if "." in code else ("", 0)
         depth += (word in openers) - (word == closer)
         if depth > NESTING_LIMIT:
             raise LimitError(f"blocks nest deeper than the limit of {NESTING_LIMIT}")
@@ -85,11 +99,17 @@ def read_block(statements: Iterator[Statement], openers: tuple[str, ...], closer
     raise SourceError(f"this block has no {closer}")
 
 
-def count_statements(text: str) -> int:
-    """Exact up to the limit."""
-    if "/*" not in text and count_code_lines(text) > STATEMENT_LIMIT:
-        return STATEMENT_LIMIT + 1
+def is_too_long(text: str) -> bool:
+    """Whether it has more statements than the limit, or more labels."""
+    if max(sum(map(text.count, "\n;")), text.count(":")) <= STATEMENT_LIMIT:
+        return False
     if has_more_separators(text, STATEMENT_LIMIT):
-        return STATEMENT_LIMIT + 1
-    lines = islice(_FILLED_LINE.finditer(without_comments(text)), STATEMENT_LIMIT + 1)
-    return sum(1 + line[0].count(SEPARATOR) for line in lines)
+        return True
+    code = without_comments(text)
+    if count_filled_lines(code) + code.count(SEPARATOR) > STATEMENT_LIMIT:
+        return True
+    return code.count(":") > STATEMENT_LIMIT and _count_labels(code) > STATEMENT_LIMIT
+
+
+def _count_labels(code: str) -> int:
+    return sum(labels[0].count(":") for labels in _LABELS.finditer("\n" + code.replace(SEPARATOR, "\n")))

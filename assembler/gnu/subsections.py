@@ -26,7 +26,10 @@ class Subsection:
         parent.alignment = max(parent.alignment, contents.alignment)
         if contents.last_pool:
             parent.last_pool = range(start + contents.last_pool.start, start + contents.last_pool.stop)
-        parent.data += contents.data
+        if isinstance(contents.data, bytearray):
+            parent.data += contents.data
+        else:
+            parent.data = parent.sparse_data().followed_by(contents.data)
         parent.reserved += contents.reserved
         parent.references += [entry._replace(offset=start + entry.offset) for entry in contents.references]
         parent.lines |= {start + offset: line for offset, line in contents.lines.items()}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import mul
 
 from assembler.gnu.registers import Aliases
 from assembler.gnu.subsections import Subsection
@@ -11,6 +12,7 @@ from assembler.gnu.symbols import Relocatable, Symbols, UndefinedError
 from assembler.gnu.weak_references import WeakReferences
 from assembler.limits import IMAGE_LIMIT, LONG_PIECE, LONG_PIECE_LIMIT
 from assembler.objects import Frame, Object, Reference, Section, Symbol, data_bytes
+from assembler.sparse import Piece
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import Expression, Identifier, parse_expression, signed
 from assembler.text.scanner import Scanner
@@ -19,6 +21,7 @@ from common.image import SourceLine
 
 ABSOLUTE = "*ABS*"  # The section that .struct opens. It is in no object, and its labels are plain numbers.
 _LONE_NUMBER = re.compile(r"(?:0x[0-9a-f]{1,16}|[1-9][0-9]{0,18}|0)(?=,|$)")  # The commonest operand by far.
+_LARGE_OBJECT = 8 << 20
 _CHECK_EVERY = 1 << 20  # Bytes. A check adds up every section, of which there may be thousands.
 
 
@@ -26,9 +29,8 @@ class Unit:
     """A size may depend on a later label. The pass then goes on with one of `guesses`, which are the `answers` of
     the pass before, and is repeated until the two agree."""
 
-    def __init__(self, line: SourceLine, guesses: Sequence[int], include_dirs: Sequence[str], most_stored: int) -> None:
-        self.most_stored = most_stored
-        self.is_measuring = False  # Past `most_stored` bytes, data is only counted, and the pass must be done again.
+    def __init__(self, line: SourceLine, guesses: Sequence[int], include_dirs: Sequence[str]) -> None:
+        self._is_large = False  # Once the object is, its long pieces are deferred.
         self._long_pieces = 0
         self.include_dirs = include_dirs
         self.aliases = Aliases()
@@ -133,7 +135,8 @@ class Unit:
         if isinstance(value, int) and self.symbols.latest[name] == variable.name:
             self.object.symbols[name] = Symbol(None, value, self.line)
 
-    def emit(self, data: bytes, count: int = 1) -> None:
+    def emit(self, data: bytes, count: int = 1, again: Piece | None = None) -> None:
+        """`again` gives the same data, which then need not be kept."""
         section, size = self.section, len(data) * count
         if not size:
             return
@@ -141,15 +144,17 @@ class Unit:
         if self._room < 0:
             left = self.object.check_room(size + sum(contents.size for contents in self._subsections))
             self._room = min(left, _CHECK_EVERY)
-            self.is_measuring |= not section.zeroed and IMAGE_LIMIT - left > self.most_stored
+            self._is_large |= not section.zeroed and IMAGE_LIMIT - left > _LARGE_OBJECT
         self._long_pieces += size >= LONG_PIECE
         if self._long_pieces > LONG_PIECE_LIMIT:
             raise LimitError(f"more than the limit of {LONG_PIECE_LIMIT:,} statements make {LONG_PIECE} bytes or more")
         if section.zeroed and any(data):
             raise SourceError(f"section {section.name} can hold only zeros", hint="put initialised data in .data")
         section.data_lines[section.size] = self.line
-        if section.zeroed or self.is_measuring:
+        if section.zeroed:
             section.reserved += size
+        elif self._is_large and size >= LONG_PIECE:
+            section.defer(size, again or partial(mul, data, count))
         else:
             section.data += data * count
 

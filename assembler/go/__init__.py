@@ -1,10 +1,12 @@
 """Go's assembly syntax. Importing this package does not load Go's table."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
-from assembler.go.preprocessor import Preprocessor, blank_comments
+from assembler.go.preprocessor import LogicalLine, Preprocessor, blank_comments
+from assembler.limits import OPENING_LINES
 from assembler.objects import Object
 
 _TEXT = re.compile(r"^[ \t]*+TEXT[ \t]++[^\s:=.]", re.MULTILINE)
@@ -24,7 +26,12 @@ def assemble_object(
     from assembler.go.assembly import Assembly
 
     result = Object()
-    preprocessor = Preprocessor(result.diagnostics, include_dirs, defines or {})
-    lines = list(preprocessor.lines(text, filename))  # All first, so that a runaway is refused without delay.
-    Assembly(result).read(lines)
+    preprocessor = Preprocessor(result.diagnostics, [Path(filename).parent, *include_dirs], defines or {})
+    Assembly(result).read(_read_ahead(preprocessor.lines(text, filename)))
     return result
+
+
+def _read_ahead(lines: Iterator[LogicalLine]) -> Iterator[LogicalLine]:
+    """The opening lines show a text that is not assembly. The rest come at once, so that a runaway is refused soon."""
+    yield from list(islice(lines, OPENING_LINES))
+    yield from list(lines)

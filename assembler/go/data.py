@@ -3,11 +3,13 @@
 import re
 import struct
 from dataclasses import dataclass, field
+from functools import partial
 
 from assembler.go import flags
 from assembler.go.literals import string_bytes
 from assembler.go.operands import parse_constant, parse_operand
 from assembler.go.symbols import PRIVATE, Symbolic, parse_symbol, parse_symbolic
+from assembler.limits import LONG_PIECE
 from assembler.objects import Object, Reference, Section, Symbol, data_bytes
 from assembler.text.diagnostics import SourceError
 from assembler.text.scanner import Scanner
@@ -116,11 +118,12 @@ class Variables:
         section = self.result.section(kind)
         start = align(section, min(1 << max(variable.size.bit_length() - 1, 0), _LARGEST_ALIGNMENT))
         define(self.result, name, Symbol(section, start, variable.line), variable.flags)
-        _extend(section, variable.size)
         section.data_lines[start] = variable.line
         for offset, data, line in variable.contents:
-            section.data[start + offset : start + offset + len(data)] = data
+            _extend(section, start + offset - section.size)
+            section.data += data
             section.data_lines[start + offset] = line
+        _extend(section, start + variable.size - section.size)
         section.references += [each._replace(offset=start + each.offset) for each in variable.references]
 
 
@@ -134,6 +137,8 @@ def align(section: Section, alignment: int) -> int:
 def _extend(section: Section, size: int) -> None:
     if section.zeroed:
         section.reserved += size
+    elif size >= LONG_PIECE:
+        section.defer(size, partial(bytes, size))
     else:
         section.data += bytes(size)
 

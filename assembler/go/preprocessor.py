@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from assembler.go.macros import QUOTED, Macro, Macros, has_directive
 from assembler.limits import NESTING_LIMIT, STATEMENT_LIMIT
 from assembler.text.budget import Budget
 from assembler.text.diagnostics import Diagnostics, LimitError, SourceError, with_text
-from assembler.text.files import check_line_length, count_code_lines
+from assembler.text.files import check_line_length, count_filled_lines, lines_of
 from assembler.text.includes import include_text, search_path
 from assembler.text.scanner import Scanner
 from assembler.text.stray import expose_spaces
@@ -25,8 +24,7 @@ _PLACE = re.compile(r'[0-9]+\s*"[^"]*"')
 _STATEMENT_STEPS = 4
 _BUILT_IN_HEADERS = str(Path(__file__).parent)
 _PREDEFINED = {"GOOS_linux": "1", "GOARCH_arm64": "1"}  # As by `go build`.
-_FILLED_LINE = re.compile(r"\S.*")
-_TOO_LONG = "the source has more than the limit of 2 million statements"
+_TOO_LONG = "the source has more than the limit of 2 million statements or labels"
 
 
 class LogicalLine(NamedTuple):
@@ -51,16 +49,20 @@ def _blank(comment: str) -> str:
     return f"{_IN_COMMENT}\n".join(" " * len(line) for line in comment.split("\n"))
 
 
-def _has_too_many_lines(text: str) -> bool:
-    if "/*" not in text:
-        return count_code_lines(text) > STATEMENT_LIMIT
-    return any(islice(_FILLED_LINE.finditer(blank_comments(text)), STATEMENT_LIMIT, None))
+def _is_too_long(text: str) -> bool:
+    """Judged before any line is read, so skipped lines count too."""
+    if max(sum(map(text.count, "\n;")), text.count(":")) <= STATEMENT_LIMIT:
+        return False
+    code = _COMMENT.sub(lambda found: "" if found[1] else '""', text)
+    return max(count_filled_lines(code) + code.count(";"), code.count(":")) > STATEMENT_LIMIT
 
 
 def _logical_lines(text: str, filename: str) -> Iterator[LogicalLine]:
     """The lines that are not empty. A #define takes in its continuation lines, with their line breaks."""
-    rows = enumerate(zip(text.split("\n"), expose_spaces(blank_comments(text)).split("\n"), strict=True), 1)
+    rows = enumerate(zip(lines_of(text), lines_of(expose_spaces(blank_comments(text))), strict=True), 1)
     for number, (original, code) in rows:
+        if not code:
+            continue
         pieces, is_define = [], _DEFINE.match(code)
         while is_define and (code.endswith(_IN_COMMENT) or code.rstrip().endswith("\\")):
             pieces.append(code.rstrip()[:-1].rstrip() + "\n" if code.rstrip().endswith("\\") else code)
@@ -72,7 +74,7 @@ def _logical_lines(text: str, filename: str) -> Iterator[LogicalLine]:
 class Preprocessor:
     def __init__(self, diagnostics: Diagnostics, include_dirs: Sequence[str | Path], defines: Mapping[str, str]):
         self.diagnostics = diagnostics
-        self.include_dirs = [*map(str, include_dirs), _BUILT_IN_HEADERS]
+        self.include_dirs = list(map(str, include_dirs))
         self.budget = Budget()
         self.macros = Macros({**_PREDEFINED, **defines}, self.budget)
         self.conditions: list[_Conditional] = []
@@ -96,7 +98,7 @@ class Preprocessor:
         return not self.conditions or (self.conditions[-1].holds and self.conditions[-1].enclosing_holds)
 
     def lines(self, text: str, filename: str, is_new: bool = True) -> Iterator[LogicalLine]:
-        if text.count("\n") > STATEMENT_LIMIT and _has_too_many_lines(text):
+        if _is_too_long(text):
             self.diagnostics.add(SourceLine(filename, 1, ""), LimitError(_TOO_LONG))
         for source, code in _logical_lines(text, filename):
             try:
@@ -177,7 +179,7 @@ class Preprocessor:
         if self.depth >= NESTING_LIMIT:
             raise LimitError(f"includes nest deeper than the limit of {NESTING_LIMIT}", column)
         try:
-            path, text = include_text(name, search_path(source.file, self.include_dirs))
+            path, text = include_text(name, [*search_path(source.file, self.include_dirs), _BUILT_IN_HEADERS])
             return self._included_lines(text, path, self.budget.include(text))
         except SourceError as error:
             error.column = column

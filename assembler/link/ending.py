@@ -28,14 +28,14 @@ def add_exit(objects: Sequence[Object]) -> None:
     labels = [offset for name, offset in here.items() if not name.startswith(".L=")]
     if len(labels) == len(here):  # Go's pool has no labels, and cannot be moved. Its first word is a trap.
         return
-    stops = _STOPS.search("\n".join(disassemble(bytes(section.data[max(end - _LOOK_BACK, 0) : end]))))
+    stops = _STOPS.search("\n".join(disassemble(bytes(section.whole_data()[max(end - _LOOK_BACK, 0) : end]))))
     if max(labels, default=0) <= end and (end in labels or not stops):
         _insert(unit, section, end, code_of(EXIT_CODE))
 
 
 def _insert(unit: Object, section: Section, offset: int, code: bytes) -> None:
     """Only a pool follows `offset`, and the linker fills in every use of that."""
-    section.data[offset:offset] = code
+    section.whole_data()[offset:offset] = code
     for name, label in unit.symbols.items():
         if label.section is section and label.value >= offset and name.startswith(".L="):
             unit.symbols[name] = label._replace(value=label.value + len(code))

@@ -86,7 +86,7 @@ def _priority(section: Section) -> tuple[int, str]:
 def reverse_old_tables(unit: Object) -> None:
     for section in unit.sections.values():
         if section_family(section.name) in _OLD_TABLES and section.data and not section.size % 8:
-            section.data[:] = memoryview(section.data).cast("Q")[::-1].tobytes()
+            section.data = bytearray(memoryview(section.whole_data()).cast("Q")[::-1])
             section.references = [
                 use._replace(offset=section.size - 8 - use.offset + 2 * (use.offset % 8)) for use in section.references
             ]
@@ -156,6 +156,7 @@ class Layout:
         sections = [section for output in outputs for section in output.sections]
         for section in sections:
             if section.data:
-                data += _filling(len(data), self.addresses[section] - start, executable) + section.data
+                data += _filling(len(data), self.addresses[section] - start, executable)
+                data += section.whole_data()
         writable = any(section.writable or section.thread_local for section in sections)
         return Segment(start, bytes(data), outputs[-1].stop - start, writable, executable)

@@ -26,7 +26,7 @@ def listing(objects: Sequence[Object]) -> Iterator[str]:
         for _, _, line in runs:
             labels.pop(line, None)
         rows = [(offset, 0, line) for line, offset in labels.items()] + runs
-        words = to_hex(bytes(section.data)).split() if section.lines else []
+        words = to_hex(bytes(section.whole_data())).split() if section.lines else []
         for offset, size, line in sorted(rows, key=itemgetter(0)):
             if size == 4 and offset % 4 == 0 and offset in section.lines:  # Nearly every row of a large listing.
                 yield f"{address + offset:08x}  {words[offset // 4]}             4  {_shown(line.text)}"
@@ -51,7 +51,7 @@ def _rows(section: Section, address: int, offset: int, size: int, line: SourceLi
     is_code = offset in section.lines
 
     def contents(start: int) -> str:
-        chunk = bytes(section.data[start : min(start + _ROW_BYTES, offset + size)])
+        chunk = bytes(section.whole_data()[start : min(start + _ROW_BYTES, offset + size)])
         return " ".join(f"{word:08x}" for word in words_of(chunk)) if is_code else chunk.hex()
 
     more = "+" if not is_code and size > _ROW_BYTES and section.data else ""

@@ -59,7 +59,8 @@ _LINUX_CALL_NUMBER = re.compile(r"\b[xw]8\b", re.I)
 
 def recognise(text: str, errors: Sequence[Diagnostic], is_go: bool) -> Diagnostic | None:
     """One error to stand for `errors`, if the dialect of `text` explains them."""
-    faulty = {error.line: _code(error.line.text) for error in errors}
+    # A preprocessor's line, such as #include <sys/syscall.h>, is in no assembler's dialect.
+    faulty = {error.line: _code(error.line.text) for error in errors if not error.line.text.lstrip().startswith("#")}
 
     def evidence(dialect: Dialect) -> list[Diagnostic]:
         cause = f"this source {dialect.what}"

@@ -34,6 +34,7 @@ class Grammar(NamedTuple):
     ranks: Mapping[str, int]  # Of the binary operators. A higher rank binds tighter.
     name: re.Pattern[str]
     literal: Callable[[Scanner], int | None]  # Takes a number or a character, if one is next.
+    join: Callable[[str, Expression, Expression, int], Expression] | None = None  # In place of `combine`.
 
 
 def _gnu_literal(scanner: Scanner) -> int | None:
@@ -120,7 +121,8 @@ def parse_expression(scanner: Scanner, grammar: Grammar = GNU, rank: int = 0, de
     left = _operand(scanner, grammar, depth)
     while (sign := scanner.peek(_OPERATOR)) and grammar.ranks.get(sign[0], 0) > rank:
         scanner.move_to(sign.end())
-        left = combine(sign[0], left, parse_expression(scanner, grammar, grammar.ranks[sign[0]], depth), sign.start())
+        right = parse_expression(scanner, grammar, grammar.ranks[sign[0]], depth)
+        left = (grammar.join or combine)(sign[0], left, right, sign.start())
     return left
 
 
@@ -137,15 +139,12 @@ def _operand(scanner: Scanner, grammar: Grammar, depth: int) -> Expression:
         inner = parse_expression(scanner, grammar, 0, depth + 1)
         scanner.expect(")")
         return inner
-    return _unary(prefix, _operand(scanner, grammar, depth + 1), column)
-
-
-def _unary(sign: str, operand: Expression, column: int) -> Expression:
-    if sign == "~":
-        return combine("^", operand, -1, column)
-    if sign == "!":
-        return combine("&", combine("==", operand, 0, column), 1, column)
-    return combine(sign, 0, operand, column)
+    operand, join = _operand(scanner, grammar, depth + 1), grammar.join or combine
+    if prefix == "~":
+        return join("-", -1, operand, column)
+    if prefix == "!":
+        return join("&", 1, join("==", operand, 0, column), column)
+    return join(prefix, 0, operand, column)
 
 
 def _integer(text: str, column: int) -> int:

@@ -1,6 +1,8 @@
 """Source files as editors save them."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 from assembler.limits import DATA_LINE_LIMIT, LINE_LIMIT, MARK_LIMIT
 from assembler.text.diagnostics import LimitError, SourceError, warn
@@ -11,7 +13,7 @@ from assembler.text.stray import code_only
 _SURROGATES = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1f\x7f\udc80-\udcff]")
 _HIDDEN_LINE = re.compile(r"\r[ \t]*+[!-~][\t -~]*+$", re.MULTILINE)
-_CODE_LINE = re.compile(r"^[^\S\n]*+(?!//)[^\s#].*", re.MULTILINE)
+_BATCH = 1 << 20  # Characters.
 _SAMPLE = 4096  # Characters that are enough to tell text from binary.
 
 
@@ -50,9 +52,27 @@ def check_size(text: str) -> None:
         raise LimitError(f"it has a line longer than the limit of {DATA_LINE_LIMIT >> 20} MiB")
 
 
-def count_code_lines(text: str) -> int:
-    """Those that start with neither `//` nor `#`. It is quick, as it knows nothing of block comments."""
-    return sum(1 for _ in _CODE_LINE.finditer(text))
+def lines_of(text: str) -> Iterator[str]:
+    """As `text.split("\\n")`, but made a batch at a time."""
+    return chain.from_iterable(map(_shared, _batches(text)))
+
+
+def count_filled_lines(text: str) -> int:
+    return sum(sum(map(bool, map(str.strip, lines))) for lines in _batches(text))
+
+
+def _batches(text: str) -> Iterator[list[str]]:
+    start = 0
+    while (end := text.find("\n", start + _BATCH)) >= 0:
+        yield text[start:end].split("\n")
+        start = end + 1
+    yield text[start:].split("\n")
+
+
+def _shared(lines: list[str]) -> Iterator[str]:
+    """Equal lines share one string, since most of a large source's are repeats."""
+    known: dict[str, str] = {}
+    return map(known.setdefault, lines, lines)
 
 
 def check_line_length(code: str) -> None:

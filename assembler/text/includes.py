@@ -13,7 +13,8 @@ from common.files_read import note_read
 
 
 def search_path(includer: str, include_dirs: Sequence[str]) -> list[str]:
-    return [str(Path(includer).parent), *include_dirs, "."]
+    """The GNU and Go assemblers' order, and then the including file's folder, where they do not look."""
+    return [".", *include_dirs, str(Path(includer).parent)]
 
 
 def _candidates(name: str, folders: Sequence[str]) -> list[Path]:

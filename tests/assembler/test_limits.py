@@ -9,6 +9,7 @@ import pytest
 import optab
 from assembler.gnu.unit import Unit
 from tests.assembler.test_errors import message
+from tests.oracles import gnu_text
 
 TEXT = "TEXT f(SB), $0\n"
 DOUBLING = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(60))
@@ -33,6 +34,10 @@ PAST = {
     "errors": ("b 1b\n" * 10**5, "stopped after 1,000 errors"),
     "go errors": (TEXT + "ADD ,\n" * 10**5, "stopped after 1,000 errors"),
     "go opcodes": (TEXT + "X\n" * 10**5, "stopped after 1,000 errors"),
+    "labels": ("a:b:c:\n" * 700_000, "2 million statements or labels"),
+    "repeated labels": (".rept 1000000\n1:1:1:\n.endr", "2 million"),
+    "go labels": (TEXT + "a:b:c:\n" * 700_000, "2 million statements or labels"),
+    "go separators": (TEXT + "NOOP;NOOP;NOOP\n" * 700_000, "2 million"),
     "go lines": (TEXT + "B\n" * 2_000_001, "2 million"),
     "go macros": (f"#define A0 NOOP;\n{DOUBLING}{TEXT}A60", "2 MiB"),
 }
@@ -102,12 +107,24 @@ def test_a_source_that_will_end_may_take_more_steps(few_steps, source, size):
     assert len(optab.assemble(source).text) == size
 
 
+def junk():
+    return "".join(f"junk a{n}\n" for n in range(1_999_000))
+
+
 COSTLY = {
-    "recursion": lambda: RECURSION + "m 40",
-    "repeated padding": lambda: ".rept 9999\n.space 1 << 20, 1\n.endr",
-    "blank lines": lambda: "\n" * 60_000_000,
-    "one line": lambda: "a" * (60 << 20),
-    "go variables": lambda: TEXT + "".join(f"GLOBL {name}(SB), 8, $1000000000\n" for name in "ab"),
+    "recursion": (lambda: RECURSION + "m 40", "limit"),
+    "repeated padding": (lambda: ".rept 9999\n.space 1 << 20, 1\n.endr", "limit"),
+    "blank lines": (lambda: "\n" * 60_000_000, "limit"),
+    "one line": (lambda: "a" * (60 << 20), "limit"),
+    "go variables": (lambda: TEXT + "".join(f"GLOBL {name}(SB), 8, $1000000000\n" for name in "ab"), "limit"),
+    "junk": (junk, "1,000 errors"),
+    "cpp junk": (lambda: "#define A\n" + junk(), "1,000 errors"),
+    "go junk": (lambda: TEXT + junk(), "1,000 errors"),
+    "open comment": (lambda: "/*" + "text\n" * 3_900_000, "no closing"),
+    "late common": (lambda: ".space 1000 << 20, 1\n.comm a, 100 << 20", "limit"),
+    "late local common": (lambda: ".space 1000 << 20, 1\n.lcomm a, 100 << 20", "limit"),
+    "late symbol": (lambda: ".space 1000 << 20, 1\nb absent", "undefined"),
+    "late go symbol": (lambda: TEXT + "B absent(SB)\nGLOBL a(SB), 8, $1000000000", "undefined"),
 }
 # A child's peak memory starts from its parent's, so the parent is a small process too.
 MEASURE = """import os, subprocess, sys
@@ -118,11 +135,12 @@ print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems count peak memory differently")
 @pytest.mark.parametrize("name", COSTLY)
 def test_a_refusal_takes_under_5_seconds_and_500_mib(name, tmp_path):
-    (tmp_path / "a.s").write_text(COSTLY[name]())
-    done = subprocess.run([sys.executable, "-c", MEASURE, tmp_path / "a.s"], capture_output=True, text=True)
-    (tmp_path / "a.s").unlink()
+    source, cause = COSTLY[name]
+    (tmp_path / "a").write_text(source())
+    done = subprocess.run([sys.executable, "-c", MEASURE, tmp_path / "a"], capture_output=True, text=True)
+    (tmp_path / "a").unlink()
     status, seconds, kibibytes = map(float, done.stdout.split())
-    assert status == 2 and "limit" in done.stderr
+    assert status == 2 and cause in done.stderr
     assert seconds < 5 and kibibytes < 500 << 10
 
 
@@ -139,9 +157,16 @@ def test_many_long_pieces_of_padding(monkeypatch):
     assert len(optab.assemble(".rept 1000\n.space 256\n.space 255\n.endr").text) == 511_000
 
 
-def test_an_image_that_is_measured_first_is_then_made_whole():
+def test_a_large_image_is_made_whole():
     text = optab.assemble("a: b c\n.space 65 << 20, 7\nc: b a\n.word c - a").text
     assert text == b"\1\0\4\x15" + b"\7" * (65 << 20) + b"\xff\xff\xfb\x16" + b"\4\0\x10\4"
+
+
+def test_deferred_pieces_keep_their_places(tmp_path):
+    (tmp_path / "file").write_bytes(bytes(range(256)) * 3)
+    source = f"""a: .space 9 << 20, 1; .subsection 2; .word c - a; .fill 99, 4, 2; c: b a; .subsection 1; b c
+        .subsection 0; .incbin "{tmp_path / "file"}", 4, 600; .word c - a; .balign 1024; b c"""
+    assert optab.assemble(source).text == gnu_text(source + "\n")
 
 
 def test_a_long_name_is_not_echoed_whole():

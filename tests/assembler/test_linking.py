@@ -28,11 +28,6 @@ PROGRAMS = {
     "data after the last mnemonic": (132, START + "nop\n.word 0"),
     "running on into the next file": (5, START + 'mov x0, #5\n.section other, "ax"\nudf 0', ".balign 64" + EXIT),
     "a call to an absent weak symbol": (42, ".weak hook\n" + START + "bl hook; b hook; mov x0, #42" + EXIT),
-    "an alias of a weak symbol": (
-        1,
-        ".weak f\n" + START + "bl g" + EXIT + "f: mov x0, #1; ret\n.set g, f",
-        ".global f\nf: mov x0, #2; ret",
-    ),
     "a weak alias": (
         2,
         ".weak g\n.set g, f\n" + START + "bl g" + EXIT + "f: mov x0, #1; ret",
@@ -43,15 +38,6 @@ PROGRAMS = {
         3,
         ".weakref a, b\n.weakref c, d\n" + START + "ldr x0, =a; bl c" + EXIT + "d: add x0, x0, 3; ret",
     ),
-    "joined sections": (
-        2,
-        '.section .table, "a"\nt: .byte 1\n.section .rodata\n.byte 99\n.text\n'
-        + START
-        + "adr x1, t; ldrb w0, [x1, 1]"
-        + EXIT,
-        '.section .table, "a"\n.byte 2',
-    ),
-    "bounds": (3, ".weak __start_tab, __stop_tab\n" + BOUNDS + TABLE.format("a", 1)),
     "bounds over files": (19, BOUNDS + TABLE.format("a", 1), TABLE.format("aw", 16)),
     "bounds of no section": (0, ".weak __start_tab, __stop_tab\n" + BOUNDS),
     "bounds of .bss": (

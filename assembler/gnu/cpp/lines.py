@@ -70,6 +70,8 @@ class File:
         breaks: list[int] = []
         size, in_comment = 0, False
         while not pieces or in_comment:
+            if in_comment:
+                breaks += [size] * self._skip_rows_without_star()
             if self.rows_read == len(self.rows):
                 raise SourceError("the comment has no closing '*/'")
             text, joints = self._joined_rows()
@@ -84,6 +86,12 @@ class File:
             pieces.append(code)
             size += len(code)
         return "".join(pieces).rstrip(" "), breaks
+
+    def _skip_rows_without_star(self) -> int:
+        """They cannot end a comment. Returns their number."""
+        rows, start = self.rows, self.rows_read
+        self.rows_read = next((index for index in range(start, len(rows)) if "*" in rows[index]), len(rows))
+        return self.rows_read - start
 
     def _joined_rows(self) -> tuple[str, list[int]]:
         """The next row with those that continue it, and the offsets where they meet."""

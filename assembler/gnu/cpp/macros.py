@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from assembler.gnu.cpp.tokens import CLOSING_EDGE, NAME, Token, is_one_token, spell, tokenize
@@ -108,13 +109,15 @@ class Call:
         self._expand, self._spend = expand, spend
         self._expanded: dict[int, list[Token]] = {}
 
-    def substituted(self, parts: list[Part]) -> list[Token]:
+    def substituted(self, parts: list[Part], drops_first_edges: bool = False) -> list[Token]:
         result: list[Token] = []
         can_paste = False  # Whether the result ends in the left operand of any ## that comes next.
         for index, part in enumerate(parts):
             pastes_next = index + 1 < len(parts) and parts[index + 1].pasted
             is_plain = part.parameter is None and part.optional is None
-            tokens = [part.token] if is_plain else self._operand(part, part.pasted or pastes_next)
+            tokens = [part.token] if is_plain else self._operand(part, pastes_next, bool(index))
+            if drops_first_edges and not result:
+                tokens = list(dropwhile(lambda token: not token.text, tokens))
             if not part.pasted:
                 can_paste = False
                 if index and not is_plain:
@@ -132,25 +135,33 @@ class Call:
                 result.append(CLOSING_EDGE)
         return result
 
-    def _operand(self, part: Part, is_pasted: bool) -> list[Token]:
+    def _operand(self, part: Part, pastes_next: bool, follows: bool) -> list[Token]:
         if part.parameter is None:
-            tokens = self._optional(part.optional or [], is_pasted)
-        elif is_pasted or part.as_string:
+            tokens = self._optional(part, pastes_next, follows)
+        elif part.pasted or pastes_next or part.as_string:
             tokens = self._arguments[part.parameter]
         else:
             tokens = self._expansion(part.parameter)
         self._spend(tokens)
         return [Token(spell(tokens, as_string=True))] if part.as_string else tokens
 
-    def _optional(self, parts: list[Part], is_pasted: bool) -> list[Token]:
-        tokens = self.substituted(parts) if parts and without_edges(self._expansion(self._rest)) else []
-        if not is_pasted or not (tokens := without_edges(tokens)):
-            return tokens
+    def _optional(self, part: Part, pastes_next: bool, follows: bool) -> list[Token]:
+        """If it `follows` anything in the body, gcc drops the edges at its start."""
+        if not (parts := part.optional) or not without_edges(self._expansion(self._rest)):
+            return []
+        tokens = self.substituted(parts, follows)
+        filled = [index for index, token in enumerate(tokens) if token.text]
+        if not filled:
+            return [] if part.pasted or pastes_next else tokens
         # An empty argument at either end is what gets pasted.
-        before, after = (
-            [] if without_edges(self.substituted([end])) else [CLOSING_EDGE] for end in (parts[0], parts[-1])
-        )
-        return [*before, *tokens, *after]
+        if pastes_next:
+            tokens = tokens[: filled[-1] + 1] if self._is_filled(parts[-1]) else [*tokens, CLOSING_EDGE]
+        if part.pasted:
+            tokens = tokens[filled[0] :] if self._is_filled(parts[0]) else [CLOSING_EDGE, *tokens]
+        return tokens
+
+    def _is_filled(self, part: Part) -> bool:
+        return bool(without_edges(self.substituted([part])))
 
     def _expansion(self, parameter: int) -> list[Token]:
         if parameter not in self._expanded:

@@ -152,6 +152,9 @@ SOURCES = {
     "F(a\n#ifdef A\nb\n#else\nc\n#endif\n)\nF",
     "rescanning": "#define f(a) a*g\n#define g(a) f(a)\nf(2)(9)\n#define h g(~\nh 5)\n"
     "#define I(x) x\nI(I)(1) I(I(I))(2)",
+    "spaces round an option": "#define E\n#define A(a, ...) +__VA_OPT__( a)\n#define B(a, ...) __VA_OPT__(a)\n"
+    "#define C(a, ...) [__VA_OPT__(x E)## __VA_OPT__( a)]\n"
+    "#define D(a, b, ...) [__VA_OPT__(x+b) ## __VA_OPT__(a #a)]\nA(E y, 1) <B(E y, 1) C(y E, 1) D(E, , 1)",
     "named rest": "#define F(a, rest...) a(0, ##rest) #rest\n#define G(...) (0, ##__VA_ARGS__)\n"
     "F(1) F(1,) F(1,2, 3) G()",
     "defined from a macro": "#define A\n#define HAS defined(A) && defined B\n#if !HAS\nno\n#endif",
