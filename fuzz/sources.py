@@ -23,7 +23,7 @@ from fuzz.words import random_code
 from optab.program import assemble_files
 
 _LIMITS = {"SOURCE_LIMIT": 1 << 18, "STATEMENT_LIMIT": 5000, "IMAGE_LIMIT": 1 << 20, "LINE_LIMIT": 1 << 14}
-_LIMITS |= {"STEP_LIMIT": 20_000, "FORECAST_STEPS": 5000, "_LARGE_IMAGE": 1 << 12}
+_LIMITS |= {"STEP_LIMIT": 20_000, "FORECAST_STEPS": 5000, "_LARGE_OBJECT": 1 << 12}
 _GO_HEADERS = (ROOT / "assembler" / "go").resolve()
 _HEADER = b"#define TWICE(x) x; x\n#define SIZE 16\n"
 _INCLUDING = b'#include "header.h"\nTWICE(NOP)\n#include "main"\n'
