@@ -16,7 +16,7 @@ from zipfile import ZipFile
 
 ROOT = Path(__file__).resolve().parents[1]
 MOVED = ("common", "isa", "assembler", "simulator", "codegen")
-SHIPPED = ("*.py", "py.typed", "cores/*.toml", "templates/*", "runtime/*.s", "go/*.h")
+SHIPPED = ("*.py", "py.typed", "cores/**/*.toml", "templates/*", "runtime/*.s", "go/*.h")
 # The checkout's tests of the public API. They import none of the moved packages, and need no oracle.
 PUBLIC_TESTS = (
     "tests/test_compatibility.py",

@@ -47,6 +47,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--programs", nargs="+", choices=NAMES, metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument("--cores", nargs="+", metavar="CORE", help="for the timed part")
     for flag, default, meaning in (
         ("--percent", 100, "how much of each program the untimed part runs"),
         ("--unicorn-percent", 20, "how much of it Unicorn runs; its time is scaled up"),

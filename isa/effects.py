@@ -3,8 +3,9 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from isa.primitives import Kind, Primitive
+from isa.primitives import Kind
 from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
+from isa.traits import traits_of
 from isa.values import Node, Value
 
 
@@ -41,18 +42,11 @@ def effects(word: int) -> Effects | None:
     if destinations:
         for operand, value in zip(destinations, results if len(destinations) > 1 else [results], strict=True):
             operand.write(cpu, value)
-    if isinstance(results, Value) and results.node.op == Primitive.CONST and results.node.detail == 0:
-        cpu.traits.add("zero")
-    cpu.traits.add(str(shape.bits))
-    if shape.vector:
-        cpu.traits.add("vector")
-    if shape.bits * shape.lanes == 128:
-        cpu.traits.add("q")
     is_discarded = isinstance(results, Value) and not cpu.writes and Kind.FLOAT in results.node.op.takes
     return Effects(
         form.feature,
         row.timing,
-        frozenset(cpu.traits),
+        traits_of(cpu),
         tuple(dict.fromkeys(cpu.reads)),
         tuple(cpu.read_nodes),
         tuple(sorted(cpu.writes, key=lambda write: write.role == "base")),

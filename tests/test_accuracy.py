@@ -1,18 +1,34 @@
-"""The fit to the published latencies and throughputs. `benchmarks/accuracy.py` lists the misses."""
+"""The cycle counts against measurements of silicon. `benchmarks/accuracy.py` lists the misses."""
+
+import os
+from statistics import fmean
 
 import pytest
 
-from benchmarks.silicon import chase, forms
-from tests.oracles import shared_data
+from benchmarks.silicon import chase, forms, routines
+from simulator.timing.cores import core_names, load_core
+from tests.oracles import needs, shared_data
 
 
 @pytest.mark.parametrize("core", forms.CORES)
 def test_enough_forms_are_within_a_tenth_of_silicon(core):
-    cases = forms.read_cases(shared_data("silicon/instructions.tsv"), core)
-    results = forms.outcomes(cases, core, forms.simulate)
+    cases = [case for case in forms.read_cases(shared_data("silicon"), core) if not case.caveat]
+    results = forms.outcomes(cases[:: 7 if os.environ.get("OPTAB_QUICK") else 1], core, forms.simulate)
     for kind, target in forms.TARGETS.items():
         close, total = forms.score(results, kind)
         assert close >= target * total > 0, kind
+
+
+@needs("aarch64-linux-gnu-gcc")
+@needs("apt-get")
+def test_the_error_on_routines_is_what_each_core_file_says():
+    """So an error cannot grow unseen. One test has all the cores, since they share the downloaded packages."""
+    found = {}
+    for core in routines.CORES:
+        points = routines.points(shared_data("silicon"), routines.WORK, core)
+        errors = [100 * abs(point.error(point.cycles)) for point in points]
+        found[core] = len(errors), round(fmean(errors), 1), round(max(errors), 1)
+    assert found == {core.name: core.validation for core in map(load_core, core_names()) if core.validation}
 
 
 @pytest.mark.parametrize(("kib", "measured"), chase.MEASURED.items())

@@ -12,7 +12,7 @@ from benchmarks.peers.emulators import run_program
 from benchmarks.peers.report import Goal, print_heading, print_row
 from benchmarks.peers.workshop import COMPILE, MCA, OPTAB, PROGRAMS, QEMU, Workshop
 
-CORES = ("cortex-a53", "neoverse-n1")
+USUAL_CORES = ("cortex-a53", "neoverse-n1")
 USUAL_PROGRAMS = ("bytecode", "sgemm", "sort")
 MILLION = 10**6
 MCA_INSTRUCTIONS = MILLION
@@ -30,7 +30,7 @@ def timed(shop: Workshop, options: Namespace) -> Iterator[Goal]:
     )
     sources = [PROGRAMS / f"{name}.c" for name in options.programs or USUAL_PROGRAMS]
     percents = {source: _percent_for(shop, source, options.timed_millions) for source in sources}
-    for core in CORES:
+    for core in options.cores or USUAL_CORES:
         shop.measure(*OPTAB, "run", shop.compile(sources[0]), "--core", core, "--", 1)  # Compiles the timing model.
         ratios = [_compare(shop, source, percent, core) for source, percent in percents.items()]
         first, warm = map(geometric_mean, zip(*ratios, strict=True))

@@ -2,22 +2,27 @@
 
 import csv
 import re
-import subprocess
+from array import array
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import optab
-from simulator.process.process import Process
+from benchmarks.silicon import mca
+from isa.effects import effects_of
 from simulator.timing.cores import load_core
+from simulator.timing.timing import Timing
+from simulator.trace import header
 
-CORES = ("cortex-a53", "cortex-a72", "neoverse-n1")
+CORES = ("cortex-a53", "cortex-a72", "neoverse-n1", "cortex-x1", "neoverse-v1", "apple-m1")  # that were measured
+TABLES = ("instructions.tsv", "instructions-modern.tsv")
 TOLERANCE = 0.1
 TARGETS = {"latency": 0.9, "throughput": 0.85}
 
-_COPIES = 8  # destinations that a throughput test takes in turn
-_SHORT, _LONG = 16, 40  # instructions; the difference is a multiple of _COPIES and of every width
+_COPIES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 24)  # destinations that a throughput test can take in turn
+_SHORT, _LONG = 48, 168  # copies; the difference is a multiple of each of those, and of every width
+_DATA = 1 << 20
 _MCA_ITERATIONS = 100
 _REGISTER = re.compile(r"\b([xwvbhsdq])(\d+)\b")
 
@@ -29,7 +34,7 @@ class Case(NamedTuple):
     form: str
     measured: float  # cycles, or instructions a cycle
     caveat: str
-    body: tuple[str, ...]
+    copies: tuple[str, ...]  # each is one instruction, or a few with semicolons between
 
 
 class Outcome(NamedTuple):
@@ -41,33 +46,58 @@ class Outcome(NamedTuple):
         return self.modelled / self.case.measured - 1
 
 
-def read_cases(table: Path, core: str) -> list[Case]:
-    cases = []
-    with table.open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            if row["core"] != core:
-                continue
+def read_cases(folder: Path, core: str, tags: str = "M") -> list[Case]:
+    """By default the measured figures. Branches are left out, and so are instructions that our table lacks."""
+    cases, features = [], load_core(core).features
+    for name in TABLES:
+        with (folder / name).open(encoding="utf-8-sig", newline="") as file:
+            rows = [row for row in csv.DictReader(file, delimiter="\t") if row["core"] == core]
+        for row in rows:
             form, caveat = row["instruction"], row["caveat"]
-            if row["latency"] != "-" and (chain := row["latency_chain"] or _pointer_chase(form)):
-                cases.append(Case("latency", form, float(row["latency"]), caveat, (chain,)))
-            if row["per_cycle"] != "-":
-                cases.append(Case("throughput", form, float(row["per_cycle"]), caveat, _independent(form)))
-    return cases
+            effects = [effects_of(word) for word in _words(form)]
+            if row.get("tag", "M") in tags and effects and all(e.feature in features and not e.branch for e in effects):
+                if _is_figure(row["latency"]) and (chain := row["latency_chain"] or _pointer_chase(form)):
+                    cases.append(Case("latency", form, float(row["latency"]), caveat, (chain,)))
+                if _is_figure(row["per_cycle"]):
+                    cases.append(Case("throughput", form, float(row["per_cycle"]), caveat, _independent(form)))
+    return [case for case in cases if all(map(_words, case.copies))]
+
+
+def _is_figure(text: str) -> bool:
+    """Not a dash, nor a range that depends on the data."""
+    return "-" not in text and float(text) > 0
+
+
+@cache
+def _words(text: str) -> tuple[int, ...]:
+    """None at all if it does not assemble."""
+    try:
+        return tuple(array("I", optab.assemble(text).text))
+    except optab.Error:
+        return ()
 
 
 def _pointer_chase(load: str) -> str | None:
-    """The table has no chain for a load. One into vector registers cannot feed its own address."""
-    return re.sub(r"\bx1\b", "x0", load) if re.search(r"\b[xw]0\b", load) else None
+    """The table has no chain for a load: its address is made its result. One into vector registers has none."""
+    result = re.match(r"ld\w+ [xw](\d+),", load)
+    return re.sub(r"\[x\d+", f"[x{result[1]}", load) if result and not re.search(r";|!|\],", load) else None
 
 
 def _independent(form: str) -> tuple[str, ...]:
-    """Copies with different destinations, none of which is one of the table's sources: 0, 1 and 28."""
+    """Copies with different destinations, none of which is a source."""
     destinations, separator, sources = form.partition(", [" if ", [" in form else ",")
+    numbers = [int(number) for _, number in _REGISTER.findall(destinations)] or [0]
+    taken = {int(number) for _, number in _REGISTER.findall(sources)}
+    span = max(numbers) - min(numbers) + 1
+    starts = [start for start in range(0, 31 - span, span) if taken.isdisjoint(range(start, start + span))]
+    if ";" in form or not starts:
+        return (form,)
+    count = max(count for count in _COPIES if count <= len(starts))
 
-    def moved(by: int) -> str:
-        return _REGISTER.sub(lambda name: f"{name[1]}{int(name[2]) + by}", destinations)
+    def moved(start: int) -> str:
+        return _REGISTER.sub(lambda name: f"{name[1]}{int(name[2]) - min(numbers) + start}", destinations)
 
-    return tuple(moved(2 + 3 * copy) + separator + sources for copy in range(_COPIES))
+    return tuple(moved(start) + separator + sources for start in starts[-count:])
 
 
 def outcomes(cases: Sequence[Case], core: str, timer: Callable[[Sequence[Case], str], list[float]]) -> list[Outcome]:
@@ -86,38 +116,27 @@ def score(results: Sequence[Outcome], kind: str) -> tuple[int, int]:
 
 def simulate(cases: Sequence[Case], core: str) -> list[float]:
     """The slope between a short and a long run of straight-line code, with warm caches."""
-    text = optab.assemble("\n".join(line for case in cases for line in case.body)).text
-    bounds = list(accumulate((4 * len(case.body) for case in cases), initial=0))
-    code = b"".join(text[start:end] * (4 * _LONG // (end - start)) + bytes(4) for start, end in pairwise(bounds))
-    data = ".data\n.balign 64\nzeros: .space 64\nitself: .quad itself, itself\n.space 48"
-    image = optab.assemble(f".space {len(code)}\n{data}").image
-    process = Process(image, load_core(core))
-    process.memory.bytes[image.text_address : image.text_address + len(code)] = code
-    ends = range(image.text_address + 4 * _LONG, image.text_address + len(code), 4 * _LONG + 4)
-    process.cpu.stops.update(ends)
+    code: list[int] = []
+    timing = Timing(load_core(core), lambda pc: code[pc // 4], compiled=True)
+
+    def cycles(count: int) -> int:
+        addresses = [_DATA for word in code[:count] if effects_of(word).access]
+        timing.restart()
+        timing.consume(memoryview(array("Q", [header(0, count), *addresses])))
+        return timing.cycles
+
     slopes = []
-    for case, end in zip(cases, ends, strict=True):
-        _, long, short = (_run(process, case, end - 4 * length) for length in (_LONG, _LONG, _SHORT))
+    for case in cases:
+        copies = [_words(case.copies[number % len(case.copies)]) for number in range(_LONG)]
+        code[:] = [word for copy in copies for word in copy]
+        timing.forget_code()
+        _, long, short = (cycles(len(copies[0]) * length) for length in (_LONG, _LONG, _SHORT))
         slopes.append((long - short) / (_LONG - _SHORT))
     return slopes
 
 
-def _run(process: Process, case: Case, start: int) -> int:
-    """A chase goes through a word that points to itself or, added to x28, through a zero."""
-    cpu = process.cpu
-    process.restart()
-    cpu[28] = process.address_of("zeros")
-    cpu[0] = cpu[1] = 0 if "x28" in case.form else process.address_of("itself")
-    cpu.pc = start
-    process.run()
-    assert cpu.timing is not None
-    return cpu.timing.cycles
-
-
 def llvm_mca(cases: Sequence[Case], core: str) -> list[float]:
-    regions = "".join("# LLVM-MCA-BEGIN\n" + "\n".join(case.body) + "\n# LLVM-MCA-END\n" for case in cases)
-    command = ["llvm-mca-19", "-mtriple=aarch64", f"-mcpu={core}", "--all-views=false", "--summary-view"]
-    command.append(f"-iterations={_MCA_ITERATIONS}")
-    report = subprocess.run(command, input=regions, stdout=subprocess.PIPE, text=True, check=True).stdout
-    totals = re.findall(r"Total Cycles: +(\d+)", report)
-    return [int(total) / _MCA_ITERATIONS / len(case.body) for case, total in zip(cases, totals, strict=True)]
+    totals = mca.cycles(
+        [[word for copy in case.copies for word in _words(copy)] for case in cases], core, _MCA_ITERATIONS
+    )
+    return [total / len(case.copies) for case, total in zip(cases, totals, strict=True)]

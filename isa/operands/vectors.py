@@ -52,8 +52,10 @@ class Simd(Operand):
 class Arranged(Simd):
     """A register with its own layout. No `bits` means the shape's, and no `lanes` a scalar."""
 
-    def __init__(self, name: str, fields: str, use: str = "r", bits: int = 0, lanes: int = 0) -> None:
-        super().__init__(name, fields, use)
+    def __init__(
+        self, name: str, fields: str, use: str = "r", bits: int = 0, lanes: int = 0, role: str = "value"
+    ) -> None:
+        super().__init__(name, fields, use, role)
         self.bits = bits
         self.lanes = lanes
 

@@ -9,7 +9,7 @@ from isa.semantics.crypto import CASTAGNOLI, IEEE, aesd, aese, aesimc, aesmc, cr
 from isa.semantics.lanewise import blend
 from isa.shapes import IS, V1D, V2D, V4S, V16B, W, X
 
-Qdn, Qn = Arranged("Qd", "d", "rw", bits=128), Arranged("Qn", "n", bits=128)
+Qdn, Qn = Arranged("Qd", "d", "rw", role="accumulator", bits=128), Arranged("Qn", "n", bits=128)
 Sn = Arranged("Sn", "n", bits=32)
 Vd1Q = Arranged("Vd.1q", "d", "w", bits=128, lanes=1)
 Va = Simd("Va", "a")  # A plain third source, not timed as an accumulator.
@@ -29,12 +29,12 @@ ROWS: list[Entry] = [
 
     Row("aese",   V16B, (Vdn, Vn), 4, "01001110 00 10100 00100 10 n d", "aes", aese, "aes"),
     Row("aesd",   V16B, (Vdn, Vn), 4, "01001110 00 10100 00101 10 n d", "aes", aesd, "aes"),
-    Row("aesmc",  V16B, (Vd, Vn),  4, "01001110 00 10100 00110 10 n d", "aes", aesmc, "aes"),
-    Row("aesimc", V16B, (Vd, Vn),  4, "01001110 00 10100 00111 10 n d", "aes", aesimc, "aes"),
+    Row("aesmc",  V16B, (Vd, Vn),  4, "01001110 00 10100 00110 10 n d", "aes_mix", aesmc, "aes"),
+    Row("aesimc", V16B, (Vd, Vn),  4, "01001110 00 10100 00111 10 n d", "aes_mix", aesimc, "aes"),
 
-    Row("sha1c",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 000 00 n d",   "sha_hash",     sha1(blend), "sha1"),
-    Row("sha1p",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 001 00 n d",   "sha_hash",     sha1(parity), "sha1"),
-    Row("sha1m",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 010 00 n d",   "sha_hash",     sha1(majority), "sha1"),
+    Row("sha1c",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 000 00 n d",   "sha1_hash",    sha1(blend), "sha1"),
+    Row("sha1p",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 001 00 n d",   "sha1_hash",    sha1(parity), "sha1"),
+    Row("sha1m",     V4S, (Qdn, Sn, Vm), 4, "01011110 00 0 m 0 010 00 n d",   "sha1_hash",    sha1(majority), "sha1"),
     Row("sha1su0",   V4S, (Vdn, Vn, Vm), 4, "01011110 00 0 m 0 011 00 n d",   "sha_schedule", sha1su0, "sha1"),
     Row("sha256h",   V4S, (Qdn, Qn, Vm), 4, "01011110 00 0 m 0 100 00 n d",   "sha_hash",     sha256h, "sha2"),
     Row("sha256h2",  V4S, (Qdn, Qn, Vm), 4, "01011110 00 0 m 0 101 00 n d",   "sha_hash",     sha256h2, "sha2"),
@@ -43,8 +43,8 @@ ROWS: list[Entry] = [
     Row("sha1su1",   V4S, (Vdn, Vn),     4, "01011110 00 10100 00001 10 n d", "sha_simple",   sha1su1, "sha1"),
     Row("sha256su0", V4S, (Vdn, Vn),     4, "01011110 00 10100 00010 10 n d", "sha_simple",   sha256su0, "sha2"),
 
-    Row("eor3", V16B, (Vd, Vn, Vm, Va),   4, "11001110 000 m 0 a n d",    "vlogic", lambda n, m, a: n ^ m ^ a, "sha3"),
-    Row("bcax", V16B, (Vd, Vn, Vm, Va),   4, "11001110 001 m 0 a n d",    "vlogic", lambda n, m, a: n ^ m & ~a, "sha3"),
-    Row("rax1", V2D,  (Vd, Vn, Vm),       4, "11001110 011 m 100011 n d", "vshift", lambda n, m: n ^ m.rotate_right(63), "sha3"),
-    Row("xar",  V2D,  (Vd, Vn, Vm, Imm6), 4, "11001110 100 m imm6 n d",   "vshift", lambda n, m, amount: (n ^ m).rotate_right(amount), "sha3"),
+    Row("eor3", V16B, (Vd, Vn, Vm, Va),   4, "11001110 000 m 0 a n d",    "sha3_logic", lambda n, m, a: n ^ m ^ a, "sha3"),
+    Row("bcax", V16B, (Vd, Vn, Vm, Va),   4, "11001110 001 m 0 a n d",    "sha3_logic", lambda n, m, a: n ^ m & ~a, "sha3"),
+    Row("rax1", V2D,  (Vd, Vn, Vm),       4, "11001110 011 m 100011 n d", "sha3_rotate", lambda n, m: n ^ m.rotate_right(63), "sha3"),
+    Row("xar",  V2D,  (Vd, Vn, Vm, Imm6), 4, "11001110 100 m imm6 n d",   "sha3_rotate", lambda n, m, amount: (n ^ m).rotate_right(amount), "sha3"),
 ]

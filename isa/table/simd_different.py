@@ -25,9 +25,9 @@ ROWS: list[Entry] = [
     Row("sabdl*", VBHS, (VdWide, VnHalf, VmHalf),   4, "0 Q 0 01110 size:2 1 m 0111 00 n d", "vabs",      signed(long(distance))),
     Row("uabdl*", VBHS, (VdWide, VnHalf, VmHalf),   4, "0 Q 1 01110 size:2 1 m 0111 00 n d", "vabs",      long(distance)),
 
-    Row("addhn*",  VBHS, (VdHalf, VnWide, VmWide), 4, "0 Q 0 01110 size:2 1 m 0100 00 n d", "valu_long",     high_half(add)),
+    Row("addhn*",  VBHS, (VdHalf, VnWide, VmWide), 4, "0 Q 0 01110 size:2 1 m 0100 00 n d", "valu_sat",      high_half(add)),
     Row("raddhn*", VBHS, (VdHalf, VnWide, VmWide), 4, "0 Q 1 01110 size:2 1 m 0100 00 n d", "vround_narrow", high_half(add, rounded=True)),
-    Row("subhn*",  VBHS, (VdHalf, VnWide, VmWide), 4, "0 Q 0 01110 size:2 1 m 0110 00 n d", "valu_long",     high_half(sub)),
+    Row("subhn*",  VBHS, (VdHalf, VnWide, VmWide), 4, "0 Q 0 01110 size:2 1 m 0110 00 n d", "valu_sat",      high_half(sub)),
     Row("rsubhn*", VBHS, (VdHalf, VnWide, VmWide), 4, "0 Q 1 01110 size:2 1 m 0110 00 n d", "vround_narrow", high_half(sub, rounded=True)),
 
     Row("smlal*", VBHS, (VaccWide, VnHalf, VmHalf), 4, "0 Q 0 01110 size:2 1 m 1000 00 n d", "vmull", signed(added(long(mul)))),

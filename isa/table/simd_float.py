@@ -106,15 +106,15 @@ ROWS: list[Entry] = [
     Row("frinti", FSD, (Vd, Vn), 4, "0 Q 1 01110 1 sz 10000 11001 10 n d", "fcvt",    frint("current")),
 
     # Estimates
-    Row("frecpe",  FH + H, (Vd, Vn), 4, "0 Q 0 scalar 1110 1 1 11100 11101 10 n d", "fcvt", frecpe),
-    Row("frsqrte", FH + H, (Vd, Vn), 4, "0 Q 1 scalar 1110 1 1 11100 11101 10 n d", "fcvt", frsqrte),
-    Row("frecpx",  H,      (Vd, Vn), 4, "0 Q 0 scalar 1110 1 1 11100 11111 10 n d", "fcvt", frecpx),
+    Row("frecpe",  FH + H, (Vd, Vn), 4, "0 Q 0 scalar 1110 1 1 11100 11101 10 n d", "festimate", frecpe),
+    Row("frsqrte", FH + H, (Vd, Vn), 4, "0 Q 1 scalar 1110 1 1 11100 11101 10 n d", "festimate", frsqrte),
+    Row("frecpx",  H,      (Vd, Vn), 4, "0 Q 0 scalar 1110 1 1 11100 11111 10 n d", "festimate", frecpx),
 
-    Row("frecpe",  FSD + SD, (Vd, Vn), 4, "0 Q 0 scalar 1110 1 sz 10000 11101 10 n d", "fcvt", frecpe),
-    Row("frsqrte", FSD + SD, (Vd, Vn), 4, "0 Q 1 scalar 1110 1 sz 10000 11101 10 n d", "fcvt", frsqrte),
-    Row("frecpx",  SD,       (Vd, Vn), 4, "0 Q 0 scalar 1110 1 sz 10000 11111 10 n d", "fcvt", frecpx),
-    Row("urecpe",  VS,       (Vd, Vn), 4, "0 Q 0 01110 1 0 10000 11100 10 n d",        "fcvt", urecpe),
-    Row("ursqrte", VS,       (Vd, Vn), 4, "0 Q 1 01110 1 0 10000 11100 10 n d",        "fcvt", ursqrte),
+    Row("frecpe",  FSD + SD, (Vd, Vn), 4, "0 Q 0 scalar 1110 1 sz 10000 11101 10 n d", "festimate", frecpe),
+    Row("frsqrte", FSD + SD, (Vd, Vn), 4, "0 Q 1 scalar 1110 1 sz 10000 11101 10 n d", "festimate", frsqrte),
+    Row("frecpx",  SD,       (Vd, Vn), 4, "0 Q 0 scalar 1110 1 sz 10000 11111 10 n d", "festimate", frecpx),
+    Row("urecpe",  VS,       (Vd, Vn), 4, "0 Q 0 01110 1 0 10000 11100 10 n d",        "festimate", urecpe),
+    Row("ursqrte", VS,       (Vd, Vn), 4, "0 Q 1 01110 1 0 10000 11100 10 n d",        "festimate", ursqrte),
 
     # To and from integers
     Row("fcvtns", FH + H, (Vd, Vn), 4, "0 Q 0 scalar 1110 0 1 11100 11010 10 n d", "fcvt", signed(to_integer("even"))),

@@ -21,8 +21,8 @@ ROWS: list[Entry] = [
     Row("tbl", VB, (Vd, Table2, Vm),  4, "0 Q 001110 000 m 0 01 0 00 n d", "vtable", tbl),
     Row("tbl", VB, (Vd, Table3, Vm),  4, "0 Q 001110 000 m 0 10 0 00 n d", "vtable", tbl),
     Row("tbl", VB, (Vd, Table4, Vm),  4, "0 Q 001110 000 m 0 11 0 00 n d", "vtable", tbl),
-    Row("tbx", VB, (Vdn, Table1, Vm), 4, "0 Q 001110 000 m 0 00 1 00 n d", "vtable", tbx),
-    Row("tbx", VB, (Vdn, Table2, Vm), 4, "0 Q 001110 000 m 0 01 1 00 n d", "vtable", tbx),
-    Row("tbx", VB, (Vdn, Table3, Vm), 4, "0 Q 001110 000 m 0 10 1 00 n d", "vtable", tbx),
-    Row("tbx", VB, (Vdn, Table4, Vm), 4, "0 Q 001110 000 m 0 11 1 00 n d", "vtable", tbx),
+    Row("tbx", VB, (Vdn, Table1, Vm), 4, "0 Q 001110 000 m 0 00 1 00 n d", "vtable_merge", tbx),
+    Row("tbx", VB, (Vdn, Table2, Vm), 4, "0 Q 001110 000 m 0 01 1 00 n d", "vtable_merge", tbx),
+    Row("tbx", VB, (Vdn, Table3, Vm), 4, "0 Q 001110 000 m 0 10 1 00 n d", "vtable_merge", tbx),
+    Row("tbx", VB, (Vdn, Table4, Vm), 4, "0 Q 001110 000 m 0 11 1 00 n d", "vtable_merge", tbx),
 ]

@@ -16,10 +16,10 @@ from isa.shapes import IBHSD, ID, IHS, VB, VBHS, VEC, VHS, VS
 ROWS: list[Entry] = [
     Row("add",   VEC + ID,    (Vd, Vn, Vm),     4, "0 Q 0 scalar 1110 size:2 1 m 10000 1 n d", "valu",      add),
     Row("sub",   VEC + ID,    (Vd, Vn, Vm),     4, "0 Q 1 scalar 1110 size:2 1 m 10000 1 n d", "valu",      sub),
-    Row("sqadd", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 00001 1 n d", "valu_long", signed(qadd)),
-    Row("uqadd", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 1 scalar 1110 size:2 1 m 00001 1 n d", "valu_long", qadd),
-    Row("sqsub", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 00101 1 n d", "valu_long", signed(qsub)),
-    Row("uqsub", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 1 scalar 1110 size:2 1 m 00101 1 n d", "valu_long", qsub),
+    Row("sqadd", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 00001 1 n d", "valu_sat",  signed(qadd)),
+    Row("uqadd", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 1 scalar 1110 size:2 1 m 00001 1 n d", "valu_sat",  qadd),
+    Row("sqsub", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 00101 1 n d", "valu_sat",  signed(qsub)),
+    Row("uqsub", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 1 scalar 1110 size:2 1 m 00101 1 n d", "valu_sat",  qsub),
 
     Row("shadd",  VBHS, (Vd, Vn, Vm),   4, "0 Q 0 01110 size:2 1 m 00000 1 n d", "valu",      signed(hadd)),
     Row("uhadd",  VBHS, (Vd, Vn, Vm),   4, "0 Q 1 01110 size:2 1 m 00000 1 n d", "valu",      hadd),
@@ -54,8 +54,8 @@ ROWS: list[Entry] = [
     Row("uqshl",  VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 1 scalar 1110 size:2 1 m 01001 1 n d", "vshift_reg_sat",   qshl_or(shift_right)),
     Row("srshl",  VEC + ID,    (Vd, Vn, Vm),     4, "0 Q 0 scalar 1110 size:2 1 m 01010 1 n d", "vshift_reg_round", signed(either_way(round_right))),
     Row("urshl",  VEC + ID,    (Vd, Vn, Vm),     4, "0 Q 1 scalar 1110 size:2 1 m 01010 1 n d", "vshift_reg_round", either_way(round_right)),
-    Row("sqrshl", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 01011 1 n d", "vshift_reg_sat",   signed(qshl_or(round_right))),
-    Row("uqrshl", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 1 scalar 1110 size:2 1 m 01011 1 n d", "vshift_reg_sat",   qshl_or(round_right)),
+    Row("sqrshl", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 01011 1 n d", "vshift_reg_both",  signed(qshl_or(round_right))),
+    Row("uqrshl", VEC + IBHSD, (Vd, Vn, Vm, QC), 4, "0 Q 1 scalar 1110 size:2 1 m 01011 1 n d", "vshift_reg_both",  qshl_or(round_right)),
 
     Row("mla",  VBHS, (Vacc, Vn, Vm), 4, "0 Q 0 01110 size:2 1 m 10010 1 n d", "vmul", added(mul)),
     Row("mls",  VBHS, (Vacc, Vn, Vm), 4, "0 Q 1 01110 size:2 1 m 10010 1 n d", "vmul", subtracted(mul)),

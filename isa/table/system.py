@@ -55,7 +55,7 @@ ROWS: list[Entry] = [
     Row("clrex", NONE, (Imm4, SetMonitor), 4, "1101010100 0 00 011 0011 imm4 010 11111", "system",  zero),
     Row("dsb",   NONE, (Barrier,),         4, "1101010100 0 00 011 0011 imm4 100 11111", "barrier", nothing),
     Row("dmb",   NONE, (Barrier,),         4, "1101010100 0 00 011 0011 imm4 101 11111", "barrier", nothing),
-    Row("isb",   NONE, (FullSystem,),      4, "1101010100 0 00 011 0011 imm4 110 11111", "barrier", nothing),
+    Row("isb",   NONE, (FullSystem,),      4, "1101010100 0 00 011 0011 imm4 110 11111", "isb",     nothing),
 
     Alias("clrex", NONE, (), 4, "clrex", imm4=15),
     Alias("ssbb",  NONE, (), 4, "dsb",   imm4=0),

@@ -8,8 +8,8 @@ import click
 
 from common.characters import printable
 from optab.cli import WIDTH
-from simulator.timing.cores import DEFAULT_CORE, Core, core_file, core_names, load_core
-from simulator.timing.cores.core import Cost
+from simulator.timing.cores import DEFAULT_CORE, Core, core_file, core_names, load_core, machine_names
+from simulator.timing.cores.core import UNNAMED_PRODUCT, Cost
 
 _LABEL = 16
 
@@ -19,7 +19,8 @@ _LABEL = 16
 def command(core: str | None) -> None:
     """List the cores, or show the figures of one CORE: a name or a TOML file.
 
-    The figures are those in force, after `extends` and `like`. The core's
+    The list says how far each core's counts are from measurements of
+    silicon. The figures are those in force, after `extends` and `like`. The core's
     file marks the ones that are guesses.
 
     \b
@@ -33,13 +34,27 @@ def command(core: str | None) -> None:
 
 def _listing() -> Iterator[str]:
     for name in core_names():
-        yield from _entry(name, load_core(name).description + " (the default)" * (name == DEFAULT_CORE))
+        core = load_core(name)
+        yield from _entry(name, core.description + " (the default)" * (name == DEFAULT_CORE))
+        if core.midr != UNNAMED_PRODUCT:
+            yield from _entry("", _trust(core))
     yield from _entry("none", "No timing: results only, at full speed")
+    yield from ("", "Machines")
+    for name in machine_names():
+        yield from _entry(name, load_core(name).description)
+
+
+def _trust(core: Core) -> str:
+    if core.validation is None:
+        return "From figures for single instructions; not validated on routines"
+    routines, mean, worst = core.validation
+    return f"Fitted to {routines} routines on silicon: mean error {mean:.1f}%, worst {worst:.0f}%"
 
 
 def _details(name: str) -> Iterator[str]:
     core = load_core(name)
     yield from _entry(core.name, core.description)
+    yield from _entry("", _trust(core))
     yield f"{'file':{_LABEL}}{core_file(name)}"
     for key, value in _settings(core).items():
         yield from _entry(key, _text(value))
@@ -57,19 +72,18 @@ def _details(name: str) -> Iterator[str]:
 def _settings(core: Core) -> dict[str, Any]:
     """The core's other fields, in the terms of its file."""
     settings = {key: value for key, value in core._asdict().items() if value is not None}
-    for key in ("name", "description", "source", "classes", "caches"):
-        del settings[key]
+    for key in ("name", "description", "source", "validation", "classes", "caches", "page", "tlbs"):
+        settings.pop(key, None)
     settings["midr"] = f"{core.midr:#010x}"
     settings["features"] = " ".join(sorted(core.features))
     settings["pipes"] = ", ".join(
         f"{group}({len(pipes)})" if pipes[1:] else group for group, pipes in core.pipes.items()
     )
-    if core.out_of_order:
-        names = {pipes[0]: name for name, pipes in reversed(list(core.pipes.items()))}
-        queues = {names[pipe]: size for pipe, size in core.out_of_order.queues.items()}
-        settings["out_of_order"] = core.out_of_order._asdict() | {"queues": queues}
-    for level, cache in core.caches.items():
-        settings[level] = {"kib": cache.sets * cache.ways * core.line // 1024, "ways": cache.ways, "miss": cache.miss}
+    for level, (sets, ways, miss, bandwidth) in core.caches.items():
+        settings[level] = {"kib": sets * ways * core.line // 1024, "ways": ways, "miss": miss}
+        settings[level] |= {"bandwidth": bandwidth} if bandwidth else {}
+    if core.tlbs:
+        settings["tlb"] = {"page": core.page} | {level: tlb._asdict() for level, tlb in core.tlbs.items()}
     return settings
 
 
@@ -79,7 +93,7 @@ def _text(value: Any) -> str:
     if not isinstance(value, Mapping):
         return str(value).lower() if isinstance(value, bool) else str(value)
     return ", ".join(
-        f"{key}={{{_text(part)}}}" if isinstance(part, Mapping) else f"{key}={_text(part)}"
+        f"{key}={{{_text(part)}}}" if isinstance(part, Mapping | tuple) else f"{key}={_text(part)}"
         for key, part in value.items()
     )
 

@@ -1,6 +1,6 @@
 """`optab isa`: the rows of the table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from textwrap import wrap
 
 import click
@@ -13,7 +13,7 @@ from optab.cli.isa_rows import GNU_COLUMNS, GO_COLUMNS, Listed, gnu_rows, go_row
 from simulator.timing.cores import Core, core_names, load_core
 from simulator.timing.figures import example, figures
 
-_CELL = 8
+_CELL = 7
 
 
 @click.command("isa")
@@ -46,23 +46,22 @@ def _timings(mnemonic: str) -> Iterator[str]:
     if not examples:
         return
     cores = [load_core(name) for name in core_names()]
-    width = WIDTH - _CELL * len(cores)
-    yield f"\n{'latency/instructions a cycle':{width}}" + "".join(
-        core.name.rpartition("-")[2].rjust(_CELL) for core in cores
-    )
+    yield "\nLatency/instructions a cycle"
+    yield _columns(core.name.rpartition("-")[2] for core in cores)
     for text, form in examples.items():
-        if len(text) > width:
-            yield text
-        yield f"{text if len(text) <= width else '':{width}}" + "".join(
-            _cell(form, core).rjust(_CELL) for core in cores
-        )
+        yield text
+        yield _columns(_cell(form, core) for core in cores)
+
+
+def _columns(cells: Iterable[str]) -> str:
+    return "".join(f" {cell}".rjust(_CELL) for cell in cells)
 
 
 def _cell(form: Form, core: Core) -> str:
     if form.feature not in core.features:
         return "absent"
     latency, per_cycle = figures(form, core)
-    return f"{'-' if latency is None else f'{latency:.0f}'}/{round(per_cycle, 2):g}"
+    return f"{'-' if latency is None else f'{latency:.0f}'}/{round(per_cycle, 2 if per_cycle < 1 else 1):g}"
 
 
 def _named(rows: Sequence[Listed], mnemonic: str, syntax: str) -> list[Listed]:

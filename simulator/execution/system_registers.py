@@ -43,7 +43,7 @@ class SystemRegisters:
     def ticks(self) -> int:
         """Cycles so far, or with no core the instructions retired."""
         self.cpu.drain()
-        return self.cpu.timing.cycles if self.cpu.core and self.cpu.timing else self.cpu.instructions
+        return self.cpu.timing.counter if self.cpu.core and self.cpu.timing else self.cpu.instructions
 
     def _read(self, name: str) -> int:
         if name in ("cntvct_el0", "pmccntr_el0"):

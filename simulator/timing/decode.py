@@ -3,7 +3,7 @@
 from zlib import crc32
 
 from isa.effects import Effects
-from isa.registers import is_vector
+from isa.registers import NZCV, is_vector
 from simulator.native.structs import lay_out, listed
 from simulator.timing.cores.core import Core, Cost
 from simulator.timing.ops import LOADS, NO_ACCESS, NO_REGISTER, PREFETCHES, REGISTERS, STORES, MicroOp, Op, Write
@@ -15,6 +15,8 @@ def decode(core: Core, effects: Effects) -> Op:
     cost, access = core.cost(effects.timing, effects.traits), effects.access
     beats = _beats(effects, cost)
     base = next((write.register for write in effects.writes if write.role == "base"), None)
+    written = [write.register for write in effects.writes if write.register < REGISTERS]
+    vectors = sum(map(is_vector, written))
     if core.out_of_order:
         uses = list(cost.uses.items()) * beats
         slots = max(cost.dispatch, -(-(len(uses) + (base is not None)) // core.out_of_order.micro_ops))
@@ -23,14 +25,20 @@ def decode(core: Core, effects: Effects) -> Op:
     op = Op(
         slots=slots,
         leads=cost.slot != "any",
-        alone=cost.slot == "alone",
+        alone=cost.slot in ("alone", "serial"),
+        serial=cost.slot == "serial",
+        starts_pair=_number(cost.starts_pair) if written else 0,
+        ends_pair=0 if access else _number(cost.ends_pair),
         early=cost.early and cost.latency > 0,
         beats=beats,
         reenters=cost.reenters,
-        yields=cost.yields,
+        yields=cost.yields * (beats if cost.yields_every_beat else 1),
         latency=cost.latency,
         accumulator=next((each for each, role in effects.reads if role in ("accumulator", "merged")), NO_REGISTER),
-        chain=crc32(cost.chain.encode()),
+        chain=_number(cost.chain),
+        region=_number(cost.region) if vectors else 0,
+        general_renames=cost.renames * (sum(register != NZCV for register in written) - vectors),
+        vector_renames=cost.renames * vectors,
         access=NO_ACCESS if not access else LOADS if access.loads else STORES if access.stores else PREFETCHES,
         access_size=access.size if access else 0,
         branch=branch_kind(effects.branch) if effects.branch else 0,
@@ -41,7 +49,10 @@ def decode(core: Core, effects: Effects) -> Op:
         writes_back=base is not None,
     )
     if base is not None:
-        op.base = Write(register=base, latency=cost.writeback + cost.reads.get("address", 0))
+        as_address = cost.writeback + cost.reads.get("address", 0)
+        is_later = cost.writeback_value is not None and not core.out_of_order
+        op.base_shortcut = max((cost.writeback_value or 0) - as_address, 0) if is_later else 0
+        op.base = Write(register=base, latency=as_address + op.base_shortcut)
         if core.out_of_order:
             op.base_update = _micro_op(core, core.out_of_order.writeback, 1)
     return lay_out(op)
@@ -49,12 +60,17 @@ def decode(core: Core, effects: Effects) -> Op:
 
 def longest_lead(core: Core) -> int:
     """At least the most cycles by which any instruction needs a register before it issues."""
-    lead = 0
-    for cost, overrides in core.classes.values():
-        costs = [cost, *(cost._replace(**fields) for _, fields in overrides)]
+    lead, every = 0, []
+    for timing_class in core.classes.values():
+        costs = timing_class.variants()
+        every += costs
         late_sum = max(each.accumulate or 0 for each in costs) - min(each.latency for each in costs)
         lead = max(lead, late_sum, *(-needed for each in costs for needed in each.reads.values()))
-    return lead
+    return lead + any(cost.region for cost in every)
+
+
+def _number(name: str) -> int:
+    return crc32(name.encode())
 
 
 def _beats(effects: Effects, cost: Cost) -> int:
@@ -67,7 +83,7 @@ def _beats(effects: Effects, cost: Cost) -> int:
     return max(1, vectors, -(-effects.access.size // cost.bytes_per_cycle))
 
 
-def _reads(effects: Effects, cost: Cost, beats: int) -> list[tuple[int, int]]:
+def _reads(effects: Effects, cost: Cost, beats: int) -> list[tuple[int, int, int]]:
     needed = dict(cost.reads)
     needed["accumulator"] = needed.get("value", 0) if cost.accumulate is None else cost.latency - cost.accumulate
     address_first = sorted(effects.reads, key=lambda read: read[1] != "address")
@@ -76,7 +92,7 @@ def _reads(effects: Effects, cost: Cost, beats: int) -> list[tuple[int, int]]:
     for register, role in address_first:
         beat = beats * stored.index(register) // len(stored) if role == "stored" else 0  # one after the other
         if register < REGISTERS:
-            reads.append((register, needed.get(role, 0) + beat))
+            reads.append((register, needed.get(role, 0) + beat, 0 if role == "accumulator" else _number(cost.region)))
     return reads
 
 

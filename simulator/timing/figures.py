@@ -38,7 +38,7 @@ def example(form: Form) -> str | None:
 
 def figures(form: Form, core: Core) -> Figures:
     """With perfect caches."""
-    core = core._replace(caches={})
+    core = core._replace(caches={}, tlbs={})
     return Figures(_latency(form, core), 1 / _slope(core, [_word(form, _apart(copy)) for copy in range(_COPIES)]))
 
 

@@ -13,6 +13,7 @@ _BUCKETS = 1 << 13
 class Read(Struct):
     register: Constant
     needed: Constant  # the cycle by which the value must be ready
+    region: Constant  # out of order, a value from another forwarding region comes a cycle later; 0 for none
 
 
 class Write(Struct):
@@ -36,13 +37,19 @@ class Op(Struct):
     slots: Constant  # of the core's width
     leads: Constant  # whether it must be first in its cycle
     alone: Constant  # whether nothing overlaps with it
+    serial: Constant  # whether it waits for all earlier results, and all later ops wait for it
+    starts_pair: Constant  # the core's name for a kind of fused pair, as a number; or 0
+    ends_pair: Constant
     early: Constant  # whether it runs a stage early when its operands allow
     beats: Constant  # the cycles that an access takes to move its data
     reenters: Constant  # the cycle in which it enters a second pipe, or 0
-    yields: Constant  # whether it cannot issue in such a cycle
+    yields: Constant  # how many of its first cycles cannot be such a one
     latency: Constant
     accumulator: Constant  # the register that it adds to or writes a part of, or NO_REGISTER
     chain: Constant  # is equal among those that forward accumulators to each other; 0 takes one from any
+    region: Constant  # of its results
+    general_renames: Constant
+    vector_renames: Constant
     access: Constant
     access_size: Constant
     branch: Constant  # the predictor's kind, or 0
@@ -53,6 +60,7 @@ class Op(Struct):
     micro_ops: Array[MicroOp]
     writes_back: Constant  # whether it updates a base register
     base: Write
+    base_shortcut: Constant  # in order, cycles by which the next address has the base sooner than its latency says
     base_update: MicroOp  # blank, where the core needs no pipe for that
 
 

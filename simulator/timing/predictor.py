@@ -4,6 +4,11 @@ from isa.recorder import Branch
 from simulator.native.structs import Array, Constant, Struct, filled
 from simulator.native.subset import out_of_line
 from simulator.timing.cores.core import Branches
+from simulator.timing.memory.caches import Level
+
+# A prediction is wrong; or right, with a target from the quickest buffer, from a slower one, or for a register.
+MISPREDICTED, NEAR, FAR, COMPUTED = range(4)
+_NEAR_WAYS = 4
 
 # A branch's kind is a sum of these.
 _BRANCH, _CONDITIONAL, _BACKWARD, _INDIRECT, _CALL, _RETURN = (1 << bit for bit in range(6))
@@ -97,15 +102,19 @@ class Predictor(Struct):
     directions: Directions
     targets: Targets
     returns: ReturnStack
+    near_targets: Level  # a cache of the latest taken branches
 
     def __init__(self, sizes: Branches) -> None:
         self.directions, self.targets, self.returns = Directions(sizes), Targets(sizes), ReturnStack(sizes)
+        self.near_targets = Level(sizes.near_targets // _NEAR_WAYS, _NEAR_WAYS) if sizes.near_targets else Level()
 
-    def predict(self, kind: int, pc: int, target: int) -> bool:
-        """Tells whether the branch at `pc` was expected to go on at `target`, and learns that it did."""
-        right = self._predict(kind, pc, target)
-        self.mispredicts += not right
-        return right
+    def predict(self, kind: int, pc: int, target: int) -> int:
+        """Tells how well it foresaw that the branch at `pc` would go on at `target`, and learns that it did."""
+        is_far = self.near_targets.ways and target != pc + 4 and not self.near_targets.hit(pc >> 2 ^ pc >> 7, False)
+        if not self._predict(kind, pc, target):
+            self.mispredicts += 1
+            return MISPREDICTED
+        return COMPUTED if kind & (_INDIRECT | _RETURN) == _INDIRECT else FAR if is_far else NEAR
 
     def _predict(self, kind: int, pc: int, target: int) -> bool:
         if not len(self.directions.counters):  # There is no predictor, and fetch goes straight on.

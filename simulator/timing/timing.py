@@ -78,6 +78,11 @@ class Timing:
         return self.clock + self._model.pipeline.unfinished()[0]
 
     @property
+    def counter(self) -> int:
+        """What a program reads from the cycle counter."""
+        return self.cycles if self._core.counter_waits else self._model.pipeline.present()
+
+    @property
     def clock(self) -> int:
         """The cycle in which the last instruction issued or, out of order, retired."""
         return self._model.pipeline.clock.cycle

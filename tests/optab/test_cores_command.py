@@ -19,7 +19,17 @@ def labels(output):
 
 
 def test_the_list_has_every_choice():
-    assert labels(cores().output) == {"cortex-a53", "cortex-a72", "cortex-a76", "neoverse-n1", "simple", "none"}
+    assert labels(cores().output) == {
+        *("cortex-a53", "cortex-a55", "cortex-a72", "cortex-a76", "cortex-x1", "apple-m1", "simple", "none"),
+        *("neoverse-n1", "neoverse-n2", "neoverse-v1", "neoverse-v2", "Machines"),
+        *("graviton2", "graviton3", "graviton4", "raspberry-pi-3", "raspberry-pi-4", "raspberry-pi-5"),
+    }
+
+
+def test_the_list_says_how_far_to_trust_each_core():
+    output = cores().output
+    assert re.search(r"^cortex-a72 .*\n +Fitted to 48 routines on silicon: mean error \d\.\d%", output, re.MULTILINE)
+    assert re.search(r"^neoverse-v2 .*\n( .*\n)? +From .*not validated", output, re.MULTILINE)
 
 
 @pytest.mark.parametrize("core", core_names())
@@ -37,5 +47,5 @@ def test_a_derived_core_shows_the_figures_in_force(tmp_path):
 
 
 def test_an_unknown_core_gets_a_hint():
-    result = cores("neoverse-n2")
+    result = cores("neoverse-nl1")
     assert (result.exit_code, "did you mean 'neoverse-n1'?" in result.stderr) == (2, True)

@@ -50,8 +50,8 @@ def test_an_unknown_mnemonic_gets_a_hint():
 )
 def test_a_mnemonic_shows_the_measured_latency_and_throughput(text, expected):
     lines = isa(text.split()[0]).output.splitlines()
-    heading = next(line for line in lines if line.startswith("latency")).split()[-len(core_names()) :]
-    cells = next(line for line in lines if line.startswith(text + "  ")).removeprefix(text).split()
+    heading, cells = (lines[lines.index(above) + 1].split() for above in ("Latency/instructions a cycle", text))
+    assert len(heading) == len(core_names())
     assert expected.items() <= dict(zip(heading, cells, strict=True)).items()
     assert [line for line in lines if len(line) > 80] == []
 

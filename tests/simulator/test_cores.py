@@ -111,7 +111,7 @@ def test_the_class_with_no_parent_must_be_given(tmp_path):
 def test_a_derived_core_keeps_what_it_does_not_state(tmp_path):
     base, core = load_core(DEFAULT_CORE), derived(tmp_path, 'extends = "cortex-a53"\ncaches.l2.kib = 512')
     halved = base.caches["l2"]._replace(sets=base.caches["l2"].sets // 2)
-    assert core == base._replace(name="mine", caches={**base.caches, "l2": halved})
+    assert core == base._replace(name="mine", validation=None, caches={**base.caches, "l2": halved})
 
 
 def test_a_changed_class_reaches_those_like_it_and_its_pipes_are_replaced(tmp_path):
@@ -157,7 +157,7 @@ def test_a_comment_may_hold_any_bytes_and_a_string_may_hold_a_hash(tmp_path):
         b'source = """"#\n# c""""' + comment,
     ]
     (tmp_path / "mine.toml").write_bytes(b"\r\n".join(lines))
-    expected = load_core(DEFAULT_CORE)._replace(name="mine", description="a # b", source='"#\n# c"')
+    expected = load_core(DEFAULT_CORE)._replace(name="mine", validation=None, description="a # b", source='"#\n# c"')
     assert load_core(tmp_path / "mine.toml") == expected
 
 

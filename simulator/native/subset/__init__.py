@@ -1,9 +1,9 @@
 """A compiler from a small subset of Python to LLVM IR, so that the timing model is one text that runs both ways.
 
 The subset has integers, the structs and arrays of `structs.py`, and tuples of these. It has assignments, `if`, `while`,
-`for` over a range or an array, calls of functions, methods and properties, and `min`, `max`, `abs`, `len`, `int` and
-`bool`. Each keeps Python's meaning, as long as Python would raise no exception and every value fits in 64 bits.
-Anything else is refused, by file and line.
+`for` over a range or an array, calls of functions, methods and properties, and `min`, `max`, `abs`, `len`, `int`,
+`bool` and `bit_length`. Each keeps Python's meaning, as long as Python would raise no exception and every value fits in
+64 bits. Anything else is refused, by file and line.
 """
 
 from collections.abc import Callable

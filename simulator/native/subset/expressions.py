@@ -67,12 +67,18 @@ class Expressions:
                 return self._compare("eq", self.integer(operand), ZERO)
             case ast.UnaryOp(ast.USub(), operand):
                 return self.arithmetic(ast.Sub(), ZERO, self.integer(operand))
+            case ast.UnaryOp(ast.Invert(), operand):
+                return self.arithmetic(ast.BitXor(), self.integer(operand), Scalar("-1"))
             case ast.BoolOp(operator, operands):
                 return self._short_circuit(isinstance(operator, ast.And), operands)
             case ast.Compare(left, operators, rights):
                 return self._chain(self.integer(left), operators, rights)
             case ast.IfExp(test, then, otherwise):
                 return self._choose(self.integer(test), partial(self.scalar, then), partial(self.scalar, otherwise))
+            case ast.Call(ast.Attribute(number, "bit_length"), [], []):
+                self.code.module.require("ctlz", lambda: "declare i64 @llvm.ctlz.i64(i64, i1)")
+                zeros = self._define(f"call i64 @llvm.ctlz.i64({self._magnitude(self.integer(number))}, i1 false)")
+                return self.arithmetic(ast.Sub(), Scalar("64"), zeros)
             case ast.Call(callee, arguments, []):
                 return self._call(self.value(callee), arguments)
         raise Unsupported(f"cannot compile `{ast.unparse(node)}`")
@@ -226,8 +232,7 @@ class Expressions:
                 name = "smin" if function is min else "smax"
                 return reduce(partial(self._intrinsic, name), [self.integer(each) for each in arguments])
             case Known(builtins.abs), [argument]:
-                number = self.integer(argument)
-                return self._intrinsic("smax", number, self.arithmetic(ast.Sub(), ZERO, number))
+                return self._magnitude(self.integer(argument))
             case Known(builtins.int), [argument]:
                 return self.integer(argument)
             case Known(builtins.bool), [argument]:
@@ -241,6 +246,9 @@ class Expressions:
             case Known(FunctionType() as plain):
                 return self.program.call(self.code, plain, values)
         raise Unsupported("cannot compile this call")
+
+    def _magnitude(self, number: Scalar) -> Scalar:
+        return self._intrinsic("smax", number, self.arithmetic(ast.Sub(), ZERO, number))
 
     def _number_in(self, array: Elements, index: Scalar) -> Cell:
         return Cell(self._offset(array.start, index.name), int, self.program.alias_tag(array.field))

@@ -12,10 +12,20 @@ from simulator.timing.cores.reader import read_core
 from simulator.timing.cores.section import Section, suggestion
 from simulator.timing.cores.toml_text import read_toml
 
-__all__ = ["DEFAULT_CORE", "Core", "core_file", "core_names", "cores_with", "load_core", "optional_core"]
+__all__ = [
+    "DEFAULT_CORE",
+    "Core",
+    "core_file",
+    "core_names",
+    "cores_with",
+    "load_core",
+    "machine_names",
+    "optional_core",
+]
 
 DEFAULT_CORE = "cortex-a53"
 _FOLDER = Path(__file__).parent
+_MACHINES = _FOLDER / "machines"
 _MAX_BASES = 100
 _REPLACED_WHOLE = ("uses", "reads")  # as under `like`; merging could never take a pipe away
 
@@ -26,6 +36,12 @@ def core_names() -> tuple[str, ...]:
     return tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 
 
+@cache
+def machine_names() -> tuple[str, ...]:
+    """Computers that people use. Each is one of the cores, with that machine's caches and features."""
+    return tuple(sorted(path.stem for path in _MACHINES.glob("*.toml")))
+
+
 def cores_with(feature: str) -> list[str]:
     """The built-in cores that have an ISA feature."""
     return [name for name in core_names() if feature in _built_in(name).features]
@@ -34,7 +50,7 @@ def cores_with(feature: str) -> list[str]:
 def load_core(name_or_path: str | os.PathLike[str]) -> Core:
     """A built-in core by its name, or the core in a TOML file."""
     name = os.fsdecode(name_or_path)
-    return _built_in(name) if name in core_names() else _read(core_file(name))
+    return _built_in(name) if name in core_names() + machine_names() else _read(core_file(name))
 
 
 def optional_core(choice: str | os.PathLike[str] | None) -> Core | None:
@@ -54,11 +70,14 @@ def core_file(name: str) -> Path:
 def _find(name: str, folder: Path) -> Path | None:
     if name in core_names():
         return _FOLDER / f"{name}.toml"
+    if name in machine_names():
+        return _MACHINES / f"{name}.toml"
     return folder / name if name.endswith(".toml") or os.path.exists(folder / name) else None
 
 
 def _unknown(name: str) -> str:
-    return f"'{name}' is neither a core nor a TOML file{first_oddity(name)}; {suggestion(name, core_names())}"
+    hint = suggestion(name, core_names() + machine_names())
+    return f"'{name}' is neither a core nor a TOML file{first_oddity(name)}; {hint}"
 
 
 @cache
@@ -70,6 +89,7 @@ def _read(path: Path) -> Core:
     """Each base is checked as a core of its own, so that an error names the file that is at fault."""
     values: dict[str, Any] = {}
     for link, own in reversed(_lineage(path)):
+        values.pop("validation", None)  # It says nothing of a core that has been changed.
         values = _merged(values, own)
         core = read_core(printable(link.stem), Section(values, str(link)))
     return core

@@ -6,6 +6,8 @@ from typing import Any
 from isa.features import BASE, FEATURES
 from isa.timing_classes import TIMING_CLASSES, TRAITS
 from simulator.timing.cores.core import (
+    MAX_LIMIT,
+    MAX_LIMITS,
     MAX_PIPES,
     MAX_QUEUES,
     QUEUE_BITS,
@@ -14,9 +16,12 @@ from simulator.timing.cores.core import (
     Cache,
     Core,
     Cost,
+    InFlight,
     MemoryFigures,
     OutOfOrder,
     TimingClass,
+    Tlb,
+    Validation,
 )
 from simulator.timing.cores.section import MAX_CYCLES, Section
 
@@ -24,6 +29,7 @@ _TOP_KEYS = (
     "extends",
     "description",
     "source",
+    "validation",
     "midr",
     "features",
     "width",
@@ -31,12 +37,17 @@ _TOP_KEYS = (
     "out_of_order",
     "branches",
     "caches",
+    "tlb",
     "memory",
+    "counter_waits",
     "classes",
 )
 _ROLES = ("value", "shifted", "address", "stored", "merged")
 _CACHE_LEVELS = ("l1i", "l1d", "l2", "l3")
+_TLB_LEVELS = ("l1", "l2")
 _MAX_TABLE = 1 << 20
+_MAX_WINDOW = 4096
+_OPTIONAL_FIGURES = {"queue_hold": (0, 64), "window_hold": (0, 64), "pair_slots": (1, 2)}
 
 
 def read_core(name: str, file: Section) -> Core:
@@ -45,10 +56,12 @@ def read_core(name: str, file: Section) -> Core:
     pipes = _pipes(file.section("pipes"))
     caches = file.section("caches", ("line", *_CACHE_LEVELS))
     line = caches.power_of_two("line", 16, 4096)
+    tlb = file.section("tlb", ("page", *_TLB_LEVELS)) if "tlb" in file.values else None
     return Core(
         name=name,
         description=file.get("description", str),
         source=file.get("source", str),
+        validation=_validation(file.section("validation", Validation._fields)) if "validation" in file.values else None,
         midr=file.number("midr", 0, 0xFFFF_FFFF) if "midr" in file.values else UNNAMED_PRODUCT,
         features=features,
         width=file.number("width", 1, 16),
@@ -57,6 +70,9 @@ def read_core(name: str, file: Section) -> Core:
         branches=_branches(file.section("branches", Branches._fields)),
         line=line,
         caches={level: _cache(caches.section(level), line) for level in _CACHE_LEVELS if level in caches.values},
+        page=tlb.power_of_two("page", 4096, 1 << 30) if tlb else 4096,
+        tlbs={level: _tlb(tlb.section(level)) for level in _TLB_LEVELS if tlb and level in tlb.values},
+        counter_waits=file.get("counter_waits", bool) if "counter_waits" in file.values else True,
         memory=_memory(file.section("memory", MemoryFigures._fields)) if "memory" in file.values else MemoryFigures(),
         out_of_order=_out_of_order(file.section("out_of_order"), pipes) if "out_of_order" in file.values else None,
     )
@@ -66,6 +82,11 @@ def _features(file: Section) -> frozenset[str]:
     if file.values.get("features") == "all":
         return frozenset(FEATURES)
     return frozenset([BASE.name, *(file.require_known("features", name, FEATURES) for name in file.names("features"))])
+
+
+def _validation(section: Section) -> Validation:
+    errors = (section.get(key, float) for key in ("mean_error", "worst_error"))
+    return Validation(section.number("routines", 1), *errors)
 
 
 def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
@@ -85,19 +106,36 @@ def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
 
 def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> OutOfOrder:
     section.allow(OutOfOrder._fields)
-    sizes = section.section("queues", pipes)
-    queues = {pipe: sizes.number(group, 1, (1 << QUEUE_BITS) - 1) for group in sizes.values for pipe in pipes[group]}
-    if len(queues) > MAX_QUEUES:
-        raise section.error("queues", f"at most {MAX_QUEUES} pipes can have a queue")
-    for group, members in pipes.items():
-        if len(members) > 1 and not queues.keys() >= set(members):
-            raise sizes.error(group, "missing; a choice of pipes is made by the room in their queues")
-    return OutOfOrder(
-        window=section.number("window", 1, 4096),
+    figures = OutOfOrder(
+        window=section.number("window", 1, _MAX_WINDOW),
         micro_ops=section.number("micro_ops", 1, 16),
         writeback=section.choice("writeback", pipes),
-        queues=queues,
+        queues=_numbers(section, "queues", pipes, 1, (1 << QUEUE_BITS) - 1),
+        shared_queues=_numbers(section, "shared_queues", pipes, 1, (1 << QUEUE_BITS) - 1),
+        dispatch_limits=_numbers(section, "dispatch_limits", pipes, 1, MAX_LIMIT),
+        in_flight=InFlight(**_numbers(section, "in_flight", InFlight._fields, 0, _MAX_WINDOW)),
+        **{key: section.number(key, *limits) for key, limits in _OPTIONAL_FIGURES.items() if key in section.values},
     )
+    queues = figures.every_queue(pipes)
+    queued = [pipe for queue in queues for pipe in set(queue.pipes)]
+    if len(queues) > MAX_QUEUES:
+        raise section.error("queues", f"at most {MAX_QUEUES} pipes or groups can have a queue")
+    if len(set(queued)) < len(queued):
+        raise section.error("shared_queues", "a pipe can be in only one")
+    if len(figures.dispatch_limits) > MAX_LIMITS:
+        raise section.error("dispatch_limits", f"there can be at most {MAX_LIMITS}")
+    for group, members in pipes.items():
+        if len(members) > 1 and not set(queued) >= set(members):
+            raise section.error(f"queues.{group}", "missing; a choice of pipes is made by the room in their queues")
+    return figures
+
+
+def _numbers(section: Section, key: str, names: Collection[str], low: int, high: int) -> dict[str, int]:
+    """An optional table of numbers."""
+    if key not in section.values:
+        return {}
+    table = section.section(key, names)
+    return {name: table.number(name, low, high) for name in table.values}
 
 
 def _branches(section: Section) -> Branches:
@@ -108,16 +146,33 @@ def _branches(section: Section) -> Branches:
         counters=section.number("counters", 0, _MAX_TABLE) and section.power_of_two("counters", 1, _MAX_TABLE),
         targets=section.power_of_two("targets", 1, _MAX_TABLE),
         returns=section.power_of_two("returns", 1, _MAX_TABLE),
+        **{
+            key: section.number(key)
+            for key in ("indirect_interval", "far_interval", "run_ahead")
+            if key in section.values
+        },
+        near_targets=section.power_of_two("near_targets", 4, 1 << 16) if "near_targets" in section.values else 0,
+        ends_group=section.get("ends_group", bool) if "ends_group" in section.values else True,
     )
 
 
 def _cache(section: Section, line: int) -> Cache:
-    section.allow(("kib", "ways", "miss"))
+    section.allow(("kib", "ways", "miss", "bandwidth"))
     ways = section.number("ways", 1, 64)
     sets, left_over = divmod(section.number("kib", 1, 1 << 17) * 1024, ways * line)
     if left_over or sets.bit_count() != 1:
         raise section.error("kib", f"must make a power of two of sets, each of {ways} lines of {line} bytes")
-    return Cache(sets, ways, section.number("miss"))
+    bandwidth = section.number("bandwidth") if "bandwidth" in section.values else 0
+    return Cache(sets, ways, section.number("miss"), bandwidth)
+
+
+def _tlb(section: Section) -> Tlb:
+    section.allow(Tlb._fields)
+    tlb = Tlb(section.number("entries", 1, 1 << 16), section.number("ways", 1, 64), section.number("miss"))
+    sets, left_over = divmod(tlb.entries, tlb.ways)
+    if left_over or sets.bit_count() != 1:
+        raise section.error("entries", f"must make a power of two of sets, each of {tlb.ways}")
+    return tlb
 
 
 def _memory(section: Section) -> MemoryFigures:
@@ -182,15 +237,17 @@ def _cost_field(section: Section, key: str, pipes: Collection[str]) -> object:
             reads = section.section(key, _ROLES)
             return {role: reads.number(role, -MAX_CYCLES) for role in reads.values}
         case "slot":
-            return section.choice(key, ("any", "first", "alone"))
-        case "chain":
+            return section.choice(key, ("any", "first", "alone", "serial"))
+        case "chain" | "starts_pair" | "ends_pair" | "region":
             return section.get(key, str)
         case "reenters":
             return section.number(key, 0, 15)
-        case "early" | "yields":
+        case "early" | "yields" | "yields_every_beat":
             return section.get(key, bool)
         case "dispatch":
             return section.number(key, 1, 64)
+        case "renames":
+            return section.number(key, 0, 4)
         case "bytes_per_cycle":
             return section.number(key, 1)
         case _:

@@ -17,7 +17,7 @@ from simulator.trace import Trace, address_in
 
 _HEADER, _ENDING = -1, -2  # kinds of node, besides those of the questions
 _MOST_CREDIT, _CREDIT_TO_RESUME = 1 << 20, 1 << 16
-_MISS_COST = 32  # besides one for each of the state's numbers
+_MISS_COST, _NUMBERS_AN_ENTRY = 32, 4  # a miss costs that much, and more for a long state
 _STAKE = 16  # where the memo does not pay, it may still spend one part in this many on learning
 
 
@@ -62,10 +62,10 @@ class Memo(Struct):
     accounts: Wired[Accounts]
 
     def __init__(self, size: int = 0, largest_state: int = 0, credit: int = _MOST_CREDIT) -> None:
-        """It takes about 1 KiB for each of `size`. With a size of 0 it is never used."""
+        """It takes about 1.7 KiB for each of `size`. With a size of 0 it is never used."""
         spare = LONGEST + 1 if size else 0  # for one more segment
         self.size, self.largest_state, self.credit = size, largest_state, credit
-        self.journal, self.states = Journal(spare), States(size, 56 * size + largest_state)
+        self.journal, self.states = Journal(spare), States(size, 140 * size + largest_state)
         self.nodes, self.bills, self.charges = filled(7 * size + spare), filled(size), filled(8 * size + spare)
 
     def is_full(self) -> bool:
@@ -89,7 +89,7 @@ class Memo(Struct):
         if self.is_full():
             return self._give_up(position)
         state, base = self.states.find_present(), self.pipeline.present()
-        self.credit -= _MISS_COST + self.states.saved[state].length
+        self.credit -= _MISS_COST + self.states.saved[state].length // _NUMBERS_AN_ENTRY
         if journal.recording and journal.is_whole():
             self._add_segment(position - self.recorded_position, state, base - journal.base)
         if self.credit < 0:

@@ -11,6 +11,7 @@ from simulator.timing.cores.core import Core
 from simulator.timing.memory.caches import Caches
 from simulator.timing.memory.prefetcher import Prefetcher
 from simulator.timing.memory.store_queue import NO_STORE, StoreQueue
+from simulator.timing.memory.tlb import Tlbs
 
 _FILLS = 256
 
@@ -25,6 +26,7 @@ class MemorySystem(Struct):
     load_boundary: Constant
     store_boundary: Constant
     forward: Constant  # cycles from a store's issue until a load of its bytes can issue; 0 if loads never wait
+    tlbs: Tlbs
     caches: Caches
     prefetcher: Prefetcher
     miss_buffers: Array[int]  # for each miss that can be under way, the cycle in which it ends
@@ -34,7 +36,8 @@ class MemorySystem(Struct):
     def __init__(self, core: Core) -> None:
         self.load_boundary, self.store_boundary = core.memory.load_boundary, core.memory.store_boundary
         self.forward = core.memory.forward
-        self.caches, self.prefetcher = Caches(core), Prefetcher(core)
+        self.tlbs, self.caches, self.prefetcher = Tlbs(core), Caches(core), Prefetcher(core)
+        self.stores = StoreQueue(failure=max(core.memory.forward_failed - core.memory.forward, 0))
         self.miss_buffers = filled(core.memory.misses)
 
     def fetch(self, line: int) -> int:
@@ -44,15 +47,17 @@ class MemorySystem(Struct):
     def load(self, address: int, size: int, cycle: int) -> int:
         """The cycles that misses add to the latency of a load that issues in this cycle."""
         line = address >> self.caches.line_shift
-        arrival = max(cycle, self._load_line(line, cycle))
+        translated = cycle + self.tlbs.translate(address)
+        arrival = max(translated, self._load_line(line, translated))
         while line + 1 << self.caches.line_shift < address + size:
             line += 1
-            arrival = max(arrival, self._load_line(line, cycle))
+            arrival = max(arrival, self._load_line(line, translated))
         return arrival - cycle
 
     def store(self, address: int, size: int, cycle: int) -> int:
         """A miss goes on in the background, so this returns only the cycles spent waiting to start it."""
         line = address >> self.caches.line_shift
+        self.tlbs.translate(address)  # The store buffer hides the delay.
         start = self._request(line, cycle, True)
         while line + 1 << self.caches.line_shift < address + size:
             line += 1
@@ -81,7 +86,7 @@ class MemorySystem(Struct):
             under_way.clear()
         self.stores.latest = NO_STORE
         for level in self.caches.levels().values():
-            level.hits = level.misses = 0
+            level.hits = level.misses = level.path_free = 0
 
     def _load_line(self, line: int, cycle: int) -> int:
         """The cycle in which a line is there. A miss trains the prefetcher, and so does a miss that it prevented."""
@@ -121,7 +126,7 @@ class MemorySystem(Struct):
         for other in range(1, len(self.miss_buffers)):
             if self.miss_buffers[other] < self.miss_buffers[buffer]:
                 buffer = other
-        start = max(cycle, self.miss_buffers[buffer])
+        start = self.caches.take_paths(delay, max(cycle, self.miss_buffers[buffer]), len(self.miss_buffers))
         fill = self._fill_of(line)
         fill.line, fill.unused = line, False
         fill.arrival = self.miss_buffers[buffer] = start + delay

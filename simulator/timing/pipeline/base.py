@@ -4,6 +4,7 @@ from simulator.native.structs import Wired
 from simulator.timing.ops import Op
 from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.events import Events
+from simulator.timing.pipeline.fusion import Fusion
 from simulator.timing.pipeline.state import State
 
 
@@ -21,6 +22,7 @@ class PendingBranch(State):
 class Pipeline(State):
     clock: Clock
     branch: PendingBranch
+    fusion: Fusion
     events: Wired[Events]
 
     def enter_segment(self, pc: int) -> None:
@@ -31,11 +33,18 @@ class Pipeline(State):
     def enter(self, op: Op, address: int) -> None:
         """Takes an op through every stage. `address` is its data's, if it accesses memory."""
         self.clock.count(op)
-        self.execute(op, address)
+        if self.fusion.joins(op):
+            self.execute_fused(op)
+        else:
+            self.execute(op, address)
         if op.branch:
             self.branch.kind, self.branch.pc, self.branch.account = op.branch, op.pc, op.account
 
     def execute(self, op: Op, address: int) -> None:
+        raise NotImplementedError
+
+    def execute_fused(self, op: Op) -> None:
+        """The second op of a pair, whose results come with the first's unless another operand is later still."""
         raise NotImplementedError
 
     def resolve(self, branch: PendingBranch, target: int) -> None:
@@ -43,7 +52,7 @@ class Pipeline(State):
         raise NotImplementedError
 
     def present(self) -> int:
-        """The cycle from which a snapshot counts."""
+        """The cycle that the front of the pipeline has reached. A snapshot counts from it."""
         raise NotImplementedError
 
     def unfinished(self) -> tuple[int, int, int]:

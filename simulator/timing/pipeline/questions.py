@@ -25,9 +25,9 @@ class Questions(Struct):
     def line_of(self, pc: int) -> int:
         return pc >> self.memory.caches.line_shift
 
-    def predicted(self, kind: int, pc: int, target: int) -> bool:
-        """Whether a branch was expected to go on at `target`."""
-        return self._ask(PREDICT, kind, pc, target) != 0
+    def prediction(self, kind: int, pc: int, target: int) -> int:
+        """How well the predictor foresaw that a branch would go on at `target`."""
+        return self._ask(PREDICT, kind, pc, target)
 
     def fetch_delay(self, line: int) -> int:
         return self._ask(FETCH, line, 0, 0)
@@ -55,7 +55,7 @@ class Questions(Struct):
         if kind == STORE:
             return self.memory.store(address, subject, base + detail)
         if kind == PREDICT:
-            return int(self.predictor.predict(subject, detail, address))
+            return self.predictor.predict(subject, detail, address)
         if kind == FETCH:
             return self.memory.fetch(subject)
         return self.memory.prefetch(address, base + detail)

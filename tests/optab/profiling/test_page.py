@@ -84,6 +84,12 @@ def test_pointing_at_an_instruction_shows_its_dependencies(browser, report):
     assert "Reads s1 from line 9, s2 from line 10." in details
 
 
+def test_among_many_cores_only_the_first_starts_unfolded(report):
+    page = report("cortex-a53", "cortex-a55", "neoverse-v1", "apple-m1").read_text()
+    assert page.count("<details open><summary><h3>cortex-a53<") == page.count("<details open>") > 0
+    assert page.count("<details>") == 3 * page.count("<details open>")
+
+
 def test_it_follows_the_colour_scheme(browser, report):
     page, reds = report("simple"), {}
     for scheme in ("light", "dark"):

@@ -55,6 +55,7 @@ class Sample(Struct):
         self.numbers[0], self.numbers[1] = (a // b if b else 0), (a % b if b else 0)
         self.numbers[2] = a >> abs(b) ^ a << (b & 15)
         self.numbers[3] = -a * b | a & b
+        self.numbers[4] = ~a * b.bit_length()
         return max(a, b, 3) - min(a, b) + bool(a) + int(not b)
 
     def logic(self, a, b):

@@ -20,6 +20,10 @@ ODD_CORES = {
     "wide": 'extends = "cortex-a53"\nwidth = 3\nbranches.taken_interval = 5\nclasses.load.reads.address = -4',
     "late-sum": 'extends = "cortex-a53"\nclasses.mul.accumulate = 9\nmemory.forward = 12',
     "cramped": 'extends = "neoverse-n1"\nout_of_order.window = 9\nbranches.taken_interval = 4',
+    "starved": """extends = "neoverse-v1"
+        out_of_order = { window_hold = 5, in_flight = { general = 5, vector = 3, loads = 2, stores = 1 } }
+        branches = { run_ahead = 3, near_targets = 4, far_interval = 6, indirect_interval = 11 }
+        tlb.l1 = { entries = 1, ways = 1, miss = 9 }""",
     "early-read": 'extends = "cortex-a72"\nclasses.alu.reads.value = -3\nclasses.div.latency = 1500',
 }
 LOOP = """

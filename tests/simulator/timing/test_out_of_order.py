@@ -50,8 +50,9 @@ def test_only_a_move_of_zero_needs_no_pipe(move, expected):
     assert cycles(f"{move}\n" * 14) == expected
 
 
-def test_a_taken_branch_ends_its_fetch_group():
-    assert cycles("nop\n" * 15) == 5
+def test_a_taken_branch_ends_its_fetch_group(tmp_path):
+    assert cycles("nop\n" * 15, derived(tmp_path, "branches.ends_group = true")) == 5
+    assert cycles("nop\n" * 15) == 17 / 4
     assert cycles("", A72) == 2
 
 
@@ -84,18 +85,19 @@ def test_a_pair_is_two_micro_ops():
 
 def test_a_written_back_base_waits_for_no_data():
     assert cycles("ldr x3, [x2], #8\n" * 2) == 2
-    assert cycles("ldr s0, [x1, #4096]\nfmul s0, s0, s0\nstr s0, [x2], #4") == 2
+    assert cycles("ldr s0, [x1, #4096]\nfmul s0, s0, s0\nstr s0, [x2], #4") == 1.5
 
 
-def test_updating_a_base_takes_an_integer_pipe():
-    adds = lines("add x{n}, x1, x1", 13)
-    assert cycles(adds + "ldr x20, [x2]\n" * 2, A72) == 7
-    assert cycles(adds + "ldr x20, [x2], #8\n" * 2, A72) == 8
+def test_updating_a_base_takes_an_integer_pipe(tmp_path):
+    adds, core = lines("add x{n}, x1, x1", 13), tmp_path / "mine.toml"
+    core.write_text(f'extends = "{A72}"\nout_of_order.dispatch_limits.integer = 3')  # so that only the pipes count
+    assert cycles(adds + "ldr x20, [x2]\n" * 2, core) == 7
+    assert cycles(adds + "ldr x20, [x2], #8\n" * 2, core) == 8
 
 
 def test_a_load_waits_only_for_a_store_of_its_own_bytes():
     assert cycles("ldr x3, [x1]\nadd x3, x3, #1\nstr x3, [x1]") == 4 + 1 + 1
-    assert cycles("ldr x3, [x1]\nadd x3, x3, #1\nstr x3, [x1, #8]") == 2
+    assert cycles("ldr x3, [x1]\nadd x3, x3, #1\nstr x3, [x1, #8]") == 5 / 4
 
 
 def cold_misses(core, between=0):
@@ -170,4 +172,4 @@ def test_a_pipe_can_be_busy_for_longer_than_the_calendar_reaches(tmp_path):
 def test_the_a76_differs_from_the_n1_in_its_caches_alone():
     n1, a76 = load_core(N1), load_core("cortex-a76")
     different = {key for key in n1._fields if getattr(n1, key) != getattr(a76, key)}
-    assert different == {"name", "description", "source", "midr", "caches"}
+    assert different == {"name", "description", "source", "validation", "midr", "caches"}

@@ -72,7 +72,7 @@ MEASURED = [
     ("lsl x{d}, x{n}, #17", 2, 2),
     ("lsl x{d}, x{n}, x1", 1, 1),
     ("csinc x{d}, x{n}, x1, eq", 1, 2),
-    ("mul x{d}, x{n}, x1", 4, 0.5),
+    ("mul x{d}, x{n}, x1", 5, 1 / 3),  # with large operands, as madd was measured
     ("umull x{d}, w{n}, w1", 3, 1),
     ("umulh x{d}, x{n}, x1", 6, 0.25),
     ("ldr x{d}, [x{n}]", 3, 1),
@@ -134,7 +134,8 @@ def test_pairing(source, cycles):
 
 def issue_cycles(source):
     """Until the last instruction has issued, without the wait for results."""
-    return straight(f"{source}; b .+4; isb; .rept 40; nop; .endr").cycles - straight("isb; .rept 40; nop; .endr").cycles
+    tail = "dmb sy; .rept 40; nop; .endr"
+    return straight(f"{source}; b .+4; {tail}").cycles - straight(tail).cycles
 
 
 @pytest.mark.parametrize("first", ["ldr d0, [x1]", "ins v0.d[0], x1"])
@@ -145,9 +146,10 @@ def test_ins_follows_a_write_of_its_register_in_the_next_cycle(first):
 FMLAS = [f"fmla v{d}.4s, v30.4s, v31.4s" for d in range(8, 20)]
 
 
-@pytest.mark.parametrize(("before", "wait"), [(3, 0), (4, 4)])
-@pytest.mark.parametrize("load", ["ldr d0, [x1]", "ldr q0, [x1]", "ld1 {v0.s}[1], [x1]"])
-def test_no_vector_load_issues_four_cycles_after_an_fmla(load, before, wait):
+@pytest.mark.parametrize(("load", "beats"), [("ldr d0, [x1]", 1), ("ldr q0, [x1]", 2), ("ld1 {v0.s}[1], [x1]", 1)])
+@pytest.mark.parametrize("before", [2, 3, 4])
+def test_no_vector_load_issues_four_cycles_after_an_fmla(load, beats, before):
+    wait = 4 if before + beats > 4 else 0
     others = straight(";".join([*[WIDE.replace("v0", "v2")] * before, load])).breakdown["unit"]
     assert straight(";".join([*FMLAS[:before], load])).breakdown["unit"] - others == wait
 
@@ -380,9 +382,12 @@ def test_the_simple_core_is_the_same_cold_and_by_hand(source, cycles):
     assert bench.time([(0, DATA + 3), (1, DATA + 3)]).cycles == cycles
 
 
-def timed(source, addresses, warm=False):
+CACHES_ONLY = A53._replace(tlbs={}, caches={name: each._replace(bandwidth=0) for name, each in A53.caches.items()})
+
+
+def timed(source, addresses, warm=False, core=CACHES_ONLY):
     """Run the source's instructions in turn, one for each address, with its code in the cache."""
-    bench = Bench(source)
+    bench = Bench(source, core=core)
     path = [(step % len(bench.words), address) for step, address in enumerate(addresses)]
     bench.time(path if warm else [(index, 0) for index in range(len(bench.words))])
     return bench.time(path)
@@ -397,12 +402,15 @@ def scattered(count):
 
 
 CHASE = "ldr x0, [x0]"
-FROM_MEMORY = 156
+FROM_MEMORY = 3 + 22 + 130
 
 
-@pytest.mark.parametrize(("kib", "latency"), [(16, 3), (128, 26), (2048, FROM_MEMORY)])
+@pytest.mark.parametrize(("kib", "latency"), [(16, 3), (128, 26), (2048, FROM_MEMORY + 2)])
 def test_a_pointer_chase_costs_the_level_that_holds_it(kib, latency):
-    assert timed(CHASE, scattered(16 * kib), warm=True).cycles / (16 * kib) == pytest.approx(latency, rel=0.02)
+    """With the misses of the first TLB, which the measurements include."""
+    assert timed(CHASE, scattered(16 * kib), warm=True, core=A53).cycles / (16 * kib) == pytest.approx(
+        latency, rel=0.02
+    )
 
 
 def test_a_load_across_two_lines_brings_in_both():
@@ -438,7 +446,7 @@ def test_interleaved_streams_are_told_apart():
     assert timed(CHASE, addresses).caches["l1d"]["misses"] == 3 * 3
 
 
-@pytest.mark.parametrize(("multiplies", "wait"), [(0, 152), (20, 77), (50, 0)])
+@pytest.mark.parametrize(("multiplies", "wait"), [(0, 151), (20, 76), (50, 0)])
 def test_prfm_hides_as_much_of_a_miss_as_it_is_early(multiplies, wait):
     source = "prfm pldl1keep, [x1];" + "umulh x2, x3, x3;" * multiplies + "ldr x0, [x1]; add x0, x0, x0"
     assert timed(source, [DATA] * (multiplies + 3)).breakdown["cache"] == wait

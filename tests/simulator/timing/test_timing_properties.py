@@ -11,7 +11,7 @@ from isa.effects import effects
 from isa.registers import NZCV
 from simulator.process.process import Process
 from simulator.timing.cores import core_names, load_core
-from simulator.timing.cores.core import Branches, Cost, MemoryFigures, OutOfOrder
+from simulator.timing.cores.core import Branches, Cost, InFlight, MemoryFigures, OutOfOrder
 from simulator.timing.timing import Timing
 from tests.simulator.random_programs import DATA, access, computation, program
 from tests.strategies import scaled
@@ -40,9 +40,18 @@ def counts(timing):
     return timing.cycles, timing.accounts(), timing.caches, timing.mispredicts
 
 
+def least_slots(cpu):
+    """One for each instruction, but for those that may share the slot of the one before."""
+    core, accounts = cpu.core, cpu.timing.accounts()
+    shares = core.out_of_order and core.out_of_order.pair_slots == 1
+    costs = {pc: core.cost((does := effects(cpu.memory.code[pc])).timing, does.traits) for pc in accounts}
+    return sum(account.executed for pc, account in accounts.items() if not (shares and costs[pc].ends_pair))
+
+
 def longest_chain(words, core):
     """The cycles that a core of unlimited width would need, with no misses and nothing carried through memory."""
     ready = defaultdict(lambda: -1)
+    last = None
     for does in map(effects, words):
         cost = core.cost(does.timing, does.traits)
         needed = defaultdict(int, cost.reads)
@@ -50,10 +59,15 @@ def longest_chain(words, core):
         start = max(
             [-cost.early, *(ready[register] - needed[role] for register, role in does.reads if register <= NZCV)]
         )
+        if last and cost.ends_pair and cost.ends_pair == last.starts_pair:  # It may be fused, and take no time.
+            cost = cost._replace(latency=0)
+        last = cost
         for write in does.writes:
-            ready[write.register] = start + (
-                cost.writeback + needed["address"] if write.role == "base" else cost.latency
-            )
+            if write.role == "base":  # It waits for nothing but the address.
+                addressed = max(ready[register] for register, role in does.reads if role == "address")
+                ready[write.register] = addressed + cost.writeback
+            else:
+                ready[write.register] = start + cost.latency
     return max(cycle for register, cycle in ready.items() if register <= NZCV)
 
 
@@ -64,7 +78,7 @@ def test_every_cycle_has_one_cause_and_one_instruction(core, random):
     assert sum((Counter(account.breakdown) for account in accounts), Counter()) == Counter(cpu.timing.breakdown)
     assert sum(cpu.timing.breakdown.values()) == cpu.timing.cycles
     assert sum(account.executed for account in accounts) == cpu.instructions
-    assert cpu.timing.breakdown["issue"] * core.width >= cpu.instructions
+    assert cpu.timing.breakdown["issue"] * core.width >= least_slots(cpu)
 
 
 def test_the_compiled_model_agrees_with_its_source(core, random):
@@ -78,7 +92,7 @@ def test_warm_code_is_no_faster_than_its_width_or_its_longest_chain(core, random
         source = [f"adr x{DATA}, data + 4096", *body, ".data", ".balign 64", "data: .space 8192"]
         assembled = optab.assemble("\n".join(source))
         cpu = timed(assembled.image, core, runs=2)
-        assert cpu.timing.cycles >= cpu.instructions / core.width
+        assert cpu.timing.cycles >= least_slots(cpu) / core.width
         assert cpu.timing.cycles >= longest_chain(memoryview(assembled.text).cast("I"), core)
 
 
@@ -89,6 +103,9 @@ KEYS = [
     *(f"branches.{key}" for key in Branches._fields),
     *(f"memory.{key}" for key in MemoryFigures._fields),
     *(f"out_of_order.{key}" for key in OutOfOrder._fields),
+    *(f"out_of_order.in_flight.{key}" for key in InFlight._fields),
+    *(f"out_of_order.{key}.integer" for key in ("shared_queues", "dispatch_limits")),
+    *("caches.l1d.bandwidth", "tlb.page", "tlb.l1.entries", "tlb.l1.ways", "tlb.l2.miss", "counter_waits"),
     *(f"classes.load.{key}" for key in (*Cost._fields, "reads.address")),
 ]
 WALK = """

@@ -8,6 +8,8 @@ from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.state import LONG_AGO, Cycle, Scratch, State
 
+_FURTHEST_REENTRY = 15  # cycles after issue, in any core file
+
 
 class Pipe(State):
     free: Cycle = LONG_AGO
@@ -75,8 +77,9 @@ class Reentries(State):
         self._move_to(cycle)
         self.cycles |= 1 << later
 
-    def first_without(self, cycle: int) -> int:
-        while self.cycles >> cycle - self.origin & 1:
+    def first_without(self, cycle: int, count: int) -> int:
+        """The first cycle, from this one on, that starts `count` in a row with no reentry."""
+        while self.cycles >> cycle - self.origin & (1 << min(count, _FURTHEST_REENTRY + 2)) - 1:
             cycle += 1
         return cycle
 
@@ -107,7 +110,7 @@ class Issue(State):
         """The cycle in which an op would issue if it came next."""
         pairs = self.free_slots > 0 and not op.leads
         cycle = max(operands_ready, self.clock.cycle - pairs, self.pipes.free_cycle(op))
-        return self.reentries.first_without(cycle) if op.yields else cycle
+        return self.reentries.first_without(cycle, op.yields) if op.yields else cycle
 
     def issue(self, op: Op, operands_ready: int) -> int:
         """Returns the cycle. An op that must lead its cycle leads one for each of its beats."""
@@ -123,6 +126,15 @@ class Issue(State):
             self.reentries.add(cycle, op.reenters)
         self.events.issued(cycle)
         return cycle
+
+    def issue_fused(self, op: Op) -> int:
+        """The second op of a pair takes a slot, but no pipe."""
+        if self.free_slots <= 0:
+            self.clock.charge(1, ISSUE, op.account)
+            self.free_slots = self.width
+        self.free_slots -= 1
+        self.events.issued(self.clock.cycle - 1)
+        return self.clock.cycle - 1
 
     def wait(self, cycle: int, cause: int, account: int) -> None:
         """Lets nothing issue before this cycle."""

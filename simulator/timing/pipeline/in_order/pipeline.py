@@ -1,5 +1,6 @@
 """Instructions issue in program order, up to the core's width in a cycle. The clock follows issue."""
 
+from simulator.timing.accounts import FRONTEND
 from simulator.timing.cores.core import Core
 from simulator.timing.ops import NO_ACCESS, Op
 from simulator.timing.pipeline.base import PendingBranch, Pipeline
@@ -29,10 +30,18 @@ class InOrder(Pipeline):
         if op.access != NO_ACCESS:
             forwarded, split = self.load_store.probe(op, address)
         ready = max(self.scoreboard.operands_ready(op), forwarded)
+        if op.serial:
+            ready = max(ready, self.retire.cycle, self.clock.cycle)
         cycle = self.issue.issue(op, ready)
         self.scoreboard.write(op, cycle - 1 if op.early and ready < cycle else cycle)
         if op.access != NO_ACCESS:
             self.load_store.access(op, address, split, cycle)
+        if op.serial:
+            self.issue.wait(cycle + op.latency, FRONTEND, op.account)
+
+    def execute_fused(self, op: Op) -> None:
+        self.front_end.fetch(op)
+        self.scoreboard.write_fused(op, self.issue.issue_fused(op))
 
     def resolve(self, branch: PendingBranch, target: int) -> None:
         self.front_end.resolve(branch, target)

@@ -29,6 +29,7 @@ class Register(State):
     ready: Cycle = LONG_AGO
     written: Cycle = LONG_AGO  # when its writer issued, or when that one's miss ends
     chain: int  # its writer's
+    shortcut: int  # cycles by which an address can have it sooner
     loader: int  # its writer's account, if that missed
     horizon: Wired[Horizon]
 
@@ -64,8 +65,10 @@ class Scoreboard(State):
     def operands_ready(self, op: Op) -> int:
         """The first cycle of issue for which every operand comes in time."""
         latest = LONG_AGO
-        for read in op.reads:
-            cycle = self.registers[read.register].ready - read.needed
+        for index in range(len(op.reads)):
+            read = op.reads[index]
+            register = self.registers[read.register]
+            cycle = register.ready - read.needed - (register.shortcut if index < op.address_reads else 0)
             self.events.read(read.register, cycle)
             latest = max(latest, cycle)
         if op.accumulator != NO_REGISTER:
@@ -82,6 +85,16 @@ class Scoreboard(State):
             self._write(op, result, cycle)
         if op.writes_back:
             self._write(op, op.base, cycle)
+            self.registers[op.base.register].shortcut = op.base_shortcut
+
+    def write_fused(self, op: Op, cycle: int) -> None:
+        ready = cycle + 1
+        for read in op.reads:
+            ready = max(ready, self.registers[read.register].ready)
+        for result in op.results:
+            register = self.registers[result.register]
+            register.written, register.chain, register.shortcut = cycle, op.chain, 0
+            self._set_ready(op, result.register, ready, OPERAND)
 
     def delay_results(self, op: Op, missed: int, unaligned: int) -> None:
         """Puts off a load's data, but not its written-back base."""
@@ -94,7 +107,7 @@ class Scoreboard(State):
 
     def _write(self, op: Op, write: Write, cycle: int) -> None:
         register = self.registers[write.register]
-        register.written, register.chain = cycle, op.chain
+        register.written, register.chain, register.shortcut = cycle, op.chain, 0
         self._set_ready(op, write.register, cycle + write.latency, OPERAND)
 
     def _set_ready(self, op: Op, register: int, cycle: int, cause: int) -> None:

@@ -6,7 +6,7 @@ from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.out_of_order.gap import Gap
 from simulator.timing.pipeline.out_of_order.issue import Issue
-from simulator.timing.pipeline.out_of_order.retire import Window
+from simulator.timing.pipeline.out_of_order.window import Window
 from simulator.timing.pipeline.state import State
 
 
@@ -25,16 +25,28 @@ class Dispatch(State):
 
     def admit(self, op: Op) -> int:
         """Returns the cycle in which the op gets its slots."""
-        cycle = self.cycle
-        while self.used_slots >= self.width:
-            self.used_slots -= self.width
-            cycle += 1
-        room = self.clock.cycle if op.alone else self.window.next_free()
+        cycle = self._open_cycle()
+        room = self.clock.cycle if op.alone else self.window.free_cycle(op)
         if room > cycle:
             cycle = room
             self.used_slots = self.gap.slots = 0
         self.issue.advance(cycle)
         self.used_slots += op.slots
+        return cycle
+
+    def admit_fused(self, slots: int) -> None:
+        """The second op of a pair needs no room in the window."""
+        if slots:
+            self.issue.advance(self._open_cycle())
+            self.used_slots += slots
+        self.events.dispatched(self.cycle)
+
+    def _open_cycle(self) -> int:
+        """The first that has a free slot."""
+        cycle = self.cycle
+        while self.used_slots >= self.width:
+            self.used_slots -= self.width
+            cycle += 1
         return cycle
 
     def finish(self, op: Op, admitted: int) -> None:

@@ -8,20 +8,25 @@ from simulator.timing.pipeline.base import PendingBranch
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.out_of_order.dispatch import Dispatch
 from simulator.timing.pipeline.questions import Questions
+from simulator.timing.pipeline.redirects import Intervals
 from simulator.timing.pipeline.state import LONG_AGO, Cycle, State
+from simulator.timing.predictor import MISPREDICTED
 
 
 class FrontEnd(State):
     mispredict_penalty: Constant
-    taken_interval: Constant
+    intervals: Intervals
+    ends_group: Constant
+    run_ahead: Constant
     fetched_line: int = -1
-    taken_cycle: Cycle = LONG_AGO  # when the last taken branch was dispatched
+    taken_cycle: Cycle = LONG_AGO  # when the last taken branch's target was fetched
     dispatch: Wired[Dispatch]
     questions: Wired[Questions]
     events: Wired[Events]
 
     def __init__(self, core: Core) -> None:
-        self.mispredict_penalty, self.taken_interval = core.branches.mispredict, core.branches.taken_interval
+        self.mispredict_penalty, self.intervals = core.branches.mispredict, Intervals(core.branches)
+        self.ends_group, self.run_ahead = core.branches.ends_group, core.branches.run_ahead
 
     def fetch(self, op: Op) -> None:
         line = self.questions.line_of(op.pc)
@@ -33,14 +38,15 @@ class FrontEnd(State):
                 self.dispatch.starve(self.dispatch.cycle + delay, CACHE, op.account)
 
     def resolve(self, branch: PendingBranch, target: int, executed: int) -> None:
-        if not self.questions.predicted(branch.kind, branch.pc, target):
+        prediction = self.questions.prediction(branch.kind, branch.pc, target)
+        if prediction == MISPREDICTED:
             self.events.mispredicted()
             self.dispatch.starve(executed + self.mispredict_penalty, MISPREDICT, branch.account)
-        elif target != branch.pc + 4:  # A taken branch ends its fetch group.
-            resumes = max(self.dispatch.cycle + 1, self.taken_cycle + self.taken_interval)
-            self.dispatch.starve(resumes, FRONTEND, branch.account)
-            self.taken_cycle = self.dispatch.cycle
+        elif target != branch.pc + 4:
+            fetched = self.taken_cycle + self.intervals.before(prediction)
+            self.dispatch.starve(max(self.dispatch.cycle + self.ends_group, fetched), FRONTEND, branch.account)
+            self.taken_cycle = max(self.dispatch.cycle - self.run_ahead, min(fetched, self.dispatch.cycle))
 
     def simplify(self) -> None:
-        if self.taken_cycle + self.taken_interval <= self.dispatch.cycle + 1:
+        if self.taken_cycle + self.intervals.longest <= self.dispatch.cycle - self.run_ahead:
             self.taken_cycle = LONG_AGO

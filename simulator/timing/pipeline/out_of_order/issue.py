@@ -8,7 +8,7 @@ from typing import Annotated
 
 from simulator.native.structs import Array, Constant, Wired, listed
 from simulator.native.subset import out_of_line
-from simulator.timing.cores.core import MAX_QUEUES, QUEUE_BITS, Core
+from simulator.timing.cores.core import MAX_LIMIT, MAX_QUEUES, QUEUE_BITS, Core
 from simulator.timing.ops import MicroOp, Op
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.state import Cycle, Ring, Scratch, State
@@ -17,6 +17,7 @@ _CYCLES = 1024  # that can be booked ahead; dispatch waits rather than book furt
 # The queues' counts are packed into one word, so that one addition updates them all.
 _COUNT_MASK = (1 << QUEUE_BITS) - 1
 _NO_QUEUE = MAX_QUEUES * QUEUE_BITS  # the place of a count that stays 1
+_WITHIN_LIMIT = MAX_LIMIT + 1  # The dispatch limits are packed likewise. Passing one borrows this bit.
 
 
 class Booking(State):
@@ -26,7 +27,7 @@ class Booking(State):
     leaving: int  # the micro-ops that leave each queue
 
     def matters(self) -> bool:
-        return self.pipes != 0
+        return self.pipes != 0 or self.leaving != 0
 
 
 class Calendar(Ring):
@@ -50,6 +51,8 @@ class Calendar(Ring):
 class Pipe(State):
     queue_shift: Constant  # the place of its queue's count
     queue_entry: Constant  # one, in that place; 0 if it has no queue
+    neighbours: Constant  # a mask of the other pipes that share the queue
+    limit_entries: Constant  # one in the place of each dispatch limit that covers it
     busy_from: Scratch  # cycles in which it is known to be busy, which a search can skip
     busy_until: Scratch
 
@@ -60,24 +63,39 @@ class Pipe(State):
 class Issue(State):
     now: Cycle  # the cycle of dispatch; nothing can be booked before it
     room: int  # the free entries of each queue
+    hold: Constant  # cycles for which a micro-op keeps its entry after it has started
+    sent: int  # in this cycle, the micro-ops that count towards each dispatch limit
+    limits: Constant  # each with `_WITHIN_LIMIT` added
+    within_limits: Constant  # those bits alone
     calendar: Calendar  # from `now` on
     pipes: Array[Pipe]
     events: Wired[Events]
 
     def __init__(self, core: Core) -> None:
         assert core.out_of_order
-        pipes = [Pipe(queue_shift=_NO_QUEUE)] * (1 + max(map(max, core.pipes.values())))
+        figures, count = core.out_of_order, 1 + max(map(max, core.pipes.values()))
+        pipes = [Pipe(queue_shift=_NO_QUEUE, limit_entries=0) for _ in range(count)]
         self.room = 1 << _NO_QUEUE
-        for queue, (pipe, size) in enumerate(core.out_of_order.queues.items()):
-            pipes[pipe] = Pipe(queue_shift=QUEUE_BITS * queue, queue_entry=1 << QUEUE_BITS * queue)
-            self.room += size << QUEUE_BITS * queue
+        for place, queue in enumerate(figures.every_queue(core.pipes)):
+            self.room += queue.size << QUEUE_BITS * place
+            for number in queue.pipes:
+                pipe = pipes[number]
+                pipe.queue_shift, pipe.queue_entry = QUEUE_BITS * place, 1 << QUEUE_BITS * place
+                pipe.neighbours = sum(1 << other for other in {*queue.pipes} - {number})
+        self.hold = figures.queue_hold
+        self.limits = self.within_limits = 0
+        for place, (group, most) in enumerate(figures.dispatch_limits.items()):
+            self.limits += _WITHIN_LIMIT + most << QUEUE_BITS * place
+            self.within_limits += _WITHIN_LIMIT << QUEUE_BITS * place
+            for number in set(core.pipes[group]):
+                pipes[number].limit_entries += 1 << QUEUE_BITS * place
         self.pipes = listed(pipes)
 
     def advance(self, cycle: int) -> None:
         """Moves dispatch on to this cycle, if it is not there yet."""
         if cycle > self.now:
             self.room += self.calendar.pass_by(cycle - self.now)
-            self.now = cycle
+            self.now, self.sent = cycle, 0
 
     @out_of_line
     def _wait_until(self, cycle: int) -> None:
@@ -102,9 +120,14 @@ class Issue(State):
         while not self._room_for(number):
             self._wait_until(self.now + 1)
             number = self._steer(micro_op)
+        self.sent += self.pipes[number].limit_entries
+        cycle = max(ready, self.now)
+        others = self.pipes[number].neighbours & micro_op.choices << micro_op.first_pipe
+        if others:
+            number, cycle = self._first_free(others | 1 << number, cycle)
         self.events.took(number)
-        cycle = self._take_cycle(number, max(ready, self.now))
-        self.calendar.after(cycle - self.now).leaving += self.pipes[number].queue_entry
+        cycle = self._take_cycle(number, cycle)
+        self.calendar.after(cycle + self.hold - self.now).leaving += self.pipes[number].queue_entry
         self.room -= self.pipes[number].queue_entry
         for _ in range(1, busy):
             cycle = self._take_cycle(number, cycle + 1)
@@ -122,7 +145,21 @@ class Issue(State):
         return best
 
     def _room_for(self, number: int) -> int:
-        return self.room >> (self.pipes[number].queue_shift & 63) & _COUNT_MASK
+        """None, if the pipe has been sent all that it can be in this cycle."""
+        pipe = self.pipes[number]
+        room = self.room >> (pipe.queue_shift & 63) & _COUNT_MASK
+        if self.within_limits:
+            room *= (self.limits - self.sent - pipe.limit_entries) & self.within_limits == self.within_limits
+        return room
+
+    def _first_free(self, pipes: int, cycle: int) -> tuple[int, int]:
+        """In a shared queue, a micro-op takes whichever of a mask of pipes is free first. Returns that, and when."""
+        while cycle < self.now + self.calendar.live:
+            free = pipes & ~self.calendar.after(cycle - self.now).pipes
+            if free:
+                return (free & -free).bit_length() - 1, cycle
+            cycle += 1
+        return (pipes & -pipes).bit_length() - 1, cycle
 
     def _take_cycle(self, number: int, cycle: int) -> int:
         """Marks a pipe's first free cycle from this one on, and returns it."""
@@ -133,9 +170,9 @@ class Issue(State):
             pipe.busy_from = cycle
         while cycle < self.now + _CYCLES and calendar.after(cycle - self.now).pipes & bit:
             cycle += 1
-        if cycle >= self.now + _CYCLES:
-            self._wait_until(cycle + 1 - _CYCLES)
+        if cycle + self.hold >= self.now + _CYCLES:
+            self._wait_until(cycle + self.hold + 1 - _CYCLES)
         calendar.after(cycle - self.now).pipes |= bit
-        calendar.live = max(calendar.live, cycle + 1 - self.now)
+        calendar.live = max(calendar.live, cycle + self.hold + 1 - self.now)
         pipe.busy_until = cycle + 1
         return cycle

@@ -24,7 +24,7 @@ class LoadStore(State):
         """Returns when the new base is ready. It needs only the address, so it does not wait for any data."""
         ready, origin = self.rename.read_address(op)
         done = self.issue.book_once(op.base_update, ready) + op.base.latency
-        self.rename.write(op.base.register, done, origin, 0, 0)
+        self.rename.write(op.base.register, done, origin, 0, 0, 0)
         return done
 
     def probe(self, op: Op, address: int) -> tuple[int, int]:

@@ -4,6 +4,8 @@ Each op goes through every stage before the next enters: an older op always has 
 its cycles. The clock follows retirement.
 """
 
+from simulator.native.structs import Constant
+from simulator.timing.accounts import FRONTEND
 from simulator.timing.cores.core import Core
 from simulator.timing.ops import NO_ACCESS, Op
 from simulator.timing.pipeline.base import PendingBranch, Pipeline
@@ -14,6 +16,7 @@ from simulator.timing.pipeline.out_of_order.issue import Issue
 from simulator.timing.pipeline.out_of_order.load_store import LoadStore
 from simulator.timing.pipeline.out_of_order.rename import Rename
 from simulator.timing.pipeline.out_of_order.retire import Retire
+from simulator.timing.pipeline.out_of_order.window import Window
 from simulator.timing.pipeline.state import LONG_AGO, Cycle
 
 
@@ -24,12 +27,17 @@ class OutOfOrder(Pipeline):
     rename: Rename
     issue: Issue
     load_store: LoadStore
+    window: Window
     retire: Retire
+    fused_slots: Constant  # that the second op of a pair takes
     last_done: Cycle  # when the latest op finishes
 
     def __init__(self, core: Core) -> None:
+        assert core.out_of_order
+        self.fused_slots = core.out_of_order.pair_slots - 1
         self.front_end, self.gap, self.dispatch = FrontEnd(core), Gap(width=core.width), Dispatch(width=core.width)
-        self.rename, self.issue, self.load_store, self.retire = Rename(core), Issue(core), LoadStore(core), Retire(core)
+        self.rename, self.issue, self.load_store = Rename(core), Issue(core), LoadStore(core)
+        self.window, self.retire = Window(core), Retire(width=core.width)
 
     def execute(self, op: Op, address: int) -> None:
         self.front_end.fetch(op)
@@ -47,10 +55,25 @@ class OutOfOrder(Pipeline):
         self.dispatch.finish(op, dispatched)
 
         self.last_done = done = start + missed + op.latency
-        queued -= self.retire.retire(op, max(done, base_ready), missed, origin, queued)
+        queued -= self.retire.retire(op, op.slots, max(done, base_ready), missed, origin, queued)
+        self.window.take(op, self.clock.cycle)
+        self._write_results(op, origin, queued)
+        if op.serial:
+            self.dispatch.starve(done, FRONTEND, op.account)
+
+    def execute_fused(self, op: Op) -> None:
+        self.front_end.fetch(op)
+        ready, origin, queued = self.rename.read(op)
+        self.last_done = ready + op.latency if ready > self.last_done else self.last_done
+        self.events.issued(max(self.last_done - op.latency, self.issue.now))
+        self.dispatch.admit_fused(self.fused_slots)
+        queued -= self.retire.retire(op, self.fused_slots, self.last_done, 0, origin, queued)
+        self._write_results(op, origin, queued)
+
+    def _write_results(self, op: Op, origin: int, queued: int) -> None:
         for result in op.results:
-            self.rename.write(result.register, done, origin, queued, op.chain)
-        self.events.retired(done, self.clock.cycle)
+            self.rename.write(result.register, self.last_done, origin, queued, op.chain, op.region)
+        self.events.retired(self.last_done, self.clock.cycle)
 
     def resolve(self, branch: PendingBranch, target: int) -> None:
         self.front_end.resolve(branch, target, self.last_done)
@@ -59,7 +82,7 @@ class OutOfOrder(Pipeline):
         return self.issue.now
 
     def simplify(self) -> None:
-        if not self.branch.kind:
+        if not self.branch.kind and not self.fusion.name:
             self.last_done = LONG_AGO
         # Of a chain's origin, all that counts is whether it follows a gap that can still be charged.
         for value in self.rename.values:

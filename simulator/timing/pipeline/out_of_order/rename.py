@@ -28,6 +28,7 @@ class Value(State):
     origin: Cycle = LONG_AGO  # when the chain last started from a dispatch
     queued: int  # cycles that the chain has waited for pipes, less those that have been charged
     chain: int  # its writer's
+    region: int
     horizon: Wired[Horizon]
 
     def matters(self) -> bool:
@@ -60,9 +61,10 @@ class Rename(State):
         ready, last = self._last_of(op, op.address_reads)
         return ready, self.issue.now if ready < self.issue.now else last.origin
 
-    def write(self, register: int, ready: int, origin: int, queued: int, chain: int) -> None:
+    def write(self, register: int, ready: int, origin: int, queued: int, chain: int, region: int) -> None:
         value = self.values[register]
         value.ready, value.origin, value.queued, value.chain = ready, origin, queued, chain
+        value.region = region
         self.events.wrote(register, ready)
 
     def _last_of(self, op: Op, reads: int) -> tuple[int, Value]:
@@ -71,6 +73,8 @@ class Rename(State):
             read = op.reads[index]
             value = self.values[read.register]
             cycle = value.ready - read.needed
+            if read.region:
+                cycle += value.region != 0 and value.region != read.region
             self.events.read(read.register, cycle)
             if cycle > latest:
                 latest, last = cycle, value
