@@ -25,6 +25,7 @@ IN_ORDER = ("cortex-a53", "cortex-a55")
 CORES = (*IN_ORDER, "cortex-a72", "cortex-a76", "neoverse-n1", "neoverse-n2", "neoverse-v1", "apple-m1")
 WORK = user_cache_path("optab-routines")
 _INSTRUCTION_COUNT_ERROR = 0.002  # any more, and it is not the code that was measured
+_CALLS = 4  # that the runner makes between two counter reads
 _MCA_INSTRUCTIONS = 4000  # A shorter trace is repeated, so that filling the pipeline counts for little.
 
 
@@ -63,24 +64,32 @@ class _McaMachine:
         self._machine, self._core = optab.Machine(program, core), core
 
     def call(self, symbol: str, *arguments: Any, **options: Any) -> Any:
-        words: list[int] = []
+        traces: list[tuple[bytes, Any]] = []
         consume = Timing.consume
 
         def listen(timing: Timing, trace: memoryview) -> None:
-            words.extend(_words_in(trace, timing._word_at))
+            traces.append((bytes(trace), timing._word_at))
             consume(timing, trace)
 
         with patch.object(Timing, "consume", listen):
             result = self._machine.call(symbol, *arguments, **options)
         if symbol not in ("timed", "overhead"):
             return result
-        reads = [at for at, word in enumerate(words) if effects_of(word).trap]
-        body = [word for word in words[reads[-2] + 1 : reads[-1]] if effects_of(word).timing != "isb"]
+        words: list[int] = []
+        reads = 0
+        while reads < 2:
+            earlier = list(_words_in(*traces.pop()))
+            reads += sum(effects_of(word).trap is not None for word in earlier)
+            words[:0] = earlier
+        first, last = [at for at, word in enumerate(words) if effects_of(word).trap][-2:]
+        body = [word for word in words[first + 1 : last] if effects_of(word).timing != "isb"]
+        calls = _CALLS if len(body) > _CALLS * _MCA_INSTRUCTIONS else 1  # Of long ones, the first stands for all.
+        body = body[: len(body) // calls]
         (cycles,) = mca.cycles([body], self._core, 1 + _MCA_INSTRUCTIONS // len(body)) if body else [0]
-        return SimpleNamespace(value=cycles, instructions=result.instructions)
+        return SimpleNamespace(value=calls * cycles, instructions=result.instructions)
 
 
-def _words_in(trace: memoryview, word_at: Any) -> Iterator[int]:
+def _words_in(trace: bytes, word_at: Any) -> Iterator[int]:
     entries = iter(array("Q", trace))
     for header in entries:
         for word in map(word_at, addresses_in(header)):
