@@ -3,7 +3,7 @@
 import ast
 import math
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple, TypeAlias
 
 # A literal is a Python number until it meets a tensor, whose dtype it then takes. A str is the name of an input.
@@ -34,6 +34,13 @@ def parse(expression: str, names: Collection[str]) -> Tree:
     tree = _tree(ast.parse(" ".join(expression.split()), mode="eval").body, names)
     assert not isinstance(tree, Literal)
     return tree
+
+
+def operations_in(tree: "Tree | Literal") -> Iterator[Operation]:
+    if isinstance(tree, Operation):
+        yield tree
+        for operand in tree.operands:
+            yield from operations_in(operand)
 
 
 def _tree(syntax: ast.expr, names: Collection[str]) -> "Tree | Literal":

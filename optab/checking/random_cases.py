@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -10,12 +12,16 @@ from codegen.graph.sizes import Size
 from codegen.graph.tensors import DType, TensorType
 from common.characters import as_utf8
 from optab.checking.cases import Array, Case, Trial
+from optab.checking.operations import operations_in, parse
 from optab.checking.reference import evaluate
 from optab.kernel import require_room, type_of, types_of
 
 DEFAULT_SIZE = 127  # One short of a power of two, so that a main loop and each of its tails run.
 _ZERO_SPACING = 13
-_SIGNS = ((1, 1), (-1, -1), (1, -1), (-1, 1))  # Of the even and the odd inputs.
+_SIGNS = ((1, 1), (-1, -1), (1, -1), (-1, 1))
+_MOST_LITERALS = 3
+
+Pair = tuple[float, ...]  # A number for the even inputs, and one for the odd.
 
 
 def expression_case(expression: str, inputs: Mapping[str, str | Array], size: int) -> Case:
@@ -38,19 +44,49 @@ def expression_case(expression: str, inputs: Mapping[str, str | Array], size: in
 
 
 def redrawn(case: Case) -> Iterator[Trial]:
-    """New random inputs of fixed signs and no zeros, since a zero, a NaN or a clamp can hide one wrong element."""
+    """Other values for a case's random inputs, since a zero, a NaN or a clamp can hide one wrong element."""
+    if not case.random:
+        return
+    operations = list(operations_in(parse(case.expression, case.inputs)))
+    ops = {operation.op for operation in operations}
+    operands = [operand for operation in operations for operand in operation.operands]
+    literals = sorted({each for each in operands if isinstance(each, int | float) and 0 < abs(each) < math.inf})
     generator = np.random.default_rng(len(case.inputs))
-    for signs in _SIGNS if case.random else ():
-        arrays = dict(case.inputs)
-        for index, key in enumerate(case.random):
-            example = arrays[key]
-            values = _random(generator, example.size, type_of(key, example).dtype)
-            if example.dtype.kind != "b":
-                values[values == 0] = 1
-            if example.dtype.kind not in "buc":
-                values = np.abs(values) if signs[index % 2] > 0 else -np.abs(values)
-            arrays[key] = values.reshape(example.shape)
-        yield Trial(arrays, evaluate(case.expression, arrays))
+    factors: list[Pair] = list(_SIGNS)
+    if ops & {"min", "max"} and literals:
+        # Far enough to reach a bound, whether the inputs are multiplied or divided.
+        far = max(max(abs(each), 1 / abs(each)) for each in literals)
+        factors += [(even * far, odd * scale) for even, odd in _SIGNS for scale in (far, 1)]
+    # Random numbers are seldom equal, and never infinite.
+    fills: list[Pair] = []
+    if "eq" in ops:
+        fills += product([0, 1, *literals[:_MOST_LITERALS]], repeat=2)
+    if ops & {"div_no_nan", "mul_no_nan"}:
+        fills += product([0, math.inf], repeat=2)
+    for make, pairs in ((partial(_scaled, generator), factors), (_filled, fills)):
+        for pair in pairs:
+            with np.errstate(all="ignore"):
+                drawn = {key: make(case.inputs[key], pair[index % 2]) for index, key in enumerate(case.random)}
+            arrays = {**case.inputs, **drawn}
+            yield Trial(arrays, evaluate(case.expression, arrays))
+
+
+def _scaled(generator: np.random.Generator, like: Array, factor: float) -> Array:
+    """Random numbers with the factor's sign and no zeros. Floats also take its size, where that is finite."""
+    dtype = type_of("input", like).dtype
+    values = _random(generator, like.size, dtype).reshape(like.shape)
+    if like.dtype.kind != "b":
+        values[values == 0] = 1
+    if like.dtype.kind not in "buc":
+        values = np.abs(values) if factor > 0 else -np.abs(values)
+    if dtype.is_float:
+        scaled = (values.astype(np.float64) * abs(factor)).astype(like.dtype)
+        values = np.where(np.isfinite(scaled), scaled, values)
+    return np.asarray(values)
+
+
+def _filled(like: Array, value: float) -> Array:
+    return np.full(like.shape, value).astype(like.dtype)
 
 
 def _random_array(type_: TensorType, seed: int, zeros: bool) -> Array:

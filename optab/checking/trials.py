@@ -23,7 +23,7 @@ def first_failure(
     if "@" in case.expression:
         trials, kind = probes(case.expression, case.inputs, case.expected.values, search), "inputs that test each term"
     else:
-        trials, kind = redrawn(case), "other random inputs"
+        trials, kind = redrawn(case), "other inputs"
     for inputs, expected in trials:
         calls = call_twice(caller, entry.symbol, strict_arguments(function, inputs))
         comparison = calls.compared_with(replace(expected, ulp=ulp))

@@ -112,3 +112,31 @@ def test_bad_usage_names_its_cause(arguments, message):
     result = invoke(*arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("expression", "dtype", "right", "wrong"),
+    [
+        ("a == b", "i32", "cmeq d0, d0, d1; ushr d0, d0, #63; str b0, [x2], #1", "strb wzr, [x2], #1"),
+        (
+            "mul_no_nan(a, b)",
+            "f32",
+            "fmul s0, s0, s1; fcmp s1, #0.0; fcsel s0, s1, s0, eq; str s0, [x2], #4",
+            "fmul s0, s0, s1; str s0, [x2], #4",
+        ),
+        (
+            "clamp(a * b, max=1024)",
+            "f32",
+            "fmul s0, s0, s1; mov w4, #1024; scvtf s1, w4; fmin s0, s0, s1; str s0, [x2], #4",
+            "fmul s0, s0, s1; str s0, [x2], #4",
+        ),
+    ],
+)
+def test_a_case_that_random_inputs_miss_is_tried(expression, dtype, right, wrong, tmp_path):
+    def status(body):
+        path = tmp_path / "kernel.s"
+        path.write_text(f"kernel: ldr s0, [x0], #4; ldr s1, [x1], #4; {body}; subs x3, x3, #1; b.ne kernel; ret")
+        inputs = dict.fromkeys("ab", f"?x{dtype}")
+        return optab.check(lower=expression, inputs=inputs, size=3, kernel=path, core=None).cases[0].status
+
+    assert (status(right), status(wrong)) == ("passed", "failed")
