@@ -97,7 +97,7 @@ class Processor:
         finally:
             self.drain()
             if len(self._blocks) != blocks or cache.changed:
-                cache.save(self.memory.code.values())
+                cache.save(self.memory.code)
 
     def step(self, limit: int = DEFAULT_INSTRUCTION_LIMIT) -> None:
         """Runs and times one instruction, even at a breakpoint. Raises Fault as `run` does."""

@@ -5,6 +5,7 @@ memory holds the very words that it was compiled from.
 """
 
 from collections.abc import Collection
+from itertools import islice
 from typing import NamedTuple
 
 from simulator.execution import steps
@@ -32,6 +33,8 @@ class ProgramCache:
         steps.adopt(kept_steps)
         self.libraries = [Library(*library) for library in libraries]
         self._kept_words = set(kept_steps)
+        self._new_words: set[int] = set()
+        self._words_read = 0
         self.changed = False
         # Once an entry exists, even one new word is worth saving: decoding it would make each run load the table.
         self._worth_saving = 1 if kept_steps else _WORTH_KEEPING
@@ -45,13 +48,17 @@ class ProgramCache:
             self.libraries.append(library)
             self.changed = True
 
-    def save(self, words: Collection[int]) -> None:
-        """`words` are those that the interpreter has met."""
-        new = set(words) - self._kept_words
-        if self.changed or len(new) >= self._worth_saving:
+    def save(self, code: dict[int, int]) -> None:
+        """`code` has the words that the interpreter has met, by address and in the order that it met them."""
+        words = code.values()
+        # Reading them all again would make calls to many different functions take quadratic time.
+        unread = len(words) - self._words_read if len(words) >= self._words_read else len(words)
+        self._new_words |= set(islice(reversed(words), unread)) - self._kept_words
+        self._words_read = len(words)
+        if self.changed or len(self._new_words) >= self._worth_saving:
             # Saving rewrites the whole entry, so the threshold grows with it. Repeated calls then stay cheap.
             self._worth_saving = max(_WORTH_KEEPING, len(words) // 2)
-            self._kept_words, self.changed = set(words), False
+            self._kept_words, self._new_words, self.changed = set(words), set(), False
             disk_cache.store(self._key, (steps.export(self._kept_words), list(map(tuple, self.libraries))))
 
 
