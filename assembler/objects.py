@@ -140,7 +140,7 @@ class Visibility(IntEnum):
     PROTECTED = 3
 
 
-class Pointer(NamedTuple):
+class UnwindAddress(NamedTuple):
     """An address in an unwind table."""
 
     encoding: int  # DW_EH_PE_ bits.
@@ -158,7 +158,7 @@ class Frame:
     offsets: list[int] = field(default_factory=lambda: [0])  # The frame's from its register: as remembered, and now.
     return_column: int = 30
     # By their letters in the augmentation string. P is the personality routine, and L its table for this code.
-    pointers: dict[str, Pointer] = field(default_factory=dict)
+    pointers: dict[str, UnwindAddress] = field(default_factory=dict)
     marks: set[str] = field(default_factory=set)
 
     def stop_sharing(self) -> None:

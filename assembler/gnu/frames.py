@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from assembler import dwarf
 from assembler.gnu import data
 from assembler.gnu.unit import Unit
-from assembler.objects import Frame, Pointer, Reference, data_bytes
+from assembler.objects import Frame, Reference, UnwindAddress, data_bytes
 from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import GNU, signed
 from assembler.text.scanner import Scanner
@@ -148,7 +148,7 @@ def _pointer(letter: str, unit: Unit, scanner: Scanner) -> None:
     scanner.expect(",")
     column, bound = scanner.position, unit.expression(scanner)
     use = Reference(0, None, 0, unit.line, column, "", size, bool(encoding & dwarf.RELATIVE))
-    frame.pointers[letter] = Pointer(encoding, use)
+    frame.pointers[letter] = UnwindAddress(encoding, use)
 
     def resolve() -> None:
         value = unit.symbols.evaluate(bound)
@@ -156,7 +156,7 @@ def _pointer(letter: str, unit: Unit, scanner: Scanner) -> None:
         if origin:
             raise SourceError("expected an address", column)
         if letter in frame.pointers:
-            frame.pointers[letter] = Pointer(encoding, use._replace(symbol=symbol, addend=addend))
+            frame.pointers[letter] = UnwindAddress(encoding, use._replace(symbol=symbol, addend=addend))
 
     unit.later(resolve)
 

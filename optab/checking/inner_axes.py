@@ -7,13 +7,13 @@ from typing import NamedTuple, TypeAlias
 from optab.checking.operations import Literal, Tree
 
 
-class Axis(NamedTuple):
+class InputAxis(NamedTuple):
     input: str
     number: int
     length: int
 
 
-Axes: TypeAlias = frozenset[Axis]
+Axes: TypeAlias = frozenset[InputAxis]
 
 
 class InnerAxes(NamedTuple):
@@ -29,7 +29,7 @@ def inner_axes(tree: Tree, shapes: Mapping[str, tuple[int, ...]]) -> list[InnerA
     def sources(node: "Tree | Literal") -> list[Axes]:
         """For each axis of the node's value, the inputs' axes that run along it."""
         if isinstance(node, str):
-            return [frozenset([Axis(node, *each)]) for each in enumerate(shapes[node])]
+            return [frozenset([InputAxis(node, *each)]) for each in enumerate(shapes[node])]
         if isinstance(node, Literal):
             return []
         operands = list(map(sources, node.operands))

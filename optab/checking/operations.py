@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 # A literal is a Python number until it meets a tensor, whose dtype it then takes. A str is the name of an input.
 Literal: TypeAlias = int | float | complex
-Tree: TypeAlias = "Operation | str"
+Tree: TypeAlias = "TensorOp | str"
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "add",
@@ -25,7 +25,7 @@ _ON_LITERALS: dict[str, Callable[..., Literal]] = {"div": operator.truediv, "sqr
 _PARAMETERS = {"clamp": ("x", "min", "max"), "div_no_nan": ("x", "y"), "mul_no_nan": ("x", "y")}
 
 
-class Operation(NamedTuple):
+class TensorOp(NamedTuple):
     op: str
     operands: "list[Tree | Literal]"
 
@@ -36,8 +36,8 @@ def parse(expression: str, names: Collection[str]) -> Tree:
     return tree
 
 
-def operations_in(tree: "Tree | Literal") -> Iterator[Operation]:
-    if isinstance(tree, Operation):
+def operations_in(tree: "Tree | Literal") -> Iterator[TensorOp]:
+    if isinstance(tree, TensorOp):
         yield tree
         for operand in tree.operands:
             yield from operations_in(operand)
@@ -84,11 +84,11 @@ def _simplified(op: str, *operands: "Tree | Literal") -> "Tree | Literal":
             return _simplified("clamp", x, 0, 6)
         case "clamp" if isinstance(x, Literal):
             like = next(bound for bound in operands if not isinstance(bound, Literal))
-            return _simplified("clamp", Operation("typed", [x, like]), *operands[1:])
+            return _simplified("clamp", TensorOp("typed", [x, like]), *operands[1:])
         case "clamp":
             return _simplified("min", _simplified("max", x, operands[1]), operands[2])
         case "min" | "max" if isinstance(operands[1], float) and math.isnan(operands[1]):
             return x
     if all(isinstance(operand, Literal) for operand in operands):
         return (_ON_LITERALS.get(op) or getattr(operator, op))(*operands)
-    return Operation(op, list(operands))
+    return TensorOp(op, list(operands))

@@ -14,7 +14,7 @@ import numpy as np
 
 from codegen.graph.tensors import float_limits
 from optab.checking.cases import Array
-from optab.checking.sums import Sum, accumulator_limits
+from optab.checking.sums import SumBounds, accumulator_limits
 
 COMPLEX_EPSILONS = 4
 
@@ -25,7 +25,7 @@ class Estimate:
 
     values: Array
     slack: Array | None = None
-    sum: Sum | None = None
+    sum: SumBounds | None = None
 
     @property
     def is_known(self) -> bool:
@@ -64,7 +64,7 @@ def of_matmul(result: Array, left: Estimate, right: Estimate, terms: int) -> Arr
     return np.asarray(slack + rounding(result) if result.itemsize == 2 else slack)
 
 
-def of_joining(whole: Sum, dtype: np.dtype[Any]) -> Array | float:
+def of_joining(whole: SumBounds, dtype: np.dtype[Any]) -> Array | float:
     """What is added to a product may come first among its terms, as a bias often does, and be rounded with each."""
     if whole.is_exact(dtype):
         return 0

@@ -9,7 +9,7 @@ from optab.checking.cases import Array
 _DIGITS = 53  # Of a double.
 
 
-class Sum(NamedTuple):
+class SumBounds(NamedTuple):
     """No partial sum is larger than `reach`. Each is a multiple of `step`, which is 0 if none is known."""
 
     terms: int
@@ -22,8 +22,8 @@ class Sum(NamedTuple):
         room = min(self.step * 2.0 ** (limits.nmant + 1), float(limits.max))
         return self.step >= float(limits.smallest_subnormal) and largest < room
 
-    def joined(self, other: "Sum") -> "Sum":
-        return Sum(self.terms + other.terms, self.reach + other.reach, min(self.step, other.step))
+    def joined(self, other: "SumBounds") -> "SumBounds":
+        return SumBounds(self.terms + other.terms, self.reach + other.reach, min(self.step, other.step))
 
 
 def accumulator_limits(dtype: np.dtype[Any]) -> Any:
@@ -31,20 +31,20 @@ def accumulator_limits(dtype: np.dtype[Any]) -> Any:
     return np.finfo(np.float64 if dtype.itemsize == 8 else np.float32)
 
 
-def one_term(values: Array, known: bool) -> Sum:
+def one_term(values: Array, known: bool) -> SumBounds:
     """`known` says that a kernel has these very values."""
     wide = values.astype(np.float64)
-    return Sum(1, np.abs(wide), _common_step(wide) if known else 0)
+    return SumBounds(1, np.abs(wide), _common_step(wide) if known else 0)
 
 
-def products(left: Array, right: Array, known: bool) -> Sum:
+def products(left: Array, right: Array, known: bool) -> SumBounds:
     """The sums in `left @ right`. If the operands are `known`, a term that is zero in every sum does not count."""
     a, b = left.astype(np.float64), right.astype(np.float64)
     reach = (np.abs(a) @ np.abs(b) + np.abs(a @ b)) / 2  # The total of the terms of one sign.
     if not known:
-        return Sum(a.shape[-1], reach, 0)
+        return SumBounds(a.shape[-1], reach, 0)
     terms = np.count_nonzero(_in_use(a, -1) & _in_use(b, max(b.ndim - 2, 0)))
-    return Sum(int(terms), reach, _common_step(a) * _common_step(b))
+    return SumBounds(int(terms), reach, _common_step(a) * _common_step(b))
 
 
 def _in_use(operand: Array, inner_axis: int) -> Array:

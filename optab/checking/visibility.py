@@ -19,7 +19,7 @@ _HIDDEN_BY_A_REMAINDER = 0.75  # The share of the products of two integers that 
 _PRIOR = 16  # A short operand is taken to be drawn from about this many values.
 
 
-class Visibility(NamedTuple):
+class Evidence(NamedTuple):
     """`bits` is the evidence from each element of the result: a wrong term leaves it right with chance 2^-bits."""
 
     expected: Expectation
@@ -36,7 +36,7 @@ class _Traced(NamedTuple):
     miss: float = 0
 
 
-def visibility(tree: Tree, inputs: Mapping[str, Array], live: Mapping[int, Array]) -> Visibility:
+def visibility(tree: Tree, inputs: Mapping[str, Array], live: Mapping[int, Array]) -> Evidence:
     """`live` has, for each inner size, the indices of the terms that these inputs are to test."""
     with np.errstate(all="ignore"):
         result, error, miss = _trace(tree, inputs, live)
@@ -45,7 +45,7 @@ def visibility(tree: Tree, inputs: Mapping[str, Array], live: Mapping[int, Array
             bits = np.full(result.values.shape, np.inf)
         else:
             bits = np.where(error > 2 * result.radius, -math.log2(min(miss, 1)), 0)
-    return Visibility(Expectation(result.values, slack=result.slack), bits)
+    return Evidence(Expectation(result.values, slack=result.slack), bits)
 
 
 def _trace(node: "Tree | Literal", inputs: Mapping[str, Array], live: Mapping[int, Array]) -> _Traced:

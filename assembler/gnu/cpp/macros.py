@@ -12,12 +12,12 @@ _HEAD = re.compile(rf"[ \t]*+({NAME.pattern})(?:\(([^)]*+)(\)?))?")
 _OPTIONAL = "__VA_OPT__"
 
 
-class Part(NamedTuple):
+class BodyPart(NamedTuple):
     """A token of a body, a parameter, or a `__VA_OPT__(...)`."""
 
     token: Token
     parameter: int | None = None
-    optional: "list[Part] | None" = None
+    optional: "list[BodyPart] | None" = None
     as_string: bool = False  # It follows #.
     pasted: bool = False  # It follows ##.
 
@@ -25,7 +25,7 @@ class Part(NamedTuple):
 class Macro(NamedTuple):
     parameters: list[str] | None
     is_variadic: bool
-    body: list[Part]
+    body: list[BodyPart]
 
 
 def macro_name(text: str) -> str:
@@ -54,10 +54,10 @@ def _parameters(text: str, is_closed: bool) -> tuple[list[str], bool]:
     return names, is_variadic
 
 
-def _parts(tokens: list[Token], places: dict[str, int] | None, has_optional: bool) -> list[Part]:
+def _parts(tokens: list[Token], places: dict[str, int] | None, has_optional: bool) -> list[BodyPart]:
     if tokens and "##" in (tokens[0].text, tokens[-1].text):
         raise SourceError("'##' needs something on each side")
-    parts: list[Part] = []
+    parts: list[BodyPart] = []
     rest, pasted = iter(tokens), False
     for token in rest:
         if token.text == "##":
@@ -66,7 +66,7 @@ def _parts(tokens: list[Token], places: dict[str, int] | None, has_optional: boo
         optional = None
         if has_optional and token.text == _OPTIONAL:
             optional = _parts(_parenthesised(rest), places, False)
-        part = Part(token, (places or {}).get(token.text), optional, pasted=pasted)
+        part = BodyPart(token, (places or {}).get(token.text), optional, pasted=pasted)
         # Before anything else, # is the assembler's sign of an immediate.
         is_operand = part.parameter is not None or optional is not None
         if is_operand and parts and parts[-1].token.text == "#" and not (pasted or parts[-1].as_string):
@@ -109,7 +109,7 @@ class Call:
         self._expand, self._spend = expand, spend
         self._expanded: dict[int, list[Token]] = {}
 
-    def substituted(self, parts: list[Part], drops_first_edges: bool = False) -> list[Token]:
+    def substituted(self, parts: list[BodyPart], drops_first_edges: bool = False) -> list[Token]:
         result: list[Token] = []
         can_paste = False  # Whether the result ends in the left operand of any ## that comes next.
         for index, part in enumerate(parts):
@@ -135,7 +135,7 @@ class Call:
                 result.append(CLOSING_EDGE)
         return result
 
-    def _operand(self, part: Part, pastes_next: bool, follows: bool) -> list[Token]:
+    def _operand(self, part: BodyPart, pastes_next: bool, follows: bool) -> list[Token]:
         if part.parameter is None:
             tokens = self._optional(part, pastes_next, follows)
         elif part.pasted or pastes_next or part.as_string:
@@ -145,7 +145,7 @@ class Call:
         self._spend(tokens)
         return [Token(spell(tokens, as_string=True))] if part.as_string else tokens
 
-    def _optional(self, part: Part, pastes_next: bool, follows: bool) -> list[Token]:
+    def _optional(self, part: BodyPart, pastes_next: bool, follows: bool) -> list[Token]:
         """If it `follows` anything in the body, gcc drops the edges at its start."""
         if not (parts := part.optional) or not without_edges(self._expansion(self._rest)):
             return []
@@ -160,7 +160,7 @@ class Call:
             tokens = tokens[filled[0] :] if self._is_filled(parts[0]) else [CLOSING_EDGE, *tokens]
         return tokens
 
-    def _is_filled(self, part: Part) -> bool:
+    def _is_filled(self, part: BodyPart) -> bool:
         return bool(without_edges(self.substituted([part])))
 
     def _expansion(self, parameter: int) -> list[Token]:

@@ -9,7 +9,7 @@ from simulator.execution.memory import OutOfMemory
 from simulator.execution.processor import Processor
 from simulator.faults import Fault, warn
 from simulator.process.linux.abi import EFAULT, ENOMEM, ENOSYS, Failure, c_int
-from simulator.process.linux.clock import Clock
+from simulator.process.linux.clock import GuestClock
 from simulator.process.linux.futex import Futex
 from simulator.process.linux.mappings import Mappings
 from simulator.process.linux.signals import Signals
@@ -29,7 +29,7 @@ class Linux:
     def __init__(self, cpu: Processor, ticks: Callable[[], int], mappings: Mappings, image: Image) -> None:
         self._cpu, self._image = cpu, image
         memory = UserMemory(cpu.memory)
-        clock = Clock(memory, ticks)
+        clock = GuestClock(memory, ticks)
         self.system = System(cpu.memory, clock)
         self.signals = Signals(cpu, mappings, clock)
         self._streams = Streams(memory, self.signals.break_pipe)

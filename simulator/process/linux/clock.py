@@ -27,7 +27,7 @@ _TIMER_ABSTIME = 1
 _RUSAGE_CHILDREN, _RUSAGE_SIZE = -1, 144
 
 
-class Clock:
+class GuestClock:
     def __init__(self, memory: UserMemory, ticks: Callable[[], int]) -> None:
         self._memory = memory
         self._ticks = ticks

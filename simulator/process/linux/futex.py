@@ -1,7 +1,7 @@
 """`futex` for a single thread: no other could end a wait, or be woken."""
 
 from simulator.process.linux.abi import EAGAIN, ENOSYS, ETIMEDOUT, Calls, c_int, endless_wait, require
-from simulator.process.linux.clock import MONOTONIC, REALTIME, Clock
+from simulator.process.linux.clock import MONOTONIC, REALTIME, GuestClock
 from simulator.process.linux.user_memory import UserMemory
 
 _WAIT, _WAKE, _WAIT_BITSET, _WAKE_BITSET = 0, 1, 9, 10
@@ -9,7 +9,7 @@ _PRIVATE, _CLOCK_REALTIME = 128, 256
 
 
 class Futex:
-    def __init__(self, memory: UserMemory, clock: Clock) -> None:
+    def __init__(self, memory: UserMemory, clock: GuestClock) -> None:
         self._memory = memory
         self._clock = clock
 

@@ -22,7 +22,7 @@ from simulator.process.linux.abi import (
     require,
     words,
 )
-from simulator.process.linux.clock import Clock
+from simulator.process.linux.clock import GuestClock
 from simulator.process.linux.frames import INFO_SIZE, SA_ONSTACK, SA_RESTORER, SA_SIGINFO, SIGRETURN, Action, Frames
 from simulator.process.linux.mappings import Mappings
 from simulator.process.linux.user_memory import UserMemory
@@ -81,7 +81,7 @@ class Pending:
 
 
 class Signals:
-    def __init__(self, cpu: Processor, mappings: Mappings, clock: Clock) -> None:
+    def __init__(self, cpu: Processor, mappings: Mappings, clock: GuestClock) -> None:
         self._cpu = cpu
         self._memory = UserMemory(cpu.memory)
         self._clock = clock

@@ -22,7 +22,7 @@ from simulator.process.linux.abi import (
     require,
     words,
 )
-from simulator.process.linux.clock import MONOTONIC, SECOND, Clock
+from simulator.process.linux.clock import MONOTONIC, SECOND, GuestClock
 from simulator.process.linux.user_memory import UserMemory
 
 _UTSNAME = (b"Linux", b"optab", b"6.1.0", b"#1", b"aarch64", b"(none)")
@@ -35,7 +35,7 @@ _ROBUST_LIST_SIZE = 24
 
 
 class System:
-    def __init__(self, memory: Memory, clock: Clock) -> None:
+    def __init__(self, memory: Memory, clock: GuestClock) -> None:
         self._whole, self._memory = memory, UserMemory(memory)
         self._clock = clock
         self._random = random.Random(0)

@@ -8,7 +8,7 @@ from simulator.process.linux.abi import c_int
 from simulator.process.linux.stdio.arguments import Arguments
 from simulator.process.linux.stdio.printing import formatted
 from simulator.process.linux.stdio.reading import ANY, SPACE, Reader, clamped
-from simulator.process.linux.stdio.scanning import EOF, Dialect, Scan
+from simulator.process.linux.stdio.scanning import EOF, Scan, ScanfVersion
 from simulator.process.linux.streams import Streams
 
 _STDOUT = 1
@@ -32,7 +32,7 @@ class Stdio:
             "snprintf": lambda given: self._print_into(given.integer(), given.integer(), given),
             "__printf_chk": lambda given: self._print(_STDOUT, given.skip(1)),
             "__fprintf_chk": lambda given: self._print(self._descriptor(given), given.skip(1)),
-            **self._scanners("", Dialect.GNU),
+            **self._scanners("", ScanfVersion.GNU),
             "getchar": lambda _: _next_byte(self._stdin),
             "getc": lambda given: _next_byte(self._input(given)),
             "fgets": lambda given: self._fgets(given.integer(), 1 << 64, given),
@@ -42,8 +42,8 @@ class Stdio:
             "__sprintf_chk": self._sprintf_chk,
             "__snprintf_chk": self._snprintf_chk,
             "__fgets_chk": lambda given: self._fgets(given.integer(), given.integer(), given),
-            **self._scanners("__isoc99_", Dialect.C99),
-            **self._scanners("__isoc23_", Dialect.C23),
+            **self._scanners("__isoc99_", ScanfVersion.C99),
+            **self._scanners("__isoc23_", ScanfVersion.C23),
             "__isoc23_strtol": lambda given: self._strtol(given.integer(), given.integer(), given.integer(), True),
         }
         self._functions = dict(enumerate(functions.values()))
@@ -79,7 +79,7 @@ class Stdio:
         _check_fits(room, arguments.skip(1).integer())
         return self._print_into(address, room, arguments)
 
-    def _scanners(self, prefix: str, dialect: Dialect) -> dict[str, Callable[[Arguments], int]]:
+    def _scanners(self, prefix: str, dialect: ScanfVersion) -> dict[str, Callable[[Arguments], int]]:
         def scan(reader: Reader, arguments: Arguments) -> int:
             return _as_int(Scan(self._memory, reader, arguments, dialect).run())
 

@@ -15,7 +15,7 @@ _MOST_DIGITS = 12_000  # More than any tie between two numbers has. Of the rest,
 _FARTHEST = 20_000  # An exponent past which any type has overflowed or underflowed.
 
 
-class Kind(NamedTuple):
+class FloatType(NamedTuple):
     size: int
     fraction_bits: int
 
@@ -33,10 +33,10 @@ class Kind(NamedTuple):
         return 1 - (self.infinity >> self.fraction_bits + 1)
 
 
-FLOAT, DOUBLE, LONG_DOUBLE = Kind(4, 23), Kind(8, 52), Kind(16, 112)
+FLOAT, DOUBLE, LONG_DOUBLE = FloatType(4, 23), FloatType(8, 52), FloatType(16, 112)
 
 
-def passed_as(modifier: bytes | None) -> Kind:
+def passed_as(modifier: bytes | None) -> FloatType:
     return LONG_DOUBLE if modifier in (b"L", b"ll", b"q") else DOUBLE
 
 
@@ -46,7 +46,9 @@ def rounding_of(fpcr: int, negative: bool) -> str:
     return ROUND_HALF_EVEN if mode == 0 else ROUND_UP if mode == 1 + negative else ROUND_DOWN
 
 
-def to_text(magnitude: int, kind: Kind, style: str, precision: int | None, keeps_point: bool, rounding: str) -> str:
+def to_text(
+    magnitude: int, kind: FloatType, style: str, precision: int | None, keeps_point: bool, rounding: str
+) -> str:
     """The bits of a number that is not negative, in the style a (with no 0x), e, f or g."""
     if magnitude >= kind.infinity:
         return "inf" if magnitude == kind.infinity else "nan"
@@ -65,7 +67,7 @@ def to_text(magnitude: int, kind: Kind, style: str, precision: int | None, keeps
     return whole + "." * bool(fraction or keeps_point) + fraction + suffix
 
 
-def _hexadecimal(significand: int, kind: Kind, precision: int | None, rounding: str) -> str:
+def _hexadecimal(significand: int, kind: FloatType, precision: int | None, rounding: str) -> str:
     exact = kind.fraction_bits // 4
     places = exact if precision is None else min(precision, exact)
     digits = f"{_TO_INTEGER[rounding](Fraction(significand, 16 ** (exact - places))):0{places + 1}x}"
@@ -83,7 +85,7 @@ def _decimal(value: Decimal, style: str, precision: int) -> tuple[str, str]:
     return digits, f"e{int(exponent):+03}"
 
 
-def from_digits(whole: str, fraction: str, exponent: int, hexadecimal: bool, kind: Kind, rounding: str) -> int:
+def from_digits(whole: str, fraction: str, exponent: int, hexadecimal: bool, kind: FloatType, rounding: str) -> int:
     """The bits of the rounded number. The exponent is of 2 after hexadecimal digits, and otherwise of 10."""
     digits = (whole + fraction).lstrip("0") or "0"
     kept = digits[:_MOST_DIGITS] + ("1" if digits[_MOST_DIGITS:].strip("0") else "")

@@ -33,7 +33,7 @@ _KNOWN = _FLOATING | {*_BASES, *"cCsSpn"}
 _UNSUPPORTED = frozenset("mw")  # There is no errno, and glibc's releases differ over `%w32d`.
 
 
-class Field(NamedTuple):
+class PrintField(NamedTuple):
     """A conversion, with its `*`s filled in."""
 
     letter: str
@@ -70,7 +70,7 @@ def _check_size(size: int) -> None:
         raise Fault(Error.status, f"the text would pass the limit of {OUTPUT_LIMIT >> 20} MiB for one call")
 
 
-def _fields(conversions: list[re.Match[bytes]], arguments: Arguments) -> list[Field]:
+def _fields(conversions: list[re.Match[bytes]], arguments: Arguments) -> list[PrintField]:
     """`%2$d` names its argument, so all the types must be known before any argument can be found."""
     following = count(1)
     types: dict[int, tuple[bool, int]] = {}  # Whether each is floating, and its size.
@@ -104,7 +104,7 @@ def _type(letter: str, modifier: bytes | None) -> tuple[bool, int]:
     return False, 8 if letter in "sSpn" else 4 if letter in "cC" else max(integer_size(modifier), 4)
 
 
-def _field(conversion: re.Match[bytes], given: dict[str, int]) -> Field:
+def _field(conversion: re.Match[bytes], given: dict[str, int]) -> PrintField:
     def number(part: str, absent: int) -> int:
         if part in given:
             return c_int(given[part])
@@ -113,10 +113,10 @@ def _field(conversion: re.Match[bytes], given: dict[str, int]) -> Field:
     width, precision = number("width", 0), number("precision", -1)
     flags = conversion["flags"].decode() + "-" * (width < 0)
     letter, value = conversion["letter"].decode("latin-1"), given.get("value", 0)
-    return Field(letter, flags, abs(width), None if precision < 0 else precision, conversion["modifier"], value)
+    return PrintField(letter, flags, abs(width), None if precision < 0 else precision, conversion["modifier"], value)
 
 
-def _convert(memory: Memory, field: Field, fpcr: int) -> bytes | None:
+def _convert(memory: Memory, field: PrintField, fpcr: int) -> bytes | None:
     """None is a failure: the format ends too soon, or a wide character is not ASCII."""
     if field.letter not in _KNOWN:
         return None if not field.letter else b"%" if field.letter == "%" else _unknown(field)
@@ -136,7 +136,7 @@ def _convert(memory: Memory, field: Field, fpcr: int) -> bytes | None:
     return _integer(pointer, signed=False, sign=_sign(field, negative=False))
 
 
-def _unknown(field: Field) -> bytes:
+def _unknown(field: PrintField) -> bytes:
     """glibc prints it back, tidied."""
     overridden = " " * ("+" in field.flags) + "0" * ("-" in field.flags)
     flags = "".join(flag for flag in "#'+ -0I" if flag in field.flags and flag not in overridden)
@@ -144,7 +144,7 @@ def _unknown(field: Field) -> bytes:
     return f"%{flags}{field.width or ''}{precision}{field.letter}".encode("latin-1")
 
 
-def _characters(memory: Memory, field: Field) -> bytes | None:
+def _characters(memory: Memory, field: PrintField) -> bytes | None:
     most = 1 << 64 if field.precision is None else field.precision
     if field.letter == "s" and not field.value:
         return b"(null)" if most >= len(b"(null)") else b""
@@ -156,7 +156,7 @@ def _characters(memory: Memory, field: Field) -> bytes | None:
     return bytes(codes) if max(codes, default=0) < 128 else None
 
 
-def _integer(field: Field, signed: bool, sign: str = "") -> bytes:
+def _integer(field: PrintField, signed: bool, sign: str = "") -> bytes:
     bits = 8 * integer_size(field.modifier)
     value = field.value % (1 << bits)
     if signed:
@@ -170,7 +170,7 @@ def _integer(field: Field, signed: bool, sign: str = "") -> bytes:
     return _number(sign + prefix, digits, field, zeros=field.precision is None)
 
 
-def _floating(field: Field, fpcr: int) -> bytes:
+def _floating(field: PrintField, fpcr: int) -> bytes:
     kind = floats.passed_as(field.modifier)
     negative, magnitude = divmod(field.value, kind.sign)
     finite = magnitude < kind.infinity
@@ -182,15 +182,15 @@ def _floating(field: Field, fpcr: int) -> bytes:
     return _number(prefix, digits, field, zeros=finite)
 
 
-def _sign(field: Field, negative: bool) -> str:
+def _sign(field: PrintField, negative: bool) -> str:
     return "-" if negative else "+" if "+" in field.flags else " " if " " in field.flags else ""
 
 
-def _number(prefix: str, digits: str, field: Field, zeros: bool) -> bytes:
+def _number(prefix: str, digits: str, field: PrintField, zeros: bool) -> bytes:
     if zeros and "0" in field.flags and "-" not in field.flags:
         digits = digits.rjust(field.width - len(prefix), "0")
     return _padded((prefix + digits).encode(), field)
 
 
-def _padded(text: bytes, field: Field) -> bytes:
+def _padded(text: bytes, field: PrintField) -> bytes:
     return text.ljust(field.width) if "-" in field.flags else text.rjust(field.width)

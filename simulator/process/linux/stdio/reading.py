@@ -70,13 +70,13 @@ class Reader:
             return 0 if self._spells("nil)") else None
         return self.integer(16)
 
-    def floating(self, kind: floats.Kind, fpcr: int) -> int | None:
+    def floating(self, kind: floats.FloatType, fpcr: int) -> int | None:
         """The bits of a number."""
         negative = self.take(b"+-", 1) == b"-"
         magnitude = self._magnitude(kind, floats.rounding_of(fpcr, negative))
         return None if magnitude is None else magnitude | kind.sign * negative
 
-    def _magnitude(self, kind: floats.Kind, rounding: str) -> int | None:
+    def _magnitude(self, kind: floats.FloatType, rounding: str) -> int | None:
         if self.take(b"nN", 1):
             return kind.infinity | 1 << kind.fraction_bits - 1 if self._spells("an") else None
         if self.take(b"iI", 1):

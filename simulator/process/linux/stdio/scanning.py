@@ -30,7 +30,7 @@ _KNOWN = _FLOATING | {*_BASES, b"c", b"C", b"s", b"S", b"n", b"%"}
 _NOT_SPACE = ANY.translate(None, SPACE)
 
 
-class Dialect(Enum):
+class ScanfVersion(Enum):
     """glibc has a scanf for each, under a name of its own."""
 
     GNU = auto()  # `%as` allocates a string.
@@ -41,7 +41,7 @@ class Dialect(Enum):
 class Scan:
     """One call, whose format is the next of its arguments."""
 
-    def __init__(self, memory: Memory, reader: Reader, arguments: Arguments, dialect: Dialect) -> None:
+    def __init__(self, memory: Memory, reader: Reader, arguments: Arguments, dialect: ScanfVersion) -> None:
         self._memory = memory
         self._reader = reader
         self._arguments = arguments
@@ -71,8 +71,8 @@ class Scan:
     def _check_supported(self, directive: re.Match[bytes]) -> None:
         """Some conversions allocate, and glibc's releases differ over others."""
         letter, after = directive["letter"], directive.string[directive.end() : directive.end() + 1]
-        allocates = letter == b"a" and self._dialect is Dialect.GNU and after in (b"s", b"S", b"[")
-        if allocates or letter in (b"m", b"w") or (letter == b"b" and self._dialect is not Dialect.C23):
+        allocates = letter == b"a" and self._dialect is ScanfVersion.GNU and after in (b"s", b"S", b"[")
+        if allocates or letter in (b"m", b"w") or (letter == b"b" and self._dialect is not ScanfVersion.C23):
             raise unsupported(directive[0] + after * (letter != b"b"))
 
     def _pointer(self, directive: re.Match[bytes]) -> int:
@@ -100,7 +100,11 @@ class Scan:
         letter, modifier = directive["letter"], directive["modifier"]
         reader, is_long = self._reader, integer_size(modifier) == 8
         if letter in _BASES:
-            value = reader.pointer() if letter == b"p" else reader.integer(_BASES[letter], self._dialect is Dialect.C23)
+            value = (
+                reader.pointer()
+                if letter == b"p"
+                else reader.integer(_BASES[letter], self._dialect is ScanfVersion.C23)
+            )
             size = 8 if letter == b"p" else integer_size(modifier)
             return b"" if value is None else words(clamped(value, signed=letter in b"di"))[:size]
         if letter in _FLOATING:
