@@ -320,9 +320,14 @@
 
         function fflush
         alias   setbuf
-        alias   setvbuf
         enter
         mov     w0, #0
+        leave
+
+        function setvbuf
+        enter
+        cmp     w2, #2                  // _IONBF is the last of the modes
+        csetm   w0, hi
         leave
 
 // ---- Memory and strings

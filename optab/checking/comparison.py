@@ -48,7 +48,9 @@ def compare(actual: Array, expected: Expectation, unwritten: Array | None = None
 
 def _describe(position: int, actual: Array, expected: Expectation, unwritten: bool) -> str:
     index = tuple(map(int, np.unravel_index(position, actual.shape)))
-    found = "was not written" if unwritten else f"is {actual[index]!s}"
+    # A byte that is neither 0 nor 1 would be printed as True.
+    shown = actual.view(np.uint8) if actual.dtype.kind == "b" and actual.view(np.uint8)[index] > 1 else actual
+    found = "was not written" if unwritten else f"is {shown[index]!s}"
     margin = f" within {expected.ulp} ULP" if expected.ulp else ""
     if expected.slack is not None and (slack := float(np.broadcast_to(expected.slack, actual.shape)[index])) > 0:
         margin = f" within {slack:.2g}"

@@ -114,3 +114,9 @@ def test_a_fortified_function_checks_its_size(call, tmp_path):
     source = compiled([f"for (n = 4; n > 2; n--) {{ {call}; putchar('0' + n); }}"], tmp_path)
     done = command("run", source, "--core", "none", stdin=b"ab\nab\n")
     assert (done.stdout, done.exit_code, "buffer overflow" in done.stderr) == ("4", 134, True)
+
+
+def test_a_buffer_that_is_also_an_argument_and_a_bad_mode_do_as_in_glibc(tmp_path):
+    calls = ['sprintf(b, "%s!", b)', 'snprintf(b, 9, "%s!", b)', '__sprintf_chk(b, 1, 9, "%s!", b)']
+    statements = [f'strcpy(b, "abc"); {call}; puts(b);' for call in calls]
+    assert_as_glibc(compiled([*statements, 'printf("%d", setvbuf(stdout, 0, 3, 0));'], tmp_path))

@@ -64,6 +64,9 @@ class Stdio:
 
     def _print_into(self, address: int, room: int, arguments: Arguments, size: int = 1 << 64) -> int:
         """Text past `room` bytes is dropped, and text past `size` ends the run."""
+        # As in glibc, every function but plain sprintf first empties the buffer, which may also be an argument.
+        if 0 < room < 1 << 64:
+            self._memory.write(address, b"\0")
         text, result = formatted(self._memory, arguments)
         _check_fits(len(text) + 1, size)
         if room:
