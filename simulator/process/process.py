@@ -75,6 +75,7 @@ class Process:
 
     def restart(self) -> None:
         """Zeroes the counts and every register but the thread pointer and Go's g. Memory stays as it is."""
+        self.linux.clock.end_run()
         self.cpu.restart()
         self.exited = False
         self.cpu[registers.TPIDR] = self.image.thread_pointer

@@ -192,3 +192,14 @@ def test_a_tuple_reads_a_register_for_each_type():
     pair = machine("f: mov x0, #0x200000002; mov x1, #3; ret")
     assert pair.call("f", returns=(np.int32, np.int32)).value == (2, 3)
     assert pair.call("f", returns=np.dtype("i4,i4")).value.item() == (2, 2)
+
+
+@pytest.mark.parametrize("core", ["cortex-a53", None])
+def test_the_clock_runs_on_between_calls(core):
+    now = "now: mov x1, x0; mov x0, #1; mov x8, #113; svc #0; ret"
+    guest = machine(f"{now}\nwait: subs x0, x0, #1; b.ne wait; ret", core=core)
+    before, after = np.zeros(2, np.int64), np.zeros(2, np.int64)
+    guest.call("now", before)
+    waited = guest.call("wait", 1000)
+    guest.call("now", after)
+    assert after[1] - before[1] > (waited.cycles or waited.instructions)

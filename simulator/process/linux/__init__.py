@@ -29,7 +29,7 @@ class Linux:
     def __init__(self, cpu: Processor, ticks: Callable[[], int], mappings: Mappings, image: Image) -> None:
         self._cpu, self._image = cpu, image
         memory = UserMemory(cpu.memory)
-        clock = GuestClock(memory, ticks)
+        self.clock = clock = GuestClock(memory, ticks)
         self.system = System(cpu.memory, clock)
         self.signals = Signals(cpu, mappings, clock)
         self._streams = Streams(memory, self.signals.break_pipe)

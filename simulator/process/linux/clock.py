@@ -31,6 +31,7 @@ class GuestClock:
     def __init__(self, memory: UserMemory, ticks: Callable[[], int]) -> None:
         self._memory = memory
         self._ticks = ticks
+        self._earlier_ticks = 0
         self._slept = 0
 
     def calls(self) -> Calls:
@@ -46,8 +47,12 @@ class GuestClock:
 
     def now(self, clock: int) -> int:
         """In nanoseconds, as all times here are."""
-        busy = self._ticks() * SECOND // TICKS_PER_SECOND
+        busy = (self._earlier_ticks + self._ticks()) * SECOND // TICKS_PER_SECOND
         return busy if clock in _CPU_CLOCKS else busy + self._slept + _BOOT * (clock in _CALENDAR_CLOCKS)
+
+    def end_run(self) -> None:
+        """The processor is about to count from zero again, and time must not go back."""
+        self._earlier_ticks += self._ticks()
 
     def sleep(self, duration: int) -> None:
         self._slept = min(self._slept + max(duration, 0), _LONGEST_SLEEP)
