@@ -5,8 +5,8 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from assembler.gnu.conditionals import Conditionals
-from assembler.gnu.forecast import Call, Forecast, least_size
-from assembler.gnu.growth import Cost, Growth
+from assembler.gnu.forecast import Reading, SizeForecast, least_size
+from assembler.gnu.growth import BodySize, Growth
 from assembler.gnu.macros import NAME, Macro, MacroArguments, counts_trips, expand, numbered
 from assembler.gnu.statements import REPEATS, FileStatements, Statement, is_too_long, read_block
 from assembler.gnu.unit import Unit
@@ -26,7 +26,7 @@ class Level(NamedTuple):
 
     statements: Iterator[Statement]
     conditionals: int  # How many were open at its start.
-    call: Call | None  # A repeat is none.
+    call: Reading | None  # A repeat is none.
     is_macro: bool = False
 
 
@@ -34,7 +34,7 @@ class Expansion:
     def __init__(self, unit: Unit, statements: Sequence[Statement]) -> None:
         self.unit = unit
         self.conditionals = Conditionals(unit)
-        self._forecast = Forecast()
+        self._forecast = SizeForecast()
         self.levels = [Level(iter(statements), 0, self._forecast.start("the source", statements, 0, unit.line))]
         self.macros: dict[str, Macro] = {}
         self.alternate = False
@@ -67,7 +67,7 @@ class Expansion:
         if name[0].lower() in self.macros:
             raise SourceError(f"macro '{name[0]}' is already defined", name.start(), "remove it first with .purgem")
         parameters = self._arguments(scanner).parameters()
-        self.macros[name[0].lower()] = Macro(name[0], parameters, body, least_size(body, self.macros), Cost(body))
+        self.macros[name[0].lower()] = Macro(name[0], parameters, body, least_size(body, self.macros), BodySize(body))
         self._forecast.bodies[name[0].lower()] = body
         self._calls_of[name[0]] = 0
 
@@ -130,7 +130,7 @@ class Expansion:
         self.growth.add(max(len(statements) - len(body), 0), 0, _LEVEL_STEPS)
         return statements
 
-    def _push(self, statements: Iterable[Statement], call: Call | None = None, is_macro: bool = False) -> None:
+    def _push(self, statements: Iterable[Statement], call: Reading | None = None, is_macro: bool = False) -> None:
         if len(self.levels) > NESTING_LIMIT:
             raise LimitError(f"macros, repeats and includes nest deeper than the limit of {NESTING_LIMIT}")
         self.levels.append(Level(iter(statements), len(self.conditionals.open), call, is_macro))
@@ -138,7 +138,7 @@ class Expansion:
 
     def _reserve_repeats(self, count: int, body: Sequence[Statement]) -> None:
         self.growth.expect(count * least_size(body, self.macros))
-        self.growth.add_block(Cost(body), count)
+        self.growth.add_block(BodySize(body), count)
         self.growth.steps += _LEVEL_STEPS
         self._forecast.note_repeat(self.unit.line, count)
         self._look_ahead()

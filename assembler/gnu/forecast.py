@@ -42,7 +42,7 @@ def _least_count(opening: str) -> int:
     return opening.count(",") if _PLAIN_LIST.fullmatch(opening) else 0
 
 
-class Call(NamedTuple):
+class Reading(NamedTuple):
     """A reading of a macro or a file."""
 
     name: str  # A macro's in lower case. A file's in quotes.
@@ -51,7 +51,7 @@ class Call(NamedTuple):
     depth: int  # 1, unless it is inside another call of the same name.
 
 
-class Forecast:
+class SizeForecast:
     """An estimate from the text, taking every branch, and from what has been seen so far."""
 
     def __init__(self) -> None:
@@ -66,14 +66,14 @@ class Forecast:
         for key in (line[:2], line.text):
             self._counts[key] = max(self._counts.get(key, 0), count)
 
-    def start(self, name: str, body: Sequence[Statement], size: int, caller: SourceLine) -> Call:
+    def start(self, name: str, body: Sequence[Statement], size: int, caller: SourceLine) -> Reading:
         if self._depths:  # Nothing calls the source itself.
             self._callees[caller[:2]].add(name)
         self.bodies[name] = body
         self._depths[name] += 1
-        return Call(name, body, size, self._depths[name])
+        return Reading(name, body, size, self._depths[name])
 
-    def end(self, call: Call, size: int) -> None:
+    def end(self, call: Reading, size: int) -> None:
         name, _, start, depth = call
         self._depths[name] -= 1
         self._largest[name, depth] = max(self._largest.get((name, depth), 0), size - start)
@@ -81,7 +81,7 @@ class Forecast:
             count, total = self._totals.get(name, (0, 0))
             self._totals[name] = count + 1, total + size - start
 
-    def will_fit(self, calls: Sequence[Call], size: int) -> bool:
+    def will_fit(self, calls: Sequence[Reading], size: int) -> bool:
         """`calls` are under way. One that is far past its estimate might go on for ever."""
         sizes = {name: total // count for name, (count, total) in self._totals.items()}
         sizes |= {call.name: 0 for call in calls}

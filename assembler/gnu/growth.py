@@ -21,7 +21,7 @@ def size_of(statements: int, characters: int) -> int:
     return statements + characters // _CHARACTERS_IN_A_STATEMENT
 
 
-class Cost:
+class BodySize:
     """What one reading of some statements adds."""
 
     def __init__(self, body: Sequence[Statement]) -> None:
@@ -45,7 +45,7 @@ class Growth:
         if self.statements + statements > STATEMENT_LIMIT:
             raise LimitError("the source expands to more than the limit of 2 million statements")
 
-    def add_block(self, cost: Cost, times: int = 1) -> None:
+    def add_block(self, cost: BodySize, times: int = 1) -> None:
         self.add(times * cost.statements, times * cost.characters, times * cost.steps)
 
     def add_text(self, characters: int) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from assembler.gnu.comments import strip_comments
-from assembler.gnu.growth import Cost
+from assembler.gnu.growth import BodySize
 from assembler.gnu.statements import Statement, split
 from assembler.text.diagnostics import SourceError, expanded_line
 from assembler.text.expressions import CHARACTER
@@ -40,7 +40,7 @@ class Macro(NamedTuple):
     parameters: list[Parameter]
     body: list[Statement]
     least_size: int  # The statements that a call is sure to expand to.
-    cost: Cost
+    cost: BodySize
 
 
 def squeeze(text: str) -> str:

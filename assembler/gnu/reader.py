@@ -11,7 +11,7 @@ from assembler.gnu.conditionals import CONDITIONALS
 from assembler.gnu.declarations import assign, equate
 from assembler.gnu.directives import DIRECTIVES
 from assembler.gnu.expansion import EXPANDERS, Expansion, Level
-from assembler.gnu.growth import Cost
+from assembler.gnu.growth import BodySize
 from assembler.gnu.instructions import assemble_instruction
 from assembler.gnu.runs import Runs
 from assembler.gnu.statements import FileStatements, Statement, check_length, first_word, is_too_long
@@ -55,7 +55,7 @@ def assemble_object(text: str, filename: str, include_dirs: Sequence[str], defin
         if (
             number >= _LEAST_PASSES
             and len(unsettled) >= fewest_unsettled
-            and number * (steps + Cost(statements).steps) > STEP_LIMIT
+            and number * (steps + BodySize(statements).steps) > STEP_LIMIT
         ):
             break
         fewest_unsettled = min(fewest_unsettled, len(unsettled))

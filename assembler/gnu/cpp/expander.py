@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from assembler.gnu.cpp.macros import Call, Macro, without_edges
+from assembler.gnu.cpp.macros import Macro, MacroCall, without_edges
 from assembler.gnu.cpp.tokens import CLOSING_EDGE, Token
 from assembler.limits import LINE_LIMIT, NESTING_LIMIT
 from assembler.text.budget import Budget
@@ -126,7 +126,7 @@ class Expander:
             raise LimitError(f"macros nest deeper than the limit of {NESTING_LIMIT}")
         self._size += _LEAST_GROWTH
         self._budget.spend(_CALL_STEPS + len(macro.body) + 2 * sum(map(len, arguments)))
-        tokens = Call(name.text, macro, arguments, self._expand_argument, self._spend).substituted(macro.body)
+        tokens = MacroCall(name.text, macro, arguments, self._expand_argument, self._spend).substituted(macro.body)
         self._spend(tokens)
         self._active.add(name.text)
         source.pending += name.text, *reversed(tokens)

@@ -89,7 +89,7 @@ def _parenthesised(rest: Iterator[Token]) -> list[Token]:
     return tokens[1:-1]
 
 
-class Call:
+class MacroCall:
     def __init__(
         self,
         name: str,
