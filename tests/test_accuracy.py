@@ -9,11 +9,13 @@ from benchmarks.silicon import chase, forms, routines
 from simulator.timing.cores import core_names, load_core
 from tests.oracles import needs, shared_data
 
+QUICK = bool(os.environ.get("OPTAB_QUICK"))
+
 
 @pytest.mark.parametrize("core", forms.CORES)
 def test_enough_forms_are_within_a_tenth_of_silicon(core):
-    cases = [case for case in forms.read_cases(shared_data("silicon"), core) if not case.caveat]
-    results = forms.outcomes(cases[:: 7 if os.environ.get("OPTAB_QUICK") else 1], core, forms.simulate)
+    cases = [case for case in forms.read_cases(shared_data("silicon"), core, 7 if QUICK else 1) if not case.caveat]
+    results = forms.outcomes(cases, core, forms.simulate)
     for kind, target in forms.TARGETS.items():
         close, total = forms.score(results, kind)
         assert close >= target * total > 0, kind
@@ -24,11 +26,15 @@ def test_enough_forms_are_within_a_tenth_of_silicon(core):
 def test_the_error_on_routines_is_what_each_core_file_says():
     """So an error cannot grow unseen. One test has all the cores, since they share the downloaded packages."""
     found = {}
-    for core in routines.CORES:
+    for core in ["neoverse-n1"] if QUICK else routines.CORES:
         points = routines.points(shared_data("silicon"), routines.WORK, core)
         errors = [100 * abs(point.error(point.cycles)) for point in points]
         found[core] = len(errors), round(fmean(errors), 1), round(max(errors), 1)
-    assert found == {core.name: core.validation for core in map(load_core, core_names()) if core.validation}
+    assert found == {core: load_core(core).validation for core in found}
+
+
+def test_only_the_measured_cores_claim_an_error():
+    assert {name for name in core_names() if load_core(name).validation} == {*routines.CORES}
 
 
 @pytest.mark.parametrize(("kib", "measured"), chase.MEASURED.items())

@@ -46,16 +46,16 @@ class Outcome(NamedTuple):
         return self.modelled / self.case.measured - 1
 
 
-def read_cases(folder: Path, core: str, tags: str = "M") -> list[Case]:
-    """By default the measured figures. Branches are left out, and so are instructions that our table lacks."""
+def read_cases(folder: Path, core: str, step: int = 1) -> list[Case]:
+    """From every `step`th measured row. Branches are left out, and so are instructions that our table lacks."""
     cases, features = [], load_core(core).features
     for name in TABLES:
         with (folder / name).open(encoding="utf-8-sig", newline="") as file:
             rows = [row for row in csv.DictReader(file, delimiter="\t") if row["core"] == core]
-        for row in rows:
+        for row in rows[::step]:
             form, caveat = row["instruction"], row["caveat"]
             effects = [effects_of(word) for word in _words(form)]
-            if row.get("tag", "M") in tags and effects and all(e.feature in features and not e.branch for e in effects):
+            if row.get("tag", "M") == "M" and effects and all(e.feature in features and not e.branch for e in effects):
                 if _is_figure(row["latency"]) and (chain := row["latency_chain"] or _pointer_chase(form)):
                     cases.append(Case("latency", form, float(row["latency"]), caveat, (chain,)))
                 if _is_figure(row["per_cycle"]):

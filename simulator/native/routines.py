@@ -20,7 +20,7 @@ class Signature(NamedTuple):
     parameters: tuple[type[int] | type[Struct], ...]
 
 
-class Routine:
+class CompiledMethod:
     def __init__(self, signature: Signature, code: bytes) -> None:
         self._library = host().link(code, [_ENTRY])
         types = (ctypes.c_int64 if each is int else ctypes.c_void_p for each in signature.parameters)
@@ -33,26 +33,26 @@ class Routine:
         return result
 
 
-_linked: dict[Signature, Routine] = {}
+_linked: dict[Signature, CompiledMethod] = {}
 
 
-def linked(signature: Signature) -> Routine | None:
+def linked(signature: Signature) -> CompiledMethod | None:
     """If this process has it already."""
     return _linked.get(signature)
 
 
-def stored(signature: Signature) -> Routine | None:
+def stored(signature: Signature) -> CompiledMethod | None:
     """If any process has compiled it. This does not load LLVM where `loader` can do the linking."""
     if signature not in _linked and (code := disk_cache.load((signature, host().name))):
-        _linked.setdefault(signature, Routine(signature, code))
+        _linked.setdefault(signature, CompiledMethod(signature, code))
     return linked(signature)
 
 
-def compiled(signature: Signature) -> Routine:
+def compiled(signature: Signature) -> CompiledMethod:
     if routine := stored(signature):
         return routine
     from simulator.native.subset.program import translate
 
     code = host().backend.optimise_and_compile(translate(*signature, _ENTRY))
     disk_cache.store((signature, host().name), code)
-    return _linked.setdefault(signature, Routine(signature, code))
+    return _linked.setdefault(signature, CompiledMethod(signature, code))

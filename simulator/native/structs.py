@@ -36,7 +36,7 @@ S = TypeVar("S", bound="Struct")
 Cells: TypeAlias = "array[int]"
 
 
-class Kind(Enum):
+class FieldKind(Enum):
     NUMBER = auto()
     CONSTANT = auto()
     STRUCT = auto()
@@ -44,16 +44,16 @@ class Kind(Enum):
     WIRE = auto()
 
 
-Constant = Annotated[int, Kind.CONSTANT]
-Wired = Annotated[T, Kind.WIRE]
+Constant = Annotated[int, FieldKind.CONSTANT]
+Wired = Annotated[T, FieldKind.WIRE]
 
 
-class Field(NamedTuple):
+class StructField(NamedTuple):
     """An array with no fixed `length` has two cells: how far after them its elements start, and their number."""
 
     owner: type
     name: str
-    kind: Kind
+    kind: FieldKind
     offset: int
     type: Any  # of an array's elements, or else of the field
     stride: int  # cells from one element to the next
@@ -62,7 +62,7 @@ class Field(NamedTuple):
 
 
 class Struct:
-    FIELDS: ClassVar[dict[str, Field]] = {}
+    FIELDS: ClassVar[dict[str, StructField]] = {}
     BLANK: ClassVar[Cells] = array("q")  # the cells of a new one
     IS_CONSTANT: ClassVar[bool]
 
@@ -75,8 +75,8 @@ class Struct:
         for name, annotation in cls.__annotations__.items():
             field = cls.FIELDS[name] = _field(cls, name, annotation)
             cls.BLANK.extend(_first_cells(field, vars(cls).get(name, 0)))
-            setattr(cls, name, _number(field.offset) if field.kind is Kind.NUMBER else _Lasting(field))
-        cls.IS_CONSTANT = all(field.kind is Kind.CONSTANT for field in cls.FIELDS.values())
+            setattr(cls, name, _number(field.offset) if field.kind is FieldKind.NUMBER else _Lasting(field))
+        cls.IS_CONSTANT = all(field.kind is FieldKind.CONSTANT for field in cls.FIELDS.values())
 
     def __new__(cls: type[S], *_: object, **__: object) -> S:
         return view(cls, cls.BLANK[:])
@@ -89,7 +89,7 @@ class Struct:
 class Array(Generic[T]):
     """An index outside it raises IndexError in Python. Compiled code does not check."""
 
-    def __init__(self, owner: Struct, field: Field) -> None:
+    def __init__(self, owner: Struct, field: StructField) -> None:
         self._cells, self._board, self._field = owner._cells, owner._board, field
         self._at = owner._at + field.offset
         self._start = self._at + (0 if field.length else self._cells[self._at])
@@ -154,7 +154,7 @@ class _Numbers(Array[int]):
 
 
 class _Structs(Array[T]):
-    def __init__(self, owner: Struct, field: Field) -> None:
+    def __init__(self, owner: Struct, field: StructField) -> None:
         super().__init__(owner, field)
         self._views: dict[int, T] = {}
         self._all: list[T] = []
@@ -171,7 +171,7 @@ class _Structs(Array[T]):
         return iter(self._all)
 
 
-def _array(owner: Struct, field: Field) -> Sequence[object] | Array[Any]:
+def _array(owner: Struct, field: StructField) -> Sequence[object] | Array[Any]:
     if field.type is int:
         return _Numbers(owner, field)
     if not field.type.IS_CONSTANT:
@@ -213,7 +213,7 @@ def locate(roots: tuple[type, ...], wanted: type) -> tuple[int, int, Any]:
 def _parts(cls: Any, offset: int = 0) -> Iterator[tuple[int, type[Struct]]]:
     yield offset, cls
     for field in cls.FIELDS.values():
-        if field.kind is Kind.STRUCT:
+        if field.kind is FieldKind.STRUCT:
             yield from _parts(field.type, offset + field.offset)
 
 
@@ -244,9 +244,9 @@ def _fill_in(cells: Cells, at: int, plan: Struct) -> None:
     for name, value in vars(plan).items():
         if field := plan.FIELDS.get(name):
             place = at + field.offset
-            if field.kind is Kind.CONSTANT:
+            if field.kind is FieldKind.CONSTANT:
                 cells[place] = value
-            elif field.kind is Kind.STRUCT:
+            elif field.kind is FieldKind.STRUCT:
                 cells[place : place + len(value._cells)] = value._cells
                 _fill_in(cells, place, value)
             else:
@@ -272,46 +272,46 @@ def copy(root: S) -> S:
 def copy_into(larger: Struct, struct: Struct) -> None:
     """Copies all but the constants into a struct of the same class, whose arrays are at least as long."""
     for name, field in struct.FIELDS.items():
-        if field.kind is Kind.NUMBER:
+        if field.kind is FieldKind.NUMBER:
             setattr(larger, name, getattr(struct, name))
-        elif field.kind is Kind.STRUCT:
+        elif field.kind is FieldKind.STRUCT:
             copy_into(getattr(larger, name), getattr(struct, name))
-        elif field.kind is Kind.ARRAY:
+        elif field.kind is FieldKind.ARRAY:
             start, cells = getattr(larger, name)._start, getattr(struct, name).cells()
             larger._cells[start : start + len(cells)] = cells
 
 
-def _field(owner: type[Struct], name: str, annotation: Any) -> Field:
+def _field(owner: type[Struct], name: str, annotation: Any) -> StructField:
     marks: tuple[object, ...] = ()
     if get_origin(annotation) is Annotated:
         annotation, marks = get_args(annotation)[0], get_args(annotation)[1:]
     origin, stride = get_origin(annotation), 1
-    if Kind.WIRE in marks:
-        kind = Kind.WIRE
-    elif Kind.CONSTANT in marks:
-        kind = Kind.CONSTANT
+    if FieldKind.WIRE in marks:
+        kind = FieldKind.WIRE
+    elif FieldKind.CONSTANT in marks:
+        kind = FieldKind.CONSTANT
     elif origin in (Array, Heap):
-        kind, annotation = Kind.ARRAY, get_args(annotation)[0]
+        kind, annotation = FieldKind.ARRAY, get_args(annotation)[0]
         stride = 1 if origin is Heap else len(_blank(annotation))
     elif annotation in (int, bool):
-        kind = Kind.NUMBER
+        kind = FieldKind.NUMBER
     elif isinstance(annotation, type) and issubclass(annotation, Struct):
-        kind = Kind.STRUCT
+        kind = FieldKind.STRUCT
     else:
         raise TypeError(f"{owner.__name__}.{name}: a struct cannot hold {annotation}")
     length = next((mark for mark in marks if isinstance(mark, int)), None)
-    return Field(owner, name, kind, len(owner.BLANK), annotation, stride, length, marks)
+    return StructField(owner, name, kind, len(owner.BLANK), annotation, stride, length, marks)
 
 
-def _first_cells(field: Field, default: int) -> Iterable[int]:
+def _first_cells(field: StructField, default: int) -> Iterable[int]:
     match field.kind:
-        case Kind.NUMBER | Kind.CONSTANT:
+        case FieldKind.NUMBER | FieldKind.CONSTANT:
             return [default]
-        case Kind.STRUCT:
+        case FieldKind.STRUCT:
             return _blank(field.type)
-        case Kind.ARRAY:
+        case FieldKind.ARRAY:
             return _blank(field.type) * field.length if field.length else [0, 0]
-        case Kind.WIRE:
+        case FieldKind.WIRE:
             return []
 
 
@@ -332,17 +332,17 @@ def _number(offset: int) -> property:
 class _Lasting:
     """A field that is never assigned again. A view keeps it as an ordinary attribute, which is quick to read."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: StructField) -> None:
         self._field = field
 
     def __get__(self, struct: Struct, owner: type) -> object:
         field = self._field
         value: object
-        if field.kind is Kind.CONSTANT:
+        if field.kind is FieldKind.CONSTANT:
             value = struct._cells[struct._at + field.offset]
-        elif field.kind is Kind.STRUCT:
+        elif field.kind is FieldKind.STRUCT:
             value = view(field.type, struct._cells, struct._at + field.offset, struct._board)
-        elif field.kind is Kind.ARRAY:
+        elif field.kind is FieldKind.ARRAY:
             value = _array(struct, field)
         else:
             assert struct._board, f"{owner.__name__} is not on a board"

@@ -6,7 +6,17 @@ from isa.effects import Effects
 from isa.registers import NZCV, is_vector
 from simulator.native.structs import lay_out, listed
 from simulator.timing.cores.core import Core, Cost
-from simulator.timing.ops import LOADS, NO_ACCESS, NO_REGISTER, PREFETCHES, REGISTERS, STORES, MicroOp, Op, Write
+from simulator.timing.ops import (
+    LOADS,
+    NO_ACCESS,
+    NO_REGISTER,
+    PREFETCHES,
+    REGISTERS,
+    STORES,
+    MicroOp,
+    Op,
+    RegisterWrite,
+)
 from simulator.timing.predictor import branch_kind
 
 
@@ -52,7 +62,7 @@ def decode(core: Core, effects: Effects) -> Op:
         as_address = cost.writeback + cost.reads.get("address", 0)
         is_later = cost.writeback_value is not None and not core.out_of_order
         op.base_shortcut = max((cost.writeback_value or 0) - as_address, 0) if is_later else 0
-        op.base = Write(register=base, latency=as_address + op.base_shortcut)
+        op.base = RegisterWrite(register=base, latency=as_address + op.base_shortcut)
         if core.out_of_order:
             op.base_update = _micro_op(core, core.out_of_order.writeback, 1)
     return lay_out(op)

@@ -8,7 +8,7 @@ from simulator.timing.decode import decode
 from simulator.timing.ops import Op
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.in_order.issue import Issue
-from simulator.timing.pipeline.in_order.pipeline import InOrder
+from simulator.timing.pipeline.in_order.pipeline import InOrderPipeline
 from simulator.timing.pipeline.journal import Journal
 
 
@@ -18,7 +18,7 @@ class Forecast:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._ops: dict[int, Op] = {}
-        self._empty = lay_out(InOrder(core))
+        self._empty = lay_out(InOrderPipeline(core))
         self._pipeline = copy(self._empty)
         self.issue_stage = Board([self._pipeline, lay_out(Accounts(1)), lay_out(Journal())], [Events()])[Issue]
 

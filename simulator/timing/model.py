@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from simulator.native.routines import Routine, Signature
+from simulator.native.routines import CompiledMethod, Signature
 from simulator.native.structs import Board, cells_of, lay_out
 from simulator.timing.accounts import Accounts
 from simulator.timing.cores.core import Core
@@ -17,7 +17,7 @@ from simulator.timing.walk import Walk
 from simulator.trace import Trace
 
 
-class Parts(NamedTuple):
+class CoreParts(NamedTuple):
     """Each has cells of its own, and so can be copied or replaced alone."""
 
     pipeline: Pipeline
@@ -32,21 +32,21 @@ class Parts(NamedTuple):
 def empty_pipeline(core: Core) -> Pipeline:
     """Only the kind that is needed is imported."""
     if core.out_of_order:
-        from simulator.timing.pipeline.out_of_order.pipeline import OutOfOrder
+        from simulator.timing.pipeline.out_of_order.pipeline import OutOfOrderPipeline
 
-        return lay_out(OutOfOrder(core))
-    from simulator.timing.pipeline.in_order.pipeline import InOrder
+        return lay_out(OutOfOrderPipeline(core))
+    from simulator.timing.pipeline.in_order.pipeline import InOrderPipeline
 
-    return lay_out(InOrder(core))
+    return lay_out(InOrderPipeline(core))
 
 
-def cold_parts(core: Core) -> Parts:
+def cold_parts(core: Core) -> CoreParts:
     plans = MemorySystem(core), Predictor(core.branches), Code(), Accounts(), Memo(), Walk()
-    return Parts._make([empty_pipeline(core), *map(lay_out, plans)])
+    return CoreParts._make([empty_pipeline(core), *map(lay_out, plans)])
 
 
 class Model:
-    def __init__(self, parts: Parts, events: Events | None = None) -> None:
+    def __init__(self, parts: CoreParts, events: Events | None = None) -> None:
         self.parts = parts
         self._board = Board(parts, [events or Events()])
         self.signature = Signature(self._board.classes, Walk, "run", (Trace, int))
@@ -63,7 +63,7 @@ class Model:
         """At a segment's header."""
         self.walk.position, self.walk.left = position, 0
 
-    def run(self, trace: Trace, end: int, routine: Routine | None) -> int:
+    def run(self, trace: Trace, end: int, routine: CompiledMethod | None) -> int:
         """`Walk.run`, as Python if there is no routine."""
         return routine(self._board, trace, end) if routine else self.walk.run(trace, end)
 

@@ -10,13 +10,13 @@ NO_OP = -1
 _BUCKETS = 1 << 13
 
 
-class Read(Struct):
+class RegisterRead(Struct):
     register: Constant
     needed: Constant  # the cycle by which the value must be ready
     region: Constant  # out of order, a value from another forwarding region comes a cycle later; 0 for none
 
 
-class Write(Struct):
+class RegisterWrite(Struct):
     register: Constant
     latency: Constant
 
@@ -54,12 +54,12 @@ class Op(Struct):
     access_size: Constant
     branch: Constant  # the predictor's kind, or 0
 
-    reads: Array[Read]
+    reads: Array[RegisterRead]
     address_reads: Constant  # how many of those, from the first on, make up its address
-    results: Array[Write]
+    results: Array[RegisterWrite]
     micro_ops: Array[MicroOp]
     writes_back: Constant  # whether it updates a base register
-    base: Write
+    base: RegisterWrite
     base_shortcut: Constant  # in order, cycles by which the next address has the base sooner than its latency says
     base_update: MicroOp  # blank, where the core needs no pipe for that
 

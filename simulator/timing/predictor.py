@@ -4,7 +4,7 @@ from isa.recorder import Branch
 from simulator.native.structs import Array, Constant, Struct, filled
 from simulator.native.subset import out_of_line
 from simulator.timing.cores.core import Branches
-from simulator.timing.memory.caches import Level
+from simulator.timing.memory.caches import CacheLevel
 
 # A prediction is wrong; or right, with a target from the quickest buffer, from a slower one, or for a register.
 MISPREDICTED, NEAR, FAR, COMPUTED = range(4)
@@ -102,11 +102,13 @@ class Predictor(Struct):
     directions: Directions
     targets: Targets
     returns: ReturnStack
-    near_targets: Level  # a cache of the latest taken branches
+    near_targets: CacheLevel  # a cache of the latest taken branches
 
     def __init__(self, sizes: Branches) -> None:
         self.directions, self.targets, self.returns = Directions(sizes), Targets(sizes), ReturnStack(sizes)
-        self.near_targets = Level(sizes.near_targets // _NEAR_WAYS, _NEAR_WAYS) if sizes.near_targets else Level()
+        self.near_targets = (
+            CacheLevel(sizes.near_targets // _NEAR_WAYS, _NEAR_WAYS) if sizes.near_targets else CacheLevel()
+        )
 
     def predict(self, kind: int, pc: int, target: int) -> int:
         """Tells how well it foresaw that the branch at `pc` would go on at `target`, and learns that it did."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from simulator.native import routines
-from simulator.native.routines import Routine
+from simulator.native.routines import CompiledMethod
 from simulator.native.structs import cells_of, copy, copy_into, lay_out
 from simulator.timing.accounts import CAUSES, EXECUTED, Tally
 from simulator.timing.cores import Core
@@ -51,7 +51,7 @@ class Timing:
         self._account_at: dict[int, int] = {}
         self._described: set[int] = set()
         self._history: History | None = None
-        self._routine: Routine | None = None
+        self._routine: CompiledMethod | None = None
         self._entries = 0
 
     def consume(self, entries: memoryview) -> None:
@@ -154,7 +154,7 @@ class Timing:
         self._model = Model(self._model.parts._replace(code=lay_out(Code()), memo=lay_out(Memo())))
         self._described.clear()
 
-    def _choose_routine(self, latest: int) -> Routine | None:
+    def _choose_routine(self, latest: int) -> CompiledMethod | None:
         signature = self._model.signature
         if self._compiled is False:
             return None

@@ -8,17 +8,17 @@ from types import FunctionType, ModuleType
 from typing import Protocol
 
 from simulator.native.ir import I64, Function
-from simulator.native.structs import Field, Kind, Struct, locate
+from simulator.native.structs import FieldKind, Struct, StructField, locate
 from simulator.native.subset.values import (
-    Cell,
     Elements,
+    Evaluated,
     Known,
     Listener,
+    Lvalue,
     Method,
+    OutsideSubset,
     Scalar,
     ScalarType,
-    Unsupported,
-    Value,
     ir_type,
 )
 
@@ -31,23 +31,23 @@ _INVARIANT = ", !invariant.load !{}"
 ZERO, ONE = Scalar("0"), Scalar("1")
 
 
-class Program(Protocol):
+class Callees(Protocol):
     roots: tuple[type, ...]
 
-    def call(self, code: Function, function: Callable[..., object], arguments: Sequence[Scalar]) -> Value: ...
+    def call(self, code: Function, function: Callable[..., object], arguments: Sequence[Scalar]) -> Evaluated: ...
 
-    def alias_tag(self, field: Field) -> str: ...
+    def alias_tag(self, field: StructField) -> str: ...
 
 
 class Expressions:
     """Local variables live in stack slots, which LLVM turns into registers."""
 
-    def __init__(self, program: Program, code: Function, function: Callable[..., object]) -> None:
+    def __init__(self, program: Callees, code: Function, function: Callable[..., object]) -> None:
         self.program, self.code = program, code
-        self.variables: dict[str, Cell] = {}
+        self.variables: dict[str, Lvalue] = {}
         self._function = function
 
-    def value(self, node: ast.expr) -> Value:
+    def value(self, node: ast.expr) -> Evaluated:
         match node:
             case ast.Constant(int() as constant):
                 return _known(constant)
@@ -81,37 +81,37 @@ class Expressions:
                 return self.arithmetic(ast.Sub(), Scalar("64"), zeros)
             case ast.Call(callee, arguments, []):
                 return self._call(self.value(callee), arguments)
-        raise Unsupported(f"cannot compile `{ast.unparse(node)}`")
+        raise OutsideSubset(f"cannot compile `{ast.unparse(node)}`")
 
     def scalar(self, node: ast.expr) -> Scalar:
         if isinstance(value := self.value(node), Scalar):
             return value
-        raise Unsupported(f"`{ast.unparse(node)}` is neither an integer nor a struct")
+        raise OutsideSubset(f"`{ast.unparse(node)}` is neither an integer nor a struct")
 
     def integer(self, node: ast.expr) -> Scalar:
         if (value := self.scalar(node)).type is int:
             return value
-        raise Unsupported(f"`{ast.unparse(node)}` is not an integer")
+        raise OutsideSubset(f"`{ast.unparse(node)}` is not an integer")
 
     def elements(self, node: ast.expr) -> Elements:
         if isinstance(value := self.value(node), Elements):
             return value
-        raise Unsupported(f"`{ast.unparse(node)}` is not an array")
+        raise OutsideSubset(f"`{ast.unparse(node)}` is not an array")
 
-    def cell(self, node: ast.expr) -> Cell:
+    def cell(self, node: ast.expr) -> Lvalue:
         match node:
             case ast.Name(name) if name in self.variables:
                 return self.variables[name]
             case ast.Attribute(owner, name):
                 struct = self.scalar(owner)
                 field = getattr(struct.type, "FIELDS", {}).get(name)
-                if field and field.kind is Kind.NUMBER:
-                    return Cell(self._offset(struct.name, field.offset), int, self.program.alias_tag(field))
+                if field and field.kind is FieldKind.NUMBER:
+                    return Lvalue(self._offset(struct.name, field.offset), int, self.program.alias_tag(field))
             case ast.Subscript(array, index):
                 elements = self.elements(array)
                 if elements.field.type is int:
                     return self._number_in(elements, self.integer(index))
-        raise Unsupported(f"`{ast.unparse(node)}` is not a variable")
+        raise OutsideSubset(f"`{ast.unparse(node)}` is not a variable")
 
     def element(self, array: Elements, index: Scalar) -> Scalar:
         if array.field.type is int:
@@ -119,17 +119,17 @@ class Expressions:
         address = f"getelementptr inbounds [{array.field.stride} x i64], ptr {array.start}, {index}"
         return self._define(address, array.field.type)
 
-    def new_variable(self, type: ScalarType = int) -> Cell:
+    def new_variable(self, type: ScalarType = int) -> Lvalue:
         name = f"%{self.code.fresh()}"
         self.code.lines.insert(2, f"{name} = alloca {ir_type(type)}")  # in the entry block
-        return Cell(name, type)
+        return Lvalue(name, type)
 
-    def load(self, cell: Cell) -> Scalar:
+    def load(self, cell: Lvalue) -> Scalar:
         return self._define(f"load {ir_type(cell.type)}, ptr {cell.pointer}{cell.metadata}", cell.type)
 
-    def store(self, cell: Cell, value: Scalar) -> None:
+    def store(self, cell: Lvalue, value: Scalar) -> None:
         if value.type is not cell.type:
-            raise Unsupported(f"one variable cannot hold both {cell.type.__name__} and {value.type.__name__}")
+            raise OutsideSubset(f"one variable cannot hold both {cell.type.__name__} and {value.type.__name__}")
         self.code.emit(f"store {value}, ptr {cell.pointer}{cell.metadata}")
 
     def branch(self, condition: Scalar, then: str, otherwise: str) -> None:
@@ -146,7 +146,7 @@ class Expressions:
         if isinstance(operator, ast.RShift):
             return self._define(f"ashr {a}, {self._intrinsic('umin', b, Scalar('63')).name}")
         if not isinstance(operator, ast.FloorDiv | ast.Mod):
-            raise Unsupported(f"cannot compile the operator {type(operator).__name__}")
+            raise OutsideSubset(f"cannot compile the operator {type(operator).__name__}")
         # LLVM rounds a quotient towards zero, and Python rounds it down.
         quotient, remainder = self._define(f"sdiv {a}, {b.name}"), self._define(f"srem {a}, {b.name}")
         signs_differ = self._compare("slt", self.arithmetic(ast.BitXor(), remainder, b), ZERO)
@@ -163,7 +163,7 @@ class Expressions:
 
     def _chain(self, left: Scalar, operators: Sequence[ast.cmpop], rights: Sequence[ast.expr]) -> Scalar:
         if type(operators[0]) not in _COMPARISONS:
-            raise Unsupported(f"cannot compile the comparison {type(operators[0]).__name__}")
+            raise OutsideSubset(f"cannot compile the comparison {type(operators[0]).__name__}")
         right = self.integer(rights[0])
         holds = self._compare(_COMPARISONS[type(operators[0])], left, right)
         if len(operators) == 1:
@@ -189,7 +189,7 @@ class Expressions:
         self.jump(after, after)
         return self.load(result)
 
-    def _attribute(self, owner: Value, name: str) -> Value:
+    def _attribute(self, owner: Evaluated, name: str) -> Evaluated:
         match owner:
             case Listener():
                 return owner
@@ -203,28 +203,28 @@ class Expressions:
                     return self.program.call(self.code, member.fget, [owner])
                 if isinstance(member, FunctionType):
                     return Method(member, owner)
-        raise Unsupported(f"cannot compile the attribute `{name}`")
+        raise OutsideSubset(f"cannot compile the attribute `{name}`")
 
-    def _field(self, struct: str, field: Field) -> Value:
+    def _field(self, struct: str, field: StructField) -> Evaluated:
         pointer = self._offset(struct, field.offset)
         match field.kind:
-            case Kind.NUMBER:
-                return self.load(Cell(pointer, int, self.program.alias_tag(field)))
-            case Kind.CONSTANT:
-                return self.load(Cell(pointer, int, _INVARIANT))
-            case Kind.STRUCT:
+            case FieldKind.NUMBER:
+                return self.load(Lvalue(pointer, int, self.program.alias_tag(field)))
+            case FieldKind.CONSTANT:
+                return self.load(Lvalue(pointer, int, _INVARIANT))
+            case FieldKind.STRUCT:
                 return Scalar(pointer, field.type)
-            case Kind.ARRAY if field.length:
+            case FieldKind.ARRAY if field.length:
                 return Elements(field, pointer, Scalar(str(field.length)))
-            case Kind.ARRAY:
-                distance, length = (self.load(Cell(self._offset(pointer, at), int, _INVARIANT)) for at in (0, 1))
+            case FieldKind.ARRAY:
+                distance, length = (self.load(Lvalue(self._offset(pointer, at), int, _INVARIANT)) for at in (0, 1))
                 return Elements(field, self._offset(pointer, distance.name), length)
         if not issubclass(field.type, Struct):
             return Listener()
         root, offset, cls = locate(self.program.roots, field.type)
-        return Scalar(self._offset(self.load(Cell(self._offset("%board", root), cls, _INVARIANT)).name, offset), cls)
+        return Scalar(self._offset(self.load(Lvalue(self._offset("%board", root), cls, _INVARIANT)).name, offset), cls)
 
-    def _call(self, callee: Value, arguments: Sequence[ast.expr]) -> Value:
+    def _call(self, callee: Evaluated, arguments: Sequence[ast.expr]) -> Evaluated:
         match callee, arguments:
             case Known(builtins.len), [array]:
                 return self.elements(array).length
@@ -245,13 +245,13 @@ class Expressions:
                 return self.program.call(self.code, method, [receiver, *values])
             case Known(FunctionType() as plain):
                 return self.program.call(self.code, plain, values)
-        raise Unsupported("cannot compile this call")
+        raise OutsideSubset("cannot compile this call")
 
     def _magnitude(self, number: Scalar) -> Scalar:
         return self._intrinsic("smax", number, self.arithmetic(ast.Sub(), ZERO, number))
 
-    def _number_in(self, array: Elements, index: Scalar) -> Cell:
-        return Cell(self._offset(array.start, index.name), int, self.program.alias_tag(array.field))
+    def _number_in(self, array: Elements, index: Scalar) -> Lvalue:
+        return Lvalue(self._offset(array.start, index.name), int, self.program.alias_tag(array.field))
 
     def _offset(self, pointer: str, cells: int | str) -> str:
         return self._define(f"getelementptr inbounds i64, ptr {pointer}, i64 {cells}").name if cells else pointer
@@ -264,9 +264,9 @@ class Expressions:
         return Scalar(self.code.define(I64, instruction).name, type)
 
 
-def _known(value: object) -> Value:
+def _known(value: object) -> Evaluated:
     if not isinstance(value, int):
         return Known(value)
     if not -(1 << 63) <= value < 1 << 63:
-        raise Unsupported(f"{value} does not fit in 64 bits")
+        raise OutsideSubset(f"{value} does not fit in 64 bits")
     return Scalar(str(int(value)))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from textwrap import dedent
 
 from simulator.native.ir import I64, Function, Module
-from simulator.native.structs import Field, Struct, locate
+from simulator.native.structs import Struct, StructField, locate
 from simulator.native.subset.expressions import Expressions
 from simulator.native.subset.statements import Result, Statements, result_type
-from simulator.native.subset.values import Scalar, Unsupported, Value
+from simulator.native.subset.values import Evaluated, OutsideSubset, Scalar
 
 
 class CompileError(Exception):
@@ -28,7 +28,7 @@ def translate(
     It takes a pointer to the addresses of the roots' cells, and then the method's arguments. It returns the method's
     result if that is an integer.
     """
-    program = _Program(roots)
+    program = _Translation(roots)
     arguments = [Scalar(f"%p{index}", type) for index, type in enumerate(parameters)]
     code = Function(program.module, f"i64 @{symbol}({_parameters(arguments)}) nounwind")
     root, offset, cls = locate(roots, owner)
@@ -39,20 +39,20 @@ def translate(
     return f"{program.module}\n{code}"
 
 
-class _Program:
+class _Translation:
     def __init__(self, roots: tuple[type, ...]) -> None:
         self.roots = roots
         self.module = Module(frozenset())
         self._compiled: dict[object, tuple[str, Result] | None] = {}  # None while it is being compiled
-        self._alias_tags: dict[Field, int] = {}
+        self._alias_tags: dict[StructField, int] = {}
 
-    def call(self, code: Function, function: Callable[..., object], arguments: Sequence[Scalar]) -> Value:
+    def call(self, code: Function, function: Callable[..., object], arguments: Sequence[Scalar]) -> Evaluated:
         key = function, *(argument.type for argument in arguments)
         if key not in self._compiled:
             self._compiled[key] = None
             self._compiled[key] = self._compile(function, arguments)
         if not (compiled := self._compiled[key]):
-            raise Unsupported(f"{function.__name__} calls itself")
+            raise OutsideSubset(f"{function.__name__} calls itself")
         symbol, result = compiled
         returned = code.define(I64, f"call {result_type(result)} {symbol}({_parameters(arguments)})").name
         if not isinstance(result, tuple):
@@ -60,7 +60,7 @@ class _Program:
         parts = (f"extractvalue {result_type(result)} {returned}, {index}" for index in range(len(result)))
         return [Scalar(code.define(I64, part).name, type) for part, type in zip(parts, result, strict=True)]
 
-    def alias_tag(self, field: Field) -> str:
+    def alias_tag(self, field: StructField) -> str:
         """Tells LLVM that different fields never share a cell, so that it can keep them in registers."""
         tag = self._alias_tags.setdefault(field, 2 * len(self._alias_tags) + 1)
         nodes = f'!{tag} = !{{!{tag + 1}, !{tag + 1}, i64 0}}\n!{tag + 1} = !{{!"{tag}", !{{!"cells"}}, i64 0}}'
@@ -75,13 +75,13 @@ class _Program:
         statements = Statements(Expressions(self, code, function))
         names = function.__code__.co_varnames[: function.__code__.co_argcount]
         if not isinstance(definition, ast.FunctionDef) or len(names) != len(arguments) or function.__closure__:
-            raise Unsupported(f"{function.__name__} is not a plain function of {len(arguments)} arguments")
+            raise OutsideSubset(f"{function.__name__} is not a plain function of {len(arguments)} arguments")
         parameters = [Scalar(f"%p{index}", argument.type) for index, argument in enumerate(arguments)]
         try:
             for name, parameter in zip(names, parameters, strict=True):
                 statements.define(name, parameter)
             statements.function(definition.body)
-        except Unsupported as error:
+        except OutsideSubset as error:
             raise CompileError(f"{function.__code__.co_filename}:{first_line + statements.line - 1}: {error}") from None
         assert statements.result is not None
         # A host predicts a few comparisons better than one jump through a table.

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 
 from simulator.native.subset.expressions import ONE, ZERO, Expressions
-from simulator.native.subset.values import Known, Scalar, Unsupported, Value, ir_type
+from simulator.native.subset.values import Evaluated, Known, OutsideSubset, Scalar, ir_type
 
 Result = type | tuple[type, ...]  # what a function returns; None is the empty tuple
 
@@ -21,7 +21,7 @@ class Statements:
         if self.result in (None, ()):
             self._return([])
         elif not _returns(body):
-            raise Unsupported("the function can end without returning a value")
+            raise OutsideSubset("the function can end without returning a value")
         self._code.emit("unreachable")
 
     def define(self, name: str, value: Scalar) -> None:
@@ -61,9 +61,9 @@ class Statements:
             case ast.Return(result):
                 self._return(expressions.value(result) if result else [])
             case _:
-                raise Unsupported(f"cannot compile `{ast.unparse(statement).splitlines()[0]}`")
+                raise OutsideSubset(f"cannot compile `{ast.unparse(statement).splitlines()[0]}`")
 
-    def _assign(self, target: ast.expr, value: Value) -> None:
+    def _assign(self, target: ast.expr, value: Evaluated) -> None:
         match target, value:
             case ast.Tuple(targets), list(values) if len(targets) == len(values):
                 for pair in zip(targets, values, strict=True):
@@ -73,7 +73,7 @@ class Statements:
             case _, Scalar() as scalar:
                 self._expressions.store(self._expressions.cell(target), scalar)
             case _:
-                raise Unsupported(f"cannot assign this to `{ast.unparse(target)}`")
+                raise OutsideSubset(f"cannot assign this to `{ast.unparse(target)}`")
 
     def _if(self, condition: Scalar, then: Sequence[ast.stmt], otherwise: Sequence[ast.stmt]) -> None:
         yes, no, after = (self._code.fresh() for _ in range(3))
@@ -117,7 +117,7 @@ class Statements:
         step()
         self._expressions.jump(test, after)
 
-    def _return(self, value: Value) -> None:
+    def _return(self, value: Evaluated) -> None:
         if isinstance(value, Scalar):
             result: Result = value.type
             returned = value.name
@@ -128,9 +128,9 @@ class Statements:
                 self._code.emit(f"{name} = insertvalue {result_type(result)} {returned}, {each}, {index}")
                 returned = name
         else:
-            raise Unsupported("a function returns integers and structs only")
+            raise OutsideSubset("a function returns integers and structs only")
         if self.result not in (None, result):
-            raise Unsupported("the function returns values of two types")
+            raise OutsideSubset("the function returns values of two types")
         self.result = result
         self._code.emit(f"ret {result_type(result)} {returned}")
         self._code.start(self._code.fresh())

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from simulator.native.structs import Field, Struct
+from simulator.native.structs import Struct, StructField
 
 ScalarType = type[int] | type[Struct]
 
 
-class Unsupported(Exception):
+class OutsideSubset(Exception):
     """The source is outside the subset."""
 
 
@@ -25,7 +25,7 @@ class Scalar(NamedTuple):
 class Elements(NamedTuple):
     """An array."""
 
-    field: Field
+    field: StructField
     start: str
     length: Scalar
 
@@ -45,7 +45,7 @@ class Listener:
     """A board's listener, or one of its methods."""
 
 
-class Cell(NamedTuple):
+class Lvalue(NamedTuple):
     """Something that can be read and assigned: a local variable, a field or an element."""
 
     pointer: str
@@ -53,7 +53,7 @@ class Cell(NamedTuple):
     metadata: str = ""
 
 
-Value = Scalar | Elements | Method | Known | Listener | list[Scalar]  # A list stands for a tuple.
+Evaluated = Scalar | Elements | Method | Known | Listener | list[Scalar]  # A list stands for a tuple.
 
 
 def ir_type(type: ScalarType) -> str:

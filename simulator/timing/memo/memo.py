@@ -21,7 +21,7 @@ _MISS_COST, _NUMBERS_AN_ENTRY = 32, 4  # a miss costs that much, and more for a 
 _STAKE = 16  # where the memo does not pay, it may still spend one part in this many on learning
 
 
-class Node(Question):
+class MemoNode(Question):
     """The next node follows from its answer.
 
     A header's `subject` is its segment's length in the trace. An ending has the next state as its `subject`, the cycles
@@ -54,7 +54,7 @@ class Memo(Struct):
     charge_count: int
     journal: Journal
     states: States
-    nodes: Array[Node]
+    nodes: Array[MemoNode]
     bills: Array[Bill]
     charges: Array[Charge]
     pipeline: Wired[Pipeline]

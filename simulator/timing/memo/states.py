@@ -1,4 +1,4 @@
-"""The pipeline states that the memo has met, each kept once, as the numbers that `State.save` gives."""
+"""The pipeline states that the memo has met, each kept once, as the numbers that `PipelineState.save` gives."""
 
 from simulator.native.structs import Array, Struct, Wired, filled
 from simulator.native.subset import out_of_line

@@ -8,7 +8,7 @@ _EMPTY = -1
 _TICKS = 16  # in a cycle, so that a line may take a fraction of one
 
 
-class Level(Struct):
+class CacheLevel(Struct):
     """A level that the core lacks has no ways."""
 
     set_mask: Constant
@@ -56,16 +56,16 @@ class Level(Struct):
 
 class Caches(Struct):
     line_shift: Constant
-    l1i: Level
-    l1d: Level
-    l2: Level
-    l3: Level
+    l1i: CacheLevel
+    l1d: CacheLevel
+    l2: CacheLevel
+    l3: CacheLevel
 
     def __init__(self, core: Core) -> None:
         self.line_shift = core.line.bit_length() - 1
         self.l1i, self.l1d, self.l2, self.l3 = (_level(core, name) for name in ("l1i", "l1d", "l2", "l3"))
 
-    def bring(self, first: Level, line: int, counted: bool) -> int:
+    def bring(self, first: CacheLevel, line: int, counted: bool) -> int:
         """Brings a line into a first level, and returns the cycles that its misses add."""
         if first.ways and first.hit(line, counted):
             return 0
@@ -88,13 +88,13 @@ class Caches(Struct):
             cycle = self.l3.take_path(cycle, backlog)
         return cycle
 
-    def levels(self) -> dict[str, Level]:
+    def levels(self) -> dict[str, CacheLevel]:
         every = {"l1i": self.l1i, "l1d": self.l1d, "l2": self.l2, "l3": self.l3}
         return {name: level for name, level in every.items() if level.ways}
 
 
-def _level(core: Core, name: str) -> Level:
+def _level(core: Core, name: str) -> CacheLevel:
     if name not in core.caches:
-        return Level()
+        return CacheLevel()
     sets, ways, miss, bandwidth = core.caches[name]
-    return Level(sets, ways, miss, bandwidth and _TICKS * core.line // bandwidth)
+    return CacheLevel(sets, ways, miss, bandwidth and _TICKS * core.line // bandwidth)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from simulator.native.structs import Cells, cells_of, copy
-from simulator.timing.model import Parts
+from simulator.timing.model import CoreParts
 from simulator.timing.ops import Code
 from simulator.timing.pipeline.base import Pipeline
 from simulator.timing.predictor import Predictor
@@ -55,7 +55,7 @@ class Sample:
     entries: int = 0
 
 
-class Excerpt(NamedTuple):
+class SampleRange(NamedTuple):
     """The pieces of a sample that belong to one run."""
 
     sample: Sample
@@ -66,7 +66,7 @@ class Excerpt(NamedTuple):
 class History:
     """`wanted` is a cycle whose sample is kept, however long the run."""
 
-    def __init__(self, parts: Parts, wanted: int | None) -> None:
+    def __init__(self, parts: CoreParts, wanted: int | None) -> None:
         self._wanted = wanted
         self._latest = _sample(parts, None)
         self.restart()
@@ -80,7 +80,7 @@ class History:
         self._spacing = _SAMPLE_ENTRIES
         self._since_kept = 0  # entries
 
-    def add(self, trace: Trace, parts: Parts) -> None:
+    def add(self, trace: Trace, parts: CoreParts) -> None:
         """Offer the trace that the model is about to time."""
         seeking = self._wanted is not None and parts.pipeline.clock.cycle <= self._wanted
         due = self._restarts or self._since_kept >= self._spacing
@@ -102,12 +102,12 @@ class History:
         self._since_kept += len(cells_of(code))
         self._latest.entries += len(cells_of(code))
 
-    def excerpts(self) -> list[Excerpt]:
+    def excerpts(self) -> list[SampleRange]:
         """What is kept of the run so far, in order."""
         samples = self._samples
         if self._pinned and self._pinned not in samples:
             samples = [samples[0], *sorted([*samples[1:], self._pinned], key=lambda each: each.pipeline.clock.cycle)]
-        return [Excerpt(each, 0 if at else self._first_piece, len(each.pieces)) for at, each in enumerate(samples)]
+        return [SampleRange(each, 0 if at else self._first_piece, len(each.pieces)) for at, each in enumerate(samples)]
 
     def _has_room(self, seeking: bool) -> bool:
         """The wanted cycle may lie at its sample's very end, so that one goes on for longer."""
@@ -125,5 +125,5 @@ class History:
         self._since_kept = self._latest.entries
 
 
-def _sample(parts: Parts, earlier: Frozen | None) -> Sample:
+def _sample(parts: CoreParts, earlier: Frozen | None) -> Sample:
     return Sample(copy(parts.pipeline), Frozen(cells_of(parts.memory), earlier), copy(parts.predictor))

@@ -5,14 +5,14 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from simulator.native.routines import Routine
+from simulator.native.routines import CompiledMethod
 from simulator.native.structs import copy, lay_out, view
 from simulator.timing.accounts import Accounts
 from simulator.timing.cores import Core
 from simulator.timing.memo.memo import Memo
 from simulator.timing.memory.system import MemorySystem
-from simulator.timing.model import Model, Parts, empty_pipeline
-from simulator.timing.observe.history import Excerpt, Piece
+from simulator.timing.model import CoreParts, Model, empty_pipeline
+from simulator.timing.observe.history import Piece, SampleRange
 from simulator.timing.observe.observer import InOrderObserver, Observed, OutOfOrderObserver
 from simulator.timing.ops import NO_ACCESS, Code
 from simulator.timing.pipeline.base import Pipeline
@@ -22,7 +22,7 @@ from simulator.trace import address_in, addresses_in, count_in
 _LEAD_IN = 128  # instructions observed before the wanted ones, to find the writers of their inputs
 
 
-class Segment(NamedTuple):
+class TraceSegment(NamedTuple):
     piece: int
     position: int  # of its header
     end: int
@@ -30,7 +30,7 @@ class Segment(NamedTuple):
 
 
 class Replay:
-    def __init__(self, core: Core, excerpt: Excerpt, accounts: int, routine: Routine | None) -> None:
+    def __init__(self, core: Core, excerpt: SampleRange, accounts: int, routine: CompiledMethod | None) -> None:
         self._core = core
         self._sample, self._start, self._end = excerpt
         self._accounts = accounts
@@ -41,7 +41,7 @@ class Replay:
         return 0 if self._sample.pieces[self._start].restarts else self._sample.pipeline.clock.cycle
 
     @cached_property
-    def segments(self) -> list[Segment]:
+    def segments(self) -> list[TraceSegment]:
         pieces = self._sample.pieces
         return [segment for number in range(self._start, self._end) for segment in _segments(pieces[number], number)]
 
@@ -75,11 +75,11 @@ class Replay:
                 return number
         return None
 
-    def _parts_before(self, segment: Segment) -> Parts:
+    def _parts_before(self, segment: TraceSegment) -> CoreParts:
         sample = self._sample
         kept = copy(sample.pipeline), view(MemorySystem, sample.memory.thawed()), copy(sample.predictor)
         new = lay_out(Accounts(self._accounts)), lay_out(Memo()), lay_out(Walk())
-        model = Model(Parts(*kept, sample.pieces[0].code, *new))
+        model = Model(CoreParts(*kept, sample.pieces[0].code, *new))
         for number, piece in enumerate(sample.pieces[: segment.piece + 1]):
             if piece.restarts:
                 model.restart(self._empty_pipeline)
@@ -108,7 +108,7 @@ class Replay:
         return empty_pipeline(self._core)
 
 
-def _segments(piece: Piece, number: int) -> Iterator[Segment]:
+def _segments(piece: Piece, number: int) -> Iterator[TraceSegment]:
     entries, position = piece.trace.entries.cells(), 0
     known: dict[int, tuple[range, int]] = {}  # by header: the addresses, and the entries up to the next header
     while position < len(entries):
@@ -117,7 +117,7 @@ def _segments(piece: Piece, number: int) -> Iterator[Segment]:
             addresses = addresses_in(header)
             known[header] = addresses, 1 + sum(_accesses(piece.code, pc) for pc in addresses)
         addresses, length = known[header]
-        yield Segment(number, position, position + length, addresses)
+        yield TraceSegment(number, position, position + length, addresses)
         position += length
 
 

@@ -6,9 +6,9 @@ Call `Timing.keep_history()` before the run, and `Timing.timeline()` after it.
 from itertools import dropwhile
 from typing import NamedTuple
 
-from simulator.native.routines import Routine
+from simulator.native.routines import CompiledMethod
 from simulator.timing.cores import Core
-from simulator.timing.observe.history import Excerpt
+from simulator.timing.observe.history import SampleRange
 from simulator.timing.observe.observer import Observed
 from simulator.timing.observe.replay import Replay
 from simulator.timing.ops import NO_OP, Code
@@ -25,7 +25,9 @@ class PipeUse(NamedTuple):
 class Timeline:
     """The part of a run that was kept: all of a short one. A `routine` lets compiled code skip to the wanted place."""
 
-    def __init__(self, core: Core, excerpts: list[Excerpt], code: Code, accounts: int, routine: Routine | None) -> None:
+    def __init__(
+        self, core: Core, excerpts: list[SampleRange], code: Code, accounts: int, routine: CompiledMethod | None
+    ) -> None:
         self._core = core
         self._code = code
         self._watched: dict[tuple[int, int], list[Observed]] = {}

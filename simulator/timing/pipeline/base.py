@@ -5,10 +5,10 @@ from simulator.timing.ops import Op
 from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.fusion import Fusion
-from simulator.timing.pipeline.state import State
+from simulator.timing.pipeline.state import PipelineState
 
 
-class PendingBranch(State):
+class PendingBranch(PipelineState):
     """The last op, if it was a branch. Only the next segment of the trace shows where it went."""
 
     kind: int  # the predictor's, or 0
@@ -19,7 +19,7 @@ class PendingBranch(State):
         return self.kind != 0
 
 
-class Pipeline(State):
+class Pipeline(PipelineState):
     clock: Clock
     branch: PendingBranch
     fusion: Fusion

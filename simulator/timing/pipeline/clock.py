@@ -5,10 +5,10 @@ from simulator.timing.accounts import EXECUTED, Accounts
 from simulator.timing.ops import Op
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.journal import Journal
-from simulator.timing.pipeline.state import Cycle, State
+from simulator.timing.pipeline.state import Cycle, PipelineState
 
 
-class Clock(State):
+class Clock(PipelineState):
     """It moves only in `charge`, which gives each cycle to one cause and one op. So the accounts always sum to it."""
 
     cycle: Cycle  # the first that is not accounted for

@@ -2,10 +2,10 @@
 
 from isa.registers import NZCV
 from simulator.timing.ops import Op
-from simulator.timing.pipeline.state import State
+from simulator.timing.pipeline.state import PipelineState
 
 
-class Fusion(State):
+class Fusion(PipelineState):
     """The last op, if it can start a pair."""
 
     name: int

@@ -12,20 +12,13 @@ That is always right. For snapshots to repeat, though, what can no longer affect
 import linecache
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any
 
-from simulator.native.structs import Field, Kind, Struct
+from simulator.native.structs import FieldKind, Struct, StructField
 
 LONG_AGO = -(1 << 32)  # a cycle that delays nothing
 Cycle = Annotated[int, "cycle"]
 Scratch = Annotated[int, "scratch"]
-
-
-class Snapshot(Protocol):
-    def put(self, value: int) -> None: ...
-    def put_cycle(self, cycle: int) -> None: ...
-    def take(self) -> int: ...
-    def take_cycle(self) -> int: ...
 
 
 class _Derived:
@@ -50,68 +43,68 @@ def _defined(write: Callable[[Any], Iterator[str]], owner: type) -> Any:
     return namespace.popitem()[1]
 
 
-def _save(cls: type["State"]) -> Iterator[str]:
+def _save(cls: type["PipelineState"]) -> Iterator[str]:
     yield "def save(self, snapshot):"
     yield "self.simplify()"
     for field in _kept(cls):
         own = f"self.{field.name}"
-        if field.kind is Kind.NUMBER and "scratch" not in field.marks:
+        if field.kind is FieldKind.NUMBER and "scratch" not in field.marks:
             yield f"snapshot.put{_suffix(field)}({own})"
-        elif field.kind is Kind.STRUCT:
+        elif field.kind is FieldKind.STRUCT:
             yield f"snapshot.put({own}.matters())"
             yield f"if {own}.matters(): {own}.save(snapshot)"
-        elif field.kind is Kind.ARRAY:
+        elif field.kind is FieldKind.ARRAY:
             count, element = _elements(cls, field)
             yield f"for index in range({count}):"
             yield f"    if {element}.matters(): snapshot.put(index); {element}.save(snapshot)"
             yield "snapshot.put(-1)"
 
 
-def _restore(cls: type["State"]) -> Iterator[str]:
+def _restore(cls: type["PipelineState"]) -> Iterator[str]:
     """Into a blank struct."""
     yield "def restore(self, snapshot):"
     for field in _kept(cls):
         own = f"self.{field.name}"
-        if field.kind is Kind.NUMBER and "scratch" not in field.marks:
+        if field.kind is FieldKind.NUMBER and "scratch" not in field.marks:
             yield f"{own} = snapshot.take{_suffix(field)}()"
-        elif field.kind is Kind.STRUCT:
+        elif field.kind is FieldKind.STRUCT:
             yield f"if snapshot.take(): {own}.restore(snapshot)"
-        elif field.kind is Kind.ARRAY:
+        elif field.kind is FieldKind.ARRAY:
             yield "index = snapshot.take()"
             yield f"while index >= 0: {_elements(cls, field)[1]}.restore(snapshot); index = snapshot.take()"
 
 
-def _blank(cls: type["State"]) -> Iterator[str]:
+def _blank(cls: type["PipelineState"]) -> Iterator[str]:
     yield "def blank(self):"
     for field in reversed(_kept(cls)):  # A ring's elements go before its count of them.
-        if field.kind is Kind.NUMBER:
+        if field.kind is FieldKind.NUMBER:
             yield f"self.{field.name} = {cls.BLANK[field.offset]}"
-        elif field.kind is Kind.STRUCT:
+        elif field.kind is FieldKind.STRUCT:
             yield f"self.{field.name}.blank()"
         else:
             yield "for index in range({}): {}.blank()".format(*_elements(cls, field))
 
 
-def _kept(cls: type["State"]) -> list[Field]:
+def _kept(cls: type["PipelineState"]) -> list[StructField]:
     """A ring's `first` is no state: any value will do, since elements are saved by their places in the ring."""
     fields = (field for field in cls.FIELDS.values() if field is not Ring.FIELDS["first"])
-    return [field for field in fields if field.kind not in (Kind.CONSTANT, Kind.WIRE)]
+    return [field for field in fields if field.kind not in (FieldKind.CONSTANT, FieldKind.WIRE)]
 
 
-def _suffix(field: Field) -> str:
+def _suffix(field: StructField) -> str:
     return "_cycle" if "cycle" in field.marks else ""
 
 
-def _elements(cls: type["State"], field: Field) -> tuple[str, str]:
+def _elements(cls: type["PipelineState"], field: StructField) -> tuple[str, str]:
     """How many elements an array has, and the one at `index`."""
-    if not issubclass(field.type, State):
-        raise TypeError(f"{cls.__name__}.{field.name}: a pipeline's arrays hold only subclasses of State")
+    if not issubclass(field.type, PipelineState):
+        raise TypeError(f"{cls.__name__}.{field.name}: a pipeline's arrays hold only subclasses of PipelineState")
     if issubclass(cls, Ring):
         return "self.live", f"self.{field.name}[self.first + index & len(self.{field.name}) - 1]"
     return f"len(self.{field.name})", f"self.{field.name}[index]"
 
 
-class State(Struct):
+class PipelineState(Struct):
     """A part of a pipeline."""
 
     save = _Derived(_save)
@@ -126,7 +119,7 @@ class State(Struct):
         """Just before a snapshot, gives one usual value to those of its fields where several would count alike."""
 
 
-class Ring(State):
+class Ring(PipelineState):
     """A state with one array, whose length is a power of two. Only `live` elements, from `first` on, are saved."""
 
     first: int

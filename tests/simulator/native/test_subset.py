@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simulator.native.host import host
-from simulator.native.routines import Routine, Signature
+from simulator.native.routines import CompiledMethod, Signature
 from simulator.native.structs import Array, Board, Constant, Struct, Wired, cells_of, copy, filled, lay_out, listed
 from simulator.native.subset import out_of_line
 from simulator.native.subset.program import CompileError, translate
@@ -138,7 +138,9 @@ def signature(method):
 
 @pytest.mark.parametrize("method", ["arithmetic", "logic", "loops", "calls"])
 def test_compiled_code_does_what_python_does(method):
-    routine = Routine(signature(method), host().backend.optimise_and_compile(translate(*signature(method), "entry")))
+    routine = CompiledMethod(
+        signature(method), host().backend.optimise_and_compile(translate(*signature(method), "entry"))
+    )
     numbers = st.integers(-9, 70) | st.integers(-(1 << 30), 1 << 30)
 
     @given(numbers, numbers)

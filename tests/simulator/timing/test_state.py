@@ -6,10 +6,10 @@ import pytest
 
 from simulator.native.structs import Array, Constant, filled, lay_out
 from simulator.timing.memo.states import Tape
-from simulator.timing.pipeline.state import LONG_AGO, Cycle, Ring, Scratch, State
+from simulator.timing.pipeline.state import LONG_AGO, Cycle, PipelineState, Ring, Scratch
 
 
-class Slot(State):
+class Slot(PipelineState):
     due: Cycle = LONG_AGO
 
     def matters(self):
@@ -20,7 +20,7 @@ class Queue(Ring):
     slots: Annotated[Array[Slot], 4]
 
 
-class Stage(State):
+class Stage(PipelineState):
     width: Constant
     count: int
     ready: Cycle

@@ -6,17 +6,17 @@ from simulator.timing.cores.core import Core
 from simulator.timing.ops import MicroOp, Op
 from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.events import Events
-from simulator.timing.pipeline.state import LONG_AGO, Cycle, Scratch, State
+from simulator.timing.pipeline.state import LONG_AGO, Cycle, PipelineState, Scratch
 
 _FURTHEST_REENTRY = 15  # cycles after issue, in any core file
 
 
-class Pipe(State):
+class Pipe(PipelineState):
     free: Cycle = LONG_AGO
     rank: Scratch
 
 
-class Pipes(State):
+class Pipes(PipelineState):
     pipes: Array[Pipe]
     clock: Wired[Clock]
     events: Wired[Events]
@@ -66,7 +66,7 @@ class Pipes(State):
                 pipe.free = open_cycle - len(self.pipes) + pipe.rank
 
 
-class Reentries(State):
+class Reentries(PipelineState):
     """The coming cycles in which an earlier op enters a second pipe, as the Cortex-A53's `fmla` does its adder."""
 
     origin: Cycle
@@ -94,7 +94,7 @@ class Reentries(State):
         self._move_to(self.clock.cycle - 1)
 
 
-class Issue(State):
+class Issue(PipelineState):
     width: Constant
     free_slots: int  # in the open cycle
     pipes: Pipes

@@ -7,10 +7,10 @@ from simulator.timing.ops import LOADS, Op
 from simulator.timing.pipeline.in_order.issue import Issue
 from simulator.timing.pipeline.in_order.scoreboard import Scoreboard
 from simulator.timing.pipeline.questions import Questions
-from simulator.timing.pipeline.state import State
+from simulator.timing.pipeline.state import PipelineState
 
 
-class LoadStore(State):
+class LoadStore(PipelineState):
     unaligned_latency: Constant
     issue: Wired[Issue]
     scoreboard: Wired[Scoreboard]

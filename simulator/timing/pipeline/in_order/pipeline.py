@@ -12,7 +12,7 @@ from simulator.timing.pipeline.in_order.scoreboard import Scoreboard
 from simulator.timing.pipeline.state import LONG_AGO
 
 
-class InOrder(Pipeline):
+class InOrderPipeline(Pipeline):
     front_end: FrontEnd
     scoreboard: Scoreboard
     issue: Issue

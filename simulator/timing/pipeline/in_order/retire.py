@@ -2,10 +2,10 @@
 
 from simulator.native.structs import Wired
 from simulator.timing.pipeline.clock import Clock
-from simulator.timing.pipeline.state import Cycle, State
+from simulator.timing.pipeline.state import Cycle, PipelineState
 
 
-class Retire(State):
+class Retire(PipelineState):
     cycle: Cycle
     cause: int  # why it is late
     account: int

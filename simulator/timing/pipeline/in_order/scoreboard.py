@@ -6,15 +6,15 @@ from simulator.native.structs import Array, Constant, Wired
 from simulator.timing.accounts import CACHE, OPERAND
 from simulator.timing.cores.core import Core
 from simulator.timing.decode import longest_lead
-from simulator.timing.ops import NO_REGISTER, REGISTERS, Op, Write
+from simulator.timing.ops import NO_REGISTER, REGISTERS, Op, RegisterWrite
 from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.in_order.issue import Issue
 from simulator.timing.pipeline.in_order.retire import Retire
-from simulator.timing.pipeline.state import LONG_AGO, Cycle, State
+from simulator.timing.pipeline.state import LONG_AGO, Cycle, PipelineState
 
 
-class Horizon(State):
+class Horizon(PipelineState):
     """Tells the cycles that are over from those that can still delay an op."""
 
     lead: Constant  # the most cycles before its issue that any op needs a register
@@ -25,7 +25,7 @@ class Horizon(State):
         return self.clock.cycle - 1
 
 
-class Register(State):
+class RegisterStatus(PipelineState):
     ready: Cycle = LONG_AGO
     written: Cycle = LONG_AGO  # when its writer issued, or when that one's miss ends
     chain: int  # its writer's
@@ -42,9 +42,9 @@ class Register(State):
             self.loader = 0
 
 
-class Scoreboard(State):
+class Scoreboard(PipelineState):
     misses_end: Cycle = LONG_AGO  # when the data of every load so far has come
-    registers: Annotated[Array[Register], REGISTERS]
+    registers: Annotated[Array[RegisterStatus], REGISTERS]
     horizon: Horizon
     clock: Wired[Clock]
     issue: Wired[Issue]
@@ -105,7 +105,7 @@ class Scoreboard(State):
             self.misses_end = max(self.misses_end, register.written)
             self._set_ready(op, result.register, register.ready + missed + unaligned, CACHE if missed else OPERAND)
 
-    def _write(self, op: Op, write: Write, cycle: int) -> None:
+    def _write(self, op: Op, write: RegisterWrite, cycle: int) -> None:
         register = self.registers[write.register]
         register.written, register.chain, register.shortcut = cycle, op.chain, 0
         self._set_ready(op, write.register, cycle + write.latency, OPERAND)

@@ -6,17 +6,17 @@ from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.out_of_order.gap import Gap
 from simulator.timing.pipeline.out_of_order.issue import Issue
-from simulator.timing.pipeline.out_of_order.window import Window
-from simulator.timing.pipeline.state import State
+from simulator.timing.pipeline.out_of_order.window import InstructionWindow
+from simulator.timing.pipeline.state import PipelineState
 
 
-class Dispatch(State):
+class Dispatch(PipelineState):
     width: Constant
     used_slots: int  # in this cycle; an op's slots may spill into the following ones
     clock: Wired[Clock]
     gap: Wired[Gap]
     issue: Wired[Issue]
-    window: Wired[Window]
+    window: Wired[InstructionWindow]
     events: Wired[Events]
 
     @property

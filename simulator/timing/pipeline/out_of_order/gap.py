@@ -2,10 +2,10 @@
 
 from simulator.native.structs import Constant, Wired
 from simulator.timing.pipeline.clock import Clock
-from simulator.timing.pipeline.state import Cycle, State
+from simulator.timing.pipeline.state import Cycle, PipelineState
 
 
-class Gap(State):
+class Gap(PipelineState):
     width: Constant
     slots: int  # to which no stall has been charged yet
     end: Cycle

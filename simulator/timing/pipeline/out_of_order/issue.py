@@ -11,7 +11,7 @@ from simulator.native.subset import out_of_line
 from simulator.timing.cores.core import MAX_LIMIT, MAX_QUEUES, QUEUE_BITS, Core
 from simulator.timing.ops import MicroOp, Op
 from simulator.timing.pipeline.events import Events
-from simulator.timing.pipeline.state import Cycle, Ring, Scratch, State
+from simulator.timing.pipeline.state import Cycle, PipelineState, Ring, Scratch
 
 _CYCLES = 1024  # that can be booked ahead; dispatch waits rather than book further
 # The queues' counts are packed into one word, so that one addition updates them all.
@@ -20,7 +20,7 @@ _NO_QUEUE = MAX_QUEUES * QUEUE_BITS  # the place of a count that stays 1
 _WITHIN_LIMIT = MAX_LIMIT + 1  # The dispatch limits are packed likewise. Passing one borrows this bit.
 
 
-class Booking(State):
+class Booking(PipelineState):
     """One coming cycle."""
 
     pipes: int  # a mask of those that are busy
@@ -48,7 +48,7 @@ class Calendar(Ring):
         return left
 
 
-class Pipe(State):
+class Pipe(PipelineState):
     queue_shift: Constant  # the place of its queue's count
     queue_entry: Constant  # one, in that place; 0 if it has no queue
     neighbours: Constant  # a mask of the other pipes that share the queue
@@ -60,7 +60,7 @@ class Pipe(State):
         return False
 
 
-class Issue(State):
+class Issue(PipelineState):
     now: Cycle  # the cycle of dispatch; nothing can be booked before it
     room: int  # the free entries of each queue
     hold: Constant  # cycles for which a micro-op keeps its entry after it has started

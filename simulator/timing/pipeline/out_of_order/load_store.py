@@ -7,10 +7,10 @@ from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.out_of_order.issue import Issue
 from simulator.timing.pipeline.out_of_order.rename import Rename
 from simulator.timing.pipeline.questions import Questions
-from simulator.timing.pipeline.state import State
+from simulator.timing.pipeline.state import PipelineState
 
 
-class LoadStore(State):
+class LoadStore(PipelineState):
     unaligned_latency: Constant
     rename: Wired[Rename]
     issue: Wired[Issue]

@@ -16,18 +16,18 @@ from simulator.timing.pipeline.out_of_order.issue import Issue
 from simulator.timing.pipeline.out_of_order.load_store import LoadStore
 from simulator.timing.pipeline.out_of_order.rename import Rename
 from simulator.timing.pipeline.out_of_order.retire import Retire
-from simulator.timing.pipeline.out_of_order.window import Window
+from simulator.timing.pipeline.out_of_order.window import InstructionWindow
 from simulator.timing.pipeline.state import LONG_AGO, Cycle
 
 
-class OutOfOrder(Pipeline):
+class OutOfOrderPipeline(Pipeline):
     front_end: FrontEnd
     gap: Gap
     dispatch: Dispatch
     rename: Rename
     issue: Issue
     load_store: LoadStore
-    window: Window
+    window: InstructionWindow
     retire: Retire
     fused_slots: Constant  # that the second op of a pair takes
     last_done: Cycle  # when the latest op finishes
@@ -37,7 +37,7 @@ class OutOfOrder(Pipeline):
         self.fused_slots = core.out_of_order.pair_slots - 1
         self.front_end, self.gap, self.dispatch = FrontEnd(core), Gap(width=core.width), Dispatch(width=core.width)
         self.rename, self.issue, self.load_store = Rename(core), Issue(core), LoadStore(core)
-        self.window, self.retire = Window(core), Retire(width=core.width)
+        self.window, self.retire = InstructionWindow(core), Retire(width=core.width)
 
     def execute(self, op: Op, address: int) -> None:
         self.front_end.fetch(op)

@@ -8,10 +8,10 @@ from simulator.timing.decode import longest_lead
 from simulator.timing.ops import NO_REGISTER, REGISTERS, Op
 from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.out_of_order.issue import Issue
-from simulator.timing.pipeline.state import LONG_AGO, Cycle, State
+from simulator.timing.pipeline.state import LONG_AGO, Cycle, PipelineState
 
 
-class Horizon(State):
+class Horizon(PipelineState):
     """Tells the cycles that are over from those that can still delay an op."""
 
     lead: Constant  # the most cycles before its issue that any op needs a register
@@ -21,7 +21,7 @@ class Horizon(State):
         return cycle + self.lead < self.issue.now
 
 
-class Value(State):
+class RenamedValue(PipelineState):
     """A value also carries the history of the chain of ops that made it, so that a stall can be given its cause."""
 
     ready: Cycle = LONG_AGO
@@ -35,8 +35,8 @@ class Value(State):
         return not self.horizon.is_past(self.ready)
 
 
-class Rename(State):
-    values: Annotated[Array[Value], REGISTERS]
+class Rename(PipelineState):
+    values: Annotated[Array[RenamedValue], REGISTERS]
     horizon: Horizon
     issue: Wired[Issue]
     events: Wired[Events]
@@ -67,7 +67,7 @@ class Rename(State):
         value.region = region
         self.events.wrote(register, ready)
 
-    def _last_of(self, op: Op, reads: int) -> tuple[int, Value]:
+    def _last_of(self, op: Op, reads: int) -> tuple[int, RenamedValue]:
         latest, last = LONG_AGO, self.values[0]
         for index in range(reads):
             read = op.reads[index]

@@ -9,10 +9,10 @@ from simulator.timing.accounts import CACHE, ISSUE, OPERAND, UNIT
 from simulator.timing.ops import Op
 from simulator.timing.pipeline.clock import Clock
 from simulator.timing.pipeline.out_of_order.gap import Gap
-from simulator.timing.pipeline.state import State
+from simulator.timing.pipeline.state import PipelineState
 
 
-class Retire(State):
+class Retire(PipelineState):
     width: Constant
     free_slots: int  # left over from the last cycle of `issue`
     clock: Wired[Clock]

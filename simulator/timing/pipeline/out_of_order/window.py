@@ -6,12 +6,12 @@ from simulator.native.structs import Array, Constant, Wired, filled
 from simulator.timing.cores.core import Core
 from simulator.timing.ops import LOADS, STORES, Op
 from simulator.timing.pipeline.out_of_order.issue import Issue
-from simulator.timing.pipeline.state import LONG_AGO, Cycle, Ring, State
+from simulator.timing.pipeline.state import LONG_AGO, Cycle, PipelineState, Ring
 
 _MOST_RESULTS = 4  # of one op, in one register file
 
 
-class Entry(State):
+class PoolEntry(PipelineState):
     freed: Cycle = LONG_AGO
 
     def matters(self) -> bool:
@@ -23,7 +23,7 @@ class Pool(Ring):
 
     size: Constant  # 0 for no limit
     rate: Constant  # at least the most that dispatch can take in a cycle
-    entries: Array[Entry]
+    entries: Array[PoolEntry]
     issue: Wired[Issue]
 
     def __init__(self, size: int, rate: int) -> None:
@@ -41,7 +41,7 @@ class Pool(Ring):
                 self._aged(0).freed = freed
             self.live = min(self.live + count, self.size)
 
-    def _aged(self, age: int) -> Entry:
+    def _aged(self, age: int) -> PoolEntry:
         return self.entries[self.first + age & len(self.entries) - 1]
 
     def simplify(self) -> None:
@@ -56,7 +56,7 @@ class Pool(Ring):
         self.live = live
 
 
-class Window(State):
+class InstructionWindow(PipelineState):
     hold: Constant  # cycles from retirement until an entry can be taken again
     reorder_buffer: Pool
     general: Pool
