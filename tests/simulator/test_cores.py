@@ -181,3 +181,9 @@ def test_wrong_text_is_refused_with_its_cause(line, message, tmp_path):
     (tmp_path / "mine.toml").write_bytes(f'extends = "cortex-a53"\n{line}'.encode(errors="surrogateescape"))
     with pytest.raises(Error, match=message):
         load_core(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize("group", ['integer = ["a", "b", "c", "m"]', 'memory = ["first", "second", "third"]'])
+def test_a_derived_core_may_rename_the_pipes_that_no_class_names(tmp_path, group):
+    (tmp_path / "mine.toml").write_text(f'extends = "neoverse-n1"\npipes.{group}')
+    assert len(load_core(tmp_path / "mine.toml").pipes[group.split()[0]]) == group.count(",") + 1
