@@ -61,5 +61,5 @@ def _illegal(word: int, does: Prepared | None) -> Fault:
     if does is None:
         reason = omitted_word(word) or "is undefined, or belongs to an extension that is out of scope"
         return Fault(ILLEGAL, f"illegal instruction: {word:08x} {reason}")
-    choices = " or ".join([*cores_with(does.feature), "none"])
+    choices = ", ".join(cores_with(does.feature)) + " or none"
     return Fault(ILLEGAL, f"illegal instruction: this core lacks the {does.feature} feature; use --core {choices}")

@@ -17,7 +17,8 @@ def effects_of(line):
 )
 def test_both_halves_are_timed_as_128_bit_operations(lower, upper):
     assert "q" in effects_of(lower).traits
-    assert effects_of(lower).traits == effects_of(upper).traits
+    kept_half = {"merges", "two_sources"} if "narrow" in effects_of(lower).traits else set()
+    assert effects_of(lower).traits | kept_half == effects_of(upper).traits
 
 
 def test_only_narrowing_into_the_upper_half_waits_for_the_destination():

@@ -43,7 +43,8 @@ def test_a_hot_loop_gives_qemus_output(core, tmp_path):
 
 
 def test_a_core_without_it_names_those_that_have_it(tmp_path):
-    assert "lacks the sha3 feature; use --core simple or none" in run(tmp_path, "neoverse-n1").stderr
+    choices = "apple-m1, neoverse-n2, neoverse-v1, neoverse-v2, simple or none"
+    assert f"lacks the sha3 feature; use --core {choices}" in run(tmp_path, "neoverse-n1").stderr
 
 
 def test_gos_spelling_names_the_operands_backwards():
