@@ -169,7 +169,8 @@ class Checker:
     def _measure(self, entry: EntryPoint, arguments: NamedArguments, case: Case, limit: int) -> Outcome:
         """The outcome on the case's own inputs."""
         try:
-            calls = call_twice(Caller(Process(entry.program.image, self._core), limit), entry.symbol, arguments)
+            caller = Caller(Process(entry.program.image, self._core), limit)
+            calls = call_twice(caller, entry.symbol, arguments, case.expected.values)
         except Error as error:
             return Outcome(case.name, "failed", reason=_reason(error, entry, limit))
         result = calls.results[0 if self._cold else 1]

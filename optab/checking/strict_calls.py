@@ -58,19 +58,29 @@ class Calls(NamedTuple):
         return next((each for each in comparisons if each.complaint), comparisons[-1])
 
 
-def call_twice(caller: Caller, symbol: str, arguments: NamedArguments) -> Calls:
-    """The output, and memory that is not the kernel's to read, are filled differently before each call."""
+def call_twice(caller: Caller, symbol: str, arguments: NamedArguments, likely: Array) -> Calls:
+    """The output, and memory that is not the kernel's to read, are filled differently before each call.
+
+    If the first output is `likely`, bit for bit, that array stands for it, which spares a large tensor a copy.
+    """
     output, results, copies = arguments.output, [], []
     for filler in _FILLERS:
         _bytes_of(output).fill(filler)
         caller.call_strictly(symbol, arguments.named, filler)
         results.append(result_of(caller.process))
-        copies.append(output if filler == _FILLERS[-1] else output.copy())
-    first, second = map(_bytes_of, copies)
-    if np.array_equal(first, second):
+        copies.append(output if filler == _FILLERS[-1] else likely if _are_alike(output, likely) else output.copy())
+    if _are_alike(*copies):
         return Calls(results, [output], None)
+    first, second = map(_bytes_of, copies)
     untouched = (first == _FILLERS[0]) & (second == _FILLERS[1])
     return Calls(results, copies, untouched.reshape(-1, output.itemsize).any(axis=1))
+
+
+def _are_alike(one: Array, other: Array) -> bool:
+    """Without a temporary array."""
+    if (one.dtype, one.shape) != (other.dtype, other.shape) or not other.flags.c_contiguous:
+        return False
+    return _bytes_of(one).data == _bytes_of(other).data
 
 
 def _bytes_of(array: Array) -> Array:

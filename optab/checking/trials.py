@@ -25,7 +25,7 @@ def first_failure(
     else:
         trials, kind = redrawn(case), "other inputs"
     for inputs, expected in trials:
-        calls = call_twice(caller, entry.symbol, strict_arguments(function, inputs))
+        calls = call_twice(caller, entry.symbol, strict_arguments(function, inputs), expected.values)
         comparison = calls.compared_with(replace(expected, ulp=ulp))
         if comparison.complaint:
             return replace(comparison, complaint=f"on {kind}, {comparison.complaint}")

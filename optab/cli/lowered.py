@@ -42,7 +42,8 @@ class Lowered:
         finished: list[Calls] = []
 
         def call() -> int:
-            finished.append(call_twice(Caller(process, options.max_instructions), symbol, arguments))
+            caller = Caller(process, options.max_instructions)
+            finished.append(call_twice(caller, symbol, arguments, case.expected.values))
             return 0
 
         status = outcome_of(call, process, options)

@@ -24,7 +24,7 @@ _WORTH_SHARING = 2_000  # From here on, the disk cache has ops sooner than they 
 _WORTH_COMPILING = 15_000  # Plain Python has by now taken about as long as the one-time compile does.
 _WORTH_A_MEMO = 1 << 10
 
-_SMALLEST_MEMO, _LARGEST_MEMO = 1 << 11, 1 << 15  # states
+_SMALLEST_MEMO, _LARGEST_MEMO = 1 << 9, 1 << 15  # states
 
 
 class Account(NamedTuple):

@@ -17,7 +17,7 @@ from simulator.trace import Trace, address_in
 
 _HEADER, _ENDING = -1, -2  # kinds of node, besides those of the questions
 _MOST_CREDIT, _CREDIT_TO_RESUME = 1 << 20, 1 << 16
-_MISS_COST, _NUMBERS_AN_ENTRY = 32, 4  # a miss costs that much, and more for a long state
+_MISS_COST, _NUMBERS_AN_ENTRY = 32, 2  # a miss costs that much, and more for a long state
 _STAKE = 16  # where the memo does not pay, it may still spend one part in this many on learning
 
 

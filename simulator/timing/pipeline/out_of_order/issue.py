@@ -116,10 +116,11 @@ class Issue(PipelineState):
 
     def _book(self, micro_op: MicroOp, ready: int, busy: int) -> int:
         """Takes a pipe's first free cycles. If they have gaps, it counts as having run in one piece up to the last."""
-        number = self._steer(micro_op)
-        while not self._room_for(number):
+        while True:
+            number, room = self._steer(micro_op)
+            if room:
+                break
             self._wait_until(self.now + 1)
-            number = self._steer(micro_op)
         self.sent += self.pipes[number].limit_entries
         cycle = max(ready, self.now)
         others = self.pipes[number].neighbours & micro_op.choices << micro_op.first_pipe
@@ -133,8 +134,8 @@ class Issue(PipelineState):
             cycle = self._take_cycle(number, cycle + 1)
         return cycle + 1 - busy
 
-    def _steer(self, micro_op: MicroOp) -> int:
-        """The pipe whose queue has the most room."""
+    def _steer(self, micro_op: MicroOp) -> tuple[int, int]:
+        """The pipe whose queue has the most room, and that room."""
         best = number = micro_op.first_pipe
         most, others = self._room_for(best), micro_op.choices >> 1
         while others:
@@ -142,7 +143,7 @@ class Issue(PipelineState):
             room = self._room_for(number) * (others & 1)
             best, most = (number if room > most else best), max(room, most)
             others >>= 1
-        return best
+        return best, most
 
     def _room_for(self, number: int) -> int:
         """None, if the pipe has been sent all that it can be in this cycle."""

@@ -58,6 +58,7 @@ class Pool(Ring):
 
 class InstructionWindow(PipelineState):
     hold: Constant  # cycles from retirement until an entry can be taken again
+    has_limits: Constant  # any but the reorder buffer's
     reorder_buffer: Pool
     general: Pool
     vector: Pool
@@ -67,7 +68,7 @@ class InstructionWindow(PipelineState):
     def __init__(self, core: Core) -> None:
         assert core.out_of_order
         limits, width = core.out_of_order.in_flight, core.width
-        self.hold = core.out_of_order.window_hold
+        self.hold, self.has_limits = core.out_of_order.window_hold, any(limits)
         self.reorder_buffer = Pool(core.out_of_order.window, width)
         renames = _MOST_RESULTS * max(cost.renames for each in core.classes.values() for cost in each.variants())
         self.general, self.vector = (Pool(size, renames * width) for size in (limits.general, limits.vector))
@@ -75,6 +76,8 @@ class InstructionWindow(PipelineState):
 
     def free_cycle(self, op: Op) -> int:
         """From which there is room for an op."""
+        if not self.has_limits:
+            return self.reorder_buffer.free_cycle(1)
         return max(
             self.reorder_buffer.free_cycle(1),
             self.general.free_cycle(op.general_renames),
@@ -86,6 +89,8 @@ class InstructionWindow(PipelineState):
     def take(self, op: Op, retired: int) -> None:
         freed = retired + self.hold
         self.reorder_buffer.take(1, freed)
+        if not self.has_limits:
+            return
         self.general.take(op.general_renames, freed)
         self.vector.take(op.vector_renames, freed)
         self.loads.take(op.access == LOADS, freed)
