@@ -17,7 +17,9 @@ _LONGEST_WHOLE = 60  # rows
 _MOST_HOT = 40
 _COVERED = 0.9  # of the cycles, by the hot rows
 _LEAST_HOT = 0.005  # of the cycles, unless the hottest row has hardly more
-_WHOLE_LOOPS = ((32, 0.1), (160, 0.6))  # A loop of up to so many rows is shown whole if it has such a share.
+_HOT_LOOP = 0.05  # of the cycles
+_SHORT_NEST = 160  # rows
+_LONG_LOOP, _SELDOM = 1000, 0.01  # In a loop of more rows, those that run in less of its iterations are left out.
 
 
 def listing(lines: Sequence[Line], loops: Sequence[Loop], places: Places) -> Iterator[ListingLine]:
@@ -81,7 +83,7 @@ def _by_source_line(lines: Sequence[Line], places: Places) -> list[list[Line]]:
 
 
 def _hot(groups: Sequence[Sequence[Line]], loops: Sequence[Loop]) -> set[int]:
-    """The fewest rows that cover most of the run, their neighbours, and the whole of a short loop that matters."""
+    """The fewest rows that cover most of the run, their neighbours, and the hot loops."""
     weights = [sum([line.cycles if line.breakdown else line.count for line in group]) for group in groups]
     whole = sum(weights)
     left, least, shown = _COVERED * whole, min(_LEAST_HOT * whole, max(weights) / 4), set[int]()
@@ -90,11 +92,19 @@ def _hot(groups: Sequence[Sequence[Line]], loops: Sequence[Loop]) -> set[int]:
             near = range(max(number - 1, 0), min(number + 2, len(groups)))
             shown.update(each for each in near if groups[each][0].function == groups[number][0].function)
         left -= weights[number]
-    row_at = {line.address: number for number, group in enumerate(groups) for line in group}
-    for loop in loops:
-        rows = {row_at[pc] for pc in loop.addresses if pc in row_at}
-        weight = sum(weights[row] for row in rows)
-        if any(len(rows) <= longest and weight > share * whole for longest, share in _WHOLE_LOOPS):
-            shown |= rows
+    shown.update(_hot_loops(groups, weights, loops))
     # A mark for one row that is left out would take as much room as the row.
     return shown | {number + 1 for number in shown if number + 2 in shown}
+
+
+def _hot_loops(groups: Sequence[Sequence[Line]], weights: Sequence[int], loops: Sequence[Loop]) -> Iterator[int]:
+    """The rows of each. A long loop that is hot only through its inner loops does not count."""
+    row_at = {line.address: number for number, group in enumerate(groups) for line in group}
+    innermost = {pc: loop for loop in loops for pc in loop.addresses}  # An inner loop comes after its outer one.
+    least = _HOT_LOOP * sum(weights)
+    for loop in loops:
+        rows = {row_at[pc] for pc in loop.addresses if pc in row_at}
+        own = {row_at[pc] for pc in loop.addresses if pc in row_at and innermost[pc] is loop}
+        if sum(weights[row] for row in (rows if len(rows) <= _SHORT_NEST else own)) >= least:
+            fewest_runs = _SELDOM * loop.iterations if len(rows) > _LONG_LOOP else 0
+            yield from (row for row in rows if groups[row][0].count >= fewest_runs)
