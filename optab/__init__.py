@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from common.errors import Error
 
 if TYPE_CHECKING:
+    from optab.arguments import by_value, struct, vector
     from optab.checking.checker import check
     from optab.kernel import Kernel, lower
     from optab.machine import Machine
@@ -13,9 +14,13 @@ if TYPE_CHECKING:
     from optab.result import Result
 
 __all__ = ["Error", "Kernel", "Machine", "Program", "Result", "assemble", "check", "disassemble", "load", "lower"]
+__all__ += ["by_value", "struct", "vector"]
 
 # Each name is imported on first use, so that `optab asm` does not wait for numpy.
 _HOMES = {
+    "by_value": "arguments",
+    "struct": "arguments",
+    "vector": "arguments",
     "check": "checking.checker",
     "Kernel": "kernel",
     "lower": "kernel",

@@ -29,6 +29,7 @@ class Result:
     output: "NDArray[Any] | None" = None  # A kernel's output.
     caches: dict[str, dict[str, int]] = field(default_factory=dict)
     mispredicts: int | None = None
+    warnings: list[str] = field(default_factory=list)  # A call's accesses outside its arrays, and clobbered registers.
     _recording: InitVar["Recording | None"] = None  # No field, so that `asdict` and `==` see only the figures.
 
     def __post_init__(self, _recording: "Recording | None") -> None:

@@ -17,11 +17,13 @@ _SHOWN = 76  # columns of the text, in an error
 class ExpressionError(Error):
     """An error that points at `text[start:end]`."""
 
+    source = "<expression>"
+
     def __init__(self, cause: str, text: str, start: int, end: int) -> None:
         first = max(min(start - _SHOWN // 2, len(text) - _SHOWN), 0)
         shown = masked(text[first : first + _SHOWN])
         marker = " " * (start - first) + "^" * max(min(end, first + _SHOWN) - start, 1)
-        super().__init__(f"<expression>:1:{start + 1}: error: {cause}\n  {shown}\n  {marker}")
+        super().__init__(f"{self.source}:1:{start + 1}: error: {cause}\n  {shown}\n  {marker}")
 
 
 def syntax_tree(text: str) -> ast.expr:
@@ -39,7 +41,7 @@ def syntax_tree(text: str) -> ast.expr:
         raise Error(TOO_DEEP) from None
 
 
-def span_of(tree: ast.expr, text: str) -> tuple[int, int]:
+def span_of(tree: ast.expr | ast.keyword, text: str) -> tuple[int, int]:
     """In characters, where `ast` counts UTF-8 bytes."""
     start, end = (len(text.encode()[:at].decode()) for at in (tree.col_offset, tree.end_col_offset))
     return start, end
