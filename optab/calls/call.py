@@ -32,6 +32,7 @@ class Call:
             raise Error(f"error: a call is text, such as 'dot(f32[n], f32[n], n)', not {type(text).__name__}")
         self._syntax = parse(text)
         self.text, self.function = self._syntax.text, self._syntax.function
+        self.returns = DTYPES[self._syntax.returns].numpy if self._syntax.returns else None
         nodes = [node for argument in self._syntax.arguments for node in ast.walk(argument)]
         self.names = _free_names(nodes)  # In the order of the text.
         self._files = dict(_files(self._syntax, nodes))

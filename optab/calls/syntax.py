@@ -13,6 +13,7 @@ from simulator.process.arguments import MAX_NESTING
 _DEEPEST_TREE = 100
 _TOO_MANY_OPERATORS = f"the call has more operators in a row than the limit of {_DEEPEST_TREE}"
 _FUNCTION = re.compile(r"[^\s()\[\],'\"]*")  # A symbol need not be a name in Python: `lambda`, `f.part.0`.
+_RESULT = re.compile(r"(?<=\)) *-> *(\w*)$")
 _TOKEN = re.compile(r"""(?P<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|(?P<word>\w+) *(?P<after>[(\[])?|.""")
 
 
@@ -24,6 +25,7 @@ class Syntax(NamedTuple):
     text: str
     function: str
     arguments: list[ast.expr]
+    returns: str | None = None  # The type after `->`.
 
     def error(self, cause: str, node: ast.expr) -> CallError:
         return CallError(cause, self.text, *span_of(node, self.text))
@@ -39,6 +41,10 @@ def parse(given: str) -> Syntax:
         raise CallError("a call starts with the function's name, as in dot(f32[n], f32[n], n)", text, 0, 0)
     if not text[len(function) :].lstrip().startswith("("):
         raise CallError(f"expected ( and the arguments; with none, write {function:.40}()", text, len(function), 0)
+    if result := _RESULT.search(text):
+        if result[1] not in DTYPES:
+            raise CallError(f"expected the result's type, one of {' '.join(DTYPES)}", text, *result.span(1))
+        return parse(text[: result.start()])._replace(text=text, returns=result[1])
     syntax = Syntax(text, function, [])
     calls = [node for node in ast.walk(_tree(text, function)) if isinstance(node, ast.Call) and node.col_offset == 0]
     call = calls[-1]  # The innermost, in `f(1)(2)`.
