@@ -75,7 +75,7 @@ def fragment(profile: Profile) -> str:
 def _render(template: str, profiles: Sequence[Profile], title: str, window: Window | None) -> str:
     diagrams = [_diagram(profile, window) for profile in profiles]
     lanes = max(sum(len(table.tracks) for table in diagram.tables) for diagram in diagrams)
-    return _templates().get_template(template).render(title=title, profiles=profiles, diagrams=diagrams, lanes=lanes)
+    return templates().get_template(template).render(title=title, profiles=profiles, diagrams=diagrams, lanes=lanes)
 
 
 class _CompiledTemplates(jinja2.BytecodeCache):
@@ -92,8 +92,8 @@ class _CompiledTemplates(jinja2.BytecodeCache):
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         bytecode_cache=_CompiledTemplates(),
         autoescape=True,
@@ -101,10 +101,10 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"CAUSES": _CAUSES, "STATES": STATES}
-    templates.filters |= {"number": "{:,}".format, "decimal": "{:,.1f}".format, "percent": _percent, "per": _per}
-    templates.filters |= {"masked": masked, "basename": basename, "brief": brief}
-    return templates
+    environment.globals |= {"CAUSES": _CAUSES, "STATES": STATES}
+    environment.filters |= {"number": "{:,}".format, "decimal": "{:,.1f}".format, "percent": _percent, "per": _per}
+    environment.filters |= {"masked": masked, "basename": basename, "brief": brief}
+    return environment
 
 
 def _per(part: float, whole: float | None) -> float:
