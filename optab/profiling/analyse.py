@@ -9,6 +9,7 @@ from common.characters import masked
 from common.image import Image
 from optab.profiling.analysis.calls import CallGraph
 from optab.profiling.analysis.flow import Flow
+from optab.profiling.analysis.limits import LoopLimits
 from optab.profiling.analysis.loops import Nest, find_loops
 from optab.profiling.explanation.findings import Diagnosis
 from optab.profiling.layout.listing import listing
@@ -24,8 +25,7 @@ def analyse(totals: Totals, recording: Recording, functions: Sequence[str] = ())
     """With the names of some `functions`, all but the totals is kept to those."""
     image, core, timeline = recording.image, recording.core, recording.timeline
     accounts = recording.accounts()
-    # The words that ran before the guest rewrote some code have been forgotten.
-    words = {pc: recording.words[pc] if pc in recording.words else _loaded_word(image, pc) for pc in accounts}
+    words = recording.words_at(accounts)
     flow = Flow(image, recording.entry, {pc: account.executed for pc, account in accounts.items()}, words)
     places = Places(image, accounts, recording.entry)
     bodies: dict[int, list[Line]] = {}
@@ -41,7 +41,8 @@ def analyse(totals: Totals, recording: Recording, functions: Sequence[str] = ())
     kept = {start: body for start, body in bodies.items() if not named or any(start in each for each in named.values())}
     ran = tuple(line for body in kept.values() for line in body)
     nests = [nest for nest in find_loops(flow) if flow.function_of(nest.head) in kept]
-    loops = tuple(_loops([nest for nest in nests if not places.is_built_in(nest.head)], lines, places))
+    limits = LoopLimits(core, flow, accounts, words, timeline) if core else None
+    loops = tuple(_loops([nest for nest in nests if not places.is_built_in(nest.head)], lines, places, limits))
     diagnosis = Diagnosis(core, timeline, totals, lines, loops, places, ran) if core and totals.cycles else None
     notes = [
         *_selection_notes(named, ran, totals),
@@ -77,13 +78,6 @@ def _line(pc: int, word: int, count: int, breakdown: Mapping[str, int], function
     return Line(breakdown, pc, word, file, number, assembly.text.strip() if assembly else None, source, function, count)
 
 
-def _loaded_word(image: Image, pc: int) -> int:
-    for segment in image.segments:
-        if 0 <= (offset := pc - segment.address) < segment.size:
-            return int.from_bytes(segment.data[offset : offset + 4], "little")
-    return 0
-
-
 def _heaviest_first(part: Function | Loop | CompiledLine) -> tuple[int, int]:
     return -part.cycles, -part.instructions
 
@@ -104,7 +98,7 @@ def _source_lines(lines: Sequence[Line], places: Places) -> Iterator[CompiledLin
         yield CompiledLine(total(own), file, number, masked(text.strip().expandtabs()), addresses, instructions)
 
 
-def _loops(nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, depth: int = 1) -> Iterator[Loop]:
+def _loops(nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, limits: LoopLimits | None, depth: int = 1) -> Iterator[Loop]:
     def loop_of(nest: Nest) -> Loop:
         head, body = lines[nest.head], [lines[pc] for pc in nest.addresses]
         return Loop(
@@ -117,11 +111,13 @@ def _loops(nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, dep
             iterations=nest.iterations,
             instructions=sum(line.count for line in body),
             makes_calls=nest.makes_calls,
+            is_innermost=not nest.inner,
+            measure_limits=partial(limits.of, nest) if limits else None,
         )
 
     for loop, nest in sorted(((loop_of(nest), nest) for nest in nests), key=lambda pair: _heaviest_first(pair[0])):
         yield loop
-        yield from _loops(nest.inner, lines, places, depth + 1)
+        yield from _loops(nest.inner, lines, places, limits, depth + 1)
 
 
 def _runtime_note(built_in: Sequence[Line], image: Image, totals: Totals) -> Iterator[str]:

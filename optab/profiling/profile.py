@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os.path import basename
+from typing import NamedTuple
 
 from common.image import SourceLine
 from isa.codec import text_or_inst
 from optab.profiling.text.places import Places
+from simulator.timing.bounds.loop import Bounds
+from simulator.timing.bounds.throughput import Work
 from simulator.timing.observe.timeline import Timeline
 
 
@@ -108,6 +111,25 @@ class Call:
     recursive: bool
 
 
+class ChainLink(NamedTuple):
+    """An instruction of a loop's longest chain. It needs the link before it, and the first needs the last."""
+
+    address: int
+    register: int | None  # None if it loads what that link stored.
+    cycles: float  # In an iteration, from that link to this.
+
+
+class Limits(NamedTuple):
+    """What holds a loop back. All figures are an iteration's."""
+
+    bounds: Bounds
+    limit: str  # One of the bounds, or "memory", "branches" or "schedule".
+    steady: Bounds  # Those of a run of the loop that is too long to overlap the code around it.
+    chain: tuple[ChainLink, ...]  # Empty if it has none, or those of its inner loops are longer.
+    work: tuple[Work, ...]
+    splits: Mapping[int, float]  # How often each unaligned access crosses a boundary, if that may matter.
+
+
 @dataclass(frozen=True)
 class Loop(Spent):
     """Its figures include its inner loops, but not the functions that it calls."""
@@ -120,6 +142,29 @@ class Loop(Spent):
     iterations: int
     instructions: int
     makes_calls: bool
+    is_innermost: bool
+    measure_limits: Callable[[], Limits] | None = field(compare=False, repr=False)  # None without a core.
+
+    @property
+    def cycles_per_iteration(self) -> float:
+        return self.cycles / self.iterations
+
+    @property
+    def limits(self) -> Limits | None:
+        return self.measure_limits() if self.measure_limits else None
+
+    @property
+    def bounds(self) -> dict[str, float] | None:
+        return self.limits.bounds._asdict() if self.limits else None
+
+    @property
+    def limit(self) -> str | None:
+        return self.limits.limit if self.limits else None
+
+    @property
+    def chain(self) -> tuple[int, ...]:
+        """The addresses of the longest chain's instructions."""
+        return tuple(link.address for link in self.limits.chain) if self.limits else ()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a run leaves for its profile. Taking it is cheap, since most results are never asked for one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from common.image import Image
@@ -25,6 +25,10 @@ class Recording(NamedTuple):
     words: Mapping[int, int]
     timeline: "Timeline"  # Without a core, only the paths in its samples mean anything.
 
+    def words_at(self, addresses: Iterable[int]) -> dict[int, int]:
+        """The words that ran before the guest rewrote some code have been forgotten, and are the image's."""
+        return {pc: self.words[pc] if pc in self.words else _loaded_word(self.image, pc) for pc in addresses}
+
 
 def begin_recording(process: Process, window: "Window | None" = None) -> None:
     """Comes before the run. Without a core, a model is attached only to count each instruction."""
@@ -45,3 +49,10 @@ def recording_of(process: Process, entry: int) -> Recording | None:
     return Recording(
         process.image, core, entry, timing.deferred_accounts(), process.memory.code.copy(), timing.timeline()
     )
+
+
+def _loaded_word(image: Image, pc: int) -> int:
+    for segment in image.segments:
+        if 0 <= (offset := pc - segment.address) < segment.size:
+            return int.from_bytes(segment.data[offset : offset + 4], "little")
+    return 0

@@ -46,10 +46,14 @@ class Replay:
         return [segment for number in range(self._start, self._end) for segment in _segments(pieces[number], number)]
 
     def may_have(self, pc: int) -> bool:
+        return any(pc in addresses for addresses in self._headers)
+
+    @cached_property
+    def _headers(self) -> list[range]:
         """Far quicker than finding the segments. It takes a data address with a tag in its top bits for a header."""
         pieces = self._sample.pieces[self._start : self._end]
         entries = set[int]().union(*(piece.trace.entries.cells() for piece in pieces))
-        return any(pc in addresses_in(entry) for entry in entries if count_in(entry))
+        return [addresses_in(entry) for entry in entries if count_in(entry)]
 
     def observe(self, first: int, skipped: int, count: int) -> list[Observed]:
         """Watches `count` instructions, from one that is `skipped` instructions into a segment."""
@@ -59,7 +63,7 @@ class Replay:
         observer = (OutOfOrderObserver if self._core.out_of_order else InOrderObserver)(self._core)
         model = Model(self._parts_before(self.segments[first]), observer)
         # One more shows a branch's outcome.
-        for code, pc, address in islice(self._instructions(first), skipped + count + 1):
+        for code, pc, address in islice(self.instructions(first), skipped + count + 1):
             model.pipeline.enter_segment(pc)
             model.pipeline.enter(code.ops[code.find(pc)], address)
         return observer.seen[skipped : skipped + count]
@@ -95,7 +99,7 @@ class Replay:
         model.run(piece.trace, end, self._routine)
         return model
 
-    def _instructions(self, first: int) -> Iterator[tuple[Code, int, int]]:
+    def instructions(self, first: int) -> Iterator[tuple[Code, int, int]]:
         """For each instruction from a segment on: the code that describes it, its address and its data's."""
         for piece, position, _, addresses in islice(self.segments, first, None):
             trace, code, _ = self._sample.pieces[piece]

@@ -4,7 +4,7 @@ Call `Timing.keep_history()` before the run, and `Timing.timeline()` after it.
 """
 
 from collections.abc import Iterator
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, islice, pairwise
 from typing import NamedTuple
 
 from simulator.native.routines import CompiledMethod
@@ -46,7 +46,26 @@ class Timeline:
             for before, after in pairwise(segment.addresses for segment in replay.segments):
                 yield before.stop - 4, after.start
 
+    def path(self, pc: int, times: int, most: int) -> Iterator[tuple[int, int]]:
+        """The addresses of up to `most` instructions and of their data, from an execution of `pc` to some later one."""
+        if best := self._best_sample(pc):
+            replay, segments = best
+            first = segments[max(min(_steady(segments), len(segments) - times), 0)]
+            skipped = replay.segments[first].addresses.index(pc)
+            for _, at, address in islice(replay.instructions(first), skipped, skipped + most):
+                yield at, address
+                if not (times := times - (at == pc)):
+                    return
+
     def _watch(self, pc: int, count: int) -> list[Observed]:
+        if not (best := self._best_sample(pc)):
+            return []
+        replay, segments = best
+        first = segments[_steady(segments)]
+        return replay.observe(first, replay.segments[first].addresses.index(pc), count)
+
+    def _best_sample(self, pc: int) -> tuple[Replay, list[int]] | None:
+        """With the numbers of its segments that have this address."""
         middle = len(self._replays) // 2
         best: tuple[Replay, list[int]] | None = None
         for replay in self._replays[middle:] + self._replays[:middle][::-1]:
@@ -57,11 +76,7 @@ class Timeline:
                 best = replay, segments
             if len(segments) >= _STEADY:
                 break
-        if best is None:
-            return []
-        replay, segments = best
-        first = segments[(len(segments) - 1) * 4 // 7]  # The very middle is often where an outer loop starts again.
-        return replay.observe(first, replay.segments[first].addresses.index(pc), count)
+        return best
 
     def from_cycle(self, cycle: int, count: int) -> list[Observed]:
         """Up to `count` instructions, from the first to issue or retire in this cycle or later, if that is kept."""
@@ -86,3 +101,7 @@ class Timeline:
             name = next(name for name, group in self._core.pipes.items() if set(group) == pipes)
             uses.append(PipeUse(name, len(pipes), micro_op.busy))
         return uses
+
+
+def _steady(segments: list[int]) -> int:
+    return (len(segments) - 1) * 4 // 7  # The very middle is often where an outer loop starts again.

@@ -1,0 +1,111 @@
+"""Gives each loop its bounds and its limit, from how often its instructions ran and from a sample of its iterations."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import groupby
+
+from optab.profiling.analysis.flow import Flow
+from optab.profiling.analysis.iterations import Stretch, sampled_iterations, usual_iteration
+from optab.profiling.analysis.loops import Nest
+from optab.profiling.profile import ChainLink, Limits
+from simulator.timing.bounds.accesses import forwardings, split_accesses
+from simulator.timing.bounds.chain import longest_chain
+from simulator.timing.bounds.loop import Bounds, bounds_of
+from simulator.timing.bounds.probe import probe_of
+from simulator.timing.bounds.throughput import Work
+from simulator.timing.cores import Core
+from simulator.timing.observe.timeline import Timeline
+from simulator.timing.ops import LOADS, STORES
+from simulator.timing.timing import Account
+
+_WORTH_A_SAMPLE = 0.002  # of the run
+
+
+class LoopLimits:
+    """Works on a loop only when it is asked to, since a large program has thousands."""
+
+    def __init__(
+        self, core: Core, flow: Flow, accounts: Mapping[int, Account], words: Mapping[int, int], timeline: Timeline
+    ) -> None:
+        self._core, self._flow, self._accounts, self._words, self._timeline = core, flow, accounts, words, timeline
+        self._probe = probe_of(core)
+        self._run_cycles = sum(sum(account.breakdown.values()) for account in accounts.values())
+        self._known: dict[frozenset[int], Limits] = {}
+
+    def of(self, nest: Nest) -> Limits:
+        if nest.addresses not in self._known:
+            self._known[nest.addresses] = self._limits(nest)
+        return self._known[nest.addresses]
+
+    def _limits(self, nest: Nest) -> Limits:
+        breakdown: Counter[str] = Counter()
+        for pc in nest.addresses:
+            breakdown.update(self._accounts[pc].breakdown)
+        cycles, work = breakdown.total() / nest.iterations, self._work(nest)
+        may_sample = not nest.inner and breakdown.total() >= _WORTH_A_SAMPLE * self._run_cycles
+        sample = self._sample(nest) if may_sample and self._needs_a_sample(nest) else None
+        carried, chain = self._chain(nest, sample or usual_iteration(self._flow, nest, self._words))
+        within = sum(self.of(inner).bounds.chain * inner.iterations for inner in nest.inner) / nest.iterations
+        steady = bounds_of(self._core, work, max(carried, within))
+        bounds = _overlapped(steady, cycles)
+        limit, splits = bounds.limit(cycles, breakdown), {}
+        if limit == "schedule" and may_sample and (sample := sample or self._sample(nest)):
+            splits = self._splits(nest, sample)
+            if 2 * sum(splits.values()) >= bounds.losses(cycles, breakdown)["schedule"]:
+                limit = "memory"
+        return Limits(bounds, limit, steady, chain if carried >= within else (), tuple(work), splits)
+
+    def _work(self, nest: Nest) -> list[Work]:
+        """The second of a pair is fused as often as the first runs, since it may also be a branch's target."""
+        counts, work = self._flow.counts, []
+        for _, numbered in groupby(enumerate(sorted(nest.addresses)), key=lambda pair: pair[1] - 4 * pair[0]):
+            addresses = [pc for _, pc in numbered]
+            for pc, is_fused in zip(addresses, self._probe.fused(map(self._words.__getitem__, addresses)), strict=True):
+                fused = min(counts[pc - 4], counts[pc]) if is_fused else 0
+                parts = (counts[pc] - fused, False), (fused, True)
+                work += [Work(self._words[pc], times / nest.iterations, how) for times, how in parts if times]
+        return work
+
+    def _needs_a_sample(self, nest: Nest) -> bool:
+        """Unless it has one path, and no load that could wait for a store."""
+        accesses = {self._probe.op(self._words[pc]).access for pc in nest.addresses}
+        forks = any(len(nest.addresses.intersection(self._flow.successors[pc])) > 1 for pc in nest.addresses)
+        return forks or nest.makes_calls or accesses >= {LOADS, STORES}
+
+    def _sample(self, nest: Nest) -> Stretch | None:
+        length = sum(self._flow.counts[pc] for pc in nest.addresses) / nest.iterations
+        return sampled_iterations(self._timeline, nest, length, self._words)
+
+    def _chain(self, nest: Nest, stretch: Stretch) -> tuple[float, tuple[ChainLink, ...]]:
+        """Its cycles an iteration. A link counts as often as its instruction ran in the whole run, not in the sample."""
+        steps, foreign, earlier = stretch
+        waits = forwardings(self._core, earlier, steps, foreign) if earlier else ()
+        chain = longest_chain(self._core, [step.word for step in steps], waits, foreign)
+        sampled = Counter(step.pc for step in steps)
+        delays: Counter[int] = Counter()
+        registers = {}
+        for position, register, delay in chain.links:
+            delays[steps[position].pc] += delay
+            registers.setdefault(steps[position].pc, register)
+        shares = {pc: delay * self._flow.counts[pc] for pc, delay in delays.items()}
+        links = tuple(
+            ChainLink(pc, registers[pc], share / (sampled[pc] * chain.laps * nest.iterations))
+            for pc, share in shares.items()
+        )
+        return round(sum(link.cycles for link in links), 9), links
+
+    def _splits(self, nest: Nest, sample: Stretch) -> dict[int, float]:
+        own = [step for step in sample.steps if step.pc in nest.addresses]
+        sampled = Counter(step.pc for step in own)
+        splits = Counter(step.pc for step in split_accesses(self._core, own))
+        return {pc: times / sampled[pc] * self._flow.counts[pc] / nest.iterations for pc, times in splits.items()}
+
+
+def _overlapped(steady: Bounds, cycles: float) -> Bounds:
+    """A short run of a loop overlaps the code around it, which is charged for those cycles, and so can beat a bound.
+
+    If the chain was beaten, and the loop is near another bound, then that other one is what held it back.
+    """
+    bounds = Bounds(*(min(bound, cycles) for bound in steady))
+    others = bounds._replace(chain=0)
+    return bounds._replace(chain=max(others)) if steady.chain > cycles and others.binds(cycles) else bounds
