@@ -10,6 +10,7 @@ from simulator.process.process import Process
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from optab.profiling.hottest import HotLoop
     from optab.profiling.recording import Recording
     from optab.profiling.rendering.display import DisplayedProfile
 
@@ -59,6 +60,14 @@ class Result:
             raise Error("error: this result has no profile: it was run without a core, or it is a copy")
         totals = Totals(self.instructions, self.cycles, self.breakdown, self.caches, self.mispredicts)
         return analyse(totals, recording, functions)
+
+    @cached_property
+    def hottest_loop(self) -> "HotLoop | None":
+        """With its cycles an iteration, bounds and limit. None if no loop ran, or there is no profile."""
+        from optab.profiling.hottest import hottest_loop
+
+        recording = vars(self).get("_recording")
+        return hottest_loop(recording) if recording else None
 
     def _repr_html_(self) -> str | None:
         return self.profile._repr_html_() if vars(self).get("_recording") else None

@@ -175,7 +175,23 @@ def _document(run: Run, profile: Profile) -> dict[str, object]:
         }
         for function in profile.functions
     ]
-    return report(profile.core, run.status, run.result) | {"lines": lines, "functions": functions}
+    loops = [
+        {
+            "function": loop.function,
+            "place": loop.place,
+            "address": loop.head,
+            "depth": loop.depth,
+            "iterations": loop.iterations,
+            "instructions": loop.instructions,
+            "cycles": None if profile.cycles is None else loop.cycles,
+            "cycles_per_iteration": None if profile.cycles is None else loop.cycles_per_iteration,
+            "bounds": loop.bounds,
+            "limit": loop.limit,
+            "chain": loop.chain,
+        }
+        for loop in profile.loops
+    ]
+    return report(profile.core, run.status, run.result) | {"lines": lines, "functions": functions, "loops": loops}
 
 
 def _diagrams(profiles: Sequence[Profile], window: Window | None) -> Iterator[str]:

@@ -98,7 +98,9 @@ def _source_lines(lines: Sequence[Line], places: Places) -> Iterator[CompiledLin
         yield CompiledLine(total(own), file, number, masked(text.strip().expandtabs()), addresses, instructions)
 
 
-def _loops(nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, limits: LoopLimits | None, depth: int = 1) -> Iterator[Loop]:
+def _loops(
+    nests: Sequence[Nest], lines: Mapping[int, Line], places: Places, limits: LoopLimits | None, depth: int = 1
+) -> Iterator[Loop]:
     def loop_of(nest: Nest) -> Loop:
         head, body = lines[nest.head], [lines[pc] for pc in nest.addresses]
         return Loop(

@@ -77,7 +77,7 @@ class LoopLimits:
         return sampled_iterations(self._timeline, nest, length, self._words)
 
     def _chain(self, nest: Nest, stretch: Stretch) -> tuple[float, tuple[ChainLink, ...]]:
-        """Its cycles an iteration. A link counts as often as its instruction ran in the whole run, not in the sample."""
+        """Its cycles an iteration. A link counts as often as its instruction ran in all, not in the sample."""
         steps, foreign, earlier = stretch
         waits = forwardings(self._core, earlier, steps, foreign) if earlier else ()
         chain = longest_chain(self._core, [step.word for step in steps], waits, foreign)

@@ -23,7 +23,9 @@ class Step(NamedTuple):
     address: int = 0  # of its data
 
 
-def forwardings(core: Core, earlier: Sequence[Step], body: Sequence[Step], foreign: Collection[int]) -> list[Forwarding]:
+def forwardings(
+    core: Core, earlier: Sequence[Step], body: Sequence[Step], foreign: Collection[int]
+) -> list[Forwarding]:
     """Within a body that ran after some `earlier` steps. Those stand for the body's own last lap."""
     steps, start = [*earlier, *body], len(earlier)
     before, within = defaultdict(list), defaultdict(list)
