@@ -32,7 +32,10 @@ class Machine:
     ) -> None:
         if not isinstance(program, Program):
             raise Error(f"error: Machine takes what optab.assemble or optab.load gives, not {type(program).__name__}")
-        max_instructions, max_memory = _count("max_instructions", max_instructions), _count("max_memory", max_memory)
+        max_instructions, max_memory = (
+            whole_number("max_instructions", max_instructions),
+            whole_number("max_memory", max_memory),
+        )
         model = optional_core(core)
         self._process = Process(program.image, model, max_memory)
         if model:
@@ -57,7 +60,7 @@ class Machine:
             return result_of(self._process, value, recording_of(self._process, self._process.address_of(symbol)))
 
 
-def _count(name: str, value: object) -> int:
+def whole_number(name: str, value: object) -> int:
     if not isinstance(value, Integral) or int(value) < 0:
         raise Error(f"error: {name} must be a whole number, zero or more, not {quoted(value)}")
     return int(value)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import click
 
 from common.characters import masked
+from optab.cli.outputs import check_outputs, colour_choice
 from optab.cli.reruns import SharedStreams
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
 from optab.cli.running import execute, json_writer, load_image, report, start, was_interrupted
-from optab.files import check_output, display_name, output_writer
+from optab.files import display_name, output_writer
 from optab.profiling.profile import Profile
 from optab.profiling.recording import begin_recording, recording_of
 from optab.profiling.rendering.report import conclusions, figures
@@ -81,7 +82,7 @@ def command(
         from optab.cli.lowered import Lowered  # Only a kernel needs numpy.
 
         runner = Lowered(expression, size, 2 if opt is None else opt, kernel, cores[0], options).run
-    _check_outputs([options.json_path, html_path])
+    check_outputs([options.json_path, html_path])
     write_json, write_html = json_writer(options), None if html_path is None else output_writer(html_path)
     runs = list(_runs(runner, models, window, headed=len(cores) > 1 and (options.regs or options.trace)))
     profiles = [run.result.profile_of(*functions) for run in runs]
@@ -107,14 +108,6 @@ def _refuse_misfits(cores: int, expression: str | None, lowering: tuple[object, 
         raise click.UsageError("--entry names a function of the --kernel file; give that too")
     if cores > 1 and options.gdb_port is not None:
         raise click.UsageError("--gdb takes one --core")
-
-
-def _check_outputs(paths: Sequence[str | None]) -> None:
-    given = [path for path in paths if path is not None]
-    for path in given:
-        check_output(path)
-    if len(set(map(os.path.realpath, given))) < len(given):
-        raise click.UsageError("--json and --html need a file each")
 
 
 def _program_runner(
@@ -202,9 +195,7 @@ def _diagrams(profiles: Sequence[Profile], window: Window | None) -> Iterator[st
 
 
 def _show(lines: Sequence[str]) -> None:
-    """Click takes the styles out if standard error is no terminal."""
-    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     try:
-        click.echo("".join(f"{line}\n" for line in lines), nl=False, err=True, color=False if plain else None)
+        click.echo("".join(f"{line}\n" for line in lines), nl=False, err=True, color=colour_choice())
     except BrokenPipeError:  # The reader has seen enough. The files and the status are still wanted.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

@@ -49,8 +49,10 @@ class GuestArguments(click.Command):
         return super().parse_args(ctx, args[:cut])
 
 
-def instruction_limit_option(default: int, shown: str) -> Callable[[Command], Command]:
-    text = f"Stop with status 124 after N; 0 for no limit. [default: {shown}]"
+def instruction_limit_option(
+    default: int, shown: str, effect: str = "Stop with status 124 after N"
+) -> Callable[[Command], Command]:
+    text = f"{effect}; 0 for no limit. [default: {shown}]"
     return click.option("--max-instructions", metavar="N", type=click.IntRange(min=0), default=default, help=text)
 
 

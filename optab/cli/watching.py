@@ -18,7 +18,7 @@ _TICK_SECONDS = 0.25
 _ERASE = "\x1b[K"
 # Saves the cursor and turns wrapping off, then undoes both, so that a line the guest has begun is left as it is.
 _AFTER_CURSOR = "\x1b7\x1b[?7l{}" + _ERASE + "\x1b[?7h\x1b8"
-_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def watched(cpu: Processor, shows_progress: bool = True) -> Iterator[None]:
     """Ctrl-C, SIGTERM or SIGHUP in the body raises Fault."""
     watcher = _Watcher(cpu, shows_progress)
     # A script's background job ignores SIGINT, and one under nohup SIGHUP.
-    heeded = [number for number in _ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    heeded = [number for number in ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     usual = {number: signal.signal(number, watcher.on_interrupt) for number in heeded}
     watcher.start()
     try:
@@ -41,6 +41,11 @@ def watched(cpu: Processor, shows_progress: bool = True) -> Iterator[None]:
         watcher.finish()
         for number, handler in usual.items():
             signal.signal(number, handler)
+
+
+def is_on_terminal() -> bool:
+    """Whether progress can be drawn on standard error."""
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def _shortfall(cpu: Processor) -> str:
@@ -59,8 +64,7 @@ class _Watcher(threading.Thread):
         self._cpu = cpu
         self.received: int = signal.SIGINT
         self._finished = threading.Event()
-        on_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        self._progress = _Progress(cpu) if shows_progress and on_terminal else None
+        self._progress = _Progress(cpu) if shows_progress and is_on_terminal() else None
 
     def on_interrupt(self, number: int, _: object) -> None:
         self.received = number

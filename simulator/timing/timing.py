@@ -140,6 +140,10 @@ class Timing:
 
         return read
 
+    def use_compiled_model(self) -> None:
+        """For one of many short runs, none of which would alone be worth compiling for."""
+        self._routine = routines.compiled(self._model.signature)
+
     def keep_history(self, wanted_cycle: int | None = None) -> None:
         """From now on keeps samples for `timeline`, and among them one that has the wanted cycle."""
         self._history = History(self._model.parts, wanted_cycle)
