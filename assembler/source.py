@@ -24,10 +24,11 @@ def assemble_source(
     include_dirs: Sequence[str],
     defines: Mapping[str, str],
     features: Collection[str] = (),
+    is_fragment: bool = False,
 ) -> Object:
     """With no `syntax`, a text with a TEXT directive is Go's, and any other is GNU's unless it shows signs of Apple's.
 
-    The C preprocessor's macros announce `features`.
+    The C preprocessor's macros announce `features`. A fragment may branch to local labels that it lacks.
     """
     if syntax not in (None, *SYNTAXES):
         raise Error(f"error: unknown syntax {quoted(syntax)}; choose 'gnu', 'go' or 'apple'")
@@ -38,7 +39,7 @@ def assemble_source(
         text = clean_text(text, filename)
     except SourceError as error:
         raise Error(f"{filename}: error: {error.cause}") from None
-    assemble = partial(_assemble, text, filename, include_dirs, defines, features)
+    assemble = partial(_assemble, text, filename, include_dirs, defines, features, is_fragment)
     if syntax is None and _CLANG_FOR_APPLE.match(text):
         syntax = "apple"
     elif syntax is None and _has_text_directive(text):
@@ -118,17 +119,19 @@ def _assemble(
     include_dirs: Sequence[str],
     defines: Mapping[str, str],
     features: Collection[str],
+    is_fragment: bool,
     syntax: str,
 ) -> Object:
     """Each syntax is slow to import, and running an executable needs none."""
     if syntax == "go":
         from assembler import go
 
-        return go.assemble_object(text, filename, include_dirs, defines)
+        return go.assemble_object(text, filename, include_dirs, defines, is_fragment)
     from assembler.gnu import reader
     from assembler.gnu.target import Target
 
-    unit = reader.assemble_object(text, filename, include_dirs, defines, Target(frozenset(features), syntax == "apple"))
+    target = Target(frozenset(features), syntax == "apple", is_fragment)
+    unit = reader.assemble_object(text, filename, include_dirs, defines, target)
     if unit.is_apple:
         from assembler.gnu.apple.names import use_elf_names
         from assembler.gnu.apple.recognition import darwin_calls

@@ -49,7 +49,7 @@ def assemble_object(
     fewest_unsettled = math.inf
     for number in range(1, PASS_LIMIT + 1):
         unit = Unit(SourceLine(filename, 1, ""), guesses, include_dirs)
-        unit.object.is_apple = target.is_apple
+        unit.object.is_apple, unit.symbols.is_fragment = target.is_apple, target.is_fragment
         unit.object.diagnostics.notes += notes
         steps = _Reader(unit, statements).read()
         unit.finish()

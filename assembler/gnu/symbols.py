@@ -46,6 +46,7 @@ class Symbols:
         self.labels = unit.symbols
         self._sections = unit.sections
         self.complete = False  # Once it is, an unknown name is another object's.
+        self.is_fragment = False  # Then so is a numeric label that is missing.
         self.latest: dict[str, str] = {}  # Each assignment makes a new variable; the first has the symbol's own name.
         self.aliases: dict[str, str] = {}  # The label from which each assigned address was taken, in order.
         self._definitions: dict[str, Expression] = {}
@@ -116,7 +117,7 @@ class Symbols:
         if name[0] in "0123456789":
             number = name[:-1].lstrip("0")
             count = self._numeric[number] + name.endswith("f")
-            if not count:
+            if not count and not self.is_fragment:
                 raise SourceError(f"no label '{name[:-1]}:' comes before this", column)
             return Identifier(_numeric_name(number, count), column)
         if name in self._formulas:
@@ -182,7 +183,7 @@ class Symbols:
                 return Relocatable(start)
             if not self.complete:
                 raise UndefinedError(f"undefined symbol '{name}'", column)
-            if _MARK in name:
+            if _MARK in name and not self.is_fragment:
                 raise SourceError(f"no label '{name[2:].partition(_MARK)[0] or 0}:' comes after this", column)
         elif self.labels[name].section is None:
             return self.labels[name].value

@@ -20,14 +20,18 @@ def is_go(text: str) -> bool:
 
 
 def assemble_object(
-    text: str, filename: str, include_dirs: Sequence[str | Path] = (), defines: Mapping[str, str] | None = None
+    text: str,
+    filename: str,
+    include_dirs: Sequence[str | Path] = (),
+    defines: Mapping[str, str] | None = None,
+    is_fragment: bool = False,
 ) -> Object:
     """Assemble one source. Its errors are in the object's `diagnostics`."""
     from assembler.go.assembly import Assembly
 
     result = Object()
     preprocessor = Preprocessor(result.diagnostics, [Path(filename).parent, *include_dirs], defines or {})
-    Assembly(result).read(_read_ahead(preprocessor.lines(text, filename)))
+    Assembly(result, is_fragment).read(_read_ahead(preprocessor.lines(text, filename)))
     return result
 
 

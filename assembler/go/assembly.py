@@ -36,11 +36,11 @@ class Function(NamedTuple):
 
 
 class Assembly:
-    def __init__(self, result: Object) -> None:
+    def __init__(self, result: Object, is_fragment: bool) -> None:
         self.result = result
         self.section = result.section(".text")
         self.variables = Variables(result)
-        self.body = self.bare = Body()  # Of the instructions before any TEXT.
+        self.body = self.bare = Body(is_fragment)  # Of the instructions before any TEXT.
         self.functions: list[Function] = []
         self.directives: dict[str, Callable[[Scanner, SourceLine], None]] = {
             "TEXT": self._text,

@@ -14,6 +14,7 @@ _MOST_LABELS_SEARCHED = 500  # For a spelling, which each of many errors may ask
 
 @dataclass
 class Body:
+    is_fragment: bool = False  # Then a missing label is at the start for the last branch, and at the end for others.
     labels: dict[str, int] = field(default_factory=dict)  # The index of the statement that each one names.
     statements: list[Statement] = field(default_factory=list)
     landings: dict[int, int] = field(default_factory=dict)  # Where the chain of jumps from a statement ends.
@@ -73,6 +74,8 @@ class Body:
 
     def _destination(self, target: Label | RelativeTarget, index: int, column: int) -> int:
         if isinstance(target, Label):
+            if target.name not in self.labels and self.is_fragment:
+                return 0 if index == len(self.statements) - 1 else len(self.statements)
             if target.name not in self.labels:
                 hint = did_you_mean(target.name, self.labels) if len(self.labels) <= _MOST_LABELS_SEARCHED else None
                 raise SourceError(f"the label '{target.name}' is not defined in this function", column, hint)
