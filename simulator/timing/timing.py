@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from simulator.native import routines
 from simulator.native.routines import CompiledMethod
-from simulator.native.structs import cells_of, copy, copy_into, lay_out
+from simulator.native.structs import cells_of, copy, copy_into, filled, lay_out
 from simulator.timing.accounts import CAUSES, EXECUTED, Tally
 from simulator.timing.cores import Core
 from simulator.timing.descriptions import Descriptions
 from simulator.timing.memo.memo import Memo
+from simulator.timing.memo.states import Tape
 from simulator.timing.model import Model, cold_parts
 from simulator.timing.observe.history import History
 from simulator.timing.ops import NO_OP, Code
@@ -143,6 +144,14 @@ class Timing:
     def use_compiled_model(self) -> None:
         """For one of many short runs, none of which would alone be worth compiling for."""
         self._routine = routines.compiled(self._model.signature)
+
+    def pipeline_state(self) -> tuple[int, ...]:
+        """Between segments. From equal states, the same trace and the same answers take the same cycles."""
+        pipeline = Model(self._model.parts._replace(pipeline=copy(self._model.parts.pipeline))).pipeline
+        pipeline.forget_causes()
+        tape = lay_out(Tape(base=pipeline.present(), numbers=filled(2 * len(cells_of(self._empty_pipeline)))))
+        pipeline.save(tape)
+        return tuple(tape.numbers.cells()[: tape.position])
 
     def keep_history(self, wanted_cycle: int | None = None) -> None:
         """From now on keeps samples for `timeline`, and among them one that has the wanted cycle."""

@@ -55,6 +55,9 @@ class Pipeline(PipelineState):
         """The cycle that the front of the pipeline has reached. A snapshot counts from it."""
         raise NotImplementedError
 
+    def forget_causes(self) -> None:
+        """Drops what only decides the cause to which a stall is charged, and may grow for ever."""
+
     def unfinished(self) -> tuple[int, int, int]:
         """The cycles past the clock for which results are still under way, with their cause and their account."""
         return 0, 0, 0

@@ -83,6 +83,10 @@ class OutOfOrderPipeline(Pipeline):
     def present(self) -> int:
         return self.issue.now
 
+    def forget_causes(self) -> None:
+        for value in self.rename.values:
+            value.queued = 0
+
     def simplify(self) -> None:
         if not self.branch.kind and not self.fusion.name:
             self.last_done = LONG_AGO
