@@ -1,6 +1,6 @@
 """What a run leaves for its profile. Taking it is cheap, since most results are never asked for one."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from common.image import Image
@@ -24,6 +24,7 @@ class Recording(NamedTuple):
     accounts: Callable[[], Mapping[int, "Account"]]
     words: Mapping[int, int]
     timeline: "Timeline"  # Without a core, only the paths in its samples mean anything.
+    cycle: Sequence[int] = ()  # If all that ran was one path, again and again, its addresses.
 
     def words_at(self, addresses: Iterable[int]) -> dict[int, int]:
         """The words that ran before the guest rewrote some code have been forgotten, and are the image's."""

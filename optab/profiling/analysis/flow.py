@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from common.image import Image
@@ -13,15 +13,21 @@ Edge = tuple[int, int]
 
 
 class Flow:
-    """A call counts as an instruction that goes on to the next. `entry` is where the run began."""
+    """A call counts as an instruction that goes on to the next. `entry` is where the run began.
 
-    def __init__(self, image: Image, entry: int, counts: Mapping[int, int], words: Mapping[int, int]) -> None:
+    A `cycle` is a path that is known to be the only one, whatever its branches say.
+    """
+
+    def __init__(
+        self, image: Image, entry: int, counts: Mapping[int, int], words: Mapping[int, int], cycle: Sequence[int] = ()
+    ) -> None:
         self.counts, self.entry = counts, entry
         self._jumps = {pc: does.branch for pc in counts if (does := effects(words[pc])) and does.branch}
         called = {pc + jump.offset for pc, jump in self._jumps.items() if jump.call and jump.offset is not None}
         declared = {image.symbols[name] for name in (*image.go_functions, *image.runtime) if name in image.symbols}
         self._roots = {entry} | called | declared
         self.successors = {pc: [to for to in _next(pc, self._jumps.get(pc)) if to in counts] for pc in counts}
+        self.successors |= {cycle[at - 1]: [pc] for at, pc in enumerate(cycle)}
         self.predecessors: dict[int, list[int]] = {pc: [] for pc in counts}
         for pc, successors in self.successors.items():
             for to in successors:

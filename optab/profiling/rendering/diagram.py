@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
 
-from optab.profiling.layout.excerpt import choose
+from optab.profiling.layout.excerpt import Excerpt, choose
 from optab.profiling.layout.lanes import SHORTEST_FOLD, STATES, Swimlane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
 from optab.profiling.rendering.columns import CAUSE_COLOURS, WIDTH, Cell, fitted, padded, paragraph, width_of
@@ -18,8 +18,11 @@ _COLOURS = CAUSE_COLOURS | {"issue": "green", "execute": "green"}
 
 
 def diagram(profile: Profile, window: Window | None = None) -> Iterator[str]:
+    return drawn(profile, choose(profile, window))
+
+
+def drawn(profile: Profile, excerpt: Excerpt) -> Iterator[str]:
     """With a caption and a legend, in 80 columns."""
-    excerpt = choose(profile, window)
     yield ""
     yield from (style(row, bold=True) for row in paragraph(f"Pipeline on {profile.core}: {excerpt.caption}."))
     if lanes := lanes_of(profile, excerpt):
