@@ -40,11 +40,14 @@ class Machine:
         self._process = Process(program.image, model, max_memory)
         if model:
             begin_recording(self._process)
-        self._caller = Caller(self._process, max_instructions)
+        self._caller = Caller(self._process, max_instructions, warns=True)
         self._turn = threading.Lock()
 
     def call(self, symbol: str, *arguments: object, returns: Any = None) -> Result:
         """Calls a function. Ints and floats go by value, and numpy arrays by pointer.
+
+        `None` is a null pointer, a `str` or `bytes` a C string, and a list a table of pointers. See also `optab.struct`
+        and `optab.vector`. `result.warnings` tells of accesses outside an array, and of clobbered registers.
 
         A Python float is a double: pass `numpy.float32(x)` for a float. `returns` names the type of `result.value`,
         such as `int` or `numpy.float32`, or a structured dtype for a C struct. A tuple of types is several results,
@@ -57,7 +60,8 @@ class Machine:
             raise Error(f"error: call takes the function's symbol first, as a str, not {type(symbol).__name__}")
         with self._turn:
             value = self._caller.call(symbol, arguments, returns)
-            return result_of(self._process, value, recording_of(self._process, self._process.address_of(symbol)))
+            recording = recording_of(self._process, self._process.address_of(symbol))
+            return result_of(self._process, value, recording, self._caller.warnings)
 
 
 def whole_number(name: str, value: object) -> int:

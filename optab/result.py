@@ -1,5 +1,6 @@
 """What a run or a call gives back."""
 
+from collections.abc import Sequence
 from dataclasses import InitVar, dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -73,7 +74,9 @@ class Result:
         return self.profile._repr_html_() if vars(self).get("_recording") else None
 
 
-def result_of(process: Process, value: Any = None, recording: "Recording | None" = None) -> Result:
+def result_of(
+    process: Process, value: Any = None, recording: "Recording | None" = None, warnings: Sequence[str] = ()
+) -> Result:
     timing = process.cpu.timing if process.cpu.core else None
     return Result(
         instructions=process.cpu.instructions,
@@ -83,5 +86,6 @@ def result_of(process: Process, value: Any = None, recording: "Recording | None"
         value=value,
         caches=timing.caches if timing else {},
         mispredicts=timing.mispredicts if timing else None,
+        warnings=list(warnings),
         _recording=recording,
     )

@@ -9,8 +9,8 @@ from array import array
 
 from simulator.native.structs import Array, Struct, filled, lay_out
 
-_COUNT_SHIFT = 48
-_ADDRESS_MASK = (1 << _COUNT_SHIFT) - 1
+COUNT_SHIFT = 48
+ADDRESS_MASK = (1 << COUNT_SHIFT) - 1
 _COUNT_MASK = 0xFFFF
 
 
@@ -27,17 +27,17 @@ def trace_of(entries: "memoryview | array[int]") -> Trace:
 
 def header(pc: int, count: int) -> int:
     """Starts a segment of `count` instructions, the first of which is at `pc`."""
-    return pc | count << _COUNT_SHIFT
+    return pc | count << COUNT_SHIFT
 
 
 def address_in(entry: int) -> int:
     """A header's first instruction, or a data address without the tag in its top bits."""
-    return entry & _ADDRESS_MASK
+    return entry & ADDRESS_MASK
 
 
 def count_in(entry: int) -> int:
     """A header's number of instructions."""
-    return entry >> _COUNT_SHIFT & _COUNT_MASK
+    return entry >> COUNT_SHIFT & _COUNT_MASK
 
 
 def addresses_in(entry: int) -> range:

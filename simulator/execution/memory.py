@@ -8,6 +8,7 @@ An address with a tag in its top byte fails that comparison, and loses the tag o
 
 import re
 from array import array
+from bisect import bisect_right
 from itertools import groupby
 
 from common.errors import Error, plural
@@ -52,6 +53,8 @@ class Memory:
         self.code = FetchedCode()
         self.code_changed = False
         self.tagged = False  # Whether an access has gone through an address with a tag.
+        self.passed_limit = False  # Set by a load or a store that fails the comparison.
+        self.readable: list[int] = []  # The edges of ranges that a load may read even where they are not mapped.
         self._rights = bytearray(self.arena.layout.pages + 1)
         self._page_mask = self.arena.layout.pages - 1
         self._read_ends, self._write_ends = self.arena.read_ends, self.arena.write_ends
@@ -130,13 +133,27 @@ class Memory:
 
     def load(self, address: int, size: int) -> int:
         if address + size > self._read_ends[address >> 12 & self._page_mask]:
-            address = self._checked(address, size, READ)
+            self.passed_limit = True
+            address = address & UNTAGGED if self._is_excused(address, size) else self._checked(address, size, READ)
         return int.from_bytes(self.bytes[address : address + size], "little")
 
     def store(self, address: int, size: int, value: int) -> None:
         if address + size > self._write_ends[address >> 12 & self._page_mask]:
+            self.passed_limit = True
             address = self._checked(address, size, WRITE)
         self.bytes[address : address + size] = value.to_bytes(size, "little")
+
+    def limit_page(self, page: int, stop: int) -> None:
+        """An access that starts in this page and goes past `stop` takes the slow path, until the rights change."""
+        for ends in (self._read_ends, self._write_ends):
+            if ends[index := page // PAGE]:
+                ends[index] = min(stop, page + (2 if ends[index + 1] else 1) * PAGE)
+
+    def _is_excused(self, address: int, size: int) -> bool:
+        address &= UNTAGGED
+        index = bisect_right(self.readable, address)
+        is_near = index % 2 == 1 and address + size <= self.readable[index]
+        return is_near and not (self.rights(address) and self.rights(address + size - 1))
 
     def _checked(self, address: int, size: int, right: int) -> int:
         self.check(address, size, right)

@@ -1,9 +1,9 @@
 """The run loop: interprets a short run, hands a longer one to native code, and feeds the trace to the timing model."""
 
 from array import array
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from isa import registers
 from isa.features import FEATURES
@@ -30,6 +30,16 @@ _DRAIN_AT = 1 << 15  # Trace entries.
 _WORTH_A_DRAIN = 1 << 13  # A trace this long from native code is timed where it lies.
 
 
+class Watcher(Protocol):
+    """Looks at the guest's accesses, and changes nothing that it sees."""
+
+    def check_segment(self, header: int, addresses: Sequence[int]) -> None:
+        """Gets each segment in which the interpreter passed a page's limit."""
+
+    def search(self, trace: memoryview) -> None:
+        """Gets all of the trace, if one is written."""
+
+
 class Processor:
     """`on_trap` is called after a trapping instruction has retired. `stops` are the addresses that end a run."""
 
@@ -48,6 +58,8 @@ class Processor:
         self.alarm = NEVER  # Once this many have run, `on_alarm` is called before the next branch, and must move it.
         self.on_alarm: Callable[[], None] = lambda: None
         self.timing: Timing | None = None
+        self.watcher: Watcher | None = None
+        self._traces_untimed = False
         self._features: Collection[str] = core.features if core else FEATURES
         self._trace = array("Q")
         self._blocks: dict[int, Block] = {}
@@ -65,6 +77,12 @@ class Processor:
         from simulator.timing.timing import Timing
 
         self.timing = Timing(core, self.memory.code.__getitem__, page_at=self.memory.code.pages.__getitem__)
+
+    def trace_untimed(self, wanted: bool) -> None:
+        """Whether a trace is written even without a core. A change costs the native code."""
+        if wanted != self._traces_untimed and not self.timing:
+            self._traces_untimed = wanted
+            self._engines.forget()
 
     def __getitem__(self, register: int) -> int:
         index = slot(register)
@@ -155,19 +173,25 @@ class Processor:
 
     def drain(self) -> None:
         """Brings the timing model up to the last instruction that retired."""
-        if self.timing and self._trace:
+        if self._trace:
             trace, self._trace = self._trace, array("Q")
-            self.timing.consume(memoryview(trace))
+            self._consume(memoryview(trace))
+
+    def _consume(self, trace: memoryview) -> None:
+        if self.timing:
+            self.timing.consume(trace)
+        if self.watcher:
+            self.watcher.search(trace)
 
     def engine(self) -> "Engine":
         """For the present mode. It is made now if there is none, however little has run."""
-        return self._engines.present(self.timing is not None, self.stops)
+        return self._engines.present(self.timing is not None or self._traces_untimed, self.stops)
 
     def _advance(self, last: int, pause: int) -> None:
         """No instruction runs after `last`. Once `pause` have run, it comes back before the next branch."""
         if len(self._trace) >= _DRAIN_AT:
             self.drain()
-        engine = self._engines.if_due(self.timing is not None, self.stops, self._words)
+        engine = self._engines.if_due(self.timing is not None or self._traces_untimed, self.stops, self._words)
         room = last - OVERSHOOT - self.instructions
         if engine and engine.is_full:
             self._forget_code()
@@ -223,8 +247,11 @@ class Processor:
         if block.last.branches and self.pc == block.end:
             target, outcomes = outcomes[-1], outcomes[:-1]
             self.pc = self.pc if target is None else target & UNTAGGED
-        if self.timing:
+        if self.timing or self._traces_untimed:
             self._trace.extend([header(block.address, count), *[each for each in outcomes if each is not None]])
+        if self.watcher and self.memory.passed_limit:
+            self.memory.passed_limit = False
+            self.watcher.check_segment(header(block.address, count), [each for each in outcomes if each is not None])
 
     def _trap(self, trap: Trap) -> None:
         try:
@@ -240,9 +267,9 @@ class Processor:
         stop = engine.run(self.pc, budget, self._stops_spinning())
         self.pc, self.last_pc = stop.pc & UNTAGGED, stop.last_pc
         self.instructions += stop.instructions
-        if self.timing and len(stop.trace) >= _WORTH_A_DRAIN:
+        if len(stop.trace) >= _WORTH_A_DRAIN:
             self.drain()
-            self.timing.consume(stop.trace)
+            self._consume(stop.trace)
         elif stop.trace:
             self._trace.frombytes(stop.trace.cast("B"))
         if self.instructions >= pause and self._is_at_branch():

@@ -1,6 +1,7 @@
 """Lends numpy arrays to the guest for one call, and takes its writes back."""
 
 import weakref
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -33,17 +34,15 @@ class _Placed(NamedTuple):
     extent: Extent
     host: memoryview
 
-    @property
-    def pages(self) -> Extent:
-        start, stop = self.extent
-        return Extent(start & -PAGE, round_up(max(stop, start + 1)))
-
 
 class Arrays:
     """An array keeps its guest address for as long as it lives, so that a second call finds it in the caches."""
 
-    def __init__(self, memory: Memory, low: int, high: int) -> None:
+    def __init__(self, memory: Memory, low: int, high: int, staggers: bool) -> None:
+        """Unless it `staggers` them, each array that owns its memory starts a page."""
         self.memory = memory
+        self.extents: list[Extent] = []  # In the guest. It is a new list whenever the arrays have moved.
+        self._stagger = _STAGGER * staggers
         self._low, self._high = low, high
         self._next = low
         self._housed = 0
@@ -89,6 +88,7 @@ class Arrays:
             _Placed(loan, loan.first + shift, loan.extent.moved(shift), loan.host_bytes())
             for loan, shift in zip(loans, shifts, strict=True)
         ]
+        self.extents = [placed.extent for placed in self._placed]
         self._map()
 
     def _blocks(self, views: Sequence[Extent], owners: Sequence[Extent]) -> list[Extent]:
@@ -101,11 +101,11 @@ class Arrays:
             raise OutOfMemory(f"error: the arrays pass the limit of {self.memory.limit >> 20} MiB of guest memory")
         wanted = owners if _room(merged(owners)) <= self._high - self._low else parts
         blocks = merged(wanted)
-        return [next(block for block in reversed(blocks) if block.holds(extent)) for extent in wanted]
+        return [blocks[index] for index in _holders(blocks, wanted)]
 
     def _home(self, block: Extent, owner: NDArray[Any]) -> _Home:
         if block not in self._homes:
-            address = self._next + self._housed * _STAGGER % PAGE
+            address = self._next + self._housed * self._stagger % PAGE
             self._homes[block] = _Home(weakref.ref(owner), address)
             self._next = round_up(address + block.size + 1) + PAGE
             self._housed += 1
@@ -113,8 +113,11 @@ class Arrays:
 
     def _map(self) -> None:
         wanted, self._margins, self._guarded = set(), [], []
-        for pages in merged(placed.pages for placed in self._placed):
-            residents = [placed for placed in self._placed if pages.holds(placed.pages)]
+        runs = merged(extent.pages for extent in self.extents)
+        neighbours: list[list[_Placed]] = [[] for _ in runs]
+        for placed, index in zip(self._placed, _holders(runs, self.extents), strict=True):
+            neighbours[index].append(placed)
+        for pages, residents in zip(runs, neighbours, strict=True):
             writeable = any(placed.loan.writeable for placed in residents)
             wanted.add((pages.start, pages.size, READ | WRITE * writeable))
             edges = [edge for extent in merged(placed.extent for placed in residents) for edge in extent]
@@ -161,6 +164,16 @@ class Arrays:
             remark = ", with gaps between its elements" * loan.strided + " and is read-only" * (not loan.writeable)
             places.append((distance, f"byte {address - start} of {loan.name}, which has {stop - start}{remark}"))
         return f" ({min(places)[1]})" if places and min(places)[0] <= 16 * PAGE else ""
+
+    def at_edge(self, edge: int, is_end: bool) -> tuple[str, int]:
+        """The name and the size of the first array that ends, or starts, at this address."""
+        return next((each.loan.name, each.extent.size) for each in self._placed if each.extent[is_end] == edge)
+
+
+def _holders(blocks: Sequence[Extent], extents: Sequence[Extent]) -> list[int]:
+    """For each extent, the index of the last block that holds it. The blocks are merged."""
+    starts = [block.start for block in blocks]
+    return [bisect_right(starts, extent.start) - 1 for extent in extents]
 
 
 def _room(blocks: Sequence[Extent]) -> int:

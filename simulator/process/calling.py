@@ -2,62 +2,42 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from common.characters import masked
 from common.errors import Error, quoted
 from common.image import START_UP, round_up
 from isa import registers
 from simulator.faults import Fault, warn
+from simulator.process.arguments import named
 from simulator.process.arrays import PADDING, Arrays
-from simulator.process.conventions import AAPCS64, GO, Convention, Layout, Location, is_number, layout_of
+from simulator.process.callee_saved import complaint, junk
+from simulator.process.conventions import AAPCS64, APPLE, GO, Convention, Location, is_number, layout_of
+from simulator.process.marshalling import Marshalled, Number
 from simulator.process.process import STACK_GUARD, Process
 from simulator.process.structs import RESULT_POINTER, registers_of, require_c_layout
+from simulator.process.watch import Watch
 
 _MOST_RESULTS = 8
-_INTEGERS = (int, np.integer, np.bool_)
-_WORD = Layout(floating=False, part_size=8)
 _SCRATCH = (*range(registers.LINK), *range(registers.V0, registers.NZCV))
 _LOW_HALF = (1 << 64) - 1  # All that a callee must keep of a vector register.
 _SPOILED_STACK = 256 << 10
 
 
-class Number(NamedTuple):
-    layout: Layout
-    parts: list[int]  # The bits of each. An integer's are extended to 64.
-
-
 _placed = lru_cache(Convention.place)  # A function is usually called with the same types each time.
 
 
-def _number(name: str, value: object) -> Number:
-    if isinstance(value, _INTEGERS) and not isinstance(value, np.timedelta64):
-        if not -(1 << 63) <= int(value) < 1 << 64:
-            raise Error(f"error: {name} does not fit in 64 bits")
-        layout = (
-            _WORD
-            if type(value) is int
-            else Layout(False, getattr(value, "itemsize", 1 if isinstance(value, bool) else 8))
-        )
-        return Number(layout, [int(value) % (1 << 64)])
-    if isinstance(value, float | complex | np.generic):
-        number = np.asarray(value)
-        layout, data = layout_of(number.dtype), number.tobytes()
-        if layout.floating and (size := layout.part_size) <= 8:
-            return Number(layout, [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)])
-    raise Error(f"error: {name} is a {type(value).__name__}; pass an int, a float or a numpy array")
-
-
 def _result_types(returns: Any, convention: Convention) -> list[np.dtype[Any]]:
-    named = [] if returns is None else returns if isinstance(returns, tuple | list) else [returns]
+    given = [] if returns is None else returns if isinstance(returns, tuple | list) else [returns]
     try:
-        dtypes = [np.dtype(each) for each in named]
+        dtypes = [np.dtype(each) for each in given]
     except (TypeError, ValueError, SyntaxError):
         dtypes = [np.dtype(object)]
-    if named is not returns and dtypes and dtypes[0].names:
-        if convention is not AAPCS64:
+    if given is not returns and dtypes and dtypes[0].names:
+        if convention.is_go:
             raise Error("error: a structured dtype in returns= is a C struct; give a Go function's results as a tuple")
         require_c_layout(dtypes[0])
     elif len(dtypes) > _MOST_RESULTS or not all(map(is_number, dtypes)):
@@ -65,23 +45,32 @@ def _result_types(returns: Any, convention: Convention) -> list[np.dtype[Any]]:
             f"error: returns={quoted(returns)} must be int, float, bool or a numpy number type, a tuple of up to 8 of "
             "those, or a structured numpy.dtype"
         )
-    elif convention is AAPCS64 and _placed(convention, tuple(map(layout_of, dtypes)), 0)[1]:
+    elif not convention.is_go and _placed(convention, tuple(map(layout_of, dtypes)), 0)[1]:
         raise Error(f"error: returns={quoted(returns)} needs more registers than v0 to v7")
     return dtypes
 
 
 class Caller:
-    def __init__(self, process: Process, max_instructions: int) -> None:
+    def __init__(self, process: Process, max_instructions: int, warns: bool = False) -> None:
         """Runs the program's constructors, as loading a library does. The limit is for each call."""
         self.process = process
-        self.arrays = Arrays(process.memory, process.memory.span // 4 + STACK_GUARD, process.stack_bottom - STACK_GUARD)
+        low, high = process.memory.span // 4 + STACK_GUARD, process.stack_bottom - STACK_GUARD
+        # With no caches to share, arrays can start their pages, and are then watched without a trace.
+        self.arrays = Arrays(process.memory, low, high, staggers=process.cpu.core is not None or not warns)
         self._max_instructions = max_instructions
-        if START_UP not in process.image.runtime:
-            return
-        if process.image.linked_files:
+        self._buffers: dict[str, dict[str, NDArray[np.uint8]]] = {}  # By function.
+        self._watch: Watch | None = None
+        if START_UP in process.image.runtime and process.image.linked_files:
             self._construct_one_by_one()
-        else:
+        elif START_UP in process.image.runtime:
             self.call(START_UP, (), None)
+        if warns:
+            self._watch = Watch(process, self.arrays)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those of the last call, if this caller `warns`."""
+        return self._watch.warnings if self._watch else []
 
     def _construct_one_by_one(self) -> None:
         """A library's constructor may need a symbol that nothing defines, though the function to be called does not."""
@@ -101,11 +90,10 @@ class Caller:
         """The function's result, as the type or types in `returns`."""
         convention = self._convention(symbol)
         dtypes = _result_types(returns, convention)
-        named = {f"argument {index}": value for index, value in enumerate(arguments, 1)}
         self.process.restart()
         if dtypes and dtypes[0].names:
-            return self._call_for_struct(symbol, named, dtypes[0])
-        stack, end = self._enter(symbol, named, self.process.stack_top, PADDING)
+            return self._call_for_struct(symbol, named(arguments), dtypes[0])
+        stack, end = self._enter(symbol, named(arguments), self.process.stack_top, PADDING)
         self._finish(symbol)
         placed, _ = _placed(convention, tuple(map(layout_of, dtypes)), end)
         values = [self._result(dtype, locations, stack) for dtype, locations in zip(dtypes, placed, strict=True)]
@@ -132,25 +120,32 @@ class Caller:
         process.restart()
         for register in _SCRATCH:
             # Go's g is the one register that is already set.
-            cpu[register] = cpu[register] or _junk(register)
+            cpu[register] = cpu[register] or junk(register)
         stack, _ = self._enter(symbol, arguments, process.stack_top, bytes([filler]) * len(PADDING))
         process.memory.write(stack - _SPOILED_STACK, bytes([filler]) * _SPOILED_STACK)
         before = {register: cpu[register] & _LOW_HALF for register in kept}
         self._finish(symbol)
-        if changed := [_kept_name(register) for register in kept if cpu[register] & _LOW_HALF != before[register]]:
-            raise Error(f"error: {symbol} clobbers callee-saved {', '.join(changed)}; restore each before returning")
+        if changed := [register for register in kept if cpu[register] & _LOW_HALF != before[register]]:
+            raise Error(f"error: {complaint(symbol, changed)}")
 
     def _convention(self, symbol: str) -> Convention:
-        abi = self.process.image.go_functions.get(symbol)
-        return GO[abi] if abi else AAPCS64
+        image = self.process.image
+        if abi := image.go_functions.get(symbol):
+            return GO[abi]
+        return APPLE if image.apple_code and image.is_apple(self.process.address_of(symbol)) else AAPCS64
 
     def _enter(self, symbol: str, arguments: Mapping[str, object], top: int, padding: bytes) -> tuple[int, int]:
         """Lends the arrays and passes the arguments. Returns as `_pass` does."""
         process = self.process
         process.cpu[registers.LINK], process.cpu.pc = process.return_address, process.address_of(symbol)
-        arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
-        named = {**arguments, **dict(zip(arrays, self.arrays.lend(arrays, padding), strict=True))}
-        return self._pass(self._convention(symbol), [_number(name, value) for name, value in named.items()], top)
+        convention = self._convention(symbol)
+        marshalled = Marshalled(arguments, self._buffers.setdefault(symbol, {}), convention.is_go)
+        addresses = dict(zip(marshalled.arrays, self.arrays.lend(marshalled.arrays, padding), strict=True))
+        marshalled.link(process.memory.bytes, addresses)
+        passed = self._pass(convention, marshalled.numbers(addresses), top)
+        if self._watch:
+            self._watch.begin(convention.is_go)
+        return passed
 
     def _finish(self, symbol: str) -> None:
         """Runs the function until it returns, and takes the arrays back."""
@@ -160,11 +155,19 @@ class Caller:
         except Fault as fault:
             fault.cause += "" if fault.address is None else self.arrays.describe(fault.address)
             raise
+        finally:
+            if self._watch:
+                self._watch.end(symbol)
         if process.exited:
             raise Error(f"error: {symbol} exited with status {status} without returning to its caller")
         if status is not None:
             raise Error(f"error: {symbol} ran off the end of the code without returning; is a ret missing?")
-        self.arrays.take_back()
+        try:
+            self.arrays.take_back()
+        except Fault as fault:
+            if self._watch:
+                self._watch.blame(fault)
+            raise
 
     def _pass(self, convention: Convention, arguments: Sequence[Number], top: int) -> tuple[int, int]:
         """The stack is free under `top`. Returns sp, and the offset from it at which the arguments end."""
@@ -175,7 +178,7 @@ class Caller:
             size = layout.part_size if layout.floating else max(layout.part_size, convention.slot)
             for bits, (register, offset) in zip(parts, locations, strict=True):
                 if register is None:
-                    stacked[offset : offset + size] = bits.to_bytes(8, "little")[:size]
+                    stacked[offset : offset + size] = bits.to_bytes(16, "little")[:size]
                 else:
                     cpu[register] = bits
         cpu[registers.STACK] = stack = top - len(stacked)
@@ -197,14 +200,3 @@ class Caller:
 
 def _as_asked(asked: Any, value: Any) -> Any:
     return value.item() if isinstance(asked, type) and asked in (int, float, bool, complex) else value
-
-
-def _junk(register: int) -> int:
-    """Different for each register, a NaN in every floating-point lane, and no valid address."""
-    bits = 0x7FFD_7FFA_7FFB_7F81 + register
-    return bits << 64 | bits if registers.is_vector(register) else bits
-
-
-def _kept_name(register: int) -> str:
-    name = registers.name(register)
-    return f"d{register - registers.V0} (the low half of {name})" if registers.is_vector(register) else name

@@ -1,4 +1,4 @@
-"""Where a function finds its arguments and leaves its results: AAPCS64, and Go's ABI0 and ABIInternal."""
+"""Where a function finds its arguments and leaves its results: AAPCS64, Apple's variant, and Go's two ABIs."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +11,7 @@ from isa import registers
 
 
 class Layout(NamedTuple):
-    """A number's type. A complex number has two parts, and any other has one."""
+    """A number's type. A complex number has two parts, and a struct that goes in registers has one for each."""
 
     floating: bool
     part_size: int
@@ -44,6 +44,7 @@ class Convention(NamedTuple):
     spare: int  # Stack bytes above the arguments. A Go callee puts results and spilled registers there.
     backfills: bool  # Whether a value may take a register that an earlier one was too large for.
     kept: tuple[int, ...] = (registers.STACK,)  # What a callee must leave as it found it.
+    is_go: bool = False
 
     def place(self, layouts: Sequence[Layout], offset: int) -> tuple[list[list[Location]], int]:
         """The locations of each value's parts, and the next free stack offset. The stack is filled from `offset`."""
@@ -62,10 +63,12 @@ class Convention(NamedTuple):
         return placed, round_up(offset, 8)
 
 
-_CALLEE_SAVED = (*range(19, 30), *range(registers.V0 + 8, registers.V0 + 16), registers.STACK, registers.FPCR)
-AAPCS64 = Convention(register_count=8, slot=8, first_offset=0, spare=0, backfills=False, kept=_CALLEE_SAVED)
+SAVED_INTEGERS, SAVED_VECTORS = range(19, 30), range(registers.V0 + 8, registers.V0 + 16)
+_KEPT = (*SAVED_INTEGERS, *SAVED_VECTORS, registers.STACK, registers.FPCR)
+AAPCS64 = Convention(register_count=8, slot=8, first_offset=0, spare=0, backfills=False, kept=_KEPT)
+APPLE = AAPCS64._replace(slot=1)  # An argument on the stack takes only its own size.
 # Go's internal ABI specification defines ABI0 as ABIInternal with no registers.
 GO: dict[GoABI, Convention] = {
-    "ABI0": Convention(register_count=0, slot=1, first_offset=8, spare=PAGE, backfills=True),
-    "ABIInternal": Convention(register_count=16, slot=1, first_offset=8, spare=PAGE, backfills=True),
+    "ABI0": Convention(register_count=0, slot=1, first_offset=8, spare=PAGE, backfills=True, is_go=True),
+    "ABIInternal": Convention(register_count=16, slot=1, first_offset=8, spare=PAGE, backfills=True, is_go=True),
 }

@@ -10,6 +10,7 @@ from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from common.errors import Error
+from common.image import PAGE, round_up
 
 
 class Extent(NamedTuple):
@@ -19,6 +20,11 @@ class Extent(NamedTuple):
     @property
     def size(self) -> int:
         return self.stop - self.start
+
+    @property
+    def pages(self) -> "Extent":
+        """An empty extent has one too."""
+        return Extent(self.start & -PAGE, round_up(max(self.stop, self.start + 1)))
 
     def holds(self, other: "Extent") -> bool:
         return self.start <= other.start and other.stop <= self.stop
@@ -78,11 +84,11 @@ def owner_of(array: NDArray[Any]) -> tuple[NDArray[Any], Extent]:
     return last, Extent(min(map(min, bounds)), max(map(max, bounds)))
 
 
-def merged(extents: Iterable[Extent]) -> list[Extent]:
-    """In order, with those that overlap joined."""
+def merged(extents: Iterable[Extent], touching: bool = False) -> list[Extent]:
+    """In order, with those that overlap joined, and if asked those that are `touching`."""
     joined: list[Extent] = []
     for extent in sorted(set(extents)):
-        if joined and extent.start < joined[-1].stop:
+        if joined and extent.start < joined[-1].stop + touching:
             joined[-1] = Extent(joined[-1].start, max(joined[-1].stop, extent.stop))
         else:
             joined.append(extent)

@@ -181,8 +181,6 @@ class Process:
 
     def _explain(self, fault: Fault) -> None:
         """Adds the source line or symbol, the instruction and its address. A bad target is blamed on its jump."""
-        from isa import codec
-
         cpu = self.cpu
         pc = cpu.pc if cpu.pc % 4 == 0 and self.memory.rights(cpu.pc) & EXECUTE else cpu.last_pc
         function = None if pc is None else self.image.runtime_function_at(pc)
@@ -192,8 +190,12 @@ class Process:
             fault.cause = f"in {function}: {fault.cause}"
             pc = call if (call := cpu[registers.LINK] - 4) in self.image.lines else pc
         if pc is not None:
-            word = self._word_at(pc)
-            fault.place = self._source_of(pc), f"\n  {pc:#x}: {codec.text_or_inst(word)}"
+            self.blame(fault, pc)
+
+    def blame(self, fault: Fault, pc: int) -> None:
+        from isa import codec
+
+        fault.place = self.source_of(pc), f"\n  {pc:#x}: {codec.text_or_inst(self._word_at(pc))}"
 
     def _hint(self, fault: Fault, in_runtime: bool) -> str:
         address = fault.address or 0
@@ -210,7 +212,7 @@ class Process:
     def _word_at(self, pc: int) -> int:
         return int.from_bytes(self.memory.bytes[pc : pc + 4], "little")
 
-    def _source_of(self, pc: int) -> str:
+    def source_of(self, pc: int) -> str:
         from common.mangling import demangled
 
         if line := self.image.compiled_lines([pc])[0].get(pc) or self.image.lines.get(pc):

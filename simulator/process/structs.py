@@ -10,14 +10,14 @@ from isa import registers
 from simulator.process.conventions import is_number, layout_of
 
 RESULT_POINTER = 8  # The register in which a caller passes the address for a result that is too large for registers.
-_LARGEST = 1 << 20
-_MOST_FLOATS, _MOST_WORDS = 4, 2
+LARGEST_STRUCT = 1 << 20
+MOST_FLOATS, MOST_WORDS = 4, 2
 
 
 def require_c_layout(dtype: np.dtype[Any]) -> None:
     """Numpy packs fields unless it is told to align them, and C does not, so such a dtype would read the padding."""
-    if not 0 < dtype.itemsize <= _LARGEST:
-        raise Error(f"error: a struct in returns= has from 1 byte to {_LARGEST >> 20} MiB")
+    if not 0 < dtype.itemsize <= LARGEST_STRUCT:
+        raise Error(f"error: a struct in returns= has from 1 byte to {LARGEST_STRUCT >> 20} MiB")
     in_c = _as_in_c(dtype)
     if dtype.itemsize > in_c.itemsize or not _same_offsets(dtype, in_c):
         raise Error(f"error: returns={dtype} is not laid out as a C struct; list every member, and pass align=True")
@@ -26,10 +26,10 @@ def require_c_layout(dtype: np.dtype[Any]) -> None:
 def registers_of(dtype: np.dtype[Any]) -> tuple[range, int]:
     """The registers that return the struct, and the bytes in each. There are none if it is returned in memory."""
     size, *others = _float_sizes(dtype)
-    if size and not others and dtype.itemsize <= _MOST_FLOATS * size:
+    if size and not others and dtype.itemsize <= MOST_FLOATS * size:
         return range(registers.V0, registers.V0 + dtype.itemsize // size), size
     words = round_up(dtype.itemsize, 8) // 8
-    return range(words if words <= _MOST_WORDS else 0), 8
+    return range(words if words <= MOST_WORDS else 0), 8
 
 
 def _float_sizes(dtype: np.dtype[Any]) -> set[int]:

@@ -130,7 +130,7 @@ def test_a_long_call_has_numpys_answer_and_checks_its_addresses():
         ("g", 0, None, "no symbol 'g'"),
         ("f", 1 << 64, None, "64 bits"),
         ("f", [1, 2], None, "argument 1 is a list"),
-        ("f", "text", None, "argument 1 is a str"),
+        ("f", (1, 2), None, "argument 1 is a tuple"),
         ("f", np.zeros(2, ">f4"), None, "little-endian"),
         ("f", np.zeros(2, object), None, "dtype object"),
         ("f", 0, str, "returns="),
