@@ -126,7 +126,9 @@ class Limits(NamedTuple):
     limit: str  # One of the bounds, or "memory", "branches" or "schedule".
     steady: Bounds  # Those of a run of the loop that is too long to overlap the code around it.
     chain: tuple[ChainLink, ...]  # Empty if it has none, or those of its inner loops are longer.
-    work: tuple[Work, ...]
+    data_chain: float  # The longest that is not just a counter's or a pointer's, and so survives unrolling.
+    counting: frozenset[int]  # The instructions that step and test the counters and pointers, and repeat the loop.
+    work: tuple[tuple[int, Work], ...]  # With each instruction's address, in their order.
     splits: Mapping[int, float]  # How often each unaligned access crosses a boundary, if that may matter.
 
 
@@ -173,6 +175,7 @@ class Finding:
     hint: str  # What helps.
     cycles: int
     addresses: tuple[int, ...]  # The instructions that it is about.
+    promise: float | None = None  # The cycles that the work of an iteration should take, if the hint is followed.
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
 """Gives each loop its bounds and its limit, from how often its instructions ran and from a sample of its iterations."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
 
+from optab.profiling.analysis.counting import counting_instructions
 from optab.profiling.analysis.flow import Flow
 from optab.profiling.analysis.iterations import Stretch, sampled_iterations, usual_iteration
 from optab.profiling.analysis.loops import Nest
 from optab.profiling.profile import ChainLink, Limits
-from simulator.timing.bounds.accesses import forwardings, split_accesses
-from simulator.timing.bounds.chain import longest_chain
+from simulator.timing.bounds.accesses import Step, forwardings, split_accesses
+from simulator.timing.bounds.chain import Chain, longest_chain
 from simulator.timing.bounds.loop import Bounds, bounds_of
 from simulator.timing.bounds.probe import probe_of
 from simulator.timing.bounds.throughput import Work
@@ -19,6 +20,8 @@ from simulator.timing.ops import LOADS, STORES
 from simulator.timing.timing import Account
 
 _WORTH_A_SAMPLE = 0.002  # of the run
+
+Links = tuple[ChainLink, ...]
 
 
 class LoopLimits:
@@ -44,18 +47,20 @@ class LoopLimits:
         cycles, work = breakdown.total() / nest.iterations, self._work(nest)
         may_sample = not nest.inner and breakdown.total() >= _WORTH_A_SAMPLE * self._run_cycles
         sample = self._sample(nest) if may_sample and self._needs_a_sample(nest) else None
-        carried, chain = self._chain(nest, sample or usual_iteration(self._flow, nest, self._words))
+        counting = counting_instructions(nest, self._words)
+        data_chain, chain = self._chains(nest, sample, counting)
         within = sum(self.of(inner).bounds.chain * inner.iterations for inner in nest.inner) / nest.iterations
-        steady = bounds_of(self._core, work, max(carried, within))
+        steady = bounds_of(self._core, [each for _, each in work], max(_cycles(chain), within))
         bounds = _overlapped(steady, cycles)
         limit, splits = bounds.limit(cycles, breakdown), {}
         if limit == "schedule" and may_sample and (sample := sample or self._sample(nest)):
-            splits = self._splits(nest, sample)
-            if 2 * sum(splits.values()) >= bounds.losses(cycles, breakdown)["schedule"]:
-                limit = "memory"
-        return Limits(bounds, limit, steady, chain if carried >= within else (), tuple(work), splits)
+            found = self._splits(nest, sample)
+            if 2 * sum(found.values()) >= bounds.losses(cycles, breakdown)["schedule"]:
+                limit, splits = "memory", found
+        chain = chain if _cycles(chain) >= within else ()
+        return Limits(bounds, limit, steady, chain, _cycles(data_chain), counting, tuple(work), splits)
 
-    def _work(self, nest: Nest) -> list[Work]:
+    def _work(self, nest: Nest) -> list[tuple[int, Work]]:
         """The second of a pair is fused as often as the first runs, since it may also be a branch's target."""
         counts, work = self._flow.counts, []
         for _, numbered in groupby(enumerate(sorted(nest.addresses)), key=lambda pair: pair[1] - 4 * pair[0]):
@@ -63,24 +68,34 @@ class LoopLimits:
             for pc, is_fused in zip(addresses, self._probe.fused(map(self._words.__getitem__, addresses)), strict=True):
                 fused = min(counts[pc - 4], counts[pc]) if is_fused else 0
                 parts = (counts[pc] - fused, False), (fused, True)
-                work += [Work(self._words[pc], times / nest.iterations, how) for times, how in parts if times]
+                work += [(pc, Work(self._words[pc], n / nest.iterations, how)) for n, how in parts if n]
         return work
 
     def _needs_a_sample(self, nest: Nest) -> bool:
-        """Unless it has one path, and no load that could wait for a store."""
         accesses = {self._probe.op(self._words[pc]).access for pc in nest.addresses}
-        forks = any(len(nest.addresses.intersection(self._flow.successors[pc])) > 1 for pc in nest.addresses)
-        return forks or nest.makes_calls or accesses >= {LOADS, STORES}
+        return accesses >= {LOADS, STORES} or not self._has_one_path(nest)
+
+    def _has_one_path(self, nest: Nest) -> bool:
+        forks = (len(nest.addresses.intersection(self._flow.successors[pc])) > 1 for pc in nest.addresses)
+        return not nest.makes_calls and not any(forks)
 
     def _sample(self, nest: Nest) -> Stretch | None:
         length = sum(self._flow.counts[pc] for pc in nest.addresses) / nest.iterations
         return sampled_iterations(self._timeline, nest, length, self._words)
 
-    def _chain(self, nest: Nest, stretch: Stretch) -> tuple[float, tuple[ChainLink, ...]]:
-        """Its cycles an iteration. A link counts as often as its instruction ran in all, not in the sample."""
-        steps, foreign, earlier = stretch
-        waits = forwardings(self._core, earlier, steps, foreign) if earlier else ()
-        chain = longest_chain(self._core, [step.word for step in steps], waits, foreign)
+    def _chains(self, nest: Nest, sample: Stretch | None, counting: Set[int]) -> tuple[Links, Links]:
+        """The longest that is not a counter's or a pointer's, and the longest of all."""
+        waits = forwardings(self._core, sample.earlier, sample.steps, sample.foreign) if sample else []
+        if not sample or (not waits and self._has_one_path(nest)):
+            sample = usual_iteration(self._flow, nest, self._words)
+        steps, foreign, _ = sample
+        words, counters = [step.word for step in steps], {at for at, step in enumerate(steps) if step.pc in counting}
+        of_data = self._links(nest, steps, longest_chain(self._core, words, waits, foreign | counters, False))
+        of_all = self._links(nest, steps, longest_chain(self._core, words, waits, foreign))
+        return of_data, max(of_data, of_all, key=_cycles)
+
+    def _links(self, nest: Nest, steps: Sequence[Step], chain: Chain) -> Links:
+        """One for each instruction. It counts as often as that ran in all, since the steps may not be typical."""
         sampled = Counter(step.pc for step in steps)
         delays: Counter[int] = Counter()
         registers = {}
@@ -88,17 +103,20 @@ class LoopLimits:
             delays[steps[position].pc] += delay
             registers.setdefault(steps[position].pc, register)
         shares = {pc: delay * self._flow.counts[pc] for pc, delay in delays.items()}
-        links = tuple(
+        return tuple(
             ChainLink(pc, registers[pc], share / (sampled[pc] * chain.laps * nest.iterations))
             for pc, share in shares.items()
         )
-        return round(sum(link.cycles for link in links), 9), links
 
     def _splits(self, nest: Nest, sample: Stretch) -> dict[int, float]:
         own = [step for step in sample.steps if step.pc in nest.addresses]
         sampled = Counter(step.pc for step in own)
         splits = Counter(step.pc for step in split_accesses(self._core, own))
         return {pc: times / sampled[pc] * self._flow.counts[pc] / nest.iterations for pc, times in splits.items()}
+
+
+def _cycles(chain: Links) -> float:
+    return round(sum(link.cycles for link in chain), 9)
 
 
 def _overlapped(steady: Bounds, cycles: float) -> Bounds:

@@ -1,17 +1,27 @@
 """Says in plain words why each suspect took its cycles, and what helps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from typing import NamedTuple
 
-from common.errors import plural
 from isa.effects import effects
-from optab.profiling.explanation.chains import Dependence, awaited_link
+from optab.profiling.explanation.advice import LoopAdvice
+from optab.profiling.explanation.chains import awaited_link
+from optab.profiling.explanation.naming import Naming, pipes_named
 from optab.profiling.explanation.pipes import busy_shares
-from optab.profiling.explanation.suspects import Suspect, scopes_of, suspects
+from optab.profiling.explanation.suspects import (
+    LEAST_SHARE,
+    MOST_FINDINGS,
+    Scope,
+    Suspect,
+    loop_suspects,
+    scopes_of,
+    suspects,
+)
 from optab.profiling.profile import Finding, Line, Loop, Totals
 from optab.profiling.text.names import brief
 from optab.profiling.text.places import Places
-from optab.profiling.text.spelling import register_in
 from optab.profiling.text.wording import counted, percent
 from simulator.timing.cores import Core
 from simulator.timing.observe.timeline import Timeline
@@ -24,6 +34,9 @@ _HINTS = {
     "load": "Load earlier, and put other work between the load and its use.",
     "latency": "Put independent work between the two, or interleave several iterations.",
     "chain": "Shorten the chain, or interleave independent work with it.",
+    "order": "Put other work between each result and its use. If there is none, unroll and interleave the copies.",
+    "pair": "Reorder it so that neighbours need different pipes, and can issue together.",
+    "queues": "Instructions that wait hold up others that are ready. Unroll, and interleave the copies.",
     "store": "Keep the value in a register, in place of storing it and loading it again.",
     "unit": "Use fewer or cheaper instructions of this kind, or mix in other work.",
     "data": "Walk memory in order, work on blocks that fit the cache, or prefetch.",
@@ -63,22 +76,58 @@ class Diagnosis:
         self._own = [line for line in kept if not places.is_built_in(line.address)]
         self._scopes = scopes_of(self._own, loops)
         self._kept_cycles = sum(line.cycles for line in kept)
+        self._naming = Naming(lines, places)
+        # The bounds of any other loop leave out its callees, or mix its own instructions with an inner loop's.
+        self._hot_loops = [
+            loop
+            for loop in loops
+            if loop.is_innermost and not loop.makes_calls and loop.cycles >= LEAST_SHARE * self._kept_cycles
+        ]
 
     def findings(self) -> tuple[Finding, ...]:
-        found = suspects(self._own, self._scopes, self._kept_cycles)
-        # Where one instruction waits for itself, the rest of its loop issues in that time, and less would gain nothing.
-        paced = [each.scope for each in found if each.cause == "operand" and self._sets_the_pace(each.lines[0])]
-        found = [each for each in found if each.cause != "issue" or each.scope not in paced]
-        return tuple(self._issuing(each) if each.cause == "issue" else self._stalling(each) for each in found)
+        """A hot loop's findings stay together, and the first of them is the one whose hint promises most."""
+        advised = {pc for loop in self._hot_loops for pc in loop.addresses}
+        others = suspects([line for line in self._own if line.address not in advised], self._scopes, self._kept_cycles)
+        # Where a chain sets the pace, the rest of its loop issues in that time, and less would gain nothing.
+        others = [each for each in others if each.cause != "issue" or not _is_paced(each.scope)]
+        parts: list[Loop | Suspect] = sorted([*self._hot_loops, *others], key=lambda part: -part.cycles)
+        found = (self._of_loop(part) if isinstance(part, Loop) else [self._of_suspect(part)] for part in parts)
+        return tuple(islice(chain.from_iterable(found), MOST_FINDINGS))
 
     def busy(self, lines: Sequence[Line]) -> dict[str, float]:
         """The share of these lines' cycles for which they kept each pipe busy, the busiest first."""
         return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))
 
-    def _sets_the_pace(self, line: Line) -> bool:
-        scope, link = self._scopes[line.address], awaited_link(self._timeline, line.address)
-        in_every_iteration = isinstance(scope, Loop) and line.breakdown["operand"] >= 0.9 * scope.iterations
-        return in_every_iteration and link is not None and link.producer == line.address
+    def _of_loop(self, loop: Loop) -> Iterator[Finding]:
+        advice = LoopAdvice(self._core, loop, self._lines, self._naming, self._cycles)
+        assert loop.limits
+        if advice.at_the_limit or loop.limits.splits:
+            yield (advice.about_its_bound if advice.at_the_limit else advice.about_unaligned_accesses)(loop.cycles)
+            return
+        lead, *rest = loop_suspects(loop, self._lines, self._scopes, advice.losses, self._kept_cycles)
+        found = [self._leading(lead, advice), *map(self._of_suspect, rest)]
+        if loop.limits.bounds.largest == "chain":
+            # The waits of the chain's own instructions are no fault of their order.
+            own = [each.cause == "operand" and each.lines[0].address in loop.chain for each in (lead, *rest)]
+            kept = [finding for finding, is_own in zip(found, own, strict=True) if not is_own]
+            bound = advice.about_its_bound(loop.cycles - sum(finding.cycles for finding in kept))
+            comes_first = own[0] or (bound.promise or 0) < (found[0].promise or 0)
+            found = [bound, *kept] if comes_first else kept
+        yield from found
+
+    def _leading(self, suspect: Suspect, advice: LoopAdvice) -> Finding:
+        """Its hint says what the loop would take without such stalls."""
+        finding, taken = self._of_suspect(suspect), None
+        words = finding.hint
+        if suspect.cause in ("issue", "operand", "unit"):
+            words = _HINTS["queues" if self._core.out_of_order else "order" if suspect.cause == "operand" else "pair"]
+        elif words == _HINTS["taken"]:
+            taken = suspect.lines[0].address
+        hint, promise = advice.without_stalls(words, taken)
+        return replace(finding, hint=hint, promise=promise)
+
+    def _of_suspect(self, suspect: Suspect) -> Finding:
+        return self._issuing(suspect) if suspect.cause == "issue" else self._stalling(suspect)
 
     def _stalling(self, suspect: Suspect) -> Finding:
         worst, *others = suspect.lines
@@ -87,7 +136,7 @@ class Diagnosis:
         cycles = worst.breakdown[suspect.cause]
         cold = suspect.cause == "cache" and self._are_few_misses(suspect)
         rate = counted(cycles, "cycle") if cold else self._rate(cycles, worst)
-        what = f"{self._subject(worst)} {reason.words.replace('{}', rate, 1)}"
+        what = f"{self._naming.subject(worst.address)} {reason.words.replace('{}', rate, 1)}"
         if others:
             where = f"{counted(len(suspect.lines), 'instruction')} {self._within(suspect)}"
             share = f"{suspect.cause} stalls at {where} are {percent(suspect.cycles, self._cycles)} of the run"
@@ -118,22 +167,17 @@ class Diagnosis:
         link = awaited_link(self._timeline, line.address)
         if link is None:
             return Reason("costs {} in waiting for results", "chain")
-        what = f"{'' if link.always else 'mostly '}for {self._input(line, link)}"
+        what = f"{'' if link.always else 'mostly '}for {self._naming.input(line.address, link.register, link.producer)}"
         # Out of order, the account blames the instruction that is waited for, and not the one that waits.
         words = f"holds the core up {{}}, after waiting {what}" if self._core.out_of_order else f"waits {{}} {what}"
         if link.producer is None:
             return Reason(words, "store")
         in_order_hint = "load" if _loads(self._lines[link.producer]) else "latency"
-        hint = "carried" if link.carried else "chain" if self._core.out_of_order else in_order_hint
+        scope = self._scopes[line.address]
+        # A carried chain that is not the loop's largest bound is not worth breaking.
+        is_slack = isinstance(scope, Loop) and scope in self._hot_loops and line.address not in _binding_chain(scope)
+        hint = "carried" if link.carried and not is_slack else "chain" if self._core.out_of_order else in_order_hint
         return Reason(words, hint, (link.producer,))
-
-    def _input(self, line: Line, link: Dependence) -> str:
-        if link.register is None or link.producer is None:
-            return "the data of an earlier store"
-        register = register_in(self._places.instruction(line.address, line.word), link.register)
-        if link.producer == line.address:
-            return f"{register} from its own last execution"
-        return f"{register} from {self._named(self._lines[link.producer])}"
 
     def _unit(self, line: Line) -> Reason:
         scope = self._scopes[line.address]
@@ -146,7 +190,8 @@ class Diagnosis:
         if pipe is None or busy[pipe] < _BUSY:
             return Reason("loses {} to a busy pipe", "unit")
         what = "to a busy pipe" if pipe in needed else "behind other instructions"
-        return Reason(f"loses {{}} {what}, with {self._pipe(pipe)} in use {busy[pipe]:.0%} of the time", "unit")
+        words = f"loses {{}} {what}, with {self._pipe(pipe)} in use {busy[pipe]:.0%} of the time"
+        return Reason(words, "saturated" if busy[pipe] >= _SATURATED else "unit")
 
     def _cache(self, line: Line) -> Reason:
         """An account does not tell a miss of the instruction from one of its data, but the caches' counts bound it."""
@@ -178,17 +223,6 @@ class Diagnosis:
     def _frontend(self, line: Line) -> Reason:
         return Reason("loses {} by being taken, which interrupts the front end", "taken")
 
-    def _subject(self, line: Line) -> str:
-        if line.address in self._places.compiled:  # Such a line has many instructions.
-            return self._named(line)
-        return self._places.of(line.address) if line.file else f"{self._named(line)} in {brief(line.function)}"
-
-    def _named(self, line: Line) -> str:
-        mnemonic = self._places.instruction(line.address, line.word).split()[0]
-        if self._places.is_built_in(line.address):
-            return f"the built-in {line.function}"
-        return f"the {mnemonic} {'on' if line.file else 'at'} {self._places.of(line.address)}"
-
     def _rate(self, cycles: int, line: Line) -> str:
         scope = self._scopes[line.address]
         if isinstance(scope, Loop):
@@ -201,7 +235,15 @@ class Diagnosis:
         return f"of {brief(suspect.scope)}" if suspect.scope else "across the program"
 
     def _pipe(self, name: str) -> str:
-        return f"the {name} {plural('pipe', len(self._core.pipes[name]))}"
+        return pipes_named(name, len(self._core.pipes[name]))
+
+
+def _is_paced(scope: Scope) -> bool:
+    return isinstance(scope, Loop) and scope.limit == "chain" and bool(scope.chain)
+
+
+def _binding_chain(loop: Loop) -> tuple[int, ...]:
+    return loop.chain if loop.limits and loop.limits.bounds.largest == "chain" else ()
 
 
 def _target(line: Line) -> int | None:

@@ -6,10 +6,17 @@ from typing import NamedTuple
 
 from optab.profiling.profile import Line, Loop
 
-_MOST = 4
+MOST_FINDINGS = 4
 _ALONE = 0.08  # The share of the run at which one instruction's stalls are a finding.
-_TOGETHER = 0.05  # And at which those of a loop's or a function's other instructions are.
+LEAST_SHARE = 0.05  # And at which those of a loop's or a function's other instructions are.
 _ISSUE_BOUND = 0.5  # of its own cycles
+_LIMITS = {
+    "cache": "memory",
+    "mispredict": "branches",
+    "frontend": "branches",
+    "operand": "schedule",
+    "unit": "schedule",
+}
 
 Scope = Loop | str | None  # An innermost loop, a function's code outside its loops, or the whole run.
 
@@ -41,33 +48,51 @@ def suspects(lines: Sequence[Line], scopes: Mapping[int, Loop | str], cycles: in
     found = list(_issue_bound(parts, lines, cycles))
     for cause in lines[0].breakdown if lines else ():
         found += _stalled(cause, parts, cycles) if cause != "issue" else ()
-    found = [each for each in found if each.cycles >= _TOGETHER * cycles]
-    return sorted(found, key=lambda each: -each.cycles)[:_MOST]
+    found = [each for each in found if each.cycles >= LEAST_SHARE * cycles]
+    return sorted(found, key=lambda each: -each.cycles)[:MOST_FINDINGS]
+
+
+def loop_suspects(
+    loop: Loop, lines: Mapping[int, Line], scopes: Mapping[int, Loop | str], losses: Mapping[str, float], cycles: int
+) -> list[Suspect]:
+    """Of a loop that is not at a bound: first a stall that makes its limit, and then others that no bound hides."""
+    own = [lines[pc] for pc in sorted(loop.addresses)]
+    found = [
+        each._replace(scope=loop)
+        for each in suspects(own, scopes, cycles)
+        if each.cause in _LIMITS and losses[_LIMITS[each.cause]] * loop.iterations >= LEAST_SHARE * cycles
+    ]
+    causes = [cause for cause, limit in _LIMITS.items() if limit == loop.limit and loop.breakdown[cause]]
+    cause = max(causes, key=loop.breakdown.__getitem__, default="issue")
+    lead = next((each for each in found if each.cause == cause), None)
+    whole = Suspect(cause, own if cause == "issue" else _worst_first(own, cause), loop)
+    return [lead or whole, *(each for each in found if each is not lead)]
 
 
 def _issue_bound(parts: Sequence[tuple[Scope, list[Line]]], lines: Sequence[Line], cycles: int) -> Iterator[Suspect]:
     def bound(scope: Scope, own: Sequence[Line]) -> Iterator[Suspect]:
         suspect = Suspect("issue", list(own), scope)
-        if suspect.cycles >= _TOGETHER * cycles and suspect.cycles >= _ISSUE_BOUND * sum(line.cycles for line in own):
+        if suspect.cycles >= LEAST_SHARE * cycles and suspect.cycles >= _ISSUE_BOUND * sum(line.cycles for line in own):
             yield suspect
 
     yield from [suspect for part in parts for suspect in bound(*part)] or bound(None, lines)
 
 
 def _stalled(cause: str, parts: Sequence[tuple[Scope, list[Line]]], cycles: int) -> Iterator[Suspect]:
-    def worst_first(lines: Sequence[Line]) -> list[Line]:
-        return sorted((line for line in lines if line.breakdown[cause]), key=lambda line: -line.breakdown[cause])
-
     scattered = []
     for scope, own in parts:
-        ranked = worst_first(own)
+        ranked = _worst_first(own, cause)
         alone = [line for line in ranked if line.breakdown[cause] >= _ALONE * cycles]
-        if len(alone) > _MOST // 2:  # As in an unrolled loop, where one finding tells of them all.
-            alone = [line for line in alone if line.breakdown[cause] >= cycles / _MOST]
+        if len(alone) > MOST_FINDINGS // 2:  # As in an unrolled loop, where one finding tells of them all.
+            alone = [line for line in alone if line.breakdown[cause] >= cycles / MOST_FINDINGS]
         yield from (Suspect(cause, [line], scope) for line in alone)
         others = Suspect(cause, ranked[len(alone) :], scope)
-        if others.cycles >= _TOGETHER * cycles:
+        if others.cycles >= LEAST_SHARE * cycles:
             yield others
         else:
             scattered += others.lines
-    yield Suspect(cause, worst_first(scattered), None)
+    yield Suspect(cause, _worst_first(scattered, cause), None)
+
+
+def _worst_first(lines: Sequence[Line], cause: str) -> list[Line]:
+    return sorted((line for line in lines if line.breakdown[cause]), key=lambda line: -line.breakdown[cause])

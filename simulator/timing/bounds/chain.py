@@ -33,11 +33,18 @@ class Forwarding(NamedTuple):
 
 
 def longest_chain(
-    core: Core, words: Sequence[int], forwardings: Iterable[Forwarding] = (), foreign: Collection[int] = ()
+    core: Core,
+    words: Sequence[int],
+    forwardings: Iterable[Forwarding] = (),
+    foreign: Collection[int] = (),
+    through_bases: bool = True,
 ) -> Chain:
-    """Of a body that runs straight through, again and again. No chain passes through the `foreign` positions."""
+    """Of a body that runs straight through, again and again.
+
+    No chain passes through the `foreign` positions, nor without `through_bases` through a written-back address.
+    """
     edges = [Edge(_node(store), _node(load), delay, laps, None) for store, load, delay, laps in forwardings]
-    edges += _register_edges(probe_of(core), words, foreign)
+    edges += _register_edges(probe_of(core), words, foreign, through_bases)
     cycle = slowest_cycle(2 * len(words), sorted(edges, key=attrgetter("target")))
     links = tuple(Link(edge.target // 2, edge.register, edge.delay) for edge in cycle)
     return Chain(float(ratio(cycle)), links, sum(edge.laps for edge in cycle) or 1)
@@ -48,7 +55,9 @@ def _node(position: int, base: bool = False) -> int:
     return 2 * position + base
 
 
-def _register_edges(probe: Probe, words: Sequence[int], foreign: Collection[int]) -> Iterator[Edge]:
+def _register_edges(
+    probe: Probe, words: Sequence[int], foreign: Collection[int], through_bases: bool
+) -> Iterator[Edge]:
     fused, splits = probe.fused(words), probe.core.out_of_order is not None
     writers: dict[int, int] = {}
     for is_second_lap in (False, True):
@@ -62,7 +71,9 @@ def _register_edges(probe: Probe, words: Sequence[int], foreign: Collection[int]
                     if register in writers and (writer := writers[register] // 2) not in foreign:
                         delay = probe.delay(register, words[writer], fused[writer], word, fused[position], base)
                         yield Edge(writers[register], _node(position, base), delay, writer >= position, register)
-            if op.writes_back:
+            if op.writes_back and through_bases:
                 writers[op.base.register] = _node(position, splits)
+            elif op.writes_back:
+                writers.pop(op.base.register, None)
             for result in op.results:
                 writers[result.register] = _node(position)

@@ -1,0 +1,128 @@
+"""What a loop would take after each change that a hint can ask for. Cycles are for the work of one iteration now."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from isa.effects import Effects, effects_of
+from optab.profiling.profile import Limits, Line
+from simulator.timing.bounds.loop import Bounds, bounds_of
+from simulator.timing.bounds.probe import probe_of
+from simulator.timing.bounds.throughput import PipeLoad, demands, pipe_loads
+from simulator.timing.cores import Core
+
+WORTHWHILE = 0.9  # A change must leave at most this share of the cycles.
+_COPIES = (2, 4, 8)
+_ASSOCIATIVE = ("alu", "logic", "mul", "fadd", "fmul", "fminmax", "valu", "valu_long", "vlogic", "vmul")  # as a rule
+
+
+class Unrolling(NamedTuple):
+    copies: int
+    cycles: float
+
+
+class Remedies:
+    def __init__(self, core: Core, limits: Limits, lines: Mapping[int, Line]) -> None:
+        self._core, self._limits = core, limits
+        self.body = {pc: effects_of(lines[pc].word) for pc, _ in limits.work}
+
+    def unrolled(self, copies: int, splits_chain: bool = False) -> Bounds:
+        """With one step of each counter and pointer for all the copies."""
+        limits = self._limits
+        chain = max(limits.bounds.chain / copies, 0 if splits_chain else limits.data_chain)
+        return self._with_fewer(limits.counting, 1 / copies, chain)
+
+    def unrolling(self, splits_chain: bool = False) -> Unrolling:
+        """The fewest copies that are nearly as good as any."""
+        choices = [Unrolling(copies, max(self.unrolled(copies, splits_chain))) for copies in _COPIES]
+        return next(each for each in choices if WORTHWHILE * each.cycles < choices[-1].cycles + 1e-9)
+
+    def halved(self, addresses: Collection[int]) -> Bounds:
+        return self._with_fewer(addresses, 1 / 2, self._limits.bounds.chain)
+
+    def kept_in_register(self) -> Bounds:
+        """Without the loads by which the chain passes through memory. The stores stay."""
+        links = self._limits.chain
+        loads = {link.address for link in links if link.register is None}
+        pairs = zip(links[-1:] + links[:-1], links, strict=True)
+        rest = sum(link.cycles for last, link in pairs if not {last.address, link.address} & loads)
+        return self._with_fewer(loads, 0, max(rest, 1))
+
+    def busiest(self) -> tuple[PipeLoad, list[int]]:
+        """The pipes, and the instructions that can use no others."""
+        load, probe = pipe_loads(self._core, [work for _, work in self._limits.work])[0], probe_of(self._core)
+        users = [
+            pc
+            for pc, (word, _, fused) in self._limits.work
+            if not fused and any(not pipes & ~load.pipes for pipes, _ in demands(probe.op(word)))
+        ]
+        return load, users
+
+    def chain_kind(self) -> str:
+        links = self._limits.chain
+        if self._limits.data_chain < self._limits.steady.chain:
+            return "counter"
+        if loads := [link.address for link in links if link.register is None]:
+            return "table" if any(map(self._has_loaded_address, loads)) else "store"
+        if any((link.register, "address") in self.body[link.address].reads for link in links):
+            return "chase"
+        return "reduction" if self._is_reduction() else "recurrence"
+
+    def is_scalar(self) -> bool:
+        """Whether it streams through memory an element at a time, with no choice to make."""
+        accesses = {pc: does.access.size for pc, does in self.body.items() if does.access}
+        branches = {pc for pc, does in self.body.items() if does.branch}
+        return (
+            0 < max(accesses.values(), default=0) <= 8
+            and branches <= self._limits.counting
+            and not any("vector" in does.traits for does in self.body.values())
+            and not any(map(self._has_loaded_address, accesses))
+            and self.chain_kind() in ("counter", "reduction")
+        )
+
+    def _is_reduction(self) -> bool:
+        """Every link adds to the value, or does the same simple thing to it, and nothing else looks at it."""
+        links = {link.address: link.register for link in self._limits.chain}
+        others = [self.body[pc] for pc, register in links.items() if not _accumulates(self.body[pc], register)]
+        classes = {does.timing for does in others}
+        is_simple = all(_uses_plainly(self.body[pc], register) for pc, register in links.items())
+        is_private = all(writer not in links for pc in self.body if pc not in links for writer in self._sources(pc))
+        mixes = len(classes) > 1 or (len(others) < len(links) and classes - {"alu", "fadd", "valu"})
+        return is_simple and is_private and not mixes and classes <= set(_ASSOCIATIVE)
+
+    def _has_loaded_address(self, pc: int) -> bool:
+        seen, waiting = set(), self._sources(pc, "address")
+        while waiting:
+            if (writer := waiting.pop()) not in seen:
+                if self.body[writer].access:
+                    return True
+                seen.add(writer)
+                waiting += self._sources(writer)
+        return False
+
+    def _sources(self, pc: int, role: str | None = None) -> list[int]:
+        """The instructions whose results it reads, going by the order of their addresses."""
+        return [writer for its_role, writer in self._inputs[pc] if role in (None, its_role)]
+
+    @cached_property
+    def _inputs(self) -> dict[int, list[tuple[str, int]]]:
+        writers: dict[int, int] = {}
+        inputs = {}
+        for pc, does in [*self.body.items()] * 2:
+            inputs[pc] = [(role, writers[register]) for register, role in does.reads if register in writers]
+            writers |= {write.register: pc for write in does.writes if write.role == "result"}
+        return inputs
+
+    def _with_fewer(self, addresses: Collection[int], share: float, chain: float) -> Bounds:
+        work = [each._replace(times=each.times * share) if pc in addresses else each for pc, each in self._limits.work]
+        return bounds_of(self._core, work, chain)
+
+
+def _accumulates(does: Effects, register: int | None) -> bool:
+    return (register, "accumulator") in does.reads
+
+
+def _uses_plainly(does: Effects, register: int | None) -> bool:
+    """Not shifted, not twice, and not as a factor of something that it adds to."""
+    roles = [role for read, role in does.reads if read == register]
+    return roles == ["accumulator"] or (roles == ["value"] and "accumulates" not in does.traits)
