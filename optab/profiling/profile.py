@@ -10,9 +10,12 @@ from typing import NamedTuple
 from common.image import SourceLine
 from isa.codec import text_or_inst
 from optab.profiling.text.places import Places
+from optab.profiling.text.wording import rounded
 from simulator.timing.bounds.loop import Bounds
 from simulator.timing.bounds.throughput import Work
 from simulator.timing.observe.timeline import Timeline
+
+_MOST_BOUNDED, _LEAST_BOUNDED = 10, 0.01  # loops, and the share of the cycles that each must have
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,8 @@ class ChainLink(NamedTuple):
 
     address: int
     register: int | None  # None if it loads what that link stored.
-    cycles: float  # In an iteration, from that link to this.
+    times: float  # How often an iteration takes this link, which is under 1 if the chain spans several.
+    cycles: float  # That those take together.
 
 
 class Limits(NamedTuple):
@@ -126,6 +130,7 @@ class Limits(NamedTuple):
     limit: str  # One of the bounds, or "memory", "branches" or "schedule".
     steady: Bounds  # Those of a run of the loop that is too long to overlap the code around it.
     chain: tuple[ChainLink, ...]  # Empty if it has none, or those of its inner loops are longer.
+    busiest: str  # The name of the pipes, or "" if it uses none.
     data_chain: float  # The longest that is not just a counter's or a pointer's, and so survives unrolling.
     counting: frozenset[int]  # The instructions that step and test the counters and pointers, and repeat the loop.
     work: tuple[tuple[int, Work], ...]  # With each instruction's address, in their order.
@@ -162,6 +167,16 @@ class Loop(Spent):
     @property
     def limit(self) -> str | None:
         return self.limits.limit if self.limits else None
+
+    @property
+    def headroom(self) -> str:
+        """How far it is from its largest bound."""
+        assert self.limits
+        bounds, cycles = self.limits.bounds, self.cycles_per_iteration
+        if bounds.binds(cycles):
+            return "at the limit"
+        times = cycles / max(bounds)
+        return f"{times - 1:.0%} over {bounds.largest}" if times < 2 else f"{rounded(times)} times {bounds.largest}"
 
     @property
     def chain(self) -> tuple[int, ...]:
@@ -209,6 +224,18 @@ class Profile(Totals):
     def pipes(self) -> Mapping[str, float]:
         """For each pipe or group of pipes, the share of the run for which it was busy."""
         return self.measure_pipes()
+
+    @cached_property
+    def bounded_loops(self) -> tuple[Loop, ...]:
+        """The innermost loops whose bounds a report shows, the most cycles first."""
+        least = _LEAST_BOUNDED * sum(line.cycles for line in self.lines)
+        loops = [loop for loop in self.loops if loop.is_innermost and loop.cycles and loop.cycles >= least]
+        return tuple(sorted(loops, key=lambda loop: -loop.cycles)[:_MOST_BOUNDED])
+
+    @cached_property
+    def chained(self) -> frozenset[int]:
+        """The addresses in those loops' longest chains."""
+        return frozenset(pc for loop in self.bounded_loops for pc in loop.chain)
 
     def left_out(self, above: ListingLine | None, below: ListingLine | None) -> int:
         """How many of the user's instructions ran between two rows. None stands for an end of the listing."""

@@ -1,6 +1,6 @@
 """Gives each loop its bounds and its limit, from how often its instructions ran and from a sample of its iterations."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
 
@@ -13,7 +13,7 @@ from simulator.timing.bounds.accesses import Step, forwardings, split_accesses
 from simulator.timing.bounds.chain import Chain, longest_chain
 from simulator.timing.bounds.loop import Bounds, bounds_of
 from simulator.timing.bounds.probe import probe_of
-from simulator.timing.bounds.throughput import Work
+from simulator.timing.bounds.throughput import Work, pipe_loads
 from simulator.timing.cores import Core
 from simulator.timing.observe.timeline import Timeline
 from simulator.timing.ops import LOADS, STORES
@@ -58,7 +58,8 @@ class LoopLimits:
             if 2 * sum(found.values()) >= bounds.losses(cycles, breakdown)["schedule"]:
                 limit, splits = "memory", found
         chain = chain if _cycles(chain) >= within else ()
-        return Limits(bounds, limit, steady, chain, _cycles(data_chain), counting, tuple(work), splits)
+        busiest = next((load.name for load in pipe_loads(self._core, [each for _, each in work])), "")
+        return Limits(bounds, limit, steady, chain, busiest, _cycles(data_chain), counting, tuple(work), splits)
 
     def _work(self, nest: Nest) -> list[tuple[int, Work]]:
         """The second of a pair is fused as often as the first runs, since it may also be a branch's target."""
@@ -96,17 +97,14 @@ class LoopLimits:
 
     def _links(self, nest: Nest, steps: Sequence[Step], chain: Chain) -> Links:
         """One for each instruction. It counts as often as that ran in all, since the steps may not be typical."""
-        sampled = Counter(step.pc for step in steps)
-        delays: Counter[int] = Counter()
-        registers = {}
-        for position, register, delay in chain.links:
-            delays[steps[position].pc] += delay
-            registers.setdefault(steps[position].pc, register)
-        shares = {pc: delay * self._flow.counts[pc] for pc, delay in delays.items()}
-        return tuple(
-            ChainLink(pc, registers[pc], share / (sampled[pc] * chain.laps * nest.iterations))
-            for pc, share in shares.items()
-        )
+        sampled, passes = Counter(step.pc for step in steps), defaultdict(list)
+        for link in chain.links:
+            passes[steps[link.position].pc].append(link)
+        links = []
+        for pc, own in passes.items():
+            weight = self._flow.counts[pc] / (sampled[pc] * chain.laps * nest.iterations)
+            links.append(ChainLink(pc, own[0].register, weight * len(own), weight * sum(link.delay for link in own)))
+        return tuple(links)
 
     def _splits(self, nest: Nest, sample: Stretch) -> dict[int, float]:
         own = [step for step in sample.steps if step.pc in nest.addresses]

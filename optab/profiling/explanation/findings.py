@@ -34,9 +34,6 @@ _HINTS = {
     "load": "Load earlier, and put other work between the load and its use.",
     "latency": "Put independent work between the two, or interleave several iterations.",
     "chain": "Shorten the chain, or interleave independent work with it.",
-    "order": "Put other work between each result and its use. If there is none, unroll and interleave the copies.",
-    "pair": "Reorder it so that neighbours need different pipes, and can issue together.",
-    "queues": "Instructions that wait hold up others that are ready. Unroll, and interleave the copies.",
     "store": "Keep the value in a register, in place of storing it and loading it again.",
     "unit": "Use fewer or cheaper instructions of this kind, or mix in other work.",
     "data": "Walk memory in order, work on blocks that fit the cache, or prefetch.",
@@ -47,6 +44,7 @@ _HINTS = {
     "target": "Its target is hard to foresee: test for the usual one first, or group alike work.",
     "taken": "Take fewer branches: unroll, inline, or let the usual path fall through.",
     "issue": "Do it in fewer instructions: vectorise, unroll, or hoist work out of loops.",
+    "calls": "Inline what the loop calls, so that iterations can be interleaved and share their work.",
     "saturated": "That pipe is the limit, so only less work for it will help.",
 }
 
@@ -105,7 +103,10 @@ class Diagnosis:
             yield (advice.about_its_bound if advice.at_the_limit else advice.about_unaligned_accesses)(loop.cycles)
             return
         lead, *rest = loop_suspects(loop, self._lines, self._scopes, advice.losses, self._kept_cycles)
-        found = [self._leading(lead, advice), *map(self._of_suspect, rest)]
+        found = [self._leading(lead, advice)]
+        for each in rest:  # One change deals with every wait that the order causes.
+            finding, shares_hint = self._of_suspect(each), {each.cause, lead.cause} <= {"operand", "unit"}
+            found.append(replace(finding, hint=found[0].hint) if shares_hint else finding)
         if loop.limits.bounds.largest == "chain":
             # The waits of the chain's own instructions are no fault of their order.
             own = [each.cause == "operand" and each.lines[0].address in loop.chain for each in (lead, *rest)]
@@ -117,17 +118,20 @@ class Diagnosis:
 
     def _leading(self, suspect: Suspect, advice: LoopAdvice) -> Finding:
         """Its hint says what the loop would take without such stalls."""
-        finding, taken = self._of_suspect(suspect), None
-        words = finding.hint
+        finding = self._of_suspect(suspect)
         if suspect.cause in ("issue", "operand", "unit"):
-            words = _HINTS["queues" if self._core.out_of_order else "order" if suspect.cause == "operand" else "pair"]
-        elif words == _HINTS["taken"]:
-            taken = suspect.lines[0].address
-        hint, promise = advice.without_stalls(words, taken)
-        return replace(finding, hint=hint, promise=promise)
+            hint = advice.reordering()
+        elif finding.hint == _HINTS["taken"] and (unrolling := advice.fewer_branches(suspect.lines[0].address)):
+            hint = unrolling
+        else:
+            hint = advice.without_stalls(finding.hint, selects=finding.hint == _HINTS["mispredict"])
+        return replace(finding, hint=hint.text, promise=hint.promise)
 
     def _of_suspect(self, suspect: Suspect) -> Finding:
-        return self._issuing(suspect) if suspect.cause == "issue" else self._stalling(suspect)
+        finding = self._issuing(suspect) if suspect.cause == "issue" else self._stalling(suspect)
+        calls = isinstance(suspect.scope, Loop) and suspect.scope.makes_calls
+        is_hindered = calls and finding.hint in (_HINTS["issue"], _HINTS["latency"], _HINTS["taken"])
+        return replace(finding, hint=_HINTS["calls"]) if is_hindered else finding
 
     def _stalling(self, suspect: Suspect) -> Finding:
         worst, *others = suspect.lines

@@ -1,11 +1,12 @@
 """What a loop would take after each change that a hint can ask for. Cycles are for the work of one iteration now."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from isa.effects import Effects, effects_of
-from optab.profiling.profile import Limits, Line
+from optab.profiling.explanation.unrolling import Unroller
+from optab.profiling.profile import Line, Loop
 from simulator.timing.bounds.loop import Bounds, bounds_of
 from simulator.timing.bounds.probe import probe_of
 from simulator.timing.bounds.throughput import PipeLoad, demands, pipe_loads
@@ -22,20 +23,38 @@ class Unrolling(NamedTuple):
 
 
 class Remedies:
-    def __init__(self, core: Core, limits: Limits, lines: Mapping[int, Line]) -> None:
-        self._core, self._limits = core, limits
-        self.body = {pc: effects_of(lines[pc].word) for pc, _ in limits.work}
+    def __init__(self, core: Core, loop: Loop, lines: Mapping[int, Line]) -> None:
+        assert loop.limits
+        self._core, self._limits, self._lines = core, loop.limits, lines
+        order = sorted(loop.addresses, key=lambda pc: (pc < loop.head, pc))
+        self.body = {pc: effects_of(lines[pc].word) for pc in order}
+        branches = {pc for pc, does in self.body.items() if does.branch}
+        self.is_straight = branches <= self._limits.counting and max(lines[pc].count for pc in order) <= loop.iterations
+        working = [does for pc, does in self.body.items() if pc not in self._limits.counting]
+        self._unroller = Unroller(core, working, [self.body[pc] for pc in order if pc in self._limits.counting])
 
-    def unrolled(self, copies: int, splits_chain: bool = False) -> Bounds:
-        """With one step of each counter and pointer for all the copies."""
-        limits = self._limits
-        chain = max(limits.bounds.chain / copies, 0 if splits_chain else limits.data_chain)
-        return self._with_fewer(limits.counting, 1 / copies, chain)
+    def as_it_is(self) -> float | None:
+        """With every access aligned and in the L1 cache. None if that cannot be timed."""
+        return self._unroller.cycles(1, False, False) if self.is_straight else None
 
-    def unrolling(self, splits_chain: bool = False) -> Unrolling:
-        """The fewest copies that are nearly as good as any."""
-        choices = [Unrolling(copies, max(self.unrolled(copies, splits_chain))) for copies in _COPIES]
-        return next(each for each in choices if WORTHWHILE * each.cycles < choices[-1].cycles + 1e-9)
+    def unrolling(self, interleaves: bool = False, splits_chains: bool = False) -> Unrolling:
+        """The fewest copies that are nearly as good as any. They are timed if they can be, and otherwise bounded."""
+        return self.timed_unrolling(interleaves, splits_chains) or self.bounded_unrolling(splits_chains)
+
+    def timed_unrolling(self, interleaves: bool, splits_chains: bool = False) -> Unrolling | None:
+        timed = []
+        least = max(self._unrolled(_COPIES[-1], splits_chains))
+        for copies in (1,) * (interleaves and not splits_chains) + _COPIES if self.is_straight else ():
+            if (cycles := self._unroller.cycles(copies, interleaves, splits_chains)) is None:
+                break
+            # The trial knows of no chain through memory, and is too short to be exact.
+            timed.append(Unrolling(copies, max(cycles, *self._unrolled(copies, splits_chains))))
+            if WORTHWHILE * cycles < least:
+                break
+        return _fewest_copies(timed) if timed else None
+
+    def bounded_unrolling(self, splits_chains: bool = False) -> Unrolling:
+        return _fewest_copies([Unrolling(copies, max(self._unrolled(copies, splits_chains))) for copies in _COPIES])
 
     def halved(self, addresses: Collection[int]) -> Bounds:
         return self._with_fewer(addresses, 1 / 2, self._limits.bounds.chain)
@@ -44,8 +63,12 @@ class Remedies:
         """Without the loads by which the chain passes through memory. The stores stay."""
         links = self._limits.chain
         loads = {link.address for link in links if link.register is None}
-        pairs = zip(links[-1:] + links[:-1], links, strict=True)
-        rest = sum(link.cycles for last, link in pairs if not {last.address, link.address} & loads)
+        probe, rest = probe_of(self._core), 0.0
+        for last, link, following in zip(links[-1:] + links[:-1], links, links[1:] + links[:1], strict=True):
+            if following.address in loads:  # A store may take its data late, but what uses the value now will not.
+                rest += link.times * probe.op(self._lines[last.address].word).latency * (last.address not in loads)
+            elif not {last.address, link.address} & loads:
+                rest += link.cycles
         return self._with_fewer(loads, 0, max(rest, 1))
 
     def busiest(self) -> tuple[PipeLoad, list[int]]:
@@ -71,10 +94,9 @@ class Remedies:
     def is_scalar(self) -> bool:
         """Whether it streams through memory an element at a time, with no choice to make."""
         accesses = {pc: does.access.size for pc, does in self.body.items() if does.access}
-        branches = {pc for pc, does in self.body.items() if does.branch}
         return (
             0 < max(accesses.values(), default=0) <= 8
-            and branches <= self._limits.counting
+            and self.is_straight
             and not any("vector" in does.traits for does in self.body.values())
             and not any(map(self._has_loaded_address, accesses))
             and self.chain_kind() in ("counter", "reduction")
@@ -101,7 +123,7 @@ class Remedies:
         return False
 
     def _sources(self, pc: int, role: str | None = None) -> list[int]:
-        """The instructions whose results it reads, going by the order of their addresses."""
+        """The instructions whose results it reads, as far as the order of their addresses tells."""
         return [writer for its_role, writer in self._inputs[pc] if role in (None, its_role)]
 
     @cached_property
@@ -113,9 +135,20 @@ class Remedies:
             writers |= {write.register: pc for write in does.writes if write.role == "result"}
         return inputs
 
+    def _unrolled(self, copies: int, splits_chains: bool) -> Bounds:
+        """With one step of each counter and pointer for all the copies."""
+        limits = self._limits
+        chain = max(limits.bounds.chain / copies, 0 if splits_chains else min(limits.data_chain, limits.bounds.chain))
+        return self._with_fewer(limits.counting, 1 / copies, chain)
+
     def _with_fewer(self, addresses: Collection[int], share: float, chain: float) -> Bounds:
         work = [each._replace(times=each.times * share) if pc in addresses else each for pc, each in self._limits.work]
         return bounds_of(self._core, work, chain)
+
+
+def _fewest_copies(choices: Sequence[Unrolling]) -> Unrolling:
+    best = min(each.cycles for each in choices)
+    return next(each for each in choices if WORTHWHILE * each.cycles <= best)
 
 
 def _accumulates(does: Effects, register: int | None) -> bool:

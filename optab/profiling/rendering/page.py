@@ -17,6 +17,7 @@ from optab.profiling.layout.excerpt import choose
 from optab.profiling.layout.lanes import STATES, Swimlane, columns_of, lanes_of, states_in, ticks_of
 from optab.profiling.profile import Profile
 from optab.profiling.text.names import brief
+from optab.profiling.text.wording import rounded
 from optab.profiling.window import Window
 from simulator.native import disk_cache
 
@@ -30,6 +31,7 @@ _CAUSES = {
     "mispredict": "after mispredicted branches",
     "frontend": "after taken branches",
 }
+_BOUNDS = {"chain": "the longest carried dependency", "pipes": "the busiest group", "width": "the slots that it takes"}
 
 
 class _Bar(NamedTuple):
@@ -101,9 +103,9 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"CAUSES": _CAUSES, "STATES": STATES}
+    environment.globals |= {"CAUSES": _CAUSES, "STATES": STATES, "BOUNDS": _BOUNDS}
     environment.filters |= {"number": "{:,}".format, "decimal": "{:,.1f}".format, "percent": _percent, "per": _per}
-    environment.filters |= {"masked": masked, "basename": basename, "brief": brief}
+    environment.filters |= {"masked": masked, "basename": basename, "brief": brief, "rounded": rounded}
     return environment
 
 

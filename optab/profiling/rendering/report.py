@@ -12,6 +12,7 @@ from optab.profiling.profile import ListingLine, Profile, Spent, total
 from optab.profiling.rendering.columns import CAUSE_COLOURS, WIDTH, Cell, TableLine, fitted, paragraph, table
 from optab.profiling.text.names import brief
 from optab.profiling.text.wording import rounded
+from simulator.timing.bounds.loop import Bounds
 
 _MOST_IN_SUMMARY, _MOST_IN_LISTING = 5, 3  # cores side by side
 _WIDEST_NAME, _WIDEST_FILE = 11, 20
@@ -21,6 +22,7 @@ _LEAST_TOTAL = 0.005  # of the run, for a function or a loop among many
 _WARM, _HOT = 0.05, 0.2  # of the run
 _MOST_WORDS_SHOWN = 32  # of a line that made several
 _CALLS = "*"  # marks a loop that calls a function
+_CHAINED = ">"  # marks an instruction of a loop's longest chain
 
 
 def plain_report(profile: Profile) -> str:
@@ -28,13 +30,19 @@ def plain_report(profile: Profile) -> str:
 
 
 def figures(profiles: Sequence[Profile]) -> Iterator[str]:
-    """The totals, the listing, the source lines, the functions and the loops."""
+    """The totals, the listing, the source lines, the functions, the loops and their bounds."""
     for start in range(0, len(profiles), _MOST_IN_SUMMARY):
         yield from [""] * bool(start)
         yield from _summary(profiles[start : start + _MOST_IN_SUMMARY])
     for group in _comparable(profiles):
         columns = _Columns(group, named=len(profiles) > 1)
-        for entries in (columns.listing(), columns.source_lines(), columns.functions(), columns.loops()):
+        for entries in (
+            columns.listing(),
+            columns.source_lines(),
+            columns.functions(),
+            columns.loops(),
+            columns.bounds(),
+        ):
             if entries:
                 yield ""
                 yield from table(entries)
@@ -122,7 +130,9 @@ class _Columns:
                 )
             entries += self._row(row)
             last = row
-        return entries + self._gap(last, None) if rows else []
+        is_marked = any(self._chained.intersection(row.addresses) for row in rows)
+        legend = [TableLine([], f"{_CHAINED} its loop's longest chain", dim=True)] * is_marked
+        return entries + self._gap(last, None) + legend if rows else []
 
     def _gap(self, above: ListingLine | None, below: ListingLine | None) -> list[TableLine]:
         left_out = self._first.left_out(above, below)
@@ -132,8 +142,9 @@ class _Columns:
         margin = "|" * row.depth + " " * (self._deepest - row.depth)
         for remark in filter(None, (row.label and f"{row.label}:", row.expansion)):
             yield TableLine([], f"{margin} {remark}", dim=True)
+        mark = _CHAINED if self._chained.intersection(row.addresses) else " "
         yield TableLine(
-            [Cell(_number(row.count)), *self._spent(row.addresses), Cell(row.place)], f"{margin}  {row.text}"
+            [Cell(_number(row.count)), *self._spent(row.addresses), Cell(row.place)], f"{margin}{mark} {row.text}"
         )
         words = [self._lines[id(self._first)][pc] for pc in row.addresses]
         if 1 < len({line.word for line in words}) <= len(words) <= _MOST_WORDS_SHOWN and self._matters(row.addresses):
@@ -186,6 +197,25 @@ class _Columns:
                 entries.append(TableLine(cells + (self._spent(addresses) if alone else []), name))
                 marked |= loop.makes_calls
         return _with_rest(entries, len(loops)) + [TableLine([], f"{_CALLS} without its calls", dim=True)] * marked
+
+    def bounds(self) -> list[TableLine]:
+        entries = []
+        for profile in (profile for profile in self._timed if profile.bounded_loops):
+            on = f" on {fitted(profile.core, _WIDEST_FILE)}" * self._named
+            headings = [*map(Cell, ("takes", *Bounds._fields)), Cell("limit", left=True)]
+            entries.append(TableLine([], f"Cycles an iteration{on}, and the fewest that each bound allows", wide=True))
+            entries.append(TableLine(headings, "loop", bold=True))
+            for loop in profile.bounded_loops:
+                assert loop.bounds
+                cells = [Cell(rounded(cycles)) for cycles in (loop.cycles_per_iteration, *loop.bounds.values())]
+                cells.append(Cell(f"{loop.limit}, {loop.headroom}", left=True))
+                name = f"{loop.place}{_CALLS * loop.makes_calls} of {brief(loop.function, _ROOM_FOR_A_NAME)}"
+                entries.append(TableLine(cells, name))
+        return entries
+
+    @cached_property
+    def _chained(self) -> frozenset[int]:
+        return frozenset[int]().union(*(profile.chained for profile in self._timed))
 
     @cached_property
     def _rows(self) -> list[ListingLine]:
