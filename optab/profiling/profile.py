@@ -190,7 +190,7 @@ class Finding:
     hint: str  # What helps.
     cycles: int
     addresses: tuple[int, ...]  # The instructions that it is about.
-    promise: float | None = None  # The cycles that the work of an iteration should take, if the hint is followed.
+    promise: float | None = None  # The cycles that the same work as an iteration's should take after the hint.
 
 
 @dataclass(frozen=True)

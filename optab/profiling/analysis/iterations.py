@@ -1,6 +1,6 @@
 """The instructions of a loop's iterations, in the order in which they run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from optab.profiling.analysis.loops import Nest
 from simulator.timing.bounds.accesses import Step
 from simulator.timing.observe.timeline import Timeline
 
-_MOST_ITERATIONS, _LEAST_ITERATIONS = 48, 4
+_MOST_ITERATIONS, _LEAST_ITERATIONS = 48, 6
 _WANTED_STEPS = 600
 _ELSEWHERE = 4  # A sample is read for this many times the loop's own instructions, since others come between.
 
@@ -42,10 +42,17 @@ def sampled_iterations(timeline: Timeline, nest: Nest, length: float, words: Map
     iterations = list(_iterations(path, nest, words))
     if len(iterations) < 2:
         return None
-    lead = max(len(iterations) // 3, 1)
+    kept = len(iterations) - max(len(iterations) // 3, 1)
+    lead = len(iterations) - kept + kept % _period(iterations, kept)
     steps = list(chain.from_iterable(iterations[lead:]))
     foreign = {at for at, step in enumerate(steps) if step.pc not in nest.addresses}
     return Stretch(steps, foreign, list(chain.from_iterable(iterations[:lead])))
+
+
+def _period(iterations: Sequence[Sequence[Step]], longest: int) -> int:
+    """After how many iterations their paths repeat; 1 if they do not."""
+    paths = [[step.pc for step in steps] for steps in iterations]
+    return next((period for period in range(1, longest + 1) if paths[period:] == paths[:-period]), 1)
 
 
 def _iterations(path: Iterator[tuple[int, int]], nest: Nest, words: Mapping[int, int]) -> Iterator[list[Step]]:

@@ -23,7 +23,7 @@ _DIVIDES, _ROUNDS = ("fdiv", "div"), ("fadd", "fma", "fmul")  # timing classes
 
 class Hint(NamedTuple):
     text: str
-    promise: float  # The cycles that the work of an iteration should then take.
+    promise: float | None  # The cycles that the work of an iteration should then take, if it is the same work.
 
 
 class _Verdict(NamedTuple):
@@ -37,11 +37,13 @@ class LoopAdvice:
     def __init__(self, core: Core, loop: Loop, lines: Mapping[int, Line], naming: Naming, run_cycles: int) -> None:
         assert loop.limits
         self._core, self._loop, self._limits, self._naming = core, loop, loop.limits, naming
-        self._remedies = Remedies(core, loop, lines)
+        self._lines, self._remedies = lines, Remedies(core, loop, lines)
         self._bounds, self._cycles = self._limits.bounds, loop.cycles_per_iteration
         self._subject = f"the loop at {loop.place} ({percent(loop.cycles, run_cycles)} of the run)"
         self.at_the_limit = self._bounds.binds(self._cycles)
         self.losses = self._bounds.losses(self._cycles, loop.breakdown)
+        # Whether the largest bound deserves a finding even if stalls come on top of it.
+        self.bound_matters = self._bounds.largest == "chain" or self._bounds.binds(self._cycles - self._misses)
 
     def about_its_bound(self, cycles: int) -> Finding:
         """`cycles` are those that no other finding has."""
@@ -63,13 +65,13 @@ class LoopAdvice:
         hint = self._promising("Align the data to the size of each access", promise)
         return Finding(text, hint.text, cycles, tuple(splits), hint.promise)
 
-    def without_stalls(self, advice: str, selects: bool) -> Hint:
-        """For a loop whose limit is memory or branches. If the advice `selects`, that is one more instruction."""
-        promise = self._cycles - self.losses[self._limits.limit]
-        if self._core.out_of_order:  # Other stalls there mostly follow from these.
+    def without_stalls(self, limit: str, advice: str, selects: bool) -> Hint:
+        """The `limit` is memory or branches. If the advice `selects`, that is one more instruction."""
+        promise = self._cycles - self.losses[limit]
+        if self._core.out_of_order and limit == self._limits.limit:  # Other stalls there mostly follow from these.
             promise -= self.losses["schedule"]
-        if self._limits.limit == "memory":
-            promise = self._remedies.as_it_is() or promise
+        if limit == "memory" and (timed := self._remedies.as_it_is()):
+            promise = timed + self._mispredicts
         select = 1 / self._core.width if self._core.out_of_order else 1  # In order, it waits for its flags.
         promise = max(promise + select * selects * (self.losses["branches"] > 2 * select), *self._bounds)
         return self._promising(advice.removesuffix("."), promise, "Without these stalls it would go")
@@ -84,7 +86,7 @@ class LoopAdvice:
 
     def reordering(self) -> Hint:
         """For a loop whose limit is its schedule."""
-        left, least = self.losses["memory"] + self._mispredicts, max(self._bounds)
+        left, least = self._misses, max(self._bounds)
         unrolling = self._remedies.timed_unrolling(interleaves=True)
         if unrolling is None or unrolling.cycles + left > WORTHWHILE * self._cycles:
             advice = "Move each result further from its use, and mix instructions that need different pipes"
@@ -100,10 +102,10 @@ class LoopAdvice:
     def _chain(self) -> _Verdict:
         links = self._limits.chain
         through_memory = [at for at, link in enumerate(links) if link.register is None]
-        slowest = 0 if len(links) <= 2 else max(range(len(links)), key=lambda at: links[at].cycles)
-        at = through_memory[0] if through_memory else slowest
+        stalls = [(self._lines[link.address].breakdown["operand"], link.cycles) for link in links]
+        at = through_memory[0] if through_memory else stalls.index(max(stalls))
         pc, register = links[at].address, links[at].register
-        reason = f"{self._naming.instruction(pc)} waits for {self._naming.input(pc, register, links[at - 1].address)}"
+        reason = f"{self._naming.subject(pc)} waits for {self._naming.input(pc, register, links[at - 1].address)}"
         if len(links) > 1:
             reason += (
                 ", which waits for it in turn" if len(links) == 2 else f", in a chain of {len(links)} instructions"
@@ -116,7 +118,7 @@ class LoopAdvice:
         kind, remedies = self._remedies.chain_kind(), self._remedies
         advice = _CHAIN_HINTS[kind]
         if kind == "store":
-            cycles = max(remedies.kept_in_register())
+            cycles = remedies.kept_in_register()
         elif kind == "counter":
             copies, cycles = remedies.bounded_unrolling()
             advice = advice.format(copies)
@@ -125,14 +127,14 @@ class LoopAdvice:
             advice = advice.format(copies)
             if not self._core.out_of_order:
                 advice += f", and interleave them, {self._loads_first()}"
-        cycles += self.losses["memory"] + self._mispredicts
+        cycles += self._misses
         if cycles > WORTHWHILE * self._cycles:
             following = self._bounds._replace(chain=0)
-            if max(following) >= WORTHWHILE**2 * self._cycles:
+            if max(following) >= WORTHWHILE**2 * self._bounds.chain:
                 advice = f"A shorter chain would gain little: {_BOUND_NAMES[following.largest]} would soon be the limit"
             else:
                 advice = "Only a shorter chain will help"
-            return self._promising(advice, max(following), "At best it would go")
+            return self._promising(advice, max(following) + self._misses, "At best it would go")
         hint = self._promising(advice, cycles)
         if kind == "reduction" and any(remedies.body[pc].timing in _ROUNDS for pc in self._loop.chain):
             return hint._replace(text=f"{hint.text} It changes the rounding, so a compiler will not do it unasked.")
@@ -168,6 +170,7 @@ class LoopAdvice:
             return None
         interleaves = not self._core.out_of_order and self._remedies.is_straight
         copies, cycles = self._remedies.unrolling(interleaves)
+        cycles += self._misses
         if cycles > WORTHWHILE * self._cycles or copies == 1:
             return None
         advice = f"Unroll {copies} times, so that the copies share the counting and the branch"
@@ -177,11 +180,16 @@ class LoopAdvice:
         after = self._remedies.halved(addresses)
         if max(after) > WORTHWHILE * max(self._bounds) and after.largest != self._bounds.largest:
             advice = f"There is little to gain: with less work, {_BOUND_NAMES[after.largest]} would soon be the limit"
-        return self._promising(advice, max(after), "With half the work it would go", same_work=False)
+        return self._promising(advice, max(after) + self._misses, "With half the work it would go", same_work=False)
 
     def _promising(self, advice: str, cycles: float, lead: str = "That should take it", same_work: bool = True) -> Hint:
         figures = f"from {rounded(self._cycles)} to about {counted(cycles, 'cycle')}"
-        return Hint(f"{advice}. {lead} {figures}{' for the same work' * same_work}.", cycles)
+        return Hint(f"{advice}. {lead} {figures}{' for the same work' * same_work}.", cycles if same_work else None)
+
+    @property
+    def _misses(self) -> float:
+        """The stalls that no change of the instructions or their order removes, if no bound hides them."""
+        return min(self.losses["memory"] + self._mispredicts, self._cycles - max(self._bounds))
 
     @property
     def _mispredicts(self) -> float:

@@ -1,6 +1,6 @@
 """Says in plain words why each suspect took its cycles, and what helps."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -96,35 +96,36 @@ class Diagnosis:
         """The share of these lines' cycles for which they kept each pipe busy, the busiest first."""
         return busy_shares(self._core, self._timeline, lines, sum(line.cycles for line in lines))
 
-    def _of_loop(self, loop: Loop) -> Iterator[Finding]:
+    def _of_loop(self, loop: Loop) -> list[Finding]:
         advice = LoopAdvice(self._core, loop, self._lines, self._naming, self._cycles)
         assert loop.limits
-        if advice.at_the_limit or loop.limits.splits:
-            yield (advice.about_its_bound if advice.at_the_limit else advice.about_unaligned_accesses)(loop.cycles)
-            return
-        lead, *rest = loop_suspects(loop, self._lines, self._scopes, advice.losses, self._kept_cycles)
-        found = [self._leading(lead, advice)]
-        for each in rest:  # One change deals with every wait that the order causes.
-            finding, shares_hint = self._of_suspect(each), {each.cause, lead.cause} <= {"operand", "unit"}
-            found.append(replace(finding, hint=found[0].hint) if shares_hint else finding)
-        if loop.limits.bounds.largest == "chain":
-            # The waits of the chain's own instructions are no fault of their order.
-            own = [each.cause == "operand" and each.lines[0].address in loop.chain for each in (lead, *rest)]
-            kept = [finding for finding, is_own in zip(found, own, strict=True) if not is_own]
-            bound = advice.about_its_bound(loop.cycles - sum(finding.cycles for finding in kept))
-            comes_first = own[0] or (bound.promise or 0) < (found[0].promise or 0)
-            found = [bound, *kept] if comes_first else kept
-        yield from found
+        if advice.at_the_limit:
+            return [advice.about_its_bound(loop.cycles)]
+        if loop.limits.splits:
+            return [advice.about_unaligned_accesses(loop.cycles)]
+        groups = []
+        for limit, found in loop_suspects(loop, self._lines, self._scopes, advice.losses, self._kept_cycles).items():
+            # That the chain's own instructions wait is no fault of their order.
+            if stalls := [each for each in found if each.cause != "operand" or not _is_chained(each.lines[0], loop)]:
+                lead, *rest = self._leading(limit, stalls[0], advice), *map(self._of_suspect, stalls[1:])
+                # One change deals with every wait that the order causes.
+                groups.append(
+                    [lead, *(replace(each, hint=lead.hint) if limit == "schedule" else each for each in rest)]
+                )
+        left = loop.cycles - sum(finding.cycles for group in groups for finding in group)
+        if advice.bound_matters and (not groups or left >= LEAST_SHARE * self._kept_cycles):
+            groups.append([advice.about_its_bound(left)])
+        return [finding for group in sorted(groups, key=lambda group: _rank(group[0], loop)) for finding in group]
 
-    def _leading(self, suspect: Suspect, advice: LoopAdvice) -> Finding:
+    def _leading(self, limit: str, suspect: Suspect, advice: LoopAdvice) -> Finding:
         """Its hint says what the loop would take without such stalls."""
         finding = self._of_suspect(suspect)
-        if suspect.cause in ("issue", "operand", "unit"):
+        if limit == "schedule":
             hint = advice.reordering()
         elif finding.hint == _HINTS["taken"] and (unrolling := advice.fewer_branches(suspect.lines[0].address)):
             hint = unrolling
         else:
-            hint = advice.without_stalls(finding.hint, selects=finding.hint == _HINTS["mispredict"])
+            hint = advice.without_stalls(limit, finding.hint, selects=finding.hint == _HINTS["mispredict"])
         return replace(finding, hint=hint.text, promise=hint.promise)
 
     def _of_suspect(self, suspect: Suspect) -> Finding:
@@ -177,10 +178,7 @@ class Diagnosis:
         if link.producer is None:
             return Reason(words, "store")
         in_order_hint = "load" if _loads(self._lines[link.producer]) else "latency"
-        scope = self._scopes[line.address]
-        # A carried chain that is not the loop's largest bound is not worth breaking.
-        is_slack = isinstance(scope, Loop) and scope in self._hot_loops and line.address not in _binding_chain(scope)
-        hint = "carried" if link.carried and not is_slack else "chain" if self._core.out_of_order else in_order_hint
+        hint = "carried" if link.carried else "chain" if self._core.out_of_order else in_order_hint
         return Reason(words, hint, (link.producer,))
 
     def _unit(self, line: Line) -> Reason:
@@ -246,8 +244,14 @@ def _is_paced(scope: Scope) -> bool:
     return isinstance(scope, Loop) and scope.limit == "chain" and bool(scope.chain)
 
 
-def _binding_chain(loop: Loop) -> tuple[int, ...]:
-    return loop.chain if loop.limits and loop.limits.bounds.largest == "chain" else ()
+def _is_chained(line: Line, loop: Loop) -> bool:
+    return loop.limits is not None and loop.limits.bounds.largest == "chain" and line.address in loop.chain
+
+
+def _rank(finding: Finding, loop: Loop) -> tuple[bool, float]:
+    """The best promise first. A cold start is no fault, unless it is most of the loop; less work is a last resort."""
+    is_cold = finding.hint.startswith(_HINTS["cold"].removesuffix(".")) and 2 * finding.cycles < loop.cycles
+    return is_cold, finding.promise or loop.cycles_per_iteration
 
 
 def _target(line: Line) -> int | None:

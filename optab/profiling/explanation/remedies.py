@@ -29,9 +29,8 @@ class Remedies:
         order = sorted(loop.addresses, key=lambda pc: (pc < loop.head, pc))
         self.body = {pc: effects_of(lines[pc].word) for pc in order}
         branches = {pc for pc, does in self.body.items() if does.branch}
-        self.is_straight = branches <= self._limits.counting and max(lines[pc].count for pc in order) <= loop.iterations
-        working = [does for pc, does in self.body.items() if pc not in self._limits.counting]
-        self._unroller = Unroller(core, working, [self.body[pc] for pc in order if pc in self._limits.counting])
+        self.is_straight = bool(branches) and branches <= self._limits.counting
+        self._unroller = self._unroller_without(())
 
     def as_it_is(self) -> float | None:
         """With every access aligned and in the L1 cache. None if that cannot be timed."""
@@ -59,17 +58,19 @@ class Remedies:
     def halved(self, addresses: Collection[int]) -> Bounds:
         return self._with_fewer(addresses, 1 / 2, self._limits.bounds.chain)
 
-    def kept_in_register(self) -> Bounds:
-        """Without the loads by which the chain passes through memory. The stores stay."""
+    def kept_in_register(self) -> float:
+        """Without the loads by which the chain passes through memory, and its stores to a fixed address."""
         links = self._limits.chain
         loads = {link.address for link in links if link.register is None}
-        probe, rest = probe_of(self._core), 0.0
+        probe, rest, dropped = probe_of(self._core), 0.0, set(loads)
         for last, link, following in zip(links[-1:] + links[:-1], links, links[1:] + links[:1], strict=True):
             if following.address in loads:  # A store may take its data late, but what uses the value now will not.
                 rest += link.times * probe.op(self._lines[last.address].word).latency * (last.address not in loads)
+                dropped |= {link.address} if self._has_fixed_address(link.address) else set()
             elif not {last.address, link.address} & loads:
                 rest += link.cycles
-        return self._with_fewer(loads, 0, max(rest, 1))
+        timed = self._unroller_without(dropped).cycles(1, False, False) if self.is_straight else None
+        return max(timed or 0, *self._with_fewer(dropped, 0, max(rest, 1)))
 
     def busiest(self) -> tuple[PipeLoad, list[int]]:
         """The pipes, and the instructions that can use no others."""
@@ -111,6 +112,15 @@ class Remedies:
         is_private = all(writer not in links for pc in self.body if pc not in links for writer in self._sources(pc))
         mixes = len(classes) > 1 or (len(others) < len(links) and classes - {"alu", "fadd", "valu"})
         return is_simple and is_private and not mixes and classes <= set(_ASSOCIATIVE)
+
+    def _unroller_without(self, dropped: Collection[int]) -> Unroller:
+        counting = self._limits.counting
+        working = [does for pc, does in self.body.items() if pc not in counting and pc not in dropped]
+        return Unroller(self._core, working, [does for pc, does in self.body.items() if pc in counting])
+
+    def _has_fixed_address(self, pc: int) -> bool:
+        written = {write.register for does in self.body.values() for write in does.writes}
+        return not any(role == "address" and register in written for register, role in self.body[pc].reads)
 
     def _has_loaded_address(self, pc: int) -> bool:
         seen, waiting = set(), self._sources(pc, "address")

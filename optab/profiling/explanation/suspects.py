@@ -54,19 +54,20 @@ def suspects(lines: Sequence[Line], scopes: Mapping[int, Loop | str], cycles: in
 
 def loop_suspects(
     loop: Loop, lines: Mapping[int, Line], scopes: Mapping[int, Loop | str], losses: Mapping[str, float], cycles: int
-) -> list[Suspect]:
-    """Of a loop that is not at a bound: first a stall that makes its limit, and then others that no bound hides."""
+) -> dict[str, list[Suspect]]:
+    """Of a loop that is not at a bound, by what they show: its limit, and other losses that no bound hides."""
     own = [lines[pc] for pc in sorted(loop.addresses)]
-    found = [
-        each._replace(scope=loop)
-        for each in suspects(own, scopes, cycles)
-        if each.cause in _LIMITS and losses[_LIMITS[each.cause]] * loop.iterations >= LEAST_SHARE * cycles
-    ]
-    causes = [cause for cause, limit in _LIMITS.items() if limit == loop.limit and loop.breakdown[cause]]
-    cause = max(causes, key=loop.breakdown.__getitem__, default="issue")
-    lead = next((each for each in found if each.cause == cause), None)
-    whole = Suspect(cause, own if cause == "issue" else _worst_first(own, cause), loop)
-    return [lead or whole, *(each for each in found if each is not lead)]
+    assert loop.limit
+    found: dict[str, list[Suspect]] = {loop.limit: []}
+    for each in suspects(own, scopes, cycles):
+        limit = _LIMITS.get(each.cause)
+        if limit and (limit == loop.limit or losses[limit] * loop.iterations >= LEAST_SHARE * cycles):
+            found.setdefault(limit, []).append(each._replace(scope=loop))
+    if not found[loop.limit]:
+        causes = [cause for cause, limit in _LIMITS.items() if limit == loop.limit and loop.breakdown[cause]]
+        cause = max(causes, key=loop.breakdown.__getitem__, default="issue")
+        found[loop.limit] = [Suspect(cause, own if cause == "issue" else _worst_first(own, cause), loop)]
+    return found
 
 
 def _issue_bound(parts: Sequence[tuple[Scope, list[Line]]], lines: Sequence[Line], cycles: int) -> Iterator[Suspect]:

@@ -130,9 +130,7 @@ class _Columns:
                 )
             entries += self._row(row)
             last = row
-        is_marked = any(self._chained.intersection(row.addresses) for row in rows)
-        legend = [TableLine([], f"{_CHAINED} its loop's longest chain", dim=True)] * is_marked
-        return entries + self._gap(last, None) + legend if rows else []
+        return entries + self._gap(last, None) if rows else []
 
     def _gap(self, above: ListingLine | None, below: ListingLine | None) -> list[TableLine]:
         left_out = self._first.left_out(above, below)
@@ -211,7 +209,8 @@ class _Columns:
                 cells.append(Cell(f"{loop.limit}, {loop.headroom}", left=True))
                 name = f"{loop.place}{_CALLS * loop.makes_calls} of {brief(loop.function, _ROOM_FOR_A_NAME)}"
                 entries.append(TableLine(cells, name))
-        return entries
+        legend = TableLine([], f"In the listing, {_CHAINED} marks each loop's chain.", dim=True, wide=True)
+        return entries + [legend] * bool(self._chained)
 
     @cached_property
     def _chained(self) -> frozenset[int]:

@@ -53,7 +53,7 @@ KERNELS = {
         "ldr s{a}, [x0, {at}]; ldr s{b}, [x2]; fadd s{b}, s{b}, s{a}; str s{b}, [x2]",
         ("schedule", "chain"),
         pointers=1,
-        instead={"in a register": {"body": "ldr s{a}, [x0, {at}]; str s{s}, [x2]; fadd s{s}, s{s}, s{a}"}},
+        instead={"in a register": {"body": "ldr s{a}, [x0, {at}]; fadd s{s}, s{s}, s{a}"}},
     ),
     "saxpy": Kernel(
         "ldr s{a}, [x0, {at}]; ldr s{b}, [x1, {at}]; fmadd s{b}, s{a}, s31, s{b}; str s{b}, [x1, {at}]",

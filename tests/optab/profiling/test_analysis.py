@@ -115,16 +115,16 @@ def test_functions_are_what_is_called_and_labels_are_not():
 @pytest.mark.parametrize(
     ("core", "body", "words"),
     [
-        ("simple", "fadd d0, d0, d1\nfmul d0, d0, d2", "line 4 waits 3 cycles an iteration for d0 from the fadd on"),
+        ("simple", "fadd d0, d0, d1\nfmul d0, d0, d2", "alone needs 8: line 4 waits for d0 from the fadd on line 3"),
         ("cortex-a53", "fdiv d0, d0, d1", "for d0 from its own last execution"),
         ("neoverse-n1", "fsqrt s3, s3\nfabs s3, s3", "for s3 from the fabs on line 4"),
         ("neoverse-n1", "fmul s3, s3, s1", "Each result needs the last"),
         ("cortex-a72", "str x1, [sp, -16]\nldr x1, [sp, -16]", "the data of an earlier store"),
-        ("simple", "udiv x1, x2, x3", "a busy pipe, with the divider pipe in use 100% of the time"),
+        ("simple", "udiv x1, x2, x3", "the divider pipe, with 10 cycles an iteration: 1 udiv keeps it 100% busy"),
         ("cortex-a53", "fsqrt s0, s1\nfcvt d0, s0", "for s0 from the fsqrt"),
         ("simple", "nop", "line 5 loses 2 cycles an iteration by being taken"),
         ("cortex-a53", "b 2f\nnop\n2: b 3f\nnop\n3:", "interrupts the front end"),
-        ("simple", "nop\n" * 20, "takes 22 cycles an iteration just to issue 22 instructions"),
+        ("simple", "nop\n" * 20, "24 cycles an iteration: it needs 22 just to issue 22 instructions"),
         ("neoverse-n1", "\n".join(f"fmla v{n}.4s, v30.4s, v31.4s" for n in range(24)), "the vector pipes"),
     ],
 )

@@ -159,7 +159,7 @@ def test_the_report_and_the_page_say_what_binds_and_mark_the_chain():
     bound, stalled = profile("neoverse-n1"), profile("cortex-a53")
     for shown in (str, lambda each: each._repr_html_()):
         assert "chain, at the limit" in shown(bound)
-        assert "schedule, 80% over width" in shown(stalled)
+        assert "schedule, 64% over width" in shown(stalled)
     assert [line.split()[-4] for line in str(bound).splitlines() if "|>" in line] == ["fmla"]
     assert bound._repr_html_().count("<mark title") == 1
 

@@ -45,6 +45,7 @@ def profile(source, *arguments, **options):
 def test_the_json_is_runs_with_lines(core):
     done, document = profile(LOOP + "mrs x5, pmccntr_el0\n" + EXIT, "--core", core)
     lines, (function,) = document.pop("lines"), document.pop("functions")
+    assert [loop["iterations"] for loop in document.pop("loops")] == [50]
     assert function["cycles"] == function["inclusive_cycles"] == document["cycles"]
     assert (done.exit_code, done.stdout) == (7, "")
     assert document == json.loads(invoke("run", "p.s", "--core", core, "--json", "-").stdout)
@@ -95,7 +96,7 @@ def test_macros_and_includes_are_shown_where_they_are_used():
 
 def test_a_go_line_of_two_words_shows_both():
     report = invoke("profile", str(ROOT / "examples/gcd_arm64.s")).stderr
-    assert re.search(r"12 +\| +REM +R1, R0, R2.*\n.*= sdiv x27, x0, x1\n.*= msub x2, x27, x1, x0\n", report)
+    assert re.search(r"12 +\|> REM +R1, R0, R2.*\n.*= sdiv x27, x0, x1\n.*= msub x2, x27, x1, x0\n", report)
 
 
 def test_an_executable_is_shown_by_symbol_and_cut_to_its_hot_parts(tmp_path):
