@@ -143,7 +143,7 @@ class LoopAdvice:
     def _pipes(self) -> _Verdict:
         load, users = self._remedies.busiest()
         pipes, them = pipes_named(load.name, load.pipes.bit_count()), "them" if load.pipes.bit_count() > 1 else "it"
-        work = f"{self._naming.kinds(users)} {'keep' if len(users) > 1 else 'keeps'}"
+        work = f"{self._naming.subject(users[0])} keeps" if len(users) == 1 else f"{self._naming.kinds(users)} keep"
         reason = f"{work} {them} {self._bounds.pipes / self._cycles:.0%} busy"
         advice, doings = (
             f"No other order will help, only less work for {pipes}",
@@ -151,8 +151,10 @@ class LoopAdvice:
         )
         if all(does.timing in _DIVIDES for does in doings):
             advice += ", such as multiplying by a reciprocal"
-        elif all(does.access for does in doings):
+        elif all(does.access and does.access.size <= 8 for does in doings):
             advice += ", such as fewer and wider accesses"
+        elif all(does.access and does.access.loads for does in doings):
+            advice += ", such as using each loaded value more often"
         return _Verdict(pipes, reason, self._unrolling() or self._halving(advice, users), tuple(users))
 
     def _width(self) -> _Verdict:
@@ -180,7 +182,7 @@ class LoopAdvice:
         after = self._remedies.halved(addresses)
         if max(after) > WORTHWHILE * max(self._bounds) and after.largest != self._bounds.largest:
             advice = f"There is little to gain: with less work, {_BOUND_NAMES[after.largest]} would soon be the limit"
-        return self._promising(advice, max(after) + self._misses, "With half the work it would go", same_work=False)
+        return self._promising(advice, max(after) + self._misses, "Halving that work would take it", same_work=False)
 
     def _promising(self, advice: str, cycles: float, lead: str = "That should take it", same_work: bool = True) -> Hint:
         figures = f"from {rounded(self._cycles)} to about {counted(cycles, 'cycle')}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from isa.effects import effects
@@ -28,6 +28,8 @@ from simulator.timing.observe.timeline import Timeline
 
 _BUSY = 0.4  # The share of the time from which a pipe is blamed for a wait.
 _SATURATED = 0.85
+_STRIDES, _WATCHED = 7, 4000  # The most that are looked at, and the most instructions.
+_LINES_IN_ORDER = 2  # The longest stride that walks in order, as an unrolled loop's may.
 
 _HINTS = {
     "carried": "Each result needs the last. Keep several chains going, such as partial sums, or shorten this one.",
@@ -37,6 +39,7 @@ _HINTS = {
     "store": "Keep the value in a register, in place of storing it and loading it again.",
     "unit": "Use fewer or cheaper instructions of this kind, or mix in other work.",
     "data": "Walk memory in order, work on blocks that fit the cache, or prefetch.",
+    "stream": "It walks in order already. Work on blocks that fit the cache, do more in each pass, or shrink the data.",
     "cold": "This is usual in a cold start. To see the steady state, repeat the work.",
     "code": "The code does not stay in the instruction cache: make the hot part smaller.",
     "mispredict": "Make the branch predictable, or replace it with a conditional select.",
@@ -201,9 +204,20 @@ class Diagnosis:
         does = effects(line.word)
         if not (does and does.access):
             return Reason("waits {} to be fetched from beyond the L1 cache", "code")
+        hint, stride, first = "data", self._stride(line), self._core.caches.get("l1d")
+        if first and stride is not None and 0 < stride <= _LINES_IN_ORDER * self._core.line:
+            # All that it ever reads would fit twice, so these are first touches.
+            hint = "cold" if 2 * stride * line.count <= first.sets * first.ways * self._core.line else "stream"
         if line.breakdown["cache"] <= 2 * self._longest_miss * fetch_misses:
-            return Reason("loses {} to cache misses", "data")
-        return Reason("loses {} to data that is not in the L1 cache", "data")
+            return Reason("loses {} to cache misses", hint)
+        return Reason("loses {} to data that is not in the L1 cache", hint)
+
+    def _stride(self, line: Line) -> int | None:
+        """The usual distance from one of its accesses to the next."""
+        path = self._timeline.path(line.address, _STRIDES + 1, _WATCHED)
+        addresses = [address for pc, address in path if pc == line.address]
+        strides = sorted(abs(later - earlier) for earlier, later in pairwise(addresses))
+        return strides[len(strides) // 2] if strides else None
 
     def _are_few_misses(self, suspect: Suspect) -> bool:
         """Whether a miss of each instruction and one of its data would explain most of the cycles."""

@@ -1,8 +1,10 @@
 """Textbook loops: the named limit is the true one, and the top hint keeps its promise.
 
 A limit is shown to be true by experiment on the core. With every other limit taken out of the core, a loop that is at
-a bound is hardly faster. With perfect memory or free branches, a loop that is limited by those loses most of its excess.
-For `schedule`, neither does that. The hint is followed by rewriting the source, which shares no code with the promise.
+a bound is hardly faster. With perfect memory or free branches, a loop that is limited by those loses most of its
+excess, and for `schedule` neither does that.
+
+A hint is followed by rewriting the source, which shares no code with the promise.
 """
 
 import re
@@ -27,7 +29,7 @@ class Kernel(NamedTuple):
     limits: tuple[str, str]  # on each of CORES
     step: int = 4  # bytes
     pointers: int = 2
-    instead: dict[str, dict[str, object]] = {}  # for some words of a hint, the fields that do as they say
+    instead: dict[str, dict[str, object]] | None = None  # for some words of a hint, the fields that do as they say
 
 
 def products(count):
@@ -69,11 +71,11 @@ KERNELS = {
         "fdiv d1, d30, d31; fdiv d2, d31, d30",
         ("pipes", "pipes"),
         pointers=0,
-        instead={"half the work": {"body": "fdiv d1, d30, d31"}},
+        instead={"Halving": {"body": "fdiv d1, d30, d31"}},
     ),
-    "matrix tile": Kernel(products(24), ("pipes", "pipes"), 0, 0, {"half the work": {"body": products(12)}}),
+    "matrix tile": Kernel(products(24), ("pipes", "pipes"), 0, 0, {"Halving": {"body": products(12)}}),
     "mixed arithmetic": Kernel(
-        mixes(12) + "; nop" * 12, ("width", "width"), 0, 0, {"half the work": {"body": mixes(6) + "; nop" * 6}}
+        mixes(12) + "; nop" * 12, ("width", "width"), 0, 0, {"Halving": {"body": mixes(6) + "; nop" * 6}}
     ),
     "count of odd bytes": Kernel(
         "ldrb w3, [x0]; tbz w3, #0, 1f; add x4, x4, #1; 1:",
@@ -119,7 +121,7 @@ def program_of(kernel, copies=1, interleaves=False, splits=False, elements=ELEME
 
 
 def following(hint, kernel):
-    for words, fields in kernel.instead.items():
+    for words, fields in (kernel.instead or {}).items():
         if words in hint:
             return {"kernel": kernel._replace(**fields)}
     copies = re.search(r"Unroll (\d) times|(\d) independent", hint)
@@ -166,3 +168,13 @@ def test_full_pipes_are_not_told_to_mix_in_other_work():
         (finding,) = profile_of(program_of(KERNELS["matrix tile"]), core).findings
         assert "24 fmla keep" in finding.text
         assert "only less work" in finding.hint
+
+
+@pytest.mark.parametrize(
+    ("elements", "warm", "words"), [(256, False, "cold start"), (40_000, True, "in order already")]
+)
+def test_a_walk_in_order_is_not_told_to_walk_in_order(elements, warm, words):
+    kernel = Kernel("ldr x3, [x0]; ldr x4, [x0, #8]", ("memory", "memory"), 32, 1)
+    machine = optab.Machine(program_of(kernel, elements=elements), "cortex-a53")
+    result = [machine.call("f") for _ in range(1 + warm)][-1]
+    assert words in result.profile.findings[0].hint

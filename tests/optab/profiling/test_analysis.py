@@ -120,7 +120,7 @@ def test_functions_are_what_is_called_and_labels_are_not():
         ("neoverse-n1", "fsqrt s3, s3\nfabs s3, s3", "for s3 from the fabs on line 4"),
         ("neoverse-n1", "fmul s3, s3, s1", "Each result needs the last"),
         ("cortex-a72", "str x1, [sp, -16]\nldr x1, [sp, -16]", "the data of an earlier store"),
-        ("simple", "udiv x1, x2, x3", "the divider pipe, with 10 cycles an iteration: 1 udiv keeps it 100% busy"),
+        ("simple", "udiv x1, x2, x3", "the divider pipe, with 10 cycles an iteration: line 3 keeps it 100% busy"),
         ("cortex-a53", "fsqrt s0, s1\nfcvt d0, s0", "for s0 from the fsqrt"),
         ("simple", "nop", "line 5 loses 2 cycles an iteration by being taken"),
         ("cortex-a53", "b 2f\nnop\n2: b 3f\nnop\n3:", "interrupts the front end"),

@@ -107,7 +107,7 @@ def test_an_executable_is_shown_by_symbol_and_cut_to_its_hot_parts(tmp_path):
     assert "b.ne again" in invoke("profile", str(executable), "--pipeline").stderr.partition("Pipeline on")[2]
     assert "nop" not in report
     assert "(104 not shown)" in report
-    assert re.search(r"the udiv at 0x[0-9a-f]+ in work waits", report)
+    assert re.search(r"the udiv at 0x[0-9a-f]+ in work keeps", " ".join(report.split()))
 
 
 def test_the_built_in_runtime_is_noted_and_not_listed():
