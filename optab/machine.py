@@ -40,7 +40,7 @@ class Machine:
         self._process = Process(program.image, model, max_memory)
         if model:
             begin_recording(self._process)
-        self._caller = Caller(self._process, max_instructions, warns=True)
+        self._caller = Caller(self._process, max_instructions)
         self._turn = threading.Lock()
 
     def call(self, symbol: str, *arguments: object, returns: Any = None) -> Result:

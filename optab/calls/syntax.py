@@ -41,15 +41,16 @@ def parse(given: str) -> Syntax:
         raise CallError("a call starts with the function's name, as in dot(f32[n], f32[n], n)", text, 0, 0)
     if not text[len(function) :].lstrip().startswith("("):
         raise CallError(f"expected ( and the arguments; with none, write {function:.40}()", text, len(function), 0)
-    if result := _RESULT.search(text):
-        if result[1] not in DTYPES:
-            raise CallError(f"expected the result's type, one of {' '.join(DTYPES)}", text, *result.span(1))
-        return parse(text[: result.start()])._replace(text=text, returns=result[1])
-    syntax = Syntax(text, function, [])
-    calls = [node for node in ast.walk(_tree(text, function)) if isinstance(node, ast.Call) and node.col_offset == 0]
+    result = _RESULT.search(text)
+    if result and result[1] not in DTYPES:
+        raise CallError(f"expected the result's type, one of {' '.join(DTYPES)}", text, *result.span(1))
+    syntax = Syntax(text, function, [], result[1] if result else None)
+    stop = result.start() if result else len(text)
+    tree = _tree(text, function, stop)
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.col_offset == 0]
     call = calls[-1]  # The innermost, in `f(1)(2)`.
-    if (end := span_of(call, text)[1]) < len(text):
-        raise CallError("unexpected text after the call", text, len(text) - len(text[end:].lstrip()), len(text))
+    if (end := span_of(call, text)[1]) < stop:
+        raise CallError("unexpected text after the call", text, len(text) - len(text[end:].lstrip()), stop)
     _check_tree(syntax, call)
     return syntax._replace(arguments=call.args)
 
@@ -70,14 +71,14 @@ def _check_characters(text: str, start: int) -> None:
             raise CallError(f"the call is nested past the limit of {MAX_NESTING}", text, token.start(), token.end())
 
 
-def _tree(text: str, function: str) -> ast.expr:
+def _tree(text: str, function: str, stop: int) -> ast.expr:
     # The stand-in has as many bytes as the name, since the tree's columns count bytes.
     stand_in = "f" * len(function.encode())
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(stand_in + text[len(function) :], mode="eval").body
+            return ast.parse(stand_in + text[len(function) : stop], mode="eval").body
     except SyntaxError as error:
-        start = error.offset - 1 - len(stand_in) + len(function) if error.offset else len(text)
+        start = error.offset - 1 - len(stand_in) + len(function) if error.offset else stop
         raise CallError(error.msg.partition(";")[0], text, max(start, 0), 0) from None
     except (RecursionError, MemoryError):
         raise CallError(_TOO_MANY_OPERATORS, text, 0, len(text)) from None

@@ -169,7 +169,7 @@ class Checker:
     def _measure(self, entry: EntryPoint, arguments: NamedArguments, case: Case, limit: int) -> Outcome:
         """The outcome on the case's own inputs."""
         try:
-            caller = Caller(Process(entry.program.image, self._core), limit)
+            caller = Caller(Process(entry.program.image, self._core), limit, warns=False)
             calls = call_twice(caller, entry.symbol, arguments, case.expected.values)
         except Error as error:
             return Outcome(case.name, "failed", reason=_reason(error, entry, limit))

@@ -19,7 +19,7 @@ def first_failure(
     """`function` has the kernel's signature. `search` is that of `probes`, which may raise Inconclusive."""
     process = Process(entry.program.image, core)
     process.cpu.timing = None  # The kernel may ask which core it is on, but nobody reads these cycles.
-    caller = Caller(process, limit)
+    caller = Caller(process, limit, warns=False)
     if "@" in case.expression:
         trials, kind = probes(case.expression, case.inputs, case.expected.values, search), "inputs that test each term"
     else:

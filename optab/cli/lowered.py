@@ -46,7 +46,7 @@ class Lowered:
         finished: list[Calls] = []
 
         def call() -> int:
-            caller = Caller(process, options.max_instructions)
+            caller = Caller(process, options.max_instructions, warns=False)
             finished.append(call_twice(caller, symbol, arguments, case.expected.values))
             return 0
 

@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -12,15 +13,21 @@ from optab.cli.outputs import check_outputs, colour_choice
 from optab.cli.reruns import SharedStreams
 from optab.cli.run_options import GuestArguments, RunOptions, run_options
 from optab.cli.running import execute, json_writer, load_image, report, start, was_interrupted
+from optab.cli.vary_option import varied_values
 from optab.files import display_name, output_writer
 from optab.profiling.profile import Profile
 from optab.profiling.recording import begin_recording, recording_of
+from optab.profiling.rendering.columns import paragraph
 from optab.profiling.rendering.report import conclusions, figures
 from optab.profiling.selection import check_names
 from optab.profiling.window import Window
 from optab.result import Result, result_of
 from optab.targets import follows_the_core
+from simulator.process.process import Process
 from simulator.timing.cores import DEFAULT_CORE, Core, optional_core
+
+if TYPE_CHECKING:
+    from optab.cli.called import Called
 
 # Runs on a core, keeping a sample of the window, and gives the exit status and the result.
 Runner = Callable[[Core | None, Window | None], tuple[int, Result]]
@@ -44,6 +51,8 @@ class Run(NamedTuple):
 @click.option(
     "--function", "functions", metavar="NAME", multiple=True, help="Report on this function alone. Repeat it for more."
 )
+@click.option("--call", metavar="CALL", help="Profile a warm call, such as 'dot(f32[n], f32[n], n)'.")
+@click.option("--vary", metavar="NAME=N", multiple=True, callback=varied_values, help="The value of a name in CALL.")
 @click.option("--pipeline", is_flag=True, help="Draw a steady iteration of the hottest loop.")
 @click.option("--window", "where", metavar="WHERE", help="Draw cycles such as 100-140, a label, or FILE:LINE.")
 @click.option("--html", "html_path", metavar="OUT", help="Write the profile as one web page.")
@@ -55,6 +64,8 @@ class Run(NamedTuple):
 def command(
     cores: tuple[str, ...],
     functions: tuple[str, ...],
+    call: str | None,
+    vary: dict[str, list[int]],
     pipeline: bool,
     where: str | None,
     html_path: str | None,
@@ -72,12 +83,14 @@ def command(
     Examples (examples/ is in optab's source tree):
       optab profile examples/saxpy.s --pipeline
       optab profile examples/saxpy.s --core cortex-a53 --core neoverse-n1
+      optab profile examples/c/dot.c --call 'dot(f32[n], f32[n], n)' --vary n=1024
       optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
     """
     _refuse_misfits(len(cores), expression, (kernel, size, opt), options)
     models, window = list(map(optional_core, cores)), None if where is None else Window.parse(where)
+    called = _called(call, vary, expression, options)
     if expression is None:
-        runner = _program_runner(options, cores, models, functions)
+        runner = _program_runner(options, cores, models, functions, called)
     else:
         from optab.cli.lowered import Lowered  # Only a kernel needs numpy.
 
@@ -87,14 +100,14 @@ def command(
     runs = list(_runs(runner, models, window, headed=len(cores) > 1 and (options.regs or options.trace)))
     profiles = [run.result.profile_of(*functions) for run in runs]
     diagrams = _diagrams(profiles, window) if pipeline or window else ()
-    _show([*figures(profiles), *diagrams, *conclusions(profiles)])
+    _show([*figures(profiles), *diagrams, *conclusions(profiles), *_warnings(runs)])
     if options.json_path is not None:
         documents = list(map(_document, runs, profiles))
         write_json(documents if len(cores) > 1 else documents[0])
     if write_html:
         from optab.profiling.rendering.page import page
 
-        title = expression or " ".join(map(display_name, options.files))
+        title = called.title if called else expression or " ".join(map(display_name, options.files))
         write_html(page(profiles, title, window).encode(errors="replace"))
     click.get_current_context().exit(next((run.status for run in reversed(runs) if run.status), 0))
 
@@ -110,9 +123,31 @@ def _refuse_misfits(cores: int, expression: str | None, lowering: tuple[object, 
         raise click.UsageError("--gdb takes one --core")
 
 
+def _called(
+    call: str | None, vary: dict[str, list[int]], expression: str | None, options: RunOptions
+) -> "Called | None":
+    if call is None:
+        if vary:
+            raise click.UsageError("--vary goes with --call")
+        return None
+    if expression is not None or options.entry is not None or options.guest_arguments:
+        raise click.UsageError("--call names the function and its arguments, so it takes no --lower, --entry or ARG")
+    if options.trace or options.gdb_port is not None:
+        raise click.UsageError("--trace and --gdb are for a program, and do not go with --call")
+    from optab.cli.called import Called  # It needs numpy.
+
+    return Called(call, vary, options)
+
+
 def _program_runner(
-    options: RunOptions, names: Sequence[str], cores: Sequence[Core | None], functions: Sequence[str]
+    options: RunOptions,
+    names: Sequence[str],
+    cores: Sequence[Core | None],
+    functions: Sequence[str],
+    called: "Called | None",
 ) -> Runner:
+    if called:
+        options = replace(options, entry=called.call.function)
     shared, streams = len(cores) > 1, SharedStreams()
     if follows_the_core(options.files):
         images = [load_image(options, name) for name in names]
@@ -121,11 +156,14 @@ def _program_runner(
     check_names(functions, images[0])
 
     def run(core: Core | None, window: Window | None) -> tuple[int, Result]:
-        process = start(images[cores.index(core)], core, options)
+        image = images[cores.index(core)]
+        process = Process(image, core, options.max_memory, options.grants) if called else start(image, core, options)
         entry = process.cpu.pc
         begin_recording(process, window)
         if shared:
             streams.attach(process.cpu)
+        if called:
+            return called.run(process)
         status = execute(process, options)
         return status, result_of(process, recording=recording_of(process, entry))
 
@@ -140,6 +178,11 @@ def _runs(runner: Runner, cores: Sequence[Core | None], window: Window | None, h
         yield Run(*runner(core, window))
         if was_interrupted():
             return
+
+
+def _warnings(runs: Sequence[Run]) -> list[str]:
+    warnings = dict.fromkeys(warning for run in runs for warning in run.result.warnings)
+    return [line for warning in warnings for line in ("", *paragraph(f"warning: {warning}"))]
 
 
 def _document(run: Run, profile: Profile) -> dict[str, object]:
@@ -184,7 +227,8 @@ def _document(run: Run, profile: Profile) -> dict[str, object]:
         }
         for loop in profile.loops
     ]
-    return report(profile.core, run.status, run.result) | {"lines": lines, "functions": functions, "loops": loops}
+    parts = {"lines": lines, "functions": functions, "loops": loops, "warnings": run.result.warnings}
+    return report(profile.core, run.status, run.result) | parts
 
 
 def _diagrams(profiles: Sequence[Profile], window: Window | None) -> Iterator[str]:

@@ -51,7 +51,7 @@ def _result_types(returns: Any, convention: Convention) -> list[np.dtype[Any]]:
 
 
 class Caller:
-    def __init__(self, process: Process, max_instructions: int, warns: bool = False) -> None:
+    def __init__(self, process: Process, max_instructions: int, warns: bool = True) -> None:
         """Runs the program's constructors, as loading a library does. The limit is for each call."""
         self.process = process
         low, high = process.memory.span // 4 + STACK_GUARD, process.stack_bottom - STACK_GUARD

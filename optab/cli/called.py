@@ -1,0 +1,49 @@
+"""Makes a CALL for a profile, warm as `optab bench` makes it."""
+
+from collections.abc import Mapping, Sequence
+
+import click
+
+from optab.calls.call import Call
+from optab.cli.run_options import RunOptions
+from optab.cli.running import outcome_of
+from optab.profiling.recording import recording_of
+from optab.result import Result, result_of
+from simulator.process.calling import Caller
+from simulator.process.process import Process
+
+
+class Called:
+    def __init__(self, text: str, vary: Mapping[str, Sequence[int]], options: RunOptions) -> None:
+        self.call, self._options = Call(text), options
+        for name, values in vary.items():
+            if len(values) > 1:
+                raise click.UsageError(f"a profile takes one value of {name}; optab bench takes several")
+        self._vary = {name: values[0] for name, values in vary.items()}
+        self.call.check(self._vary, options.max_memory)
+
+    @property
+    def title(self) -> str:
+        return ", ".join([self.call.text, *(f"{name}={value}" for name, value in self._vary.items())])
+
+    def run(self, process: Process) -> tuple[int, Result]:
+        """The exit status, and the result of a second call with the same inputs, or of the call that faulted."""
+        call, options = self.call, self._options
+        entry = process.address_of(call.function)
+        arguments = call.arguments(self._vary, max_memory=options.max_memory)
+        warnings: list[str] = []
+
+        def call_twice() -> int:
+            caller = Caller(process, options.max_instructions)
+            inputs = [array.copy() for array in arguments.arrays.values()]
+            for _ in range(2):
+                for array, values in zip(arguments.arrays.values(), inputs, strict=True):
+                    array[...] = values
+                try:
+                    caller.call(call.function, arguments.values, call.returns)
+                finally:
+                    warnings.extend(caller.warnings)
+            return 0
+
+        status = outcome_of(call_twice, process, options)
+        return status, result_of(process, None, recording_of(process, entry), list(dict.fromkeys(warnings)))
