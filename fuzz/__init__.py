@@ -9,6 +9,7 @@ _HOMES = {
     "apple": "sources",
     "go": "sources",
     "expressions": "expressions",
+    "calls": "calls",
     "vectors": "vectors",
     "cores": "cores",
     "elf": "executables",

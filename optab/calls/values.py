@@ -15,6 +15,7 @@ from optab.calls.contents import default_range, fill_randomly
 from optab.calls.numbers import Arithmetic
 from optab.calls.syntax import Syntax
 from simulator.process.arguments import ByValue, Interior, Struct
+from simulator.process.structs import LARGEST_STRUCT
 
 # An example of each function, which also shows how many arguments it takes.
 FUNCTIONS = {
@@ -40,6 +41,7 @@ class Values:
         self._numbers = Arithmetic(syntax, vary)
         self._room, self._used, self._made = room, 0, 0
         self._named: dict[str, NDArray[Any]] = {}
+        self._views: dict[int, NDArray[Any]] = {}  # By identity.
 
     def argument(self, node: ast.expr) -> object:
         value = self._value(node)
@@ -57,6 +59,8 @@ class Values:
                 return text
             case ast.List(entries):
                 return list(map(self._entry, entries))
+            case ast.Call(ast.Name("struct"), []):
+                raise self._error(f"a struct needs a member, as in {FUNCTIONS['struct']}", node)
             case ast.Call(ast.Name("struct"), members):
                 return Struct(tuple(map(self._value, members)))
             case ast.Call(ast.Name("by_value")):
@@ -98,6 +102,8 @@ class Values:
         content = self._value(node)
         if not isinstance(content, Struct | np.ndarray):
             raise self._error(f"by_value takes a struct or an array, as in {FUNCTIONS['by_value']}", node)
+        if isinstance(content, np.ndarray) and not 0 < content.nbytes <= LARGEST_STRUCT:
+            raise self._error(f"an array by value has from 1 byte to {LARGEST_STRUCT >> 20} MiB", node)
         return ByValue(content)
 
     def _vector(self, node: ast.expr) -> object:
@@ -125,9 +131,9 @@ class Values:
             case ast.BinOp(left, ast.Add(), right):
                 step, (array, offset) = self._numbers.integer(left), self._pointer(right)
                 return array, offset + step
-        if any(isinstance(each, ast.Slice) for each in ast.walk(node)):
+        if id(array := self._array(node)) in self._views:
             raise self._error("an offset goes with a whole array, and not with a view", node)
-        return self._array(node), 0
+        return array, 0
 
     def _array(self, node: ast.expr) -> NDArray[Any]:
         match node:
@@ -141,9 +147,9 @@ class Values:
                 array, dtype = self._new(node)
                 return self._random(array, dtype, *default_range(dtype))
             case ast.Subscript(whole, index):
-                return self._view(self._array(whole), index)
+                return self._noted(self._view(self._array(whole), index))
             case ast.Attribute(whole, "T"):
-                return self._array(whole).T
+                return self._noted(self._array(whole).T)
             case ast.Call(ast.Name("zeros")):
                 return self._new(*self._operands(node))[0]
             case ast.Call(ast.Name("full")):
@@ -210,6 +216,9 @@ class Values:
         if not -math.inf < low < high < math.inf:
             raise self._error(f"the range from {low} up to {high} must be finite, and not empty", second)
         return low, high
+
+    def _noted(self, view: NDArray[Any]) -> NDArray[Any]:
+        return self._views.setdefault(id(view), view)
 
     def _view(self, array: NDArray[Any], index: ast.expr) -> NDArray[Any]:
         cuts: list[slice | int] = []
