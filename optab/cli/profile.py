@@ -83,7 +83,7 @@ def command(
     Examples (examples/ is in optab's source tree):
       optab profile examples/saxpy.s --pipeline
       optab profile examples/saxpy.s --core cortex-a53 --core neoverse-n1
-      optab profile examples/c/dot.c --call 'dot(f32[n], f32[n], n)' --vary n=1024
+      optab profile examples/saxpy.s --call 'saxpy(64, f32(2), f32[64], f32[64])'
       optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
     """
     _refuse_misfits(len(cores), expression, (kernel, size, opt), options)
