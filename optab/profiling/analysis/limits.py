@@ -14,6 +14,7 @@ from simulator.timing.bounds.chain import Chain, longest_chain
 from simulator.timing.bounds.loop import Bounds, bounds_of
 from simulator.timing.bounds.probe import probe_of
 from simulator.timing.bounds.throughput import Work, pipe_loads
+from simulator.timing.bounds.trial import cycles_a_lap
 from simulator.timing.cores import Core
 from simulator.timing.observe.timeline import Timeline
 from simulator.timing.ops import LOADS, STORES
@@ -55,7 +56,7 @@ class LoopLimits:
         limit, splits = bounds.limit(cycles, breakdown), {}
         if limit == "schedule" and may_sample and (sample := sample or self._sample(nest)):
             found = self._splits(nest, sample)
-            if 2 * sum(found.values()) >= bounds.losses(cycles, breakdown)["schedule"]:
+            if found and self._splitting_is_to_blame(nest, found, bounds, bounds.losses(cycles, breakdown)["schedule"]):
                 limit, splits = "memory", found
         chain = chain if _cycles(chain) >= within else ()
         busiest = next((load.name for load in pipe_loads(self._core, [each for _, each in work])), "")
@@ -105,6 +106,14 @@ class LoopLimits:
             weight = self._flow.counts[pc] / (sampled[pc] * chain.laps * nest.iterations)
             links.append(ChainLink(pc, own[0].register, weight * len(own), weight * sum(link.delay for link in own)))
         return tuple(links)
+
+    def _splitting_is_to_blame(self, nest: Nest, splits: Mapping[int, float], bounds: Bounds, loss: float) -> bool:
+        """For most of the loss. One path can be timed as if aligned; otherwise each split is taken to cost a cycle."""
+        if not self._has_one_path(nest):
+            return 2 * sum(splits.values()) >= loss
+        ops = [self._probe.op(step.word) for step in usual_iteration(self._flow, nest, self._words).steps]
+        straight = [op for op in ops if not op.branch] + [op for op in ops if op.branch][-1:]
+        return 2 * (cycles_a_lap(self._core, straight) - max(bounds)) < loss
 
     def _splits(self, nest: Nest, sample: Stretch) -> dict[int, float]:
         own = [step for step in sample.steps if step.pc in nest.addresses]

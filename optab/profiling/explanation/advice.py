@@ -62,7 +62,7 @@ class LoopAdvice:
         repeats = f"{counted(sum(splits.values()), 'time')} an iteration"
         text = f"{self._subject} has to repeat an unaligned access {repeats}, most of all {worst}"
         promise = max(self._remedies.as_it_is() or 0, *self._bounds)
-        hint = self._promising("Align the data to the size of each access", promise)
+        hint = self._promising("Align the data to the size of each access, or shift what aligned loads bring", promise)
         return Finding(text, hint.text, cycles, tuple(splits), hint.promise)
 
     def without_stalls(self, limit: str, advice: str, selects: bool) -> Hint:
@@ -86,17 +86,22 @@ class LoopAdvice:
 
     def reordering(self) -> Hint:
         """For a loop whose limit is its schedule."""
-        left, least = self._misses, max(self._bounds)
-        unrolling = self._remedies.timed_unrolling(interleaves=True)
-        if unrolling is None or unrolling.cycles + left > WORTHWHILE * self._cycles:
-            advice = "Move each result further from its use, and mix instructions that need different pipes"
-            hint = self._promising(advice, least + left, "At best that takes it")
+        remedies, advice = self._remedies, "Unroll {} times and interleave the copies, "
+        unrolling = remedies.timed_unrolling(interleaves=True)
+        if unrolling and remedies.chain_kind() == "reduction":
+            split = remedies.timed_unrolling(interleaves=True, splits_chains=True)
+            if split and split.cycles < WORTHWHILE * unrolling.cycles:
+                unrolling, advice = split, "Unroll {} times with separate accumulators, and interleave the copies, "
+        if unrolling and unrolling.cycles + self._misses <= WORTHWHILE * self._cycles:
+            advice = advice.format(unrolling.copies) + self._loads_first()
+            if unrolling.copies == 1:
+                advice = "Reorder it, with each instruction as early as its inputs allow"
+            hint = self._promising(advice, unrolling.cycles + self._misses)
         else:
-            first = (
-                f"Unroll {unrolling.copies} times and interleave the copies" if unrolling.copies > 1 else "Reorder it"
-            )
-            how = self._loads_first() if unrolling.copies > 1 else "with each instruction as early as its inputs allow"
-            hint = self._promising(f"{first}, {how}", unrolling.cycles + left)
+            advice = "Move each result further from its use, and mix instructions that need different pipes"
+            if self._core.out_of_order:
+                advice = "Waiting instructions clog the core's queues. Start long chains earlier, and interleave them"
+            hint = self._promising(advice, max(self._bounds) + self._misses, "At best that takes it")
         return hint._replace(text=hint.text + self._on_vectors())
 
     def _chain(self) -> _Verdict:
@@ -112,9 +117,17 @@ class LoopAdvice:
             )
         if self._limits.steady.chain * WORTHWHILE > self._cycles:
             reason += f" (that takes {rounded(self._limits.steady.chain)}, but the loop's short runs overlap)"
-        return _Verdict(_BOUND_NAMES["chain"], reason, self._chain_hint(), self._loop.chain)
+        return _Verdict(_BOUND_NAMES["chain"], reason, self._splitting() or self._shortening(), self._loop.chain)
 
-    def _chain_hint(self) -> Hint:
+    def _shortening(self) -> Hint:
+        following = self._bounds._replace(chain=0)
+        advice = "Only a shorter chain will help"
+        if max(following) >= WORTHWHILE**2 * self._bounds.chain:
+            advice = f"A shorter chain would gain little: {_BOUND_NAMES[following.largest]} would soon be the limit"
+        return self._promising(advice, max(following) + self._misses, "At best it would go")
+
+    def _splitting(self) -> Hint | None:
+        """None if it would gain little."""
         kind, remedies = self._remedies.chain_kind(), self._remedies
         advice = _CHAIN_HINTS[kind]
         if kind == "store":
@@ -129,12 +142,7 @@ class LoopAdvice:
                 advice += f", and interleave them, {self._loads_first()}"
         cycles += self._misses
         if cycles > WORTHWHILE * self._cycles:
-            following = self._bounds._replace(chain=0)
-            if max(following) >= WORTHWHILE**2 * self._bounds.chain:
-                advice = f"A shorter chain would gain little: {_BOUND_NAMES[following.largest]} would soon be the limit"
-            else:
-                advice = "Only a shorter chain will help"
-            return self._promising(advice, max(following) + self._misses, "At best it would go")
+            return None
         hint = self._promising(advice, cycles)
         if kind == "reduction" and any(remedies.body[pc].timing in _ROUNDS for pc in self._loop.chain):
             return hint._replace(text=f"{hint.text} It changes the rounding, so a compiler will not do it unasked.")
@@ -155,7 +163,7 @@ class LoopAdvice:
             advice += ", such as fewer and wider accesses"
         elif all(does.access and does.access.loads for does in doings):
             advice += ", such as using each loaded value more often"
-        return _Verdict(pipes, reason, self._unrolling() or self._halving(advice, users), tuple(users))
+        return _Verdict(pipes, reason, self._more_copies() or self._halving(advice, users), tuple(users))
 
     def _width(self) -> _Verdict:
         instructions, width = self._loop.instructions / self._loop.iterations, self._bounds.width
@@ -163,8 +171,17 @@ class LoopAdvice:
         if WORTHWHILE * width > instructions / self._core.width:
             reason += ", since some take several slots" if self._core.out_of_order else ", since wide ones do not pair"
         working = self._loop.addresses - self._limits.counting
-        hint = self._unrolling() or self._halving("No other order will help, only fewer instructions", working)
+        hint = self._more_copies() or self._halving("No other order will help, only fewer instructions", working)
         return _Verdict(_BOUND_NAMES["width"], reason, hint, tuple(sorted(self._loop.addresses)))
+
+    def _more_copies(self) -> Hint | None:
+        """For a loop at its pipes or the width. A chain that is close behind must be split as well."""
+        plain = self._unrolling()
+        if self._limits.data_chain > self._remedies.bounded_unrolling(splits_chains=True).cycles:
+            split = self._splitting()
+            if split and (split.promise or 0) < WORTHWHILE * (plain and plain.promise or self._cycles):
+                return split
+        return plain
 
     def _unrolling(self) -> Hint | None:
         """None if it would gain little."""
@@ -181,7 +198,8 @@ class LoopAdvice:
     def _halving(self, advice: str, addresses: Collection[int]) -> Hint:
         after = self._remedies.halved(addresses)
         if max(after) > WORTHWHILE * max(self._bounds) and after.largest != self._bounds.largest:
-            advice = f"There is little to gain: with less work, {_BOUND_NAMES[after.largest]} would soon be the limit"
+            following = f"{_BOUND_NAMES[after.largest]} would hold it to about {counted(max(after), 'cycle')}"
+            return Hint(f"There is little to gain: even with less work, {following}.", None)
         return self._promising(advice, max(after) + self._misses, "Halving that work would take it", same_work=False)
 
     def _promising(self, advice: str, cycles: float, lead: str = "That should take it", same_work: bool = True) -> Hint:

@@ -22,12 +22,13 @@ from optab.profiling.explanation.suspects import (
 from optab.profiling.profile import Finding, Line, Loop, Totals
 from optab.profiling.text.names import brief
 from optab.profiling.text.places import Places
-from optab.profiling.text.wording import counted, percent
+from optab.profiling.text.wording import counted, percent, rounded
 from simulator.timing.cores import Core
 from simulator.timing.observe.timeline import Timeline
 
 _BUSY = 0.4  # The share of the time from which a pipe is blamed for a wait.
 _SATURATED = 0.85
+_SHORT_FUNCTION, _MANY_CALLS = 16, 16
 _STRIDES, _WATCHED = 7, 4000  # The most that are looked at, and the most instructions.
 _LINES_IN_ORDER = 2  # The longest stride that walks in order, as an unrolled loop's may.
 
@@ -48,6 +49,7 @@ _HINTS = {
     "taken": "Take fewer branches: unroll, inline, or let the usual path fall through.",
     "issue": "Do it in fewer instructions: vectorise, unroll, or hoist work out of loops.",
     "calls": "Inline what the loop calls, so that iterations can be interleaved and share their work.",
+    "callee": "The function is short and often called: inline it, so that its work can overlap its caller's.",
     "saturated": "That pipe is the limit, so only less work for it will help.",
 }
 
@@ -133,9 +135,16 @@ class Diagnosis:
 
     def _of_suspect(self, suspect: Suspect) -> Finding:
         finding = self._issuing(suspect) if suspect.cause == "issue" else self._stalling(suspect)
-        calls = isinstance(suspect.scope, Loop) and suspect.scope.makes_calls
-        is_hindered = calls and finding.hint in (_HINTS["issue"], _HINTS["latency"], _HINTS["taken"])
-        return replace(finding, hint=_HINTS["calls"]) if is_hindered else finding
+        is_hindered = finding.hint in (_HINTS["issue"], _HINTS["latency"], _HINTS["chain"], _HINTS["taken"])
+        if is_hindered and isinstance(suspect.scope, Loop) and suspect.scope.makes_calls:
+            return replace(finding, hint=_HINTS["calls"])
+        if is_hindered and isinstance(suspect.scope, str) and self._is_short_and_often_called(suspect.scope):
+            return replace(finding, hint=_HINTS["callee"])
+        return finding
+
+    def _is_short_and_often_called(self, function: str) -> bool:
+        own = [line for line in self._own if line.function == function]
+        return len(own) <= _SHORT_FUNCTION and own[0].count >= _MANY_CALLS
 
     def _stalling(self, suspect: Suspect) -> Finding:
         worst, *others = suspect.lines
@@ -166,6 +175,8 @@ class Diagnosis:
         # The work of a loop with calls overlaps its callees' cycles, so its own would overstate a pipe's use.
         shares = {} if isinstance(scope, Loop) and scope.makes_calls else self.busy(suspect.lines)
         pipe, busy = next(iter(shares.items()), ("", 0.0))
+        if isinstance(scope, Loop) and scope in self._hot_loops and scope.bounds:
+            text += f", where {rounded(scope.bounds['width'])} would do if more of them paired"
         text += f", and keeps {self._pipe(pipe)} {busy:.0%} busy" if busy >= _SATURATED else ""
         hint = _HINTS["saturated" if busy >= _SATURATED else "issue"]
         addresses = tuple(line.address for line in suspect.lines)

@@ -56,7 +56,7 @@ class Remedies:
         return _fewest_copies([Unrolling(copies, max(self._unrolled(copies, splits_chains))) for copies in _COPIES])
 
     def halved(self, addresses: Collection[int]) -> Bounds:
-        return self._with_fewer(addresses, 1 / 2, self._limits.bounds.chain)
+        return self._with_fewer(addresses, 1 / 2, min(self._limits.data_chain, self._limits.bounds.chain))
 
     def kept_in_register(self) -> float:
         """Without the loads by which the chain passes through memory, and its stores to a fixed address."""

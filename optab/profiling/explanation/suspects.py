@@ -66,6 +66,8 @@ def loop_suspects(
     if not found[loop.limit]:
         causes = [cause for cause, limit in _LIMITS.items() if limit == loop.limit and loop.breakdown[cause]]
         cause = max(causes, key=loop.breakdown.__getitem__, default="issue")
+        if loop.limit == "schedule" and 3 * loop.breakdown[cause] < losses["schedule"] * loop.iterations:
+            cause = "issue"  # Nothing stalls, but cycles go half empty.
         found[loop.limit] = [Suspect(cause, own if cause == "issue" else _worst_first(own, cause), loop)]
     return found
 

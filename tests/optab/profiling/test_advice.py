@@ -178,3 +178,12 @@ def test_a_walk_in_order_is_not_told_to_walk_in_order(elements, warm, words):
     machine = optab.Machine(program_of(kernel, elements=elements), "cortex-a53")
     result = [machine.call("f") for _ in range(1 + warm)][-1]
     assert words in result.profile.findings[0].hint
+
+
+def test_a_chain_that_is_level_with_the_width_is_split_as_well():
+    kernel = KERNELS["vector dot product"]._replace(pointers=1)
+    profile = profile_of(program_of(kernel), "cortex-a72")
+    (loop,), (finding,) = profile.loops, profile.findings
+    assert (loop.limit, loop.bounds["chain"]) == ("width", loop.bounds["width"])
+    after = profile_of(program_of(**following(finding.hint, kernel)), "cortex-a72").cycles / ELEMENTS
+    assert after == pytest.approx(finding.promise, rel=0.15)
