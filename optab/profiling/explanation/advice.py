@@ -179,7 +179,7 @@ class LoopAdvice:
         plain = self._unrolling()
         if self._limits.data_chain > self._remedies.bounded_unrolling(splits_chains=True).cycles:
             split = self._splitting()
-            if split and (split.promise or 0) < WORTHWHILE * (plain and plain.promise or self._cycles):
+            if split and (split.promise or 0) < WORTHWHILE * ((plain and plain.promise) or self._cycles):
                 return split
         return plain
 
