@@ -38,7 +38,7 @@ def test_commands_and_options():
 @pytest.mark.parametrize("output", table("Output"))
 def test_json_keys(output, tmp_path):
     command, _, listed = output.partition(".")
-    inputs = ["--lower", "a * b", "a=f32", "b=f32"] if command == "check" else [str(ROOT / "examples" / "hello.s")]
+    inputs = ["--lower", "a * b", "a=f32", "b=f32"] if command == "check" else [str(ROOT / "examples" / "saxpy.s")]
     CliRunner().invoke(main, [command, *inputs, "--json", str(tmp_path / "out.json")])
     written = json.loads((tmp_path / "out.json").read_text())
     assert set(written[listed][0] if listed else written) == set(table("Output")[output])
