@@ -7,13 +7,28 @@ from common.errors import Error
 
 if TYPE_CHECKING:
     from optab.arguments import by_value, struct, vector
+    from optab.benchmarking.api import bench
+    from optab.benchmarking.rows import Row
     from optab.checking.checker import check
     from optab.kernel import Kernel, lower
     from optab.machine import Machine
     from optab.program import Program, assemble, disassemble, load
     from optab.result import Result
 
-__all__ = ["Error", "Kernel", "Machine", "Program", "Result", "assemble", "check", "disassemble", "load", "lower"]
+__all__ = [
+    "Error",
+    "Kernel",
+    "Machine",
+    "Program",
+    "Result",
+    "Row",
+    "assemble",
+    "bench",
+    "check",
+    "disassemble",
+    "load",
+    "lower",
+]
 __all__ += ["by_value", "struct", "vector"]
 
 # Each name is imported on first use, so that `optab asm` does not wait for numpy.
@@ -21,6 +36,8 @@ _HOMES = {
     "by_value": "arguments",
     "struct": "arguments",
     "vector": "arguments",
+    "bench": "benchmarking.api",
+    "Row": "benchmarking.rows",
     "check": "checking.checker",
     "Kernel": "kernel",
     "lower": "kernel",

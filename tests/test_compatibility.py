@@ -39,6 +39,8 @@ def test_commands_and_options():
 def test_json_keys(output, tmp_path):
     command, _, listed = output.partition(".")
     inputs = ["--lower", "a * b", "a=f32", "b=f32"] if command == "check" else [str(ROOT / "examples" / "saxpy.s")]
+    if command == "bench":
+        inputs = [str(ROOT / "examples" / "saxpy.s"), "--call", "saxpy(4, f32(2), f32[4], f32[4])"]
     CliRunner().invoke(main, [command, *inputs, "--json", str(tmp_path / "out.json")])
     written = json.loads((tmp_path / "out.json").read_text())
     assert set(written[listed][0] if listed else written) == set(table("Output")[output])
@@ -54,6 +56,7 @@ def test_attributes():
         "optab.Program": optab.assemble("f: ret"),
         "optab.Kernel": optab.lower("a * a", {"a": "f32"}),
         "optab.Result": optab.Machine(optab.assemble("f: ret")).call("f"),
+        "optab.Row": optab.bench(optab.assemble("f: ret"), "f()")[0],
         "optab.Error": optab.Error("no"),
         "optab.testing.Instruction": optab.testing.Instruction("ret", "ret", 0xD65F03C0),
     }

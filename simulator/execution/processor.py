@@ -84,6 +84,13 @@ class Processor:
             self._traces_untimed = wanted
             self._engines.forget()
 
+    def compile_early(self) -> None:
+        """For one of many short runs: together they repay what none would alone. It comes after `time_on`."""
+        self.thresholds.first_missing = self.thresholds.missing
+        self.engine()
+        if self.timing:
+            self.timing.use_compiled_model()
+
     def __getitem__(self, register: int) -> int:
         index = slot(register)
         return self.slots[index] | (self.slots[index + 1] << 64 if registers.is_vector(register) else 0)

@@ -142,7 +142,7 @@ class Timing:
         return read
 
     def use_compiled_model(self) -> None:
-        """For one of many short runs, none of which would alone be worth compiling for."""
+        """However short the run is."""
         self._routine = routines.compiled(self._model.signature)
 
     def pipeline_state(self) -> tuple[int, ...]:

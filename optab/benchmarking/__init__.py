@@ -1,0 +1,1 @@
+"""`optab bench`: calls to measure, their rows, and the table and page that show them."""

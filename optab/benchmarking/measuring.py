@@ -1,0 +1,126 @@
+"""Measures one row, on a machine of its own, so that no other row can change its figures."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from common.errors import Error
+from optab.benchmarking.comparison import agreement
+from optab.benchmarking.rows import Figures, Row
+from optab.calls.call import Call
+from optab.checking.cases import Array
+from optab.profiling.recording import begin_recording, recording_of
+from optab.program import Program
+from optab.result import Result, result_of
+from simulator.execution.memory import DEFAULT_LIMIT
+from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.process.calling import Caller
+from simulator.process.linux.files.descriptors import O_RDWR
+from simulator.process.linux.files.devices import Device
+from simulator.process.process import Process
+from simulator.timing.cores import Core
+
+_STANDARD_STREAMS = range(3)
+
+
+class Settings(NamedTuple):
+    cold: bool = False
+    ulp: int = 0
+    max_instructions: int = DEFAULT_INSTRUCTION_LIMIT
+    max_memory: int = DEFAULT_LIMIT
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """All that a row needs, on any host. In place of a program that could not be built is the reason."""
+
+    call: Call
+    core_name: str
+    core: Core | None
+    vary: dict[str, int]
+    program: Program | Error
+    against: Program | Error | None
+    settings: Settings
+    is_one_of_many: bool
+
+    def row(self, **figures: Any) -> Row:
+        return Row(call=self.call.text, core=self.core_name, vary=self.vary, **figures)
+
+    def lost(self, cause: BaseException) -> Row:
+        return self.row(error=_message(cause))
+
+
+class _Measurement(NamedTuple):
+    figures: Figures
+    outputs: dict[str, Array] | None = None  # The arrays and the result, by name.
+    changed: bool = False  # Whether the call changed an array.
+
+
+def measure(task: Task) -> Row:
+    """Raises nothing but an interrupt: a failure is the row's `error`."""
+    ours = _attempt(task, task.program)
+    if task.against is None:
+        return task.row(**vars(ours.figures))
+    theirs = _attempt(task, task.against)
+    compared: dict[str, Any] = {"against": theirs.figures}
+    if ours.figures.cost and theirs.figures.cost:
+        compared["ratio"] = ours.figures.cost / theirs.figures.cost
+    has_outputs = ours.changed or theirs.changed or task.call.returns is not None
+    if ours.outputs and theirs.outputs and has_outputs:
+        compared |= agreement(ours.outputs, theirs.outputs, task.settings.ulp)._asdict()
+    return task.row(**vars(ours.figures), **compared)
+
+
+def _attempt(task: Task, program: Program | Error) -> _Measurement:
+    if isinstance(program, Error):
+        return _Measurement(Figures(error=str(program)))
+    try:
+        return _measurement(task, program)
+    except Exception as error:  # Even our own mistake, or a host without memory, must not lose the other rows.
+        return _Measurement(Figures(error=_message(error)))
+
+
+def _message(cause: BaseException) -> str:
+    return str(cause) if isinstance(cause, Error) else f"error: {type(cause).__name__}: {cause}".removesuffix(": ")
+
+
+def _measurement(task: Task, program: Program) -> _Measurement:
+    call, settings = task.call, task.settings
+    values, arrays = call.arguments(task.vary, max_memory=settings.max_memory)
+    inputs = {name: array.copy() for name, array in arrays.items()}
+    caller = Caller(process := _process(task, program), settings.max_instructions)
+    warnings: list[str] = []
+    for _ in range(1 if settings.cold else 2):
+        for name, array in arrays.items():  # Or a sort would be timed on what it has sorted.
+            array[...] = inputs[name]
+        value = caller.call(call.function, values, call.returns)
+        warnings += getattr(caller, "warnings", [])
+    result = result_of(process, recording=recording_of(process, process.address_of(call.function)))
+    figures = _figures(result, list(dict.fromkeys(warnings)))
+    if task.against is None:
+        return _Measurement(figures)
+    changed = any(array.tobytes() != inputs[name].tobytes() for name, array in arrays.items())
+    return _Measurement(figures, arrays | ({} if value is None else {"the result": np.asarray(value)}), changed)
+
+
+def _process(task: Task, program: Program) -> Process:
+    process = Process(program.image, task.core, task.settings.max_memory)
+    for number in _STANDARD_STREAMS:  # As /dev/null. A C library runs other code for a terminal than for a pipe.
+        process.linux.files.descriptors.put(number, Device(O_RDWR, lambda size: b""))
+    if process.cpu.timing:
+        begin_recording(process)
+    if task.is_one_of_many:
+        process.cpu.compile_early()
+    return process
+
+
+def _figures(result: Result, warnings: list[str]) -> Figures:
+    figures = Figures(
+        instructions=result.instructions, cycles=result.cycles, breakdown=result.breakdown, warnings=warnings
+    )
+    if (loop := result.hottest_loop) is None:
+        return figures
+    headroom = max(1 - max(loop.bounds.values()) / loop.cycles_per_iteration, 0.0) if loop.cycles else 0.0
+    described = {key: getattr(loop, key) for key in ("iterations", "cycles", "cycles_per_iteration", "bounds")}
+    return replace(figures, limit=loop.limit, headroom=round(headroom, 4), loop=described)

@@ -1,0 +1,1 @@
+"""Rows as a table for a terminal, and as a page with plots."""
