@@ -15,6 +15,7 @@ from optab.program import Program
 from optab.result import Result, result_of
 from simulator.execution.memory import DEFAULT_LIMIT
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
+from simulator.process.arguments import ByValue, named
 from simulator.process.calling import Caller
 from simulator.process.linux.files.descriptors import O_RDWR
 from simulator.process.linux.files.devices import Device
@@ -53,8 +54,8 @@ class Task:
 
 class _Measurement(NamedTuple):
     figures: Figures
-    outputs: dict[str, Array] | None = None  # The arrays and the result, by name.
-    changed: bool = False  # Whether the call changed an array.
+    outputs: dict[str, Array] | None = None  # The arrays, the structs' bytes and the result, by name.
+    gave_output: bool = False  # Without a changed array or a typed result, agreeing would mean nothing.
 
 
 def measure(task: Task) -> Row:
@@ -66,9 +67,10 @@ def measure(task: Task) -> Row:
     compared: dict[str, Any] = {"against": theirs.figures}
     if ours.figures.cost and theirs.figures.cost:
         compared["ratio"] = ours.figures.cost / theirs.figures.cost
-    has_outputs = ours.changed or theirs.changed or task.call.returns is not None
-    if ours.outputs and theirs.outputs and has_outputs:
-        compared |= agreement(ours.outputs, theirs.outputs, task.settings.ulp)._asdict()
+    if ours.outputs and theirs.outputs:
+        found = agreement(ours.outputs, theirs.outputs, task.settings.ulp)
+        if found.difference or ours.gave_output or theirs.gave_output:
+            compared |= found._asdict()
     return task.row(**vars(ours.figures), **compared)
 
 
@@ -89,19 +91,22 @@ def _measurement(task: Task, program: Program) -> _Measurement:
     call, settings = task.call, task.settings
     values, arrays = call.arguments(task.vary, max_memory=settings.max_memory)
     inputs = {name: array.copy() for name, array in arrays.items()}
-    caller = Caller(process := _process(task, program), settings.max_instructions)
+    caller = Caller(process := _process(task, program), settings.max_instructions, warns=True)
     warnings: list[str] = []
     for _ in range(1 if settings.cold else 2):
         for name, array in arrays.items():  # Or a sort would be timed on what it has sorted.
             array[...] = inputs[name]
         value = caller.call(call.function, values, call.returns)
-        warnings += getattr(caller, "warnings", [])
+        warnings += caller.warnings
     result = result_of(process, recording=recording_of(process, process.address_of(call.function)))
     figures = _figures(result, list(dict.fromkeys(warnings)))
     if task.against is None:
         return _Measurement(figures)
     changed = any(array.tobytes() != inputs[name].tobytes() for name, array in arrays.items())
-    return _Measurement(figures, arrays | ({} if value is None else {"the result": np.asarray(value)}), changed)
+    copies = {name for name, each in named(values).items() if isinstance(each, ByValue)}  # The callee's to spoil.
+    structs = {name: data for name, data in caller.buffers(call.function).items() if name not in copies}
+    returned = {} if value is None else {"the result": np.asarray(value)}
+    return _Measurement(figures, arrays | structs | returned, changed or bool(returned))
 
 
 def _process(task: Task, program: Program) -> Process:

@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar
 
 from common.errors import Error
+from simulator.native import disk_cache
 
 _T = TypeVar("_T")
 
@@ -81,7 +82,9 @@ def _serve() -> None:
     threading.Thread(target=_listen, args=(os.fdopen(os.dup(0), "rb"), tasks), daemon=True).start()
     while True:
         function, arguments, keywords = tasks.get()
-        answers.write(pickle.dumps(function(*arguments, **keywords)))
+        answer = pickle.dumps(function(*arguments, **keywords))
+        disk_cache.flush()  # This process gets no time for that at its end.
+        answers.write(answer)
         answers.flush()
 
 

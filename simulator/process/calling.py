@@ -72,6 +72,10 @@ class Caller:
         """Those of the last call, if this caller `warns`."""
         return self._watch.warnings if self._watch else []
 
+    def buffers(self, symbol: str) -> Mapping[str, NDArray[np.uint8]]:
+        """The bytes of the structs, tables and strings that a function was last given, as it left them."""
+        return self._buffers[symbol]
+
     def _construct_one_by_one(self) -> None:
         """A library's constructor may need a symbol that nothing defines, though the function to be called does not."""
         process, cpu = self.process, self.process.cpu

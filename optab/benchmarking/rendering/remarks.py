@@ -67,7 +67,7 @@ def verdicts(rows: Sequence[Row], unfinished: int) -> Iterator[Remark]:
         if all(row.max_ulp is None and not row.difference for row in own):
             advice = "To compare what it returns, end the call with that type, as in -> f32."
             yield Remark(
-                f"{call.partition('(')[0]} changed no array, so its outputs were not compared. {advice}", "warning"
+                f"{call.partition('(')[0]} changed no array. {advice}", "warning"
             )
     if over := sum(bool(row.over_budget) for row in rows):
         yield Remark(f"{some(over)} failed the baseline.", "error")
