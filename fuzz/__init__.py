@@ -11,6 +11,7 @@ _HOMES = {
     "expressions": "expressions",
     "calls": "calls",
     "vectors": "vectors",
+    "baselines": "baselines",
     "cores": "cores",
     "elf": "executables",
     "dwarf": "debug_info",

@@ -63,7 +63,7 @@ def _places(value: Any) -> list[tuple[Any, Any]]:
     return [place for key in keys for place in [(value, key), *_places(value[key])]]
 
 
-def _change_value(data: bytes, random: Random) -> bytes:
+def change_value(data: bytes, random: Random) -> bytes:
     document = json.loads(data)
     places = _places([document])
     numbers = [(container, key) for container, key in places if isinstance(container[key], int | float)]
@@ -92,7 +92,7 @@ def mutate_vectors(data: bytes, random: Random) -> bytes:
         return data.replace(b"[2, 2]", next(shapes), random.choice((1, -1))).replace(b"[2, 2]", next(shapes))
     with suppress(ValueError, RecursionError):  # It is no longer plain JSON.
         if random.random() < 0.7:
-            return _change_value(data, random)
+            return change_value(data, random)
     return _change_text(data, random)
 
 

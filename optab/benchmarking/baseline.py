@@ -84,4 +84,5 @@ def _whole(value: object, name: str) -> int:
 
 
 def _key(call: str, core: str, vary: Mapping[str, int]) -> _Key:
-    return _SPACE_OUTSIDE_STRINGS.sub(r"\1", call), core, frozenset(vary.items())
+    """Neither spaces nor a result's type change what a call costs."""
+    return re.sub(r"->\w+$", "", _SPACE_OUTSIDE_STRINGS.sub(r"\1", call)), core, frozenset(vary.items())

@@ -55,6 +55,11 @@ def _on(executor: Executor, waiting: Iterator[_Numbered]) -> Generator[tuple[int
                 yield index, row
             else:
                 return orphans
+    except KeyboardInterrupt:
+        for future, (index, _) in submitted.items():
+            if future.done() and not (future.cancelled() or future.exception()):
+                yield index, future.result()
+        raise
     finally:
         for future in submitted:
             future.cancel()

@@ -58,13 +58,13 @@ class LocalProcesses(ThreadPoolExecutor):
             worker.communicate()
             status = worker.returncode
             raise Error(
-                f"its process died ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
+                f"error: its process died ({signal.strsignal(-status) if status < 0 else f'status {status}'})"
             ) from None
 
     def _own_worker(self) -> subprocess.Popen[bytes]:
         with self._starting:
             if self._has_ended:
-                raise Error("it was cancelled")
+                raise Error("error: it was cancelled")
             if threading.get_ident() not in self._workers:
                 self._workers[threading.get_ident()] = subprocess.Popen(
                     [sys.executable, "-P", "-m", __name__],

@@ -66,9 +66,7 @@ def verdicts(rows: Sequence[Row], unfinished: int) -> Iterator[Remark]:
     for call, own in by_call([row for row in rows if row.ratio]):
         if all(row.max_ulp is None and not row.difference for row in own):
             advice = "To compare what it returns, end the call with that type, as in -> f32."
-            yield Remark(
-                f"{call.partition('(')[0]} changed no array. {advice}", "warning"
-            )
+            yield Remark(f"{call.partition('(')[0]} changed no array. {advice}", "warning")
     if over := sum(bool(row.over_budget) for row in rows):
         yield Remark(f"{some(over)} failed the baseline.", "error")
     elif not failed and any(row.baseline is not None for row in rows):
