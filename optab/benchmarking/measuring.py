@@ -9,6 +9,7 @@ from common.errors import Error
 from optab.benchmarking.comparison import agreement
 from optab.benchmarking.rows import Figures, Row
 from optab.calls.call import Call
+from optab.calls.repeating import WARM, repeat
 from optab.checking.cases import Array
 from optab.profiling.recording import begin_recording, recording_of
 from optab.program import Program
@@ -77,32 +78,27 @@ def measure(task: Task) -> Row:
 def _attempt(task: Task, program: Program | Error) -> _Measurement:
     if isinstance(program, Error):
         return _Measurement(Figures(error=str(program)))
+    warnings: list[str] = []
     try:
-        return _measurement(task, program)
+        return _measurement(task, program, warnings)
     except Exception as error:  # Even our own mistake, or a host without memory, must not lose the other rows.
-        return _Measurement(Figures(error=_message(error)))
+        return _Measurement(Figures(error=_message(error), warnings=warnings))
 
 
 def _message(cause: BaseException) -> str:
     return str(cause) if isinstance(cause, Error) else f"error: {type(cause).__name__}: {cause}".removesuffix(": ")
 
 
-def _measurement(task: Task, program: Program) -> _Measurement:
+def _measurement(task: Task, program: Program, warnings: list[str]) -> _Measurement:
     call, settings = task.call, task.settings
-    values, arrays = call.arguments(task.vary, max_memory=settings.max_memory)
-    inputs = {name: array.copy() for name, array in arrays.items()}
-    caller = Caller(process := _process(task, program), settings.max_instructions, warns=True)
-    warnings: list[str] = []
-    for _ in range(1 if settings.cold else 2):
-        for name, array in arrays.items():  # Or a sort would be timed on what it has sorted.
-            array[...] = inputs[name]
-        value = caller.call(call.function, values, call.returns)
-        warnings += caller.warnings
-    result = result_of(process, recording=recording_of(process, process.address_of(call.function)))
-    figures = _figures(result, list(dict.fromkeys(warnings)))
+    values, arrays = arguments = call.arguments(task.vary, max_memory=settings.max_memory)
+    inputs = {} if task.against is None else {name: array.tobytes() for name, array in arrays.items()}
+    caller = Caller(process := _process(task, program), settings.max_instructions)
+    value = repeat(caller, call, arguments, 1 if settings.cold else WARM, warnings)
+    figures = _figures(result_of(process, value, recording_of(process, process.address_of(call.function)), warnings))
     if task.against is None:
         return _Measurement(figures)
-    changed = any(array.tobytes() != inputs[name].tobytes() for name, array in arrays.items())
+    changed = any(array.tobytes() != inputs[name] for name, array in arrays.items())
     copies = {name for name, each in named(values).items() if isinstance(each, ByValue)}  # The callee's to spoil.
     structs = {name: data for name, data in caller.buffers(call.function).items() if name not in copies}
     returned = {} if value is None else {"the result": np.asarray(value)}
@@ -120,9 +116,9 @@ def _process(task: Task, program: Program) -> Process:
     return process
 
 
-def _figures(result: Result, warnings: list[str]) -> Figures:
+def _figures(result: Result) -> Figures:
     figures = Figures(
-        instructions=result.instructions, cycles=result.cycles, breakdown=result.breakdown, warnings=warnings
+        instructions=result.instructions, cycles=result.cycles, breakdown=result.breakdown, warnings=result.warnings
     )
     if (loop := result.hottest_loop) is None:
         return figures

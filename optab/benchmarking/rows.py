@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Figures:
-    """One call of one program. If it failed there is only `error`, and without a core there are no cycles."""
+    """One call of one program. If it failed it has an `error` and no counts. Without a core it has no cycles."""
 
     instructions: int | None = None
     cycles: int | None = None

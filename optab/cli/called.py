@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import click
 
 from optab.calls.call import Call
+from optab.calls.repeating import WARM, repeat
 from optab.cli.run_options import RunOptions
 from optab.cli.running import outcome_of
 from optab.profiling.recording import recording_of
@@ -34,16 +35,8 @@ class Called:
         warnings: list[str] = []
 
         def call_twice() -> int:
-            caller = Caller(process, options.max_instructions)
-            inputs = [array.copy() for array in arguments.arrays.values()]
-            for _ in range(2):
-                for array, values in zip(arguments.arrays.values(), inputs, strict=True):
-                    array[...] = values
-                try:
-                    caller.call(call.function, arguments.values, call.returns)
-                finally:
-                    warnings.extend(caller.warnings)
+            repeat(Caller(process, options.max_instructions), call, arguments, WARM, warnings)
             return 0
 
         status = outcome_of(call_twice, process, options)
-        return status, result_of(process, None, recording_of(process, entry), list(dict.fromkeys(warnings)))
+        return status, result_of(process, None, recording_of(process, entry), warnings)
