@@ -10,7 +10,7 @@ from optab.benchmarking.rows import Row
 from optab.profiling.text.wording import counted
 
 _LIMITS = {
-    "chain": "at the limit of a chain, in which each iteration waits for the one before. Split it, or shorten it.",
+    "chain": "at the limit of a dependency chain: each iteration waits for the last. Split or shorten the chain.",
     "pipes": "at the limit of the busiest pipes. Only less work for them will help.",
     "width": "at the limit of the core's width. Only fewer instructions will help.",
     "memory": "slower than its bounds, because it waits for memory.",
