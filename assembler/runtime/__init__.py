@@ -17,13 +17,13 @@ _HOSTED = re.compile(r"^ +hosted(?:_with_state)? +(\w+).*", re.MULTILINE)
 
 
 @cache
-def _source(name: str) -> str:
+def source_of(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 @cache
 def _definitions(source: str) -> dict[str, str]:
-    return {name: macro for macro, name in _DEFINITION.findall(_source(source))}
+    return {name: macro for macro, name in _DEFINITION.findall(source_of(source))}
 
 
 @cache
@@ -63,15 +63,14 @@ def undefined(objects: Sequence[Object]) -> set[str]:
 
 def _runtime(wanted: set[str]) -> Object:
     """Its functions call each other, and never a program's own of the same name."""
-    whole = "".join(map(_source, [_BASE, *(extra for extra in _EXTRAS if wanted & _definitions(extra).keys())]))
+    whole = "".join(map(source_of, [_BASE, *(extra for extra in _EXTRAS if wanted & _definitions(extra).keys())]))
     # No other function calls a hosted one, so those that are not wanted need not even be assembled.
-    source = _HOSTED.sub(lambda line: line[0] if line[1] in wanted else "", whole)
-    unit = assemble_source(source, RUNTIME_FILE, "gnu", (), {"SPOILED": hex(SPOILED)})
-    return only_reached(unit, wanted)
+    return assemble_part(_HOSTED.sub(lambda line: line[0] if line[1] in wanted else "", whole), wanted)
 
 
-def only_reached(unit: Object, wanted: set[str]) -> Object:
-    """Leaves a part of the runtime with the symbols that are wanted, and the sections that those need."""
+def assemble_part(source: str, wanted: set[str]) -> Object:
+    """A part of the runtime, with only the symbols that are wanted and the sections that those need."""
+    unit = assemble_source(source_of("macros.s") + source, RUNTIME_FILE, "gnu", (), {"SPOILED": hex(SPOILED)})
     reached, waiting = set(wanted), list(wanted)
     while waiting:
         symbol = unit.symbols.get(waiting.pop())  # The linker defines the tables' bounds.

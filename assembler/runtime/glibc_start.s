@@ -1,10 +1,5 @@
 // Start-up for a program that is linked with glibc's shared library. It stands for crt1.o and for glibc's loader.
 
-        .macro  address register, symbol
-        adrp    \register, \symbol
-        add     \register, \register, :lo12:\symbol
-        .endm
-
 // This follows the program's own text, so running off the end of that still ends the run.
         .text
         mov     x0, #0
@@ -49,19 +44,6 @@ __glibc_init:
 3:      ldp     x0, x30, [sp], #16
         ret
         .ltorg
-
-        .macro  call_each table
-        address x19, __\table\()_start
-8:      address x0, __\table\()_end
-        cmp     x19, x0
-        b.hs    9f
-        ldp     x0, x1, [sp, #16]
-        ldr     x2, [sp, #32]
-        ldr     x3, [x19], #8
-        blr     x3
-        b       8b
-9:
-        .endm
 
 // As in libc.s: runs the constructors and goes on to x16. If x17 is set, x16 will return to exit.
 __libc_init:

@@ -1,26 +1,10 @@
 // The built-in C runtime. Each function has a section, so that only what a program reaches is linked.
 // x30 is the caller's wherever a bad pointer can be met: a fault is blamed on that call.
 
-        .macro  function name
-        .section .text.\name, "ax"
-        .balign 4
-\name:
-        .endm
-
-// Another name for what follows.
-        .macro  alias name
-\name:
-        .endm
-
         .macro  variable name, value
         .section .data.\name, "aw"
         .balign 8
 \name:  .quad   \value
-        .endm
-
-        .macro  address register, symbol
-        adrp    \register, \symbol
-        add     \register, \register, :lo12:\symbol
         .endm
 
         .macro  system number
@@ -93,20 +77,6 @@ __libc_state:
         .endm
 
 // ---- Starting and ending
-
-// Calls each function of a table, with the arguments that are saved in the frame.
-        .macro  call_each table
-        address x19, __\table\()_start
-8:      address x0, __\table\()_end
-        cmp     x19, x0
-        b.hs    9f
-        ldp     x0, x1, [sp, #16]
-        ldr     x2, [sp, #32]
-        ldr     x3, [x19], #8
-        blr     x3
-        b       8b
-9:
-        .endm
 
 // Runs the constructors. Then it goes on to x16, or returns if that is null. If x17 is set, x16 will return to exit.
         function __libc_init

@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 
 from assembler.objects import Object
-from assembler.runtime import only_reached, undefined, with_runtime
-from assembler.source import assemble_source
-from common.image import RUNTIME_FILE, START_UP
+from assembler.runtime import assemble_part, source_of, undefined, with_runtime
+from common.image import START_UP
 
 _DEFINITION = re.compile(r"^ +(?:function|alias) +(\w+)", re.MULTILINE)
 _ATOMIC = re.compile(r"__aarch64_(?:swp|ld(?:add|clr|eor|set)|cas)[1248]_(?:acq_rel|relax|acq|rel|sync)")
@@ -19,11 +16,6 @@ NEED_AN_EXECUTABLE = (
     *("pthread_create", "thrd_create", "dlopen", "dlmopen", "dlsym", "dlvsym", "dladdr", "dl_iterate_phdr"),
     *("_dl_find_object", "__libc_start_main"),
 )
-
-
-@cache
-def _source(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 def _is_glibc(unit: Object) -> bool:
@@ -40,7 +32,7 @@ def hide_loader_functions(unit: Object) -> None:
 def with_support(objects: Sequence[Object]) -> list[Object]:
     """The objects, and after them what they need of the whole built-in runtime."""
     joined, lacking = list(objects), undefined(objects)
-    offered = _DEFINITION.findall(_source("support.s")) if lacking else []
+    offered = _DEFINITION.findall(source_of("support.s")) if lacking else []
     if wanted := {name for name in lacking if name in offered or _ATOMIC.fullmatch(name)}:
         joined.append(_part("support.s", wanted))
     if not any(_is_glibc(unit) and "exit" in unit.symbols for unit in objects):
@@ -49,6 +41,6 @@ def with_support(objects: Sequence[Object]) -> list[Object]:
 
 
 def _part(name: str, wanted: set[str]) -> Object:
-    unit = only_reached(assemble_source(_source(name), RUNTIME_FILE, "gnu", (), {}), wanted)
+    unit = assemble_part(source_of(name), wanted)
     unit.lenient = True
     return unit

@@ -1,16 +1,6 @@
 // What compiled code expects of its loader, of libgcc, of the thread library and of the C++ library.
 // Each function has a section, so that only what a program reaches is linked.
 
-        .macro  function name
-        .section .text.\name, "ax"
-        .balign 4
-\name:
-        .endm
-
-        .macro  alias name
-\name:
-        .endm
-
 // This follows the program's own text, so running off the end of that still ends the run.
         .text
         mov     x0, #0

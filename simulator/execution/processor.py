@@ -60,12 +60,12 @@ class Processor:
         self.timing: Timing | None = None
         self.watcher: Watcher | None = None
         self._traces_untimed = False
-        self._features: Collection[str] = core.features if core else FEATURES
+        self.features: Collection[str] = core.features if core else FEATURES
         self._trace = array("Q")
         self._blocks: dict[int, Block] = {}
         self._singles: dict[int, Block] = {}  # Instructions that native code has left to the interpreter.
         self._words: set[int] = set()  # Those in the blocks.
-        self._engines = Engines(memory, self._features, self.thresholds)
+        self._engines = Engines(memory, self.features, self.thresholds)
         self._gives_up = False  # Whether a loop that changes nothing is cut short.
         self._next_look = self._look_interval = FIRST_LOOK
         self._breakpoints: set[int] = set()
@@ -172,8 +172,8 @@ class Processor:
             self.on_alarm()
 
     def _look_for_spinning(self) -> None:
-        if (block := self._single(self.pc)).last.branches:
-            if self._stops_spinning() and is_stuck(block, self.memory, self._block):
+        if self._is_at_branch():
+            if self._stops_spinning() and is_stuck(self._single(self.pc), self.memory, self._block):
                 raise Fault(OUT_OF_INSTRUCTIONS, STUCK)
             self._look_interval = min(self._look_interval * LOOK_RATIO, LONGEST_INTERVAL)
             self._next_look = self.instructions + self._look_interval
@@ -222,7 +222,7 @@ class Processor:
         return self._singles[address]
 
     def _discover(self, address: int, stops: Collection[int]) -> Block:
-        block = discover(self.memory, address, stops, self._features)
+        block = discover(self.memory, address, stops, self.features)
         self._words.update(block.words)
         return block
 

@@ -1,9 +1,7 @@
 """The system registers whose values come from outside the program: counters, and the core's identity."""
 
-from collections.abc import Collection
-
 from isa import registers
-from isa.features import FEATURES, id_bits
+from isa.features import id_bits
 from isa.recorder import Trap
 from isa.shapes import log2
 from isa.system_registers import is_identification, name_of
@@ -29,7 +27,6 @@ class SystemRegisters:
 
     def __init__(self, cpu: Processor) -> None:
         self.cpu = cpu
-        self._features: Collection[str] = cpu.core.features if cpu.core else FEATURES
 
     def serve(self, trap: Trap) -> None:
         name = name_of(trap.number)
@@ -57,12 +54,12 @@ class SystemRegisters:
         self.cpu[registers.MONITOR] = 0  # Linux emulates the read, and so returns from an exception.
         if name == "midr_el1":
             return self.cpu.core.midr if self.cpu.core else UNNAMED_PRODUCT
-        return _FIXED_FIELDS.get(name, 0) + id_bits(name, self._features)
+        return _FIXED_FIELDS.get(name, 0) + id_bits(name, self.cpu.features)
 
     def _after_write(self, name: str) -> None:
         if name != "fpcr":
             raise _refusal("write", name)
-        if "fp16" not in self._features:
+        if "fp16" not in self.cpu.features:
             self.cpu[registers.FPCR] &= ~FLUSH_HALF
 
 

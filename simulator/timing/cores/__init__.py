@@ -8,9 +8,7 @@ from typing import Any
 from common.characters import first_oddity, printable
 from common.errors import Error
 from simulator.timing.cores.core import Core
-from simulator.timing.cores.reader import read_core
 from simulator.timing.cores.section import Section, suggestion
-from simulator.timing.cores.toml_text import read_toml
 
 __all__ = [
     "DEFAULT_CORE",
@@ -87,6 +85,8 @@ def _built_in(name: str) -> Core:
 
 def _read(path: Path) -> Core:
     """Each base is checked as a core of its own, so that an error names the file that is at fault."""
+    from simulator.timing.cores.reader import read_core
+
     values: dict[str, Any] = {}
     for link, own in reversed(_lineage(path)):
         values.pop("validation", None)  # It says nothing of a core that has been changed.
@@ -97,6 +97,8 @@ def _read(path: Path) -> Core:
 
 def _lineage(path: Path) -> list[tuple[Path, dict[str, Any]]]:
     """A file and its values, then the file that it extends, and so on."""
+    from simulator.timing.cores.toml_text import read_toml
+
     lineage = [(path, read_toml(path))]
     while "extends" in lineage[-1][1]:
         path, values = lineage[-1]
