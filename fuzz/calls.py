@@ -43,7 +43,10 @@ def check_call(data: bytes) -> None:
             assert str(error).endswith("^") and str(error).replace("\n", "", 2).isprintable()
             return
         values, _ = call.arguments(vary, max_memory=_MEMORY)
-        assert optab.Machine(program, None).call("f", *values, returns=call.returns).warnings == []
+        try:
+            assert optab.Machine(program, None).call("f", *values, returns=call.returns).warnings == []
+        except optab.Error as error:
+            assert "a struct past the limit" in str(error)  # Only laying it out shows its size.
 
 
 CALLS = Target(check_call, lambda: _SEEDS, TextMutator(lambda: _SEEDS, _OTHER_PYTHON))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from common.errors import Error
 
 if TYPE_CHECKING:
-    from optab.arguments import by_value, struct, vector
+    from optab.arguments import by_value, pointer, struct, vector
     from optab.benchmarking.api import bench
     from optab.benchmarking.rows import Row
     from optab.checking.checker import check
@@ -24,16 +24,20 @@ __all__ = [
     "Row",
     "assemble",
     "bench",
+    "by_value",
     "check",
     "disassemble",
     "load",
     "lower",
+    "pointer",
+    "struct",
+    "vector",
 ]
-__all__ += ["by_value", "struct", "vector"]
 
 # Each name is imported on first use, so that `optab asm` does not wait for numpy.
 _HOMES = {
     "by_value": "arguments",
+    "pointer": "arguments",
     "struct": "arguments",
     "vector": "arguments",
     "bench": "benchmarking.api",

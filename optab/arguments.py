@@ -1,12 +1,13 @@
 """Makes the arguments of `Machine.call` that Python has no type for."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from common.errors import Error
-from simulator.process.arguments import ByValue, Struct, Vector
+from common.errors import Error, quoted
+from simulator.process.arguments import ByValue, Interior, Struct, Vector
 from simulator.process.conventions import is_number
 
 VECTOR_SIZES = (8, 16)
@@ -22,6 +23,15 @@ def by_value(content: Struct | NDArray[Any]) -> ByValue:
     if not isinstance(content, Struct | np.ndarray):
         raise Error(f"error: by_value takes an optab.struct or a numpy array, not {type(content).__name__}")
     return ByValue(content)
+
+
+def pointer(array: NDArray[Any], offset: int) -> Interior:
+    """A pointer `offset` bytes into an array. Unlike with a view, the function may also use the bytes before it."""
+    if not isinstance(array, np.ndarray) or not array.flags.forc:
+        raise Error("error: pointer takes a contiguous numpy array, and then an offset in bytes")
+    if not isinstance(offset, Integral) or not 0 <= offset <= array.nbytes:
+        raise Error(f"error: an offset into this array is from 0 to {array.nbytes:,} bytes, not {quoted(offset):.40}")
+    return Interior(array, int(offset))
 
 
 def vector(values: NDArray[Any]) -> Vector:

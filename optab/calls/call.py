@@ -60,7 +60,7 @@ def _free_names(nodes: list[ast.AST]) -> tuple[str, ...]:
 
 
 def _files(syntax: Syntax, nodes: list[ast.AST]) -> Iterator[tuple[str, NDArray[Any]]]:
-    places: dict[str, ast.expr] = {}
+    places: dict[str, ast.Constant] = {}
     for node in nodes:
         match node:
             case ast.Call(ast.Name("array"), [ast.Constant(str() as path) as place]):

@@ -87,7 +87,7 @@ class Arithmetic:
                 else f"give it one with --vary {name}=64"
             )
             raise self._error(f"{name} has no value; {advice}", node)
-        return self._vary[name]
+        return operator.index(self._vary[name])
 
     def _check_integers(self, a: int, b: int, node: ast.BinOp, divides: bool) -> None:
         is_power = isinstance(node.op, ast.Pow)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codegen.graph.tensors import DTYPES, DType, TensorType, TooLarge, dtype_from_numpy
-from isa.diagnosis import closest
 from optab.arguments import VECTOR_SIZES, vector
 from optab.calls.contents import default_range, fill_randomly
 from optab.calls.numbers import Arithmetic
@@ -236,6 +235,8 @@ class Values:
         return array[(*cuts, ...)]
 
     def _unknown(self, noun: str, name: str, known: list[str], node: ast.expr) -> Exception:
+        from isa.diagnosis import closest  # It loads the table.
+
         close = _SPELLINGS.get(name) or closest(name, known)
         advice = f"did you mean {close}?" if close else f"there are {' '.join(known)}"
         return self._error(f"no {noun} is called {name}; {advice}", node)

@@ -150,6 +150,7 @@ class Memory:
                 ends[index] = min(stop, page + (2 if ends[index + 1] else 1) * PAGE)
 
     def _is_excused(self, address: int, size: int) -> bool:
+        """Whether a load is in a `readable` range, and would otherwise fault."""
         address &= UNTAGGED
         index = bisect_right(self.readable, address)
         is_near = index % 2 == 1 and address + size <= self.readable[index]

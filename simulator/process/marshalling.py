@@ -14,6 +14,7 @@ from simulator.process.structs import LARGEST_STRUCT, MOST_FLOATS, MOST_WORDS
 _INTEGERS = (int, np.integer, np.bool_)
 _WORD = Layout(floating=False, part_size=8)
 _POINTERS = (np.ndarray, Interior, Struct, list, str, bytes)
+_Kind = tuple[str, int] | None  # A float or a vector, with its size. None is an integer or a pointer.
 
 
 class Number(NamedTuple):
@@ -30,11 +31,11 @@ class _Link(NamedTuple):
 
 
 class _Record(NamedTuple):
-    """A C object whose pointers are not yet filled in. `kinds` are those of its scalars, and None for an integer."""
+    """A C object whose pointers are not yet filled in. `kinds` are those of its scalars."""
 
     data: bytes
     alignment: int
-    kinds: frozenset[tuple[str, int] | None]
+    kinds: frozenset[_Kind]
     links: tuple[_Link, ...] = ()
 
     def linked(self, addresses: Mapping[str, int]) -> bytearray:
@@ -62,14 +63,7 @@ class Marshalled:
         self._arguments = [self._argument(name, value) for name, value in arguments.items()]
 
     def numbers(self, addresses: Mapping[str, int]) -> list[Number]:
-        return [
-            each
-            if isinstance(each, Number)
-            else Number(_WORD, [addresses[each.target] + each.distance])
-            if isinstance(each, _Link)
-            else _in_registers(each, each.linked(addresses))
-            for each in self._arguments
-        ]
+        return [each if isinstance(each, Number) else _resolved(each, addresses) for each in self._arguments]
 
     def link(self, guest: memoryview, addresses: Mapping[str, int]) -> None:
         """Writes the structs and the tables."""
@@ -99,9 +93,9 @@ class Marshalled:
         elif isinstance(value, Interior):
             self.arrays[name] = value.array
             return _Link(0, name, value.offset)
-        elif self._names.setdefault(id(value), name) != name:
-            return _Link(0, self._names[id(value)])
         elif isinstance(value, Struct | list):
+            if (first_name := self._names.setdefault(id(value), name)) != name:
+                return _Link(0, first_name)
             record = self._records[name] = self._composite(name, value, depth)
             self.arrays[name] = self._buffer(name, len(record.data))
         else:
@@ -122,7 +116,8 @@ class Marshalled:
             raise Error(f"error: {name.rpartition(' of ')[2]} is nested past the limit of {MAX_NESTING}")
         if isinstance(whole, Struct) and not whole.members:
             raise Error(f"error: {name} is a struct with no members")
-        data, alignment, kinds, links = bytearray(), 1, _NULL.kinds - {None}, []
+        kinds: frozenset[_Kind] = frozenset()
+        data, alignment, links = bytearray(), 1, []
         for part_name, part in parts_of(name, whole).items():
             if isinstance(whole, list) and part is not None and not isinstance(part, _POINTERS):
                 raise Error(
@@ -166,10 +161,12 @@ def _float_size(record: _Record) -> int:
     return kind[1] if kind and not others and len(record.data) <= MOST_FLOATS * kind[1] else 0
 
 
-def _in_registers(record: _Record, data: bytes | bytearray) -> Number:
-    size = _float_size(record) or 8
-    parts = _split(data, size)
-    return Number(Layout(bool(_float_size(record)), size, len(parts)), parts)
+def _resolved(argument: _Link | _Record, addresses: Mapping[str, int]) -> Number:
+    if isinstance(argument, _Link):
+        return Number(_WORD, [addresses[argument.target] + argument.distance])
+    float_size = _float_size(argument)
+    parts = _split(argument.linked(addresses), float_size or 8)
+    return Number(Layout(bool(float_size), float_size or 8, len(parts)), parts)
 
 
 def _split(data: bytes | bytearray, size: int) -> list[int]:

@@ -23,7 +23,7 @@ from simulator.native.structs import Board, Struct, lay_out
 from simulator.process.loans import Extent, merged
 from simulator.trace import ADDRESS_MASK, COUNT_SHIFT, address_in, addresses_in
 
-_REACH = 1024  # A read this near to an array goes on even if its page is unmapped. Two still leave most of a page.
+_REACH = 1024  # A read this near to an array goes on even if its page is unmapped. It must stay under half a page.
 _WIDEST_ACCESS = 64
 _PAGE_BITS = PAGE.bit_length() - 1
 _WORTH_COMPILING = 1 << 20  # Entries of trace.
@@ -151,7 +151,8 @@ class Overruns:
             if header not in accesses:
                 accesses[header] = list(self._accesses(header))
             if index < len(accesses[header]):  # A prefetch's address can look like a header.
-                self._check(*accesses[header][index], address)
+                pc, access = accesses[header][index]
+                self._check(pc, access, address)
 
     def _accesses(self, header: int) -> Iterator[tuple[int, Access]]:
         for pc in addresses_in(header):

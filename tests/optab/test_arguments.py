@@ -128,6 +128,7 @@ def test_pointers_to_one_object_alias_in_the_guest(machine):
     x, shared, ring = np.zeros(64, np.int32), optab.struct(1), []
     ring.append(ring)
     assert machine.call("apart", [x[3:], x[::-1]], returns=int).value == 4 * (63 - 3)
+    assert machine.call("apart", [x, optab.pointer(x, 5)], returns=int).value == 5
     assert machine.call("apart", optab.struct(shared, shared), returns=int).value == 0
     assert machine.call("first", ring, returns=int).value == machine.call("first", ring, returns=int).value != 0
 
@@ -158,6 +159,8 @@ def nested(depth):
         (lambda: optab.struct(*[optab.by_value(np.zeros(1 << 16))] * 3), "limit of 1 MiB"),
         (lambda: optab.struct(optab.by_value(np.zeros(2, object))), "numbers"),
         (lambda: optab.by_value(np.zeros(2)), "only as a struct's member"),
+        (lambda: optab.pointer(np.zeros(2), 17), "from 0 to 16 bytes"),
+        (lambda: optab.pointer(np.zeros(4)[::2], 0), "contiguous"),
         (lambda: optab.by_value(3), "not int"),
         (lambda: optab.vector(np.zeros(4)), "8 or 16 bytes"),
         (lambda: optab.vector([1.0, 2.0]), "not list"),
