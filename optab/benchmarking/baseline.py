@@ -1,11 +1,10 @@
 """A saved run as a budget: no row may be much slower than it was then."""
 
-import math
 import re
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from numbers import Real
 from typing import Any
 
 from common.errors import Error, quoted
@@ -22,9 +21,9 @@ _Key = tuple[str, str, frozenset[tuple[str, int]]]
 class Baseline:
     def __init__(self, path: str, tolerance: float, cold: bool) -> None:
         """`cold` is how the new rows are timed."""
-        if not isinstance(tolerance, Real) or not 0 <= tolerance < math.inf:
+        if not isinstance(tolerance, int | float) or not 0 <= tolerance <= sys.float_info.max:
             raise Error(f"error: the tolerance must be a percentage, zero or more, not {quoted(tolerance)}")
-        self._tolerance = float(tolerance)
+        self._tolerance: float = float(tolerance)
         self._budgets: dict[_Key, int | None] = {}
         data = read_input(path, _LARGEST_FILE)
         try:
@@ -66,14 +65,14 @@ class Baseline:
             raise Error(f"{name} repeats an earlier row with other {measure}; remove one of them")
 
 
-def _saved_rows(document: Any, cold: bool) -> Iterator[object]:
+def _saved_rows(document: Any, cold: bool) -> list[object]:
     """A bare list is what `jq .rows` leaves."""
     rows = document.get("rows") if isinstance(document, dict) else document
     if not isinstance(rows, list):
         raise Error('it has no list of "rows"; a baseline is what `optab bench --json` writes')
     if isinstance(document, dict) and document.get("cold", cold) != cold:
         raise Error(f"it was saved {'without' if cold else 'with'} --cold, so its cycles are not comparable")
-    return iter(rows)
+    return rows
 
 
 def _whole(value: object, name: str) -> int:

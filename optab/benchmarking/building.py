@@ -24,10 +24,9 @@ class Builder:
         self._loaded: dict[tuple[CoreName, str | None], Program | Error] = {}
 
     @property
-    def compilers(self) -> list[str]:
-        """How each program that is from C was compiled."""
-        programs = [each for each in self._loaded.values() if isinstance(each, Program)]
-        return [each.compiler for each in programs if each.compiler]
+    def programs(self) -> list[Program]:
+        """Those that have been built."""
+        return [each for each in self._loaded.values() if isinstance(each, Program)]
 
     def program(self, function: str, core: CoreName) -> Program | Error:
         key = core if self._follows_core else None, function if self._follows_function else None
@@ -44,7 +43,9 @@ class Builder:
     def _absence(self, function: str, program: Program) -> Error:
         from isa.diagnosis import closest
 
-        close = closest(function, program.image.symbols)
+        symbols = program.image.symbols
+        in_cpp = (name for name in symbols if name.startswith("_Z") and f"{len(function)}{function}" in name)
+        close = next(in_cpp, None) or closest(function, symbols)
         return Error(f"error: {self._name} has no symbol '{function}'" + (f"; did you mean {close}?" if close else ""))
 
 

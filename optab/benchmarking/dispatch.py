@@ -40,9 +40,11 @@ def _on(executor: Executor, waiting: Iterator[_Numbered]) -> Generator[tuple[int
                     future = executor.submit(measure, each[1])
                 except BrokenExecutor:
                     orphans.append(each)
-                    continue
-                submitted[future] = each
-                future.add_done_callback(done.put)
+                except Exception as error:
+                    yield each[0], each[1].lost(error)
+                else:
+                    submitted[future] = each
+                    future.add_done_callback(done.put)
             elif submitted:
                 index, task = submitted.pop(future := done.get())
                 try:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from itertools import product
-from typing import Any
 
 from common.errors import Error
 from optab.benchmarking.baseline import Baseline
@@ -92,9 +91,9 @@ class Sweep:
 
 def _built(builder: Builder, function: str, cores: Sequence[CoreName]) -> list[Program | Error]:
     """A source may have a function only for the cores with some feature."""
-    programs: list[Any] = [builder.program(function, core) for core in cores]
-    if all(isinstance(each, Error) for each in programs):
-        raise programs[0]
+    programs = [builder.program(function, core) for core in cores]
+    if len(errors := [each for each in programs if isinstance(each, Error)]) == len(programs):
+        raise errors[0]
     return programs
 
 

@@ -16,10 +16,13 @@ from optab.cli import WIDTH
 from optab.cli.collector import collector_paused
 from optab.cli.outputs import check_outputs, colour_choice
 from optab.cli.run_options import instruction_limit_option, memory_limit_option
+from optab.cli.running import runtime_note
 from optab.cli.sources import source_options
 from optab.cli.vary_option import varied_values
 from optab.cli.watching import ENDING_SIGNALS, is_on_terminal
 from optab.files import display_name, write_output
+from optab.program import Program, load_files
+from optab.targets import CoreName
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 from simulator.timing.cores import DEFAULT_CORE
 
@@ -114,8 +117,7 @@ def command(
     budget = None if baseline is None else Baseline(baseline, allowed, cold)
     ours, theirs = _builder(files, **loading), _builder(against, **loading) if against else None
     sweep = Sweep(ours, theirs, calls, cores, vary, Settings(cold, ulp or 0, max_instructions, max_memory))
-    for compiler in dict.fromkeys(ours.compilers + (theirs.compilers if theirs else [])):
-        click.echo(f"note: {masked(compiler)}", err=True)
+    _note_builds(ours.programs + (theirs.programs if theirs else []))
     check_outputs([json_path, html_path])
     status = _run(sweep, jobs, budget)
     try:
@@ -134,13 +136,19 @@ def _builder(
     sysroot: str | None,
 ) -> "Builder":
     from optab.benchmarking.building import Builder
-    from optab.program import Program, load_files
 
-    def load(core: Any, functions: Sequence[str] | None) -> Program:
+    def load(core: CoreName, functions: Sequence[str] | None) -> Program:
         with collector_paused():
             return load_files(files, syntax, include_dirs, defines, core, cflags, sysroot, functions)
 
     return Builder(load, files)
+
+
+def _note_builds(programs: Sequence[Program]) -> None:
+    notes = [f"note: {masked(program.compiler)}" for program in programs if program.compiler]
+    notes += ["\n".join(runtime_note(program.image)) for program in programs]
+    for note in filter(None, dict.fromkeys(notes)):
+        click.echo(note, err=True)
 
 
 def _run(sweep: "Sweep", jobs: int, budget: "Baseline | None") -> int:
@@ -149,8 +157,7 @@ def _run(sweep: "Sweep", jobs: int, budget: "Baseline | None") -> int:
 
     def interrupt(number: int, _: object) -> None:
         received.append(number)
-        if len(received) == 1:  # A second one must not break into stopping the workers.
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
     try:
         with ExitStack() as stack:

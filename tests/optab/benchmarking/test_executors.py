@@ -81,12 +81,14 @@ def test_a_local_process_that_dies_loses_only_its_row():
 def test_an_executors_own_failure_is_that_rows():
     class Flaky(Executor):
         def submit(self, function, task):
+            if task.vary["n"] == 2:
+                raise OSError("no route")
             future = Future()
             future.set_exception(TimeoutError()) if task.vary["n"] else future.set_result(function(task))
             return future
 
-    rows = optab.bench(optab.assemble("f: ret"), "f()", {"n": [0, 1, 0]}, None, Flaky())
-    assert [row.error for row in rows] == [None, "error: TimeoutError", None]
+    rows = optab.bench(optab.assemble("f: ret"), "f()", {"n": [0, 1, 2, 0]}, None, Flaky())
+    assert [row.error for row in rows] == [None, "error: TimeoutError", "error: OSError: no route", None]
 
 
 def test_an_interrupt_in_python_carries_the_finished_rows():

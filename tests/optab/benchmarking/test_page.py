@@ -64,3 +64,17 @@ def test_a_comparison_has_both_versions_and_fits_a_phone(opened, browser):
     assert browser.each("figure h3", "element.textContent") == ["Cycles", "Ratio to the other version"]
     assert len(browser.each(".ob-other circle", "1")) == 2
     assert browser.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+@pytest.mark.parametrize(
+    ("options", "plots"),
+    [
+        (["--vary=n=0"], 0),
+        (["--vary=n=1,1"], 0),
+        (["--vary=n=0,3", "--core=none"], 2),
+        (["--call=f(3 * n)", "--vary=n=0,3"], 2),
+    ],
+)
+def test_there_are_plots_only_where_there_is_something_to_plot(opened, browser, options, plots):
+    rows = opened(saved("p.s", MOODY), "--call=f(n)", *options)
+    assert (len(browser.each("svg", "1")), len(browser.each(".ob-row", "1"))) == (plots, len(rows))

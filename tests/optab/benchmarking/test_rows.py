@@ -89,6 +89,21 @@ def test_sources_are_built_for_each_core(bench):
         assert [row.instructions for row in optab.bench(program, "f()", cores=["cortex-a53", "cortex-a55"])] == [1, 2]
 
 
+def test_it_says_when_the_built_in_runtime_is_counted(bench):
+    done = bench(saved("p.s", "f: b strlen"), '--call=f("abc")', "--core=none")
+    assert "built-in strlen" in done.stderr
+
+
+def test_a_cpp_function_is_offered_by_its_symbol(bench):
+    assert "did you mean _Z3sumPKfl?" in bench(saved("p.s", "_Z3sumPKfl: ret"), "--call=sum()").stderr
+
+
+def test_a_profile_of_the_call_has_the_rows_cycles(bench):
+    options = [str(UNROLLED), "--call", DOT_CALL, "--vary=n=77"]
+    profile = CliRunner().invoke(main, ["profile", *options, "--json=-"])
+    assert json.loads(profile.stdout)["breakdown"] == bench(*options).rows[0]["breakdown"]
+
+
 def test_cores_of_one_name_go_by_their_paths(bench):
     for folder in "ab":
         Path(folder).mkdir()
