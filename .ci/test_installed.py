@@ -28,6 +28,7 @@ format: .asciz "answer %d\\n"
 """,
     "long.s": "ldr x0, =1000000\n1: subs x0, x0, #1\nb.ne 1b\n",
     "loop.s": "mov x0, #50\n1: sdiv x1, x0, x0\nsubs x0, x0, #1\nb.ne 1b\n",
+    "call.s": "f: sdiv x0, x0, x1\nret\n",
     "go.s": '#include "textflag.h"\n#include "funcdata.h"\nTEXT ·f(SB), NOSPLIT, $0-0\nSDIV R2, R1, R0\nRET\n',
 }
 # Each command, and something that it must print.
@@ -42,6 +43,7 @@ COMMANDS = (
     ("run hello.s", "answer 42"),
     ("run long.s --json -", '"instructions": 2000001'),
     ("profile loop.s --pipeline --html loop.html", "sdiv"),
+    ("bench call.s --call f(n,2) --vary n=4,8 --jobs 2 --html call.html", "cycles"),
     ("lower a@b a=3x4xf32 b=4x5xf32", "fmla"),
     ("check --lower a*b a=?xbf16 b=?xbf16 --core neoverse-n1", "1 of 1 passed"),
     ("isa sdiv", "sdiv"),

@@ -1,4 +1,4 @@
-"""Measures one row, on a machine of its own, so that no other row can change its figures."""
+"""Measures one row, on a machine of its own, so that no other row can change its counts."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple

@@ -15,7 +15,7 @@ from common.characters import masked
 from optab.cli import WIDTH
 from optab.cli.collector import collector_paused
 from optab.cli.outputs import check_outputs, colour_choice
-from optab.cli.run_options import instruction_limit_option, memory_limit_option
+from optab.cli.run_options import cores_option, instruction_limit_option, memory_limit_option
 from optab.cli.running import runtime_note
 from optab.cli.sources import source_options
 from optab.cli.vary_option import varied_values
@@ -24,7 +24,6 @@ from optab.files import display_name, write_output
 from optab.program import Program, load_files
 from optab.targets import CoreName
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
-from simulator.timing.cores import DEFAULT_CORE
 
 if TYPE_CHECKING:
     from optab.benchmarking.baseline import Baseline
@@ -50,15 +49,7 @@ def _percentage(text: str) -> float:
     callback=varied_values,
     help="Values for a name in CALL, or ranges such as 1..64, 16..256+16 and 64..4096x2. Repeatable.",
 )
-@click.option(
-    "--core",
-    "cores",
-    metavar="CORE",
-    multiple=True,
-    default=[DEFAULT_CORE],
-    show_default=True,
-    help="A name, a TOML file, or none. Repeatable.",
-)
+@cores_option
 @click.option("--cold", is_flag=True, help="Time the first call, with cold caches and predictor.")
 @click.option("--against", metavar="FILE", multiple=True, help="Compare with this version. Repeat it for more files.")
 @click.option("--ulp", type=click.IntRange(min=0), metavar="N", help="Let floats differ from it by N ULP. [default: 0]")

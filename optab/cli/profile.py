@@ -11,7 +11,7 @@ import click
 from common.characters import masked
 from optab.cli.outputs import check_outputs, colour_choice
 from optab.cli.reruns import SharedStreams
-from optab.cli.run_options import GuestArguments, RunOptions, run_options
+from optab.cli.run_options import GuestArguments, RunOptions, cores_option, run_options
 from optab.cli.running import execute, json_writer, load_image, report, start, was_interrupted
 from optab.cli.vary_option import varied_values
 from optab.files import display_name, output_writer
@@ -24,7 +24,7 @@ from optab.profiling.window import Window
 from optab.result import Result, result_of
 from optab.targets import follows_the_core
 from simulator.process.process import Process
-from simulator.timing.cores import DEFAULT_CORE, Core, optional_core
+from simulator.timing.cores import Core, optional_core
 
 if TYPE_CHECKING:
     from optab.cli.called import Called
@@ -39,15 +39,7 @@ class Run(NamedTuple):
 
 
 @click.command("profile", cls=GuestArguments)
-@click.option(
-    "--core",
-    "cores",
-    metavar="CORE",
-    multiple=True,
-    default=[DEFAULT_CORE],
-    show_default=True,
-    help="A name, a TOML file, or none. Repeat it to compare.",
-)
+@cores_option
 @click.option(
     "--function", "functions", metavar="NAME", multiple=True, help="Report on this function alone. Repeat it for more."
 )

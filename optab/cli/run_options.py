@@ -1,4 +1,4 @@
-"""The options of every command that runs a program, apart from `--core`."""
+"""The options of every command that runs a program."""
 
 import functools
 import re
@@ -13,6 +13,7 @@ from optab.cli.sources import Command, source_options
 from simulator.execution.memory import DEFAULT_LIMIT
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 from simulator.process.linux.grants import Grants
+from simulator.timing.cores import DEFAULT_CORE
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,15 @@ def instruction_limit_option(
     return click.option("--max-instructions", metavar="N", type=click.IntRange(min=0), default=default, help=text)
 
 
+cores_option = click.option(
+    "--core",
+    "cores",
+    metavar="CORE",
+    multiple=True,
+    default=[DEFAULT_CORE],
+    show_default=True,
+    help="A name, a TOML file, or none. Repeat it to compare.",
+)
 json_option = click.option("--json", "json_path", metavar="OUT", help="Write the counts and the final registers.")
 memory_limit_option = click.option(
     "--max-memory", metavar="SIZE", type=parse_size, default=DEFAULT_LIMIT, help="Guest memory. [default: 2GiB]"

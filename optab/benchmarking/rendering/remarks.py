@@ -62,14 +62,16 @@ def verdicts(rows: Sequence[Row], unfinished: int) -> Iterator[Remark]:
     if differing := sum(bool(row.difference) for row in rows):
         yield Remark(f"The outputs differ in {some(differing)}.", "error")
     elif distances := [row.max_ulp for row in rows if row.max_ulp is not None]:
-        yield Remark(f"The outputs agree {f'within {max(distances):,} ULP' if max(distances) else 'exactly'}.", "good")
+        compared = "arrays" if any(row.call.endswith(")") for row in rows) else "outputs"  # No `-> type`, no result.
+        closeness = f"within {max(distances):,} ULP" if max(distances) else "exactly"
+        yield Remark(f"The {compared} agree {closeness}.", "good")
     for call, own in by_call([row for row in rows if row.ratio]):
         if all(row.max_ulp is None and not row.difference for row in own):
             advice = "To compare what it returns, end the call with that type, as in -> f32."
             yield Remark(f"{call.partition('(')[0]} changed no array. {advice}", "warning")
     if over := sum(bool(row.over_budget) for row in rows):
         yield Remark(f"{some(over)} failed the baseline.", "error")
-    elif not failed and any(row.baseline is not None for row in rows):
+    elif not (failed or unfinished) and any(row.baseline is not None for row in rows):
         yield Remark("Every row is within its budget.", "good")
 
 

@@ -5,19 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.browser import CHROMIUM, Browser
+from tests.browser import CHROMIUM
 from tests.optab.benchmarking.kernels import DOT, DOT_CALL, MOODY, VECTOR, saved
+from tests.strategies import QUICK
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not installed")
 MARKUP = "</title></svg><script>document.title = 'ran'</script><img src=gone.png> {{ 6 * 7 }}"
 FIRST_PLOT = "figure:first-child"
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
 
 
 @pytest.fixture
@@ -30,7 +24,7 @@ def opened(bench, browser):
     return run
 
 
-@pytest.mark.parametrize(("sizes", "scale"), [("4..256x4", math.log), ("0..24+8", float)])
+@pytest.mark.parametrize(("sizes", "scale"), [("4..256x4", math.log), *[("0..24+8", float)] * (not QUICK)])
 def test_the_axes_give_back_each_rows_size_and_cycles(opened, browser, sizes, scale):
     rows = opened(VECTOR, "--call", DOT_CALL, f"--vary=n={sizes}", "--core=simple", "--core=cortex-a53")
     points = browser.each(f"{FIRST_PLOT} circle", "[element.cx.baseVal.value, element.cy.baseVal.value]")

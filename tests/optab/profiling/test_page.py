@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import optab
 from optab.cli import profile
-from tests.browser import CHROMIUM, Browser
+from tests.browser import CHROMIUM
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not installed")
 
@@ -29,13 +29,6 @@ dot:    ldr   s1, [x0], #4
         ret
 """
 BACKGROUND = "getComputedStyle(element).backgroundColor"
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
 
 
 @pytest.fixture
