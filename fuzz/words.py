@@ -8,7 +8,7 @@ from fuzz.confinement import confined
 from fuzz.target import Target
 from isa.forms import forms_of
 from isa.row import Row
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from optab.sampling import draw_word
 
 _BASE_ROWS = [row for row in ROWS if isinstance(row, Row)]

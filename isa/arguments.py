@@ -13,6 +13,7 @@ SP = 32  # Encoded as 31 too; the operand class decides which of the two it take
 
 SHIFTS = ("lsl", "lsr", "asr", "ror")
 EXTENDS = ("uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx")
+MULTIPLIERS = ("mul", "mul vl")
 CONDITIONS = ("eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al", "nv")
 ELEMENT_BITS = {"b": 8, "h": 16, "s": 32, "d": 64, "q": 128}
 ELEMENT_LETTER = {bits: letter for letter, bits in ELEMENT_BITS.items()}
@@ -85,6 +86,57 @@ class VecList:
 
 
 @dataclass(frozen=True, slots=True)
+class ZReg:
+    """`z1.s`, `z1.s[3]`, or with no element `z1`."""
+
+    number: int
+    element: str = ""
+    index: int | None = None
+
+    @property
+    def kind(self) -> str:
+        return "z" + _dotted(self.element) + ("" if self.index is None else "[]")
+
+    def __str__(self) -> str:
+        return f"z{self.number}{_dotted(self.element)}" + ("" if self.index is None else f"[{self.index}]")
+
+
+@dataclass(frozen=True, slots=True)
+class PReg:
+    """A predicate. Its suffix is an element such as `.s`, or `/m` or `/z`, or nothing."""
+
+    number: int
+    suffix: str = ""
+
+    @property
+    def kind(self) -> str:
+        return f"p{self.suffix}"
+
+    def __str__(self) -> str:
+        return f"p{self.number}{self.suffix}"
+
+
+@dataclass(frozen=True, slots=True)
+class ZList:
+    """`{z0.s, z1.s}`. Numbers wrap from 31 to 0."""
+
+    first: int
+    count: int
+    element: str
+
+    @property
+    def kind(self) -> str:
+        return f"{{{self.count} z.{self.element}}}"
+
+    def __str__(self) -> str:
+        return "{" + ", ".join(f"z{(self.first + i) % 32}.{self.element}" for i in range(self.count)) + "}"
+
+
+def _dotted(element: str) -> str:
+    return element and f".{element}"
+
+
+@dataclass(frozen=True, slots=True)
 class Imm:
     """`#42`. A 64-bit value may come signed or unsigned."""
 
@@ -136,15 +188,19 @@ class Name:
 
 @dataclass(frozen=True, slots=True)
 class Shifted:
-    """`x2, lsl #3`, `w2, sxtw` or `#1, lsl #12`. `how` is in SHIFTS or EXTENDS, or is msl."""
+    """`x2, lsl #3`, `w2, sxtw`, `#1, lsl #12`, `all, mul #2` or `#1, mul vl`.
 
-    operand: Reg | Imm
+    `how` is in SHIFTS, EXTENDS or MULTIPLIERS, or is msl.
+    """
+
+    operand: Reg | ZReg | Imm | Name
     how: str
     amount: int | None = None
 
     @property
     def kind(self) -> str:
-        return f"{self.operand.kind}, {'extend' if self.how in EXTENDS else 'shift'}"
+        how = self.how if self.how in MULTIPLIERS else "extend" if self.how in EXTENDS else "shift"
+        return f"{self.operand.kind}, {how}"
 
     def __str__(self) -> str:
         return f"{self.operand}, {self.how}" + ("" if self.amount is None else f" #{self.amount}")
@@ -152,16 +208,27 @@ class Shifted:
 
 @dataclass(frozen=True, slots=True)
 class Mem:
-    """`[x1]`, `[x1, #8]`, `[x1, w2, sxtw #2]`, `[x1, #8]!` (pre) or `[x1], #8` (post)."""
+    """`[x1]`, `[x1, #8]`, `[x1, w2, sxtw #2]`, `[x1, #8]!` (pre) or `[x1], #8` (post).
 
-    base: Reg
-    offset: Imm | Reg | Shifted | None = None
+    In SVE either part may be a vector.
+    """
+
+    base: Reg | ZReg
+    offset: Imm | Reg | ZReg | Shifted | None = None
     mode: Literal["offset", "pre", "post"] = "offset"
 
     @property
     def kind(self) -> str:
-        step = "#" if self.offset is None or isinstance(self.offset, Imm) else "r"
-        return {"offset": f"[x, {step}]", "pre": f"[x, {step}]!", "post": f"[x], {step}"}[self.mode]
+        base, step = self.base.kind if isinstance(self.base, ZReg) else "x", self._step_kind()
+        return f"[{base}], {step}" if self.mode == "post" else f"[{base}, {step}]" + "!" * (self.mode == "pre")
+
+    def _step_kind(self) -> str:
+        offset = self.offset
+        if isinstance(offset, Shifted):
+            if offset.how in MULTIPLIERS:
+                return offset.kind
+            return offset.operand.kind if isinstance(offset.operand, ZReg) else "r"
+        return "#" if offset is None else "r" if isinstance(offset, Reg) else offset.kind
 
     def __str__(self) -> str:
         if self.mode == "post":
@@ -170,4 +237,4 @@ class Mem:
         return f"[{inside}]" + ("!" if self.mode == "pre" else "")
 
 
-Argument = Reg | Vec | Lane | VecList | Imm | Float | Rel | Name | Shifted | Mem
+Argument = Reg | Vec | Lane | VecList | ZReg | PReg | ZList | Imm | Float | Rel | Name | Shifted | Mem

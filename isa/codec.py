@@ -8,7 +8,7 @@ from typing import NamedTuple
 from common.errors import EncodingError
 from isa.arguments import Argument
 from isa.diagnosis import explain_mismatch, explain_unfit
-from isa.forms import Form, forms_matching, forms_named, printed_aliases
+from isa.forms import Form, forms_for, forms_matching, printed_aliases
 from isa.operands.base import Fields, Reserved, Unfit
 from isa.row import Macro
 
@@ -49,13 +49,13 @@ def _fit(mnemonic: str, arguments: Sequence[Argument]) -> tuple[Form, Fields]:
 @cache
 def candidates(mnemonic: str, kinds: tuple[str, ...]) -> tuple[Form, ...]:
     """The forms that take these kinds of argument, in the order in which they are tried."""
-    return tuple(form for form in forms_named(mnemonic) if form.takes(kinds))
+    return tuple(form for form in forms_for(mnemonic, kinds) if form.takes(kinds))
 
 
 @cache
 def takes_name(mnemonic: str, index: int) -> bool:
     """Whether a bare identifier at this position is a keyword, such as a condition, and not a symbol."""
-    forms = forms_named(mnemonic)
+    forms = forms_for(mnemonic)
     return any(index < len(form.operands) and "name" in form.operands[index].kinds(form.shape) for form in forms)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from isa.primitives import Kind
 from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
+from isa.registers import SHORTEST_VECTOR
 from isa.traits import distinct, traits_of
 from isa.values import Node, Value
 
@@ -28,18 +29,19 @@ class Effects(NamedTuple):
     branch: Branch | None
     trap: Trap | None
     discarded: Node | None  # A result for the zero register, which must be computed for its floating-point exceptions.
+    vector_bits: int
 
 
 @lru_cache(maxsize=1 << 13)
-def effects(word: int) -> Effects | None:
-    """None if the word is undefined."""
+def effects(word: int, vector_bits: int = SHORTEST_VECTOR) -> Effects | None:
+    """None if the word is undefined. The vector length changes only the values, and the size of an access."""
     from isa.codec import decode  # Only a word that has no template needs the table.
 
     instruction = decode(word)
-    return instruction and _record(instruction.form, instruction.fields, for_timing=True)
+    return instruction and _record(instruction.form, instruction.fields, vector_bits, for_timing=True)
 
 
-def derived_effects(derivation: "Derivation", for_timing: bool) -> Effects:
+def derived_effects(derivation: "Derivation", vector_bits: int, for_timing: bool) -> Effects:
     """Of a defined word and those that are like it. Registers and immediates stay symbolic where they can.
 
     Unless they are `for_timing`, they have only the operands' own traits, and a register may be read twice. Then fewer
@@ -55,13 +57,15 @@ def derived_effects(derivation: "Derivation", for_timing: bool) -> Effects:
     for operand in form.operands:
         if operand.can_be_reserved:
             operand.decode(fields, form.shape)  # For the guards that shut out such words.
-    return _record(form, fields, for_timing)
+    return _record(form, fields, vector_bits, for_timing)
 
 
-def _record(form: "Form", fields: dict[str, int], for_timing: bool) -> Effects:
+def _record(form: "Form", fields: dict[str, int], vector_bits: int, for_timing: bool) -> Effects:
     row = form.base
     assert row is not None
-    cpu = Recorder(form.shape, fields)
+    cpu = Recorder(form.shape, fields, vector_bits)
+    for operand in row.operands:
+        operand.prepare(cpu)
     results = row.semantics(*[operand.read(cpu) for operand in row.operands if operand.reads])
     destinations = [operand for operand in row.operands if operand.writes]
     if destinations:
@@ -81,11 +85,12 @@ def _record(form: "Form", fields: dict[str, int], for_timing: bool) -> Effects:
         cpu.branch,
         cpu.trap,
         results.node if is_discarded else None,
+        vector_bits,
     )
 
 
-def effects_of(word: int) -> Effects:
+def effects_of(word: int, vector_bits: int = SHORTEST_VECTOR) -> Effects:
     """For a word that is known to be defined."""
-    does = effects(word)
+    does = effects(word, vector_bits)
     assert does is not None, f"{word:#010x} is undefined"
     return does

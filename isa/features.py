@@ -24,7 +24,7 @@ class Feature(NamedTuple):
     hwcap2: tuple[int, ...] = ()  # The same in AT_HWCAP2.
 
 
-_ISAR0, _ISAR1, _PFR0 = "id_aa64isar0_el1", "id_aa64isar1_el1", "id_aa64pfr0_el1"
+_ISAR0, _ISAR1, _PFR0, _ZFR0 = "id_aa64isar0_el1", "id_aa64isar1_el1", "id_aa64pfr0_el1", "id_aa64zfr0_el1"
 
 # fmt: off
 FEATURES = {feature.name: feature for feature in (
@@ -41,6 +41,16 @@ FEATURES = {feature.name: feature for feature in (
     Feature("sha1",    "sha2",    "__ARM_FEATURE_SHA2",                   (IdField(_ISAR0, 8),),                    (5,)),
     Feature("sha2",    "sha2",    "__ARM_FEATURE_SHA2",                   (IdField(_ISAR0, 12),),                   (6,)),
     Feature("sha3",    "sha3",    "__ARM_FEATURE_SHA3",                   (IdField(_ISAR0, 32),),                   (17,)),
+
+    Feature("sve",         "sve",          "__ARM_FEATURE_SVE",             (IdField(_PFR0, 32),), (22,)),
+    Feature("sve_i8mm",    "i8mm",         "__ARM_FEATURE_SVE_MATMUL_INT8", (IdField(_ZFR0, 44),), hwcap2=(9,)),
+    Feature("sve_bf16",    "bf16",         "__ARM_FEATURE_SVE_BF16",        (IdField(_ZFR0, 20),), hwcap2=(12,)),
+    Feature("sve2",        "sve2",         "__ARM_FEATURE_SVE2",            (IdField(_ZFR0, 0),),  hwcap2=(1,)),
+    Feature("sve_aes",     "sve2-aes",     "__ARM_FEATURE_SVE2_AES",        (IdField(_ZFR0, 4),),  hwcap2=(2,)),
+    Feature("sve_pmull",   "sve2-aes",     "__ARM_FEATURE_SVE2_AES",        (IdField(_ZFR0, 4),),  hwcap2=(3,)),
+    Feature("sve_bitperm", "sve2-bitperm", "__ARM_FEATURE_SVE2_BITPERM",    (IdField(_ZFR0, 16),), hwcap2=(4,)),
+    Feature("sve_sha3",    "sve2-sha3",    "__ARM_FEATURE_SVE2_SHA3",       (IdField(_ZFR0, 32),), hwcap2=(5,)),
+    Feature("sve_sm4",     "sve2-sm4",     "__ARM_FEATURE_SVE2_SM4",        (IdField(_ZFR0, 40),), hwcap2=(6,)),
 )}
 # fmt: on
 

@@ -1,7 +1,7 @@
 """Forms: a row in one of its shapes. They are made on first use, so start-up does not grow with the table."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from isa.arguments import Argument
@@ -10,9 +10,10 @@ from isa.operands.base import Fields, Unfit
 from isa.pattern import Pattern
 from isa.row import Alias, Entry, Row
 from isa.shapes import Shape
-from isa.table import ROWS
+from isa.table import groups
 
 _INDEXED_BITS = 0xFFE00000  # The decoder's first look at a word.
+_SVE_SPACE = Pattern(0x1E00_0000, 0x0400_0000, ())
 
 
 class Form:
@@ -26,7 +27,8 @@ class Form:
         self.base = row if isinstance(row, Row) else _base_row(row, shape) if isinstance(row, Alias) else None
         pins = shape.pins | row.pins if isinstance(row, Alias) else shape.pins
         self.pattern = self.base.pattern.pinned(pins) if self.base else Pattern(0, 0, ())
-        self.feature = shape.feature or (self.base.feature if self.base else BASE.name)
+        needed = self.base.feature if self.base else BASE.name
+        self.feature = shape.feature or needed if needed == BASE.name else needed
 
     def __repr__(self) -> str:
         return f"{self.mnemonic} {', '.join(operand.name for operand in self.operands)} ({self.shape.name})"
@@ -69,7 +71,7 @@ class Form:
 
 def _base_row(alias: Alias, shape: Shape) -> Row:
     filled = {field for operand in alias.operands for field in operand.fields} | alias.pins.keys()
-    for row in _rows_by_opcode()[alias.base]:
+    for row in _rows_by_opcode(shape.scalable)[alias.base]:
         if isinstance(row, Row) and any(own.bits == shape.bits for own in row.shapes):
             named = {part.name for part in row.pattern.parts}
             same_bank = alias.shapes[0].pins.keys() == row.shapes[0].pins.keys()
@@ -79,21 +81,35 @@ def _base_row(alias: Alias, shape: Shape) -> Row:
 
 
 @cache
-def _rows_by_opcode() -> dict[str, list[Entry]]:
+def _rows(scalable: bool) -> list[Entry]:
+    return [row for rows in groups(scalable).values() for row in rows]
+
+
+@cache
+def _rows_by_opcode(scalable: bool) -> dict[str, list[Entry]]:
     index = defaultdict(list)
-    for row in ROWS:
+    for row in _rows(scalable):
         index[row.opcode].append(row)
     return index
 
 
-@cache
-def rows_by_mnemonic() -> dict[str, list[Entry]]:
+def _by_mnemonic(rows: Iterable[Entry]) -> dict[str, list[Entry]]:
     index: dict[str, list[Entry]] = {}
-    for row in ROWS:
+    for row in rows:
         suffixes = dict.fromkeys(shape.suffix for shape in row.shapes) if "*" in row.opcode else [""]
         for suffix in suffixes:
             index.setdefault(row.opcode.replace("*", suffix), []).append(row)
     return index
+
+
+@cache
+def _part_by_mnemonic(scalable: bool) -> dict[str, list[Entry]]:
+    return _by_mnemonic(_rows(scalable))
+
+
+@cache
+def rows_by_mnemonic() -> dict[str, list[Entry]]:
+    return _by_mnemonic([*_rows(scalable=False), *_rows(scalable=True)])
 
 
 @cache
@@ -102,9 +118,20 @@ def forms_of(row: Entry) -> tuple[Form, ...]:
 
 
 @cache
-def forms_named(mnemonic: str) -> tuple[Form, ...]:
-    rows = rows_by_mnemonic().get(mnemonic, ())
+def _part_named(mnemonic: str, scalable: bool) -> tuple[Form, ...]:
+    rows = _part_by_mnemonic(scalable).get(mnemonic, ())
     return tuple(form for row in rows for form in forms_of(row) if form.mnemonic == mnemonic)
+
+
+def forms_named(mnemonic: str) -> tuple[Form, ...]:
+    return _part_named(mnemonic, False) + _part_named(mnemonic, True)
+
+
+def forms_for(mnemonic: str, kinds: Iterable[str] = ()) -> tuple[Form, ...]:
+    """SVE's forms of a mnemonic, if one of these kinds of argument is SVE's or it has no others. Else those others."""
+    if any(kind[0] in "zp" for kind in kinds):
+        return _part_named(mnemonic, True)
+    return _part_named(mnemonic, False) or _part_named(mnemonic, True)
 
 
 def forms_matching(word: int) -> Iterator[Form]:
@@ -116,11 +143,12 @@ def forms_matching(word: int) -> Iterator[Form]:
 
 @cache
 def _rows_starting(top: int) -> tuple[Row, ...]:
-    rows = (row for row in ROWS if isinstance(row, Row))
+    rows = (row for row in _rows(_SVE_SPACE.matches(top)) if isinstance(row, Row))
     return tuple(row for row in rows if not (top ^ row.pattern.value) & row.pattern.mask & _INDEXED_BITS)
 
 
 @cache
 def printed_aliases(base: Entry) -> tuple[Form, ...]:
-    aliases = (row for row in ROWS if isinstance(row, Alias) and row.printed and row.base == base.opcode)
+    rows = _rows(base.shapes[0].scalable)
+    aliases = (row for row in rows if isinstance(row, Alias) and row.printed and row.base == base.opcode)
     return tuple(form for row in aliases for form in forms_of(row) if form.base is base)

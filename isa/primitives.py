@@ -30,12 +30,18 @@ class Primitive(StrEnum):
         member._value_, member.takes, member.gives = name, takes, gives
         return member
 
+    @property
+    def can_raise(self) -> bool:
+        """Whether it can raise a floating-point exception."""
+        return Kind.FLOAT in (*self.takes, self.gives) and self not in (Primitive.FNEG, Primitive.FABS)
+
     # fmt: off
     # Sources
     CONST      = "const",      (),                    BITS   # detail: the number, or a tuple with one for each lane
     PC         = "pc",         (),                    BITS
     READ       = "read",       (),                    BITS   # detail: the register
-    LOAD       = "load",       (BITS,),               BITS   # all the lanes, from one address
+    LOAD       = "load",       (BITS,),               BITS   # all the lanes from one address, or each from its own
+    READABLE   = "readable",   (BITS,),               TRUTH  # if each lane of a load is mapped; detail: its bytes
 
     # Integers. The amount of a shift must be less than the width, and a division must not overflow or divide by 0.
     ADD        = "add",        (BITS, BITS),          BITS

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from isa.primitives import Primitive
 from isa.shapes import Shape
-from isa.values import Node, Value
+from isa.values import Node, Value, where
 
 
 class Write(NamedTuple):
@@ -16,12 +16,24 @@ class Write(NamedTuple):
 
 
 class Access(NamedTuple):
-    """An instruction's one memory access. A prefetch neither loads nor stores."""
+    """An instruction's one memory access. A prefetch neither loads nor stores.
+
+    A gather or a scatter has an address for each lane. Those are zero in its inactive lanes.
+    """
 
     address: Node
-    size: int
+    size: int  # Bytes at each address.
     loads: bool
     stores: bool
+    active: Node | None = None  # A truth for each lane of the data. The others never fault, and load anything.
+    speculative: bool = False  # Whether it is a load that stops short of unmapped memory, and so may run past its data.
+
+
+class Governing(NamedTuple):
+    """A predicate that says which lanes an instruction works on."""
+
+    active: Value
+    merges: bool  # Whether the destination keeps its other lanes. If not, they become zero.
 
 
 class Store(NamedTuple):
@@ -58,9 +70,12 @@ class Trap(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, shape: Shape, fields: dict[str, int]) -> None:
-        self.shape = shape
+    def __init__(self, shape: Shape, fields: dict[str, int], vector_bits: int) -> None:
+        self.shape = shape.at(vector_bits)
         self.fields = fields
+        self.vector_bits = vector_bits
+        self.governing: Governing | None = None
+        self.sources: dict[str, Value] = {}  # The scalable vectors that have been read, by field.
         self.traits: set[str] = set()
         self.reads: list[tuple[int, str]] = []
         self.read_nodes: list[Node] = []
@@ -84,16 +99,22 @@ class Recorder:
     def write(self, register: int, value: Value, role: str = "result") -> None:
         self.writes.append(Write(register, value.node, role))
 
-    def load(self, address: Value, bits: int, lanes: int = 1) -> Value:
-        self.access = Access(address.node, bits * lanes // 8, loads=True, stores=False)
-        return Value(Node(Primitive.LOAD, (address.node,), bits, lanes))
+    def load(
+        self, address: Value, bits: int, lanes: int = 1, active: Value | None = None, speculative: bool = False
+    ) -> Value:
+        self.access = _access(address, bits * lanes, active)._replace(loads=True, speculative=speculative)
+        return Value(Node(Primitive.LOAD, (self.access.address,), bits, lanes))
 
-    def store(self, address: Value, value: Value, condition: Value | None = None) -> None:
-        self.access = Access(address.node, value.node.size // 8, loads=self.access is not None, stores=True)
+    def readable(self, address: Value, bits: int, lanes: int) -> Value:
+        """The lanes of such a load that would not fault."""
+        return Value(Node(Primitive.READABLE, (address.node,), 1, lanes, bits // 8))
+
+    def store(self, address: Value, value: Value, condition: Value | None = None, active: Value | None = None) -> None:
+        self.access = _access(address, value.node.size, active)._replace(loads=self.access is not None, stores=True)
         self.stored = Store(value.node, None if condition is None else condition.node)
 
-    def prefetch(self, address: Value) -> None:
-        self.access = Access(address.node, 1, loads=False, stores=False)
+    def prefetch(self, address: Value, active: Value | None = None) -> None:
+        self.access = _access(address, 8 * address.lanes, active)
 
     def note_registers(self, count: int) -> None:
         """The trait of a load, store or table of this many registers."""
@@ -103,3 +124,10 @@ class Recorder:
     def require_alignment(self, address: Value, size: int) -> None:
         if size > 1:
             self.alignments.append(Alignment(address.node, size))
+
+
+def _access(address: Value, bits: int, active: Value | None) -> Access:
+    if active is None:
+        return Access(address.node, bits // 8, loads=False, stores=False)
+    address = where(active, address, 0) if address.lanes > 1 else address
+    return Access(address.node, bits // 8 // address.lanes, loads=False, stores=False, active=active.node)

@@ -2,12 +2,16 @@
 
 from isa.arguments import CONDITIONS, ELEMENT_LETTER
 from isa.features import FEATURES
+from isa.registers import SHORTEST_VECTOR
 
 
 class Shape:
-    """A pattern takes the `pins` that it names and ignores the rest. `suffix` replaces the `*` in an opcode."""
+    """A pattern takes the `pins` that it names and ignores the rest. `suffix` replaces the `*` in an opcode.
 
-    __slots__ = ("bits", "feature", "lanes", "name", "pins", "suffix", "vector")
+    A scalable shape has the lanes of a 128-bit vector, until `at` gives it a machine's.
+    """
+
+    __slots__ = ("bits", "feature", "lanes", "name", "pins", "scalable", "suffix", "vector")
 
     def __init__(self, name: str, bits: int, lanes: int = 0, suffix: str = "", feature: str = "", **pins: int) -> None:
         if feature and feature not in FEATURES:
@@ -19,6 +23,12 @@ class Shape:
         self.suffix = suffix
         self.feature = feature
         self.pins = pins
+        self.scalable = False
+
+    def at(self, vector_bits: int) -> "Shape":
+        if not self.scalable:
+            return self
+        return scalable(self.name, self.bits, self.suffix, self.feature, vector_bits, **self.pins)[0]
 
     def __repr__(self) -> str:
         return self.name
@@ -48,6 +58,14 @@ def _simd(bits: int, lanes: int, floating: bool = False) -> Shapes:
         pins |= {"sz": int(bits == 64), "ftype": {32: 0b00, 64: 0b01, 16: 0b11}[bits]}
     name = f"{lanes or ''}{ELEMENT_LETTER[bits]}"
     return (Shape(name, bits, lanes, "2" if full else "", "fp16" if floating and bits == 16 else "", **pins),)
+
+
+def scalable(
+    name: str, bits: int, suffix: str = "", feature: str = "sve", vector_bits: int = SHORTEST_VECTOR, **pins: int
+) -> Shapes:
+    shape = Shape(name, bits, vector_bits // bits, suffix, feature, **pins)
+    shape.scalable = True
+    return (shape,)
 
 
 NONE = (Shape("", 64),)
@@ -86,3 +104,13 @@ BHSDQ = tuple(
     for bits, letter in ELEMENT_LETTER.items()
 )
 SDQ = BHSDQ[2:]
+
+# SVE's elements, for integers and floating point alike. `sz` is the low bit of the size.
+ZB, ZH, ZS, ZD, ZQ = (
+    scalable(f"z.{letter}", bits, size=log2(bits // 8) & 3, sz=log2(bits // 8) & 1)
+    for bits, letter in ELEMENT_LETTER.items()
+)
+ZSD = ZS + ZD
+ZHSD = ZH + ZSD
+ZBHS = ZB + ZH + ZS
+ZBHSD = ZB + ZHSD

@@ -29,7 +29,9 @@ def traits_of(cpu: Recorder) -> frozenset[str]:
     holds = {
         str(shape.bits): True,
         "vector": shape.vector,
-        "q": shape.bits * shape.lanes == 128,
+        "q": shape.bits * shape.lanes >= 128,
+        "sve": shape.scalable,
+        "predicated": cpu.governing,
         "zero": result and result.op == Primitive.CONST and result.detail == 0,
         "constant": result and result.op == Primitive.CONST,
         "copy": result and _is_register(result),

@@ -8,7 +8,7 @@ from isa import codec
 from isa.diagnosis import did_you_mean
 from isa.features import FEATURES
 from isa.forms import Form, forms_named, forms_of, rows_by_mnemonic
-from isa.table import ROWS, ROWS_BY_GROUP
+from isa.table.whole import ROWS, ROWS_BY_GROUP
 from optab.sampling import arguments_near, field_masks
 from simulator.timing.cores import load_core
 

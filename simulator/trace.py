@@ -1,8 +1,9 @@
 """The trace: what execution tells the timing model, as an array of 64-bit entries.
 
 A trace is a sequence of segments. A segment is some instructions that ran from consecutive addresses. It is written
-as a header, followed by the data address of each of its instructions that accesses memory. A branch ends its segment,
-and the next header shows where it went. Otherwise, where segments are cut has no effect on any count.
+as a header, followed by the data address of each of its instructions that accesses memory. A gather or a scatter has
+one for each lane, which is zero if the lane is inactive. A branch ends its segment, and the next header shows where it
+went. Otherwise, where segments are cut has no effect on any count.
 """
 
 from array import array

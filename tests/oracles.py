@@ -50,6 +50,11 @@ def gnu_text(source):
         return Path(folder, "text").read_bytes()
 
 
+def new_qemu(executable, vector_bits=128):
+    """The command that runs a program on QEMU 10, which has every instruction of the table and gets SVE right."""
+    return [tool("qemu-execve-aarch64"), "-cpu", f"max,sve-default-vector-length={vector_bits // 8}", str(executable)]
+
+
 def qemu(executable, *arguments, stdin=b""):
     """The program's standard output, and its status as a shell gives it."""
     command = ["sh", "-c", 'ulimit -c 0; exec "$@"', "sh", tool("qemu-aarch64"), executable, *arguments]

@@ -10,10 +10,10 @@ from random import Random
 
 import pytest
 
-from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, Reg
+from isa.arguments import CONDITIONS, EXTENDS, SHIFTS, SP, PReg, Reg
 from isa.forms import forms_of
 from isa.row import Row
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from optab.sampling import draw_arguments
 
 QUICK = bool(os.environ.get("OPTAB_QUICK"))
@@ -79,6 +79,9 @@ def _mutate(argument, random):
     if isinstance(argument, Reg):
         bank = random.choice("wx") if argument.bank in "wx" else argument.bank
         return Reg(bank, random.choice((15, 16, 30, 31, SP if bank in "wx" else 0)))
+    if isinstance(argument, PReg):
+        suffix = random.choice((argument.suffix, "", "/m", "/z", ".b", ".d"))
+        return PReg(random.choice((argument.number, 7, 8, 15)), suffix)
     present = [field.name for field in fields(argument) if getattr(argument, field.name) is not None]
     name = random.choice(present)
     return replace(argument, **{name: _mutate_part(name, getattr(argument, name), random)})
@@ -94,7 +97,7 @@ def _mutate_part(name, old, random):
         new = random.choice((old + 1, old - 1, old * 2, -old, edge, edge - 1, edge + 1, -edge, -edge - 1))
         return abs(new) if name in ("amount", "index") else new
     choices = {
-        "number": (15, 16, 31),
+        "number": (7, 8, 15, 16, 31),
         "count": (1, 2, 3, 4),
         "how": (*SHIFTS, *EXTENDS, "msl"),
         "text": CONDITIONS,

@@ -19,7 +19,7 @@ from common.errors import EncodingError
 from isa.arguments import Imm, Reg
 from isa.codec import encode
 from isa.diagnosis import did_you_mean
-from isa.forms import forms_named
+from isa.forms import forms_for
 
 
 def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
@@ -28,7 +28,7 @@ def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
     if not operands.holes:
         unit.emit_instruction(_encode(mnemonic, operands))
         return
-    if not forms_named(mnemonic):
+    if not forms_for(mnemonic):
         _encode(mnemonic, operands)  # Raises now, so that a text that is not assembly is not read to its end.
     offset = unit.emit_instruction(bytes(4))
     bound = operands._replace(holes=tuple([_bind(unit, mnemonic, hole, operands, offset) for hole in operands.holes]))

@@ -13,7 +13,7 @@ from assembler.text.expressions import GNU, MASK, Expression, parse_expression, 
 from assembler.text.scanner import Scanner
 from isa.arguments import EXTENDS, SHIFTS, Argument, Bits, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
 from isa.codec import takes_name
-from isa.forms import forms_named
+from isa.forms import forms_for
 
 SHIFT_NAMES = "|".join((*SHIFTS, *EXTENDS, "msl"))
 
@@ -47,7 +47,7 @@ class Operands(NamedTuple):
 
 @cache
 def takes_label(mnemonic: str, index: int) -> bool:
-    forms = forms_named(mnemonic)
+    forms = forms_for(mnemonic)
     return any(index < len(form.operands) and "label" in form.operands[index].kinds(form.shape) for form in forms)
 
 

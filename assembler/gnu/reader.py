@@ -28,7 +28,7 @@ from common.characters import masked
 from common.errors import Error
 from common.image import SourceLine
 from isa.diagnosis import did_you_mean
-from isa.forms import forms_named
+from isa.forms import forms_for
 
 PASS_LIMIT = 16
 _LEAST_PASSES = 3  # A large source gets more only while they settle more sizes.
@@ -189,7 +189,7 @@ class _Reader:
         if unit.object.is_apple and "@" in scanner.text:
             scanner.text = with_gnu_modifiers(scanner.text)
         short = SUFFIXED.fullmatch(mnemonic) if "." in mnemonic else None
-        if not ((short and forms_named(short[1])) or (unit.object.is_apple and BARE_LANE.search(scanner.text))):
+        if not ((short and forms_for(short[1])) or (unit.object.is_apple and BARE_LANE.search(scanner.text))):
             assemble_instruction(unit, mnemonic, scanner)
             return
         mnemonic, suffix = short.groups() if short else (mnemonic, None)
@@ -220,6 +220,6 @@ def _comment_hint(line: str, start: int, error: SourceError) -> str | None:
     if line.startswith("@", error.column):
         return "a comment starts with //, not @"
     word = first_word(line[start:])[0]
-    if line[:start].rstrip().endswith(";") and not word.startswith(".") and not forms_named(word):
+    if line[:start].rstrip().endswith(";") and not word.startswith(".") and not forms_for(word):
         return "';' starts another statement; a comment starts with //, or with ; under --syntax apple"
     return None

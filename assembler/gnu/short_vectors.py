@@ -9,7 +9,7 @@ from functools import lru_cache
 from assembler.gnu.registers import Aliases
 from assembler.limits import OPERAND_LIMIT
 from assembler.text.diagnostics import SourceError
-from isa.forms import forms_named
+from isa.forms import forms_for
 
 SUFFIXED = re.compile(r"([a-z][a-z0-9]*+)\.([0-9]{0,2}[bhsdq])")
 BARE_LANE = re.compile(r"\bv[0-9]++\s*+\[", re.I)  # As in `mov s0, v1[1]`, which has no suffix.
@@ -52,7 +52,7 @@ def with_arrangements(mnemonic: str, suffix: str | None, operands: str, aliases:
 def _arrangements(mnemonic: str, suffix: str | None, bare: _Bare, first_bank: str | None) -> tuple[str, ...]:
     """If no form fits, each gets the suffix, and the encoder says what is wrong."""
     fits = []
-    for form in forms_named(mnemonic):
+    for form in forms_for(mnemonic):
         kinds = [operand.kinds(form.shape)[0] for operand in form.operands]
         if len(kinds) <= bare[-1][0] or (first_bank not in (None, "v") and kinds[0] != first_bank):
             continue

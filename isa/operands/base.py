@@ -55,6 +55,9 @@ class Operand:
         """Raises Reserved."""
         raise NotImplementedError
 
+    def prepare(self, cpu: Recorder) -> None:
+        """Comes before any operand is read."""
+
     def read(self, cpu: Recorder) -> Any:
         raise NotImplementedError
 

@@ -1,6 +1,9 @@
-"""The table, in the Arm manual's groups. Where several rows of a mnemonic take a line, the first one encodes it."""
+"""The table, in the Arm manual's groups. Where several rows of a mnemonic take a line, the first one encodes it.
 
-from collections.abc import Sequence
+SVE's rows are half of it, and are imported only when they are wanted.
+"""
+
+from collections.abc import Mapping, Sequence
 
 from isa.row import Entry
 from isa.table import (
@@ -22,7 +25,7 @@ from isa.table import (
     system,
 )
 
-ROWS_BY_GROUP: dict[str, Sequence[Entry]] = {
+_GROUPS: dict[str, Sequence[Entry]] = {
     "integer": integer.ROWS,
     "branch": branch.ROWS,
     "system": system.ROWS,
@@ -40,4 +43,12 @@ ROWS_BY_GROUP: dict[str, Sequence[Entry]] = {
     "crypto": crypto.ROWS,
     "simd_memory": simd_memory.ROWS,
 }
-ROWS = [row for rows in ROWS_BY_GROUP.values() for row in rows]
+
+
+def groups(scalable: bool) -> Mapping[str, Sequence[Entry]]:
+    """SVE's, or all the others."""
+    if not scalable:
+        return _GROUPS
+    from isa.table.sve import GROUPS
+
+    return GROUPS

@@ -53,7 +53,7 @@ def _control(cpu: Processor) -> Iterator[str]:
 
 
 def _vectors(cpu: Processor) -> Iterator[str]:
-    vectors = range(registers.V0, registers.NZCV)
+    vectors = registers.VECTORS
     for register in _nonzero(cpu, vectors):
         value = cpu[register]
         yield f"{registers.name(register):5}{value:#034x}"

@@ -10,21 +10,24 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from common.errors import Error
-from common.image import PAGE
+from common.image import PAGE, round_up
 from isa import registers
+
+VECTOR_SLOTS = registers.LONGEST_VECTOR // 64
 
 
 def slot(register: int) -> int:
-    """The index of a register's 64-bit slot. A vector register takes that one and the next."""
-    return register + min(max(register - registers.V0, 0), 32)
+    """The index of a register's 64-bit slot. A vector or a predicate starts there, with room for the longest."""
+    return register + (VECTOR_SLOTS - 1) * min(max(register - registers.V0, 0), registers.NZCV - registers.V0)
 
 
 NZCV, FPCR, FPSR = map(slot, (registers.NZCV, registers.FPCR, registers.FPSR))
 # Slots through which compiled code and its caller talk.
 FLAGS_KIND, FLAGS_SECOND, EXIT_PC, EXIT_REASON, EXIT_BUDGET, EXIT_TRACE = (slot(registers.COUNT) + i for i in range(6))
 ORDINARY_MASK, EXIT_REGION, STOPS_SPINNING = range(EXIT_TRACE + 1, EXIT_TRACE + 4)
+NOWHERE = STOPS_SPINNING + 1  # The inactive lanes of a gather or a scatter go here.
 
-TRACE_AT, TRACE_ENTRIES = PAGE, 1 << 18
+TRACE_AT, TRACE_ENTRIES = round_up(8 * (NOWHERE + 1)), 5 << 17
 JUMPS_AT, JUMP_ENTRIES = TRACE_AT + 8 * TRACE_ENTRIES, 1 << 17  # Pairs of guest and host address.
 JUMP_TABLES = 6  # One for each mode.
 READ_ENDS_AT = JUMPS_AT + 16 * JUMP_ENTRIES * JUMP_TABLES

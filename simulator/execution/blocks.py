@@ -18,7 +18,7 @@ class Block:
     Two of them overlap if a later branch goes into the middle of one.
     """
 
-    __slots__ = ("address", "end", "last", "steps", "stores", "words")
+    __slots__ = ("address", "end", "gathers", "last", "steps", "stores", "words")
 
     def __init__(self, address: int, words: list[int], prepared: list[Prepared]) -> None:
         self.address = address
@@ -26,10 +26,11 @@ class Block:
         self.end = address + 4 * len(words)
         self.steps = [(each.step, address + 4 * i) for i, each in enumerate(prepared)]
         self.stores = any(each.stores for each in prepared)
+        self.gathers = any(each.gathers for each in prepared)
         self.last = prepared[-1]
 
 
-def discover(memory: Memory, address: int, stops: Container[int], features: Container[str]) -> Block:
+def discover(memory: Memory, address: int, stops: Container[int], features: Container[str], vector_bits: int) -> Block:
     """The block at an address. It ends before an instruction that cannot run. Raises Fault if that is the first."""
     if address % 4:
         raise Fault(MISALIGNED, f"alignment: jump to {address:#x}, which is not a multiple of 4", address)
@@ -43,7 +44,7 @@ def discover(memory: Memory, address: int, stops: Container[int], features: Cont
         if words and (pc in stops or (pc % PAGE == 0 and memory.rights(pc) != rights)):
             break
         word = memory.fetch(pc)
-        does = prepare(word)
+        does = prepare(word, vector_bits)
         if does is None or does.feature not in features:
             if words:
                 break

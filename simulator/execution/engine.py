@@ -27,8 +27,7 @@ from simulator.native.machine_words import address_of
 if TYPE_CHECKING:
     from simulator.execution.jit.background import Job
 
-# Instructions between returns to Python, which keep Ctrl-C working. Traced, each can take two entries.
-_BUDGET, _TRACED_BUDGET = 1 << 24, arena.TRACE_ENTRIES // 2 - 2 * OVERSHOOT
+_BUDGET = 1 << 24  # Instructions between returns to Python, which keep Ctrl-C working.
 _CENSUSES = 16  # The time between two grows to this part of the run so far.
 _HOTTER = 4  # How much more often than the rarest warm branch a hot one runs.
 _DISPATCHER_TYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
@@ -65,6 +64,8 @@ class Engine:
         self._missing: dict[int, None] = {}  # Words, in the order in which they ran.
         self._stale: set[int] = set()  # The pages that they are in.
         self._debt = 0
+        most_entries = 1 + library.options.vector_bits // 32  # Of one instruction: a header, and a gather's addresses.
+        self._most = arena.TRACE_ENTRIES // most_entries - 2 * OVERSHOOT if library.options.traced else _BUDGET
         self._reluctance = thresholds.traced if library.options.traced else 1
         self.instructions = self._last_census = 0
         self._job: Job | None = None
@@ -79,8 +80,7 @@ class Engine:
     def run(self, pc: int, budget: int, stops_spinning: bool) -> Stop:
         """Runs until the first branch or page's end after `budget` instructions, unless Python is needed sooner."""
         slots = self._memory.arena.slots
-        most = _TRACED_BUDGET if self.library.options.traced else _BUDGET
-        budget = min(budget, most, self._census_interval())
+        budget = min(budget, self._most, self._census_interval())
         slots[arena.ORDINARY_MASK] = TOP_OF_EXPONENT if slots[arena.FPSR] & INEXACT else 0
         slots[arena.EXIT_PC], slots[arena.EXIT_REASON], slots[arena.STOPS_SPINNING] = pc, PAUSED, stops_spinning
         slots[arena.EXIT_BUDGET], slots[arena.EXIT_TRACE] = budget, arena.TRACE_AT

@@ -26,6 +26,10 @@ class _Probe:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self.accesses: list[Access] = []
+        self.accessible = memory.accessible
+
+    def check(self, address: int, size: int, right: int) -> None:
+        pass
 
     def load(self, address: int, size: int) -> int:
         value = self._memory.load(address, size)
@@ -65,7 +69,7 @@ def next_word(cpu: Processor) -> int:
 def next_accesses(cpu: Processor) -> list[Access]:
     """The loads and stores that the instruction at pc will make. Nothing changes."""
     probe = _Probe(cpu.memory)
-    if prepared := prepare(next_word(cpu)):
+    if prepared := prepare(next_word(cpu), cpu.vector_bits):
         trial = memoryview(array("Q", cpu.slots[: slot(registers.COUNT)].tobytes()))
         with suppress(Fault):
             prepared.step(trial, cast(Memory, probe), cpu.pc)

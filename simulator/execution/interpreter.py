@@ -1,9 +1,10 @@
 """The interpreter: a word's effects, turned into one Python function. It is the reference for the native tiers.
 
-A step takes the register slots, the memory and its own address. It returns the data address if it has one, a
-branch's target if that is taken, and otherwise None. A step that faults changes nothing.
+A step takes the register slots, the memory and its own address. It returns the data address if it has one (a
+list of them for a gather), a branch's target if that is taken, and otherwise None. A step that faults changes nothing.
 """
 
+from array import array
 from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType
 from typing import Any
@@ -11,14 +12,16 @@ from typing import Any
 from isa import registers
 from isa.effects import Effects
 from isa.primitives import Primitive, require_every_primitive
+from isa.recorder import Access
 from isa.semantics.flags import truth_table
 from isa.values import Node
 from simulator.execution.arena import slot
+from simulator.execution.lanes import load_lanes, readable_lanes, store_lanes
 from simulator.execution.memory import Memory
 from simulator.execution.softfloat import FORMATS
 from simulator.faults import MISALIGNED, Fault
 
-Step = Callable[[memoryview, Memory, int], int | None]
+Step = Callable[[memoryview, Memory, int], Any]
 
 _SOFT_FLOAT = "f{bits}.{node.op}(r, {all})"  # The method of the primitive's name, in softfloat.py.
 # Python for one lane of each lanewise primitive. The first input has `bits` bits: `top` is its sign bit and `ones` its
@@ -106,6 +109,10 @@ _HELPERS: dict[str, Any] = {
     "quotient": _quotient,
     "split": _split,
     "join": _join,
+    "array": array,
+    "load_lanes": load_lanes,
+    "store_lanes": store_lanes,
+    "readable_lanes": readable_lanes,
     "misaligned": _misaligned,
     **{f"f{bits}": precision for bits, precision in FORMATS.items()},
 }
@@ -114,7 +121,8 @@ _HELPERS: dict[str, Any] = {
 class _Source:
     """The lines of a step. A scalar is an int, and a vector a list of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, access: Access | None) -> None:
+        self.active = access.active if access else None
         self.lines: list[str] = []
         self.names: dict[Node, str] = {}
 
@@ -149,7 +157,13 @@ class _Source:
         return f"{found}[0]" if node.lanes == 1 else found
 
     def load(self, node: Node) -> str:
-        return _typed(node, f"memory.load({self.name(node.inputs[0])}, {node.size // 8})")
+        address = self.name(node.inputs[0])
+        if self.active:
+            return f"load_lanes(memory, {address}, {node.bits // 8}, {self.name(self.active)})"
+        return _typed(node, f"memory.load({address}, {node.size // 8})")
+
+    def readable(self, node: Node) -> str:
+        return f"readable_lanes(memory, {self.name(node.inputs[0])}, {node.detail}, {node.lanes})"
 
     def _lanewise(self, node: Node) -> str:
         inputs = [self.name(source) for source in node.inputs]
@@ -165,6 +179,7 @@ _WHOLE: dict[Primitive, Callable[[_Source, Node], str]] = {
     Primitive.PC: lambda source, node: "pc",
     Primitive.READ: lambda source, node: _typed(node, _read(node)),
     Primitive.LOAD: _Source.load,
+    Primitive.READABLE: _Source.readable,
     Primitive.BITCAST: lambda source, node: _typed(node, source.number(node.inputs[0])),
     Primitive.SHUFFLE: _Source.shuffle,
     Primitive.LOOKUP: _Source.lookup,
@@ -176,6 +191,8 @@ require_every_primitive("the interpreter", {Primitive.CONST, *_LANE, *_WHOLE})
 
 def _read(node: Node) -> str:
     index = slot(node.detail)
+    if node.size > 128:
+        return f"int.from_bytes(r[{index}:{index + node.size // 64}], 'little')"
     if node.size > 64:
         return f"r[{index}] | r[{index + 1}] << 64"
     return f"r[{index}]" if node.size == 64 else f"r[{index}] & {(1 << node.size) - 1}"
@@ -186,7 +203,7 @@ def _typed(node: Node, number: str) -> str:
 
 
 def _body(does: Effects) -> list[str]:
-    source = _Source()
+    source = _Source(does.access)
     emit = source.lines.append
     for node, size in does.alignments:
         emit(f"if {source.name(node)} % {size}: raise misaligned({source.name(node)}, {size})")
@@ -199,7 +216,10 @@ def _body(does: Effects) -> list[str]:
         outcome += f" if {source.name(branch.condition)} else None" if branch.condition else ""
     if access := does.access:
         outcome = source.name(access.address)
-        if store := does.store:
+        if (store := does.store) and access.active:
+            lanes = f"{store.value.bits // 8}, {source.name(access.active)}, {source.name(store.value)}"
+            emit(f"store_lanes(memory, {outcome}, {lanes})")
+        elif store:
             value = source.number(store.value)
             guard = f"if {source.name(store.condition)}: " if store.condition else ""
             emit(f"{guard}memory.store({outcome}, {access.size}, {value})")
@@ -207,10 +227,12 @@ def _body(does: Effects) -> list[str]:
             emit(f"memory.load({outcome}, {access.size})")  # A load into the zero register can still fault.
     for write, value in zip(does.writes, values, strict=True):
         index = slot(write.register)
-        if registers.is_vector(write.register):
+        if not registers.has_lanes(write.register):
+            emit(f"r[{index}] = {value}")
+        elif (bits := does.vector_bits) == 128:
             emit(f"r[{index + 1}], r[{index}] = divmod({value}, {1 << 64})")
         else:
-            emit(f"r[{index}] = {value}")
+            emit(f"r[{index}:{index + bits // 64}] = array('Q', ({value}).to_bytes({bits // 8}, 'little'))")
     return [*source.lines, f"return {outcome}"]
 
 

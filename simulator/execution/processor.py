@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from isa import registers
 from isa.features import FEATURES
@@ -41,9 +41,20 @@ class Watcher(Protocol):
 
 
 class Processor:
-    """`on_trap` is called after a trapping instruction has retired. `stops` are the addresses that end a run."""
+    """`on_trap` is called after a trapping instruction has retired. `stops` are the addresses that end a run.
 
-    def __init__(self, memory: Memory, core: Core | None, stops: set[int], on_trap: Callable[[Trap], None]) -> None:
+    `vector_bits` is for a processor with no core.
+    """
+
+    def __init__(
+        self,
+        memory: Memory,
+        core: Core | None,
+        stops: set[int],
+        on_trap: Callable[[Trap], None],
+        vector_bits: int = registers.SHORTEST_VECTOR,
+    ) -> None:
+        self.vector_bits = core.vector_bits if core else vector_bits
         self.memory = memory
         self.core = core
         self.stops = stops
@@ -65,7 +76,7 @@ class Processor:
         self._blocks: dict[int, Block] = {}
         self._singles: dict[int, Block] = {}  # Instructions that native code has left to the interpreter.
         self._words: set[int] = set()  # Those in the blocks.
-        self._engines = Engines(memory, self.features, self.thresholds)
+        self._engines = Engines(memory, self.features, self.vector_bits, self.thresholds)
         self._gives_up = False  # Whether a loop that changes nothing is cut short.
         self._next_look = self._look_interval = FIRST_LOOK
         self._breakpoints: set[int] = set()
@@ -92,14 +103,20 @@ class Processor:
             self.timing.use_compiled_model()
 
     def __getitem__(self, register: int) -> int:
+        """A vector register's low 128 bits."""
         index = slot(register)
         return self.slots[index] | (self.slots[index + 1] << 64 if registers.is_vector(register) else 0)
 
     def __setitem__(self, register: int, value: int) -> None:
-        index = slot(register)
-        self.slots[index] = value % (1 << 64)
+        """Clears the rest of a vector register."""
         if registers.is_vector(register):
-            self.slots[index + 1] = value >> 64
+            self.whole(register)[:] = value.to_bytes(self.vector_bits // 8, "little")
+        else:
+            self.slots[slot(register)] = value % (1 << 64)
+
+    def whole(self, register: int) -> memoryview:
+        """The bytes of a vector or a predicate, in place."""
+        return self.slots[slot(register) : slot(register) + self.vector_bits // 64].cast("B")
 
     def restart(self) -> None:
         """Zeroes the registers and the counts. Compiled code, caches and predictor stay."""
@@ -222,13 +239,13 @@ class Processor:
         return self._singles[address]
 
     def _discover(self, address: int, stops: Collection[int]) -> Block:
-        block = discover(self.memory, address, stops, self.features)
+        block = discover(self.memory, address, stops, self.features, self.vector_bits)
         self._words.update(block.words)
         return block
 
     def _interpret(self, block: Block, most: int) -> None:
         slots, memory = self.slots, self.memory
-        outcomes: list[int | None] = []
+        outcomes: list[Any] = []
         try:
             for step, pc in block.steps if most >= len(block.steps) else block.steps[:most]:
                 outcomes.append(step(slots, memory, pc))
@@ -243,7 +260,7 @@ class Processor:
         """While the alarm is set, another thread or a signal may yet end a loop."""
         return self._gives_up and self.alarm == NEVER
 
-    def _retire(self, block: Block, outcomes: list[int | None]) -> None:
+    def _retire(self, block: Block, outcomes: list[Any]) -> None:
         count = len(outcomes)
         if count == 0:
             return
@@ -254,6 +271,8 @@ class Processor:
         if block.last.branches and self.pc == block.end:
             target, outcomes = outcomes[-1], outcomes[:-1]
             self.pc = self.pc if target is None else target & UNTAGGED
+        if block.gathers:
+            outcomes = [each for outcome in outcomes for each in (outcome if isinstance(outcome, list) else [outcome])]
         if self.timing or self._traces_untimed:
             self._trace.extend([header(block.address, count), *[each for each in outcomes if each is not None]])
         if self.watcher and self.memory.passed_limit:

@@ -19,8 +19,8 @@ _MOST_RELUCTANCE = 1 << 10
 
 
 class Engines:
-    def __init__(self, memory: Memory, features: Collection[str], thresholds: Thresholds) -> None:
-        self._memory, self._features, self._thresholds = memory, features, thresholds
+    def __init__(self, memory: Memory, features: Collection[str], vector_bits: int, thresholds: Thresholds) -> None:
+        self._memory, self._features, self._vector_bits, self._thresholds = memory, features, vector_bits, thresholds
         self.spent = 0  # Microseconds of interpreting, since an engine was last made or dropped.
         self._by_mode: dict[Mode, Engine] = {}
         self._has_looked = False
@@ -76,4 +76,4 @@ class Engines:
         return mode_of(self._memory.arena.slots[FPCR], self._memory.tagged)
 
     def _options(self, traced: bool) -> Options:
-        return Options(self._memory.arena.layout, traced, self._mode())
+        return Options(self._memory.arena.layout, traced, self._mode(), self._vector_bits)

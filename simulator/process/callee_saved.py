@@ -10,7 +10,7 @@ from collections import deque
 from isa import registers
 from isa.effects import Effects, effects
 from isa.primitives import Primitive
-from simulator.execution.arena import slot
+from simulator.execution.arena import VECTOR_SLOTS, slot
 from simulator.execution.memory import EXECUTE, Memory
 from simulator.process.conventions import SAVED_INTEGERS, SAVED_VECTORS
 from simulator.process.process import Process
@@ -18,7 +18,8 @@ from simulator.process.process import Process
 _FRAME_POINTER = 29
 _CALLEE_SAVED = (*SAVED_INTEGERS, *SAVED_VECTORS)
 _INTEGER_SLOTS = slice(SAVED_INTEGERS.start, SAVED_INTEGERS.stop)
-_VECTOR_SLOTS = slice(slot(SAVED_VECTORS.start), slot(SAVED_VECTORS.stop), 2)  # A callee need keep only the low halves.
+# A callee need keep only the low 64 bits of each.
+_VECTOR_SLOTS = slice(slot(SAVED_VECTORS.start), slot(SAVED_VECTORS.stop), VECTOR_SLOTS)
 _NO_INTEGERS, _NO_VECTORS = (array("Q", bytes(8 * len(each))) for each in (SAVED_INTEGERS, SAVED_VECTORS))
 _MOST_WORDS = 512  # That are searched for a use. Each takes 0.07 ms to decode.
 

@@ -22,7 +22,7 @@ from simulator.process.structs import RESULT_POINTER, registers_of, require_c_la
 from simulator.process.watch import Watch
 
 _MOST_RESULTS = 8
-_SCRATCH = (*range(registers.LINK), *range(registers.V0, registers.NZCV))
+_SCRATCH = (*range(registers.LINK), *registers.VECTORS)
 _LOW_HALF = (1 << 64) - 1  # All that a callee must keep of a vector register.
 _SPOILED_STACK = 256 << 10
 

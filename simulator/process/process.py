@@ -11,7 +11,7 @@ from isa.effects import effects
 from isa.features import FEATURES, hwcaps
 from isa.recorder import Trap
 from isa.semantics.memory import UNTAGGED
-from simulator.execution.arena import NZCV, slot
+from simulator.execution.arena import NZCV, VECTOR_SLOTS, slot
 from simulator.execution.memory import DEFAULT_LIMIT, EXECUTE, LOADED, READ, WRITE, Memory
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
 from simulator.execution.system_registers import SystemRegisters
@@ -27,8 +27,8 @@ from simulator.timing.cores import Core
 STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame cannot step over the end.
 _NEAR_SPOILED = 1 << 20
 _G_REGISTER = 28  # Where Go keeps the address of the running goroutine.
-_SHOWN = tuple(map(registers.name, (*range(registers.V0), registers.NZCV, *range(registers.V0, registers.NZCV))))
-_VECTORS = slice(slot(registers.V0), NZCV)
+_SHOWN = tuple(map(registers.name, (*range(registers.V0), registers.NZCV, *registers.VECTORS)))
+_LOW_HALVES, _HIGH_HALVES = (slice(slot(registers.V0) + half, slot(registers.P0), VECTOR_SLOTS) for half in (0, 1))
 
 
 class Process:
@@ -222,6 +222,5 @@ class Process:
 
     def registers(self) -> dict[str, int]:
         slots = self.cpu.slots
-        halves = slots[_VECTORS].tolist()
-        vectors = [low | high << 64 for low, high in zip(halves[::2], halves[1::2], strict=True)]
+        vectors = [low | high << 64 for low, high in zip(slots[_LOW_HALVES], slots[_HIGH_HALVES], strict=True)]
         return dict(zip(_SHOWN, [*slots[: registers.V0].tolist(), slots[NZCV], *vectors], strict=True))

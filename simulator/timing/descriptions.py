@@ -31,7 +31,9 @@ class Descriptions:
         self.addresses = array("q")  # Of the accounts. It only grows.
         self._core, self._word_at, self._page_at = core, word_at, page_at
         self._numbers: dict[int, array[int]] = {}  # For each page, its words' accounts.
-        self._cells = lru_cache(1 << 14)(lambda word: cells_of(decode(core, effects_of(word))).tobytes())
+        self._cells = lru_cache(1 << 14)(
+            lambda word: cells_of(decode(core, effects_of(word, core.vector_bits))).tobytes()
+        )
         self._templates: OpTemplates | None = None
 
     def use_templates(self) -> None:

@@ -24,7 +24,7 @@ class Forecast:
 
     def op(self, word: int) -> Op:
         if word not in self._ops:
-            self._ops[word] = decode(self._core, effects_of(word))
+            self._ops[word] = decode(self._core, effects_of(word, self._core.vector_bits))
         return self._ops[word]
 
     def restart(self) -> None:

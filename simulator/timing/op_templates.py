@@ -35,7 +35,7 @@ class OpTemplates:
             registers.append(register)
             return _MARK + len(registers) - 1
 
-        cells = cells_of(decode(self._core, derived_effects(derivation, for_timing=True), mark))
+        cells = cells_of(decode(self._core, derived_effects(derivation, self._core.vector_bits, for_timing=True), mark))
         marked = [(index, cell - _MARK) for index, cell in enumerate(cells) if 0 <= cell - _MARK < len(registers)]
         holes = [Hole(8 * index, ABSOLUTE_64, registers[which]) for index, which in marked]
         template = make_template(derivation, cells.tobytes(), holes, {})

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import optab
 from isa import codec
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from optab.sampling import draw_arguments, draw_word
 from tests.strategies import BASE_ROWS, for_each, samples
 

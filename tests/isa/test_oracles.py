@@ -14,7 +14,7 @@ from isa import codec
 from isa.arguments import Rel
 from isa.operands.base import sign_extend
 from isa.row import Macro
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from optab.sampling import draw_arguments, draw_word, unpredictable
 from tests.oracles import ARCH, gnu_link, needs, run, tool
 from tests.strategies import BASE_ROWS, batched, draw_mutant, for_each, samples

@@ -11,7 +11,7 @@ from isa.effects import effects
 from isa.forms import forms_of
 from isa.row import Macro, Row
 from isa.shapes import NONE, Shape
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from optab.sampling import draw_arguments, draw_word
 from tests.strategies import BASE_ROWS, SCALE, for_each, samples
 

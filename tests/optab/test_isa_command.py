@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from isa.forms import forms_of, rows_by_mnemonic
 from isa.go.codec import forms_by_opcode
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from optab.cli import main
 from simulator.timing.cores import core_names, load_core
 from simulator.timing.figures import example, figures

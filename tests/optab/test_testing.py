@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import optab
 from isa import codec
 from isa.forms import forms_of
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from optab.sampling import arguments_near, field_masks
 from optab.testing import GROUPS, instructions, mnemonics, texts, words
 from tests.oracles import ARCH, gnu_text, needs, tool

@@ -18,7 +18,7 @@ from simulator.execution.memory import EXECUTE, READ, WRITE, Memory
 from simulator.execution.processor import Processor
 from simulator.execution.stencils.pages import Heat
 from simulator.faults import Fault
-from tests.simulator.states import DATA, DATA_SIZE, State
+from tests.simulator.states import DATA, State
 from tests.simulator.tiers import INTERPRETER, REGIONS, on_host_for, set_tier
 
 CODE = 0x40_0000
@@ -26,7 +26,7 @@ SPACING = 8  # Each word is followed by one that is never run.
 _NEVER = 0x7654_3210  # Unicorn wants an address to stop at.
 _REACH = 1 << 20  # A literal load's.
 _LITERALS = Random(0).randbytes(_REACH + PAGE)
-_DATA_PAGES = (DATA & -PAGE, 2 * PAGE)
+_DATA_PAGES = (DATA & -PAGE, 3 * PAGE)
 _SLOTS = slot(registers.COUNT)
 _NZCV, _MONITOR = map(slot, (registers.NZCV, registers.MONITOR))
 _AARCH32_MODES = 0x37_0000  # FPCR.Len and Stride, which a core may keep or not.
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
     state: State
 
 
-def _outcome(ending, slots, data):
+def outcome(ending, slots, data):
     slots[slot(registers.FPCR)] &= ~_AARCH32_MODES
     slots[slot(registers.FPSR)] &= ~_AARCH32_FLAGS
     slots[_MONITOR] = 0  # Unicorn does not show its own.
@@ -82,7 +82,7 @@ class _AllBut:
 class Optab:
     """The interpreter, or after `compile` another tier. Word i is at CODE + i * SPACING."""
 
-    def __init__(self, words):
+    def __init__(self, words, vector_bits=128):
         self.memory = Memory()
         for address, content, rights in _regions(words):
             self.memory.map(address, len(content), READ | WRITE)
@@ -90,7 +90,7 @@ class Optab:
             self.memory.map(address, len(content), rights)
         self.starts = range(CODE, CODE + SPACING * len(words), SPACING)
         self.words, self.traps = words, []
-        self.processor = Processor(self.memory, None, _AllBut(self.starts), self.traps.append)
+        self.processor = Processor(self.memory, None, _AllBut(self.starts), self.traps.append, vector_bits)
         set_tier(self.processor.thresholds, INTERPRETER)
 
     def compile(self, tier, fpcr=0):
@@ -116,11 +116,12 @@ class Optab:
             ending = "a trap" if raised else f"pc {processor.pc:#x}"
         except Fault as fault:
             ending = fault.cause
-        return _outcome(ending, array("Q", processor.slots[:_SLOTS].tobytes()), self.memory.read(DATA, DATA_SIZE))
+        return outcome(ending, array("Q", processor.slots[:_SLOTS].tobytes()), self.memory.read(DATA, len(state.data)))
 
 
 class Unicorn:
-    def __init__(self, words):
+    def __init__(self, words, vector_bits=128):
+        assert vector_bits == 128
         self.cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
         self.cpu.ctl_set_cpu_model(arm.UC_CPU_ARM64_MAX)
         for address, content, rights in _regions(words):
@@ -143,7 +144,10 @@ class Unicorn:
         assert uclib.uc_reg_read_batch(*self.batch) == unicorn.UC_ERR_OK
         self.slots[_NZCV] >>= 28
         self._correct(int.from_bytes(self.cpu.mem_read(pc, 4), "little"))
-        return _outcome(ending, self.slots[:], self.cpu.mem_read(DATA, DATA_SIZE))
+        return outcome(ending, self.slots[:], self.cpu.mem_read(DATA, len(state.data)))
+
+    def run_all(self, cases):
+        return [self.run(pc, state) for pc, state in cases]
 
     def _correct(self, word):
         """Unicorn 2.1 and QEMU 7.2 sign-extend the result of `fcvtzs Hd, Hn, #fbits` to 32 bits.
@@ -162,23 +166,23 @@ class Unicorn:
         return f"pc {self.cpu.reg_read(arm.UC_ARM64_REG_PC) & UNTAGGED:#x}"  # As Linux sets the processor up.
 
 
-def describe(word, pc, before, ours, theirs):
-    """A failure's message: the instruction, what it read, and each thing on which we and Unicorn differ."""
+def describe(word, pc, before, ours, theirs, oracle="Unicorn"):
+    """A failure's message: the instruction, what it read, and each thing on which we and the oracle differ."""
     inputs = dict.fromkeys([*(register for register, _ in effects(word).reads), registers.FPCR, registers.FPSR])
     lines = [f"{codec.text(word)}  ({word:08x} at {pc:#x})"]
     lines += [f"  given {registers.name(register):5} {_hex(register, before)}" for register in inputs]
     if ours.ending != theirs.ending:
-        lines.append(f"  we end with {ours.ending}, Unicorn with {theirs.ending}")
-    for register in _UNICORN_REGISTERS:
+        lines.append(f"  we end with {ours.ending}, {oracle} with {theirs.ending}")
+    for register in range(registers.COUNT):
         if ours.state[register] != theirs.state[register]:
-            for who, state in (("before", before), ("ours", ours.state), ("Unicorn", theirs.state)):
+            for who, state in (("before", before), ("ours", ours.state), (oracle, theirs.state)):
                 lines.append(f"  {registers.name(register):5} {who:7} {_hex(register, state)}")
-    for offset in range(0, DATA_SIZE, 16):
+    for offset in range(0, len(before.data), 16):
         old, our, their = (state.data[offset : offset + 16] for state in (before, ours.state, theirs.state))
         if our != their:
-            lines.append(f"  [{DATA + offset:#x}] before {old.hex()}, ours {our.hex()}, Unicorn {their.hex()}")
+            lines.append(f"  [{DATA + offset:#x}] before {old.hex()}, ours {our.hex()}, {oracle} {their.hex()}")
     return "\n".join(lines)
 
 
 def _hex(register, state):
-    return f"{state[register]:0{39 if registers.is_vector(register) else 19}_x}"
+    return f"{state[register]:0{39 if registers.has_lanes(register) else 19}_x}"

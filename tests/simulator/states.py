@@ -8,11 +8,12 @@ from typing import NamedTuple
 from isa import registers
 from isa.effects import effects
 from isa.primitives import Kind, Primitive
-from isa.registers import FPSR_BITS
-from simulator.execution.arena import slot
+from isa.registers import FPSR_BITS, SHORTEST_VECTOR
+from simulator.execution.arena import VECTOR_SLOTS, slot
 from simulator.execution.steps import prepare
 
-DATA, DATA_SIZE = 0x1000_0F00, 512  # Where loads and stores are aimed. It straddles two pages.
+DATA = 0x1000_0F00  # Where loads and stores are aimed. It straddles two pages.
+_SECOND_PAGE = 0x1000_1000
 QC, IXC = 1 << 27, 1 << 4  # FPSR's flags for saturation and for an inexact result.
 _FRACTION_BITS = {16: 10, 32: 23, 64: 52}
 _FPCR_MODES = (19, 22, 23, 24, 25, 26)  # FZ16, the rounding mode, FZ, DN and AHP.
@@ -25,7 +26,12 @@ class State(NamedTuple):
 
     def __getitem__(self, register):
         index = slot(register)
-        return self.slots[index] | (self.slots[index + 1] << 64 if registers.is_vector(register) else 0)
+        count = VECTOR_SLOTS if registers.has_lanes(register) else 1
+        return int.from_bytes(self.slots[index : index + count], "little")
+
+
+def data_size(vector_bits):
+    return 4 * vector_bits
 
 
 def _integer(bits, random):
@@ -94,6 +100,7 @@ def nodes_of(does):
     pending = [write.value for write in does.writes]
     pending += [does.discarded] if does.discarded else []
     pending += [does.store.value] if does.store else []
+    pending += [node for node in (does.access.address, does.access.active) if node] if does.access else []
     pending += [node for node in (does.branch.target, does.branch.condition) if node] if does.branch else []
     seen = {}
     while pending:
@@ -115,29 +122,62 @@ def _appetite(word):
     return kinds, widths, used
 
 
-def draw_state(word, pc, random, modes):
+def _predicate(vector_bits, random):
+    """Often with no lane, every lane, or a run of them. The bits between wide elements are set too."""
+    count = vector_bits // 8
+    everything, noise, run = (1 << count) - 1, random.getrandbits(count), (1 << random.randrange(count)) - 1
+    sparse = noise & random.getrandbits(count) & random.getrandbits(count)
+    bits = random.choice((0, everything, everything, noise, noise, noise, sparse, run, everything - run, run + 1))
+    return bytes(bits >> position & 1 for position in range(count))
+
+
+def _put(slots, register, content):
+    slots[slot(register) : slot(register) + len(content) // 8] = array("Q", content)
+
+
+@cache
+def _backgrounds(vector_bits):
+    """Some states in which every register is random."""
+    random, states = Random(vector_bits), [array("Q", bytes(8 * slot(registers.COUNT))) for _ in range(16)]
+    for slots in states:
+        for register in range(registers.COUNT):
+            size = vector_bits // 8 if registers.is_vector(register) else 8
+            is_predicate = registers.is_predicate(register)
+            _put(slots, register, _predicate(vector_bits, random) if is_predicate else random.randbytes(size))
+    return states
+
+
+def draw_state(word, pc, random, modes, vector_bits=SHORTEST_VECTOR):
     """With `modes`, FPCR is random too. None if the word's access could not be aimed at DATA."""
-    does = effects(word)
-    slots = array("Q", random.randbytes(8 * slot(registers.COUNT)))
+    does, size = effects(word, vector_bits), data_size(vector_bits)
+    slots = random.choice(_backgrounds(vector_bits))[:]
     kinds, widths, used = _appetite(word)
-    kind, previous, data = random.choice(kinds), None, random.randbytes(DATA_SIZE)
+    kind, previous, data = random.choice(kinds), None, random.randbytes(size)
     for register in dict.fromkeys(register for register, _ in does.reads if register < registers.NZCV):
+        if registers.is_predicate(register):
+            _put(slots, register, _predicate(vector_bits, random))
+            continue
         bits = widths.get(register)
         bits = bits if bits in used and random.random() < 0.8 else random.choice(used)
-        value = b"".join(random.choices(_pool(kind, bits), k=128 // bits))
+        value = b"".join(random.choices(_pool(kind, bits), k=vector_bits // bits))
         previous = value = previous if previous and random.random() < 0.12 else value
-        count = 2 if registers.is_vector(register) else 1
-        slots[slot(register) : slot(register) + count] = array("Q", value)[:count]
+        _put(slots, register, value if registers.is_vector(register) else value[:8])
     if previous and does.access and does.access.loads and does.access.stores and random.random() < 0.5:
         # Compare-and-swap must sometimes find what it expects.
         expected = slots[slot(random.choice(does.reads)[0])]
-        data = (expected.to_bytes(8, "little")[: does.access.size] * DATA_SIZE)[:DATA_SIZE]
+        data = (expected.to_bytes(8, "little")[: does.access.size] * size)[:size]
+    # The architecture leaves open what a first-fault register does unless its true bits come first.
+    _put(
+        slots,
+        registers.FFR,
+        bytes([1] * random.choice((vector_bits // 8, random.randrange(16)))).ljust(vector_bits // 8, b"\0"),
+    )
     slots[slot(registers.NZCV)] = random.getrandbits(4)
     fields = random.choice((_FPCR_MODES, _FPCR_MODES, _COMPILED_MODES)) if modes else ()
     slots[slot(registers.FPCR)] = sum(random.getrandbits(1) << bit for bit in fields)
     slots[slot(registers.FPSR)] = random.choice((0, 0, IXC, IXC, random.getrandbits(32) & FPSR_BITS))
     slots[slot(registers.MONITOR)] = 0
-    return State(slots, data) if _aim(word, pc, slots, random) else None
+    return State(slots, data) if _aim(word, does, pc, slots, random) else None
 
 
 class _Probe:
@@ -149,25 +189,61 @@ class _Probe:
     def store(self, address, size, value):
         pass
 
+    def check(self, address, size, right):
+        pass
 
-def outcome_of(word, pc, slots):
-    """The address that a word accesses or branches to, if any."""
-    return prepare(word).step(array("Q", slots), _Probe(), pc)
+    def accessible(self, address, size, right):
+        return size
 
 
-def _aim(word, pc, slots, random):
-    does = effects(word)
+def outcome_of(word, pc, slots, vector_bits=SHORTEST_VECTOR):
+    """The address that a word accesses or branches to, if any. A gather has a list."""
+    return prepare(word, vector_bits).step(array("Q", slots), _Probe(), pc)
+
+
+def _aim(word, does, pc, slots, random):
     bases = [register for register, role in does.reads if role == "address"]
     if not does.access or not bases:
         return not does.store  # A literal is in reach as it is, but dc zva of the zero register is not.
+    end = DATA + data_size(does.vector_bits) - max(does.access.size, 64)
+    # QEMU ends a first-faulting load at a page's end, as it may.
+    start = _SECOND_PAGE if does.access.speculative else DATA
+    if does.access.address.lanes > 1:
+        return any(_aim_lanes(word, does, bases, slots, range(start, end), random) for _ in range(20))
     base = bases[0]
     aligned = -64 if does.alignments and base != registers.STACK else -16 if does.alignments else -1
-    target = DATA + random.randrange(128, DATA_SIZE - 192)
+    target = random.randrange(start + 96, end - 32)
     slots[base] = 0
-    distance = (target - outcome_of(word, pc, slots)) % (1 << 64)
+    distance = (target - outcome_of(word, pc, slots, does.vector_bits)) % (1 << 64)
     # A base that is its own index counts more than once.
     for times in (1, 2, 3, 5, 9, 17):
         slots[base] = distance // times & aligned
-        if DATA <= outcome_of(word, pc, slots) <= DATA + DATA_SIZE - 128:
+        if start <= outcome_of(word, pc, slots, does.vector_bits) <= end:
             return True
     return False
+
+
+def _aim_lanes(word, does, bases, slots, wanted, random):
+    """One try at making the active lanes' addresses close together. The others stay wild."""
+    (vector,), scalars = filter(registers.is_vector, bases), [each for each in bases if each < registers.V0]
+    lanes, size = does.access.address.lanes, does.vector_bits // 8
+    bits = does.vector_bits // lanes
+    centre = random.choice((0, 12, -12, 1 << 31, 1 << 30, random.getrandbits(bits))) if scalars else wanted.start + 8
+    ignored = random.getrandbits(1)  # Some forms take only the low half of each lane.
+    offsets = [centre + random.randint(-8, 8) + (ignored * random.getrandbits(32) << 32) for _ in range(lanes)]
+    wild = slots[slot(vector) : slot(vector) + size // 8].tobytes()
+    near = [(offset % (1 << bits)).to_bytes(bits // 8, "little") for offset in offsets]
+    governor = next(register for register, role in does.reads if role == "predicate")
+    active = slots[slot(governor) : slot(governor) + size // 8].tobytes()[:: bits // 8]
+    lanes_at = range(0, size, bits // 8)
+    chosen = (new if on else wild[at : at + bits // 8] for new, on, at in zip(near, active, lanes_at, strict=True))
+    _put(slots, vector, b"".join(chosen))
+
+    def addresses():
+        found = outcome_of(word, 0, slots, does.vector_bits)
+        return [address for address, on in zip(found, active, strict=True) if on]
+
+    for scalar in scalars:
+        slots[scalar] = 0
+        slots[scalar] = (wanted.start + 24 - min(addresses(), default=0)) % (1 << 64) & (-16 if does.alignments else -1)
+    return all(address in wanted for address in addresses())

@@ -15,7 +15,7 @@ from assembler.objects import Object, Section
 from assembler.text.diagnostics import Diagnostic
 from assembler.text.dialects import APPLE
 from assembler.text.stray import code_only
-from isa.forms import forms_named
+from isa.forms import forms_for
 
 # What is also right in GNU's syntax, and so only explains errors that follow a semicolon.
 _HABITS = r"\.globa?l\s+_(?!start\b|_)|\b[a-z][a-z0-9]+\.(?:16b|8[bh]|4[hs]|2[sd])\s|\bsvc\s+#?0x80\b"
@@ -65,7 +65,7 @@ def _separates_statements(text: str, errors: Sequence[Diagnostic]) -> bool:
             word, column = first_word(part)
             rest = part[column + len(word) :]
             statements += bool(word) and not rest.lstrip().startswith("=")
-            if statements > refused[number] or (_REGISTER_FIRST.match(rest) and forms_named(word)):
+            if statements > refused[number] or (_REGISTER_FIRST.match(rest) and forms_for(word)):
                 return True
     return False
 

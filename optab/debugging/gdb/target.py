@@ -44,10 +44,7 @@ _CORE = (
     RegisterDescription("cpsr", 4, "cpsr_flags", registers.NZCV, shift=28),
 )
 _FPU = (
-    *(
-        RegisterDescription(registers.name(number), 16, "vector", number)
-        for number in range(registers.V0, registers.NZCV)
-    ),
+    *(RegisterDescription(registers.name(number), 16, "vector", number) for number in registers.VECTORS),
     RegisterDescription("fpsr", 4, "int", registers.FPSR, writable=FPSR_BITS),
     RegisterDescription("fpcr", 4, "int", registers.FPCR, writable=FPCR_BITS),
 )

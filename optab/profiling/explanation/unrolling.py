@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from isa.effects import Effects
-from isa.registers import NZCV, STACK, V0, is_vector
+from isa.registers import NZCV, PREDICATES, STACK, VECTORS, is_vector
 from simulator.timing.bounds.trial import cycles_a_lap
 from simulator.timing.cores import Core
 from simulator.timing.decode import decode
 
 _MOST_OPS = 512
-_BANKS = range(STACK), range(V0, NZCV)
+_BANKS = range(STACK), VECTORS, PREDICATES
 
 
 class _Copy(NamedTuple):

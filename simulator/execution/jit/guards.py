@@ -17,9 +17,9 @@ from isa.primitives import Primitive
 from isa.recorder import Access
 from isa.semantics.memory import UNTAGGED
 from isa.values import Node
-from simulator.execution.arena import READ_ENDS_AT, Layout
+from simulator.execution.arena import NOWHERE, READ_ENDS_AT, Layout
 from simulator.execution.jit.primitives import Lowering
-from simulator.native.ir import I64, Function, Term
+from simulator.native.ir import I64, Function, Term, number
 
 Origin = tuple[Term, int]  # A value, and a constant added to it.
 
@@ -90,7 +90,11 @@ class Guards:
             if (root, offset % size, size) not in self._aligned:
                 self._aligned.add((root, offset % size, size))
                 self.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
-        if (access := does.access) and (access.loads or access.stores):
+        if not (access := does.access) or not (access.loads or access.stores):
+            return
+        if access.address.lanes > 1:
+            check_lanes(lowering, self.layout, self.tagged, access)
+        else:
             root, offset = self.origin(lowering, access.address)
             untagged = code.binary("and", root, UNTAGGED) if self.tagged else root
             if not self._covers(root, offset, offset + access.size, access):
@@ -107,6 +111,21 @@ class Guards:
         if alike is None or (alike in self._inherited and not _is_on_stack(access.address)):
             return False
         return alike.cover(low, high)
+
+
+def check_lanes(lowering: Lowering, layout: Layout, tagged: bool, access: Access) -> None:
+    """Checks the active lanes of a gather or a scatter, and finds each lane's host pointer."""
+    assert access.active
+    code, addresses, active = lowering.code, lowering.integers(access.address), lowering.integers(access.active)
+    addresses = code.binary("and", addresses, UNTAGGED) if tagged else addresses
+    offsets = code.select(active, code.binary("add", addresses, layout.guest_at), number(8 * NOWHERE, addresses.type))
+    faults = []
+    for lane in range(access.address.lanes):
+        first = code.shuffle([addresses], [lane])
+        forbidden = is_forbidden(code, layout, first, code.binary("add", first, access.size - 1), access.stores)
+        faults.append(code.all_of(forbidden, code.shuffle([active], [lane])))
+    lowering.bail_if(code.any_of(*faults))
+    lowering.lane_pointers = [code.pointer("%base", code.shuffle([offsets], [lane])) for lane in range(len(faults))]
 
 
 def is_forbidden(code: Function, layout: Layout, first: Term, last: Term, writes: bool) -> Term:

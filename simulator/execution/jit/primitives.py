@@ -38,6 +38,7 @@ class Lowering:
         self.mode = mode
         self.bail_if = bail_if
         self.pointer = ""  # The host pointer of the instruction's access, once that has been checked.
+        self.lane_pointers: list[str] = []  # The same for each lane of a gather or a scatter.
         self._terms: dict[Node, Term] = {}
 
     def term(self, node: Node) -> Term:
@@ -141,9 +142,19 @@ class Lowering:
     def _load(self, node: Node, offset: int) -> Term:
         return self.code.load(carrier(node.bits, node.lanes, self.loads_floats), self.pointer, offset)
 
+    def _load_or_gather(self, node: Node) -> Term:
+        """The whole access has been checked, so inactive lanes are loaded too."""
+        if not self.lane_pointers:
+            return self._load(node, 0)
+        result = Term("poison", Type(node.bits, node.lanes))
+        for lane, pointer in enumerate(self.lane_pointers):
+            loaded = self.code.load(Type(node.bits), pointer)
+            result = self.code.define(result.type, f"insertelement {result}, {loaded}, i32 {lane}")
+        return result
+
     def _shuffle(self, node: Node) -> Term:
         source, first = node.inputs[0], node.detail[0]
-        from_memory = len(node.inputs) == 1 and source.op == Primitive.LOAD
+        from_memory = len(node.inputs) == 1 and source.op == Primitive.LOAD and not self.lane_pointers
         if from_memory and node.detail == tuple(range(first, first + node.lanes)):
             return self._load(node, first * node.bits // 8)  # One register of a pair or a list.
         return self.code.shuffle(self._alike(*node.inputs), node.detail)
@@ -189,7 +200,21 @@ class Lowering:
         condition, target = (branch.condition, branch.target) if branch else (None, None)
         return self.integers(condition) if condition else None, self.integers(target) if target else None
 
-    def store(self, value: Node, condition: Node | None) -> None:
+    def store(self, does: Effects) -> None:
+        if does.store and does.access and does.access.active:
+            self._store_lanes(self.integers(does.store.value), does.access.active)
+        elif does.store:
+            self._store_whole(*does.store)
+
+    def _store_lanes(self, value: Term, active: Node) -> None:
+        """Inactive lanes get back what they held. No other thread of the guest runs meanwhile."""
+        code = self.code
+        for lane, pointer in enumerate(self.lane_pointers):
+            code.store(code.shuffle([value], [lane]), pointer)
+        if not self.lane_pointers:
+            code.store(code.select(self.integers(active), value, code.load(value.type, self.pointer)), self.pointer)
+
+    def _store_whole(self, value: Node, condition: Node | None) -> None:
         code, offset = self.code, 0
         pieces = self._pieces(value, value.size)
         after = condition and code.branch_if(self.integers(condition), unlikely=False)
@@ -214,7 +239,8 @@ _RULES: dict[Primitive, Callable[[Lowering, Node], Term]] = {
     Primitive.CONST: Lowering._constant,
     Primitive.PC: lambda self, node: number(self.pc),
     Primitive.READ: Lowering._read,
-    Primitive.LOAD: lambda self, node: self._load(node, 0),
+    Primitive.LOAD: Lowering._load_or_gather,
+    Primitive.READABLE: lambda self, node: number(1, Type(1, node.lanes)),  # If not, the access's check fails.
     Primitive.ADD: Lowering._binary,
     Primitive.SUB: Lowering._subtract,
     Primitive.MUL: Lowering._binary,

@@ -34,6 +34,7 @@ class Options(NamedTuple):
     layout: Layout
     traced: bool
     mode: Mode
+    vector_bits: int
 
 
 def symbol(address: int) -> str:

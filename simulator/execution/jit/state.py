@@ -21,14 +21,14 @@ def carrier(bits: int, lanes: int, floating: bool) -> Type:
     return Type(bits, lanes, floating and bits >= 32)
 
 
-def extended(code: Function, value: Term) -> Term:
-    """All 128 bits of a vector register that has been given this value."""
+def extended(code: Function, value: Term, vector_bits: int) -> Term:
+    """The whole of a vector register that has been given this value."""
     type = value.type
-    if type.size == 128:
+    if type.size == vector_bits:
         return value
     if type.bits == 16 and type.floating:
-        return extended(code, code.cast(value, type.of(16)))
-    lanes = [min(lane, type.lanes) for lane in range(128 // type.bits)]
+        return extended(code, code.cast(value, type.of(16)), vector_bits)
+    lanes = [min(lane, type.lanes) for lane in range(vector_bits // type.bits)]
     return code.shuffle([value, Term("zeroinitializer", type)], lanes)
 
 
@@ -55,28 +55,28 @@ class Held(NamedTuple):
 
 
 class State:
-    def __init__(self, code: Function) -> None:
-        self.code = code
+    def __init__(self, code: Function, vector_bits: int) -> None:
+        self.code, self.vector_bits = code, vector_bits
         self.held: dict[int, Held] = {}
         self.flags: Flags | None = None
         self._flags_unsaved = False
         self._unsaved: dict[int, Term] = {}
 
     def copy(self) -> "State":
-        twin = State(self.code)
+        twin = State(self.code, self.vector_bits)
         twin.held, twin.flags, twin._flags_unsaved = dict(self.held), self.flags, self._flags_unsaved
         return twin
 
     def read(self, register: int, bits: int, lanes: int) -> Term:
         """A value of that size, though perhaps cut into other lanes."""
         code, held = self.code, self.held.get(register)
-        vector = registers.is_vector(register)
+        vector = registers.has_lanes(register)
         wanted = carrier(bits, lanes, floating=True) if vector else I64
         if held is None or (held.value.type.size < wanted.size and not held.whole):
             held = self.held[register] = Held(code.load(wanted, "%base", 8 * slot(register)), whole=False)
         if not vector:
             return code.resize(held.value, bits)
-        value = held.value if held.value.type.size >= wanted.size else extended(code, held.value)
+        value = held.value if held.value.type.size >= wanted.size else extended(code, held.value, self.vector_bits)
         if value.type.size == wanted.size:
             return value
         whole = code.cast(value, wanted._replace(lanes=value.type.size // wanted.bits))
@@ -84,7 +84,7 @@ class State:
 
     def write(self, register: int, value: Term, fleeting: bool) -> None:
         """A fleeting value is overwritten later in its basic block, so its store is put off."""
-        if not registers.is_vector(register):
+        if not registers.has_lanes(register):
             value = general(self.code, value)
         self.held[register] = Held(value, whole=True)
         self._unsaved[register] = value
@@ -92,9 +92,8 @@ class State:
             self._store(register, self._unsaved.pop(register))
 
     def _store(self, register: int, value: Term) -> None:
-        self.code.store(
-            extended(self.code, value) if registers.is_vector(register) else value, "%base", 8 * slot(register)
-        )
+        whole = extended(self.code, value, self.vector_bits) if registers.has_lanes(register) else value
+        self.code.store(whole, "%base", 8 * slot(register))
 
     def save_all(self) -> None:
         """For an exit from the middle of a block."""
@@ -118,9 +117,10 @@ class State:
 
 def merge(code: Function, incoming: Sequence[tuple[State, str]]) -> State:
     """The state where paths join: a phi for each register that all of them hold, in the same type."""
-    merged, first = State(code), incoming[0][0]
+    first = incoming[0][0]
     if len(incoming) == 1:
         return first
+    merged = State(code, first.vector_bits)
     for register, held in first.held.items():
         each = [(state.held[register], label) for state, label in incoming if register in state.held]
         if len(each) == len(incoming) and all(other.value.type == held.value.type for other, _ in each):

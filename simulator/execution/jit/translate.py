@@ -48,7 +48,7 @@ class _Path:
 
 
 def _read_carried(state: State, node: Node) -> Term:
-    bits, lanes = (node.bits, node.lanes) if registers.is_vector(node.detail) else (64, 1)
+    bits, lanes = (node.bits, node.lanes) if registers.has_lanes(node.detail) else (64, 1)
     return state.read(node.detail, bits, lanes)
 
 
@@ -82,7 +82,7 @@ class _Translator:
         self.resetters = _flag_resetters(region)
         self.arrivals: dict[int, list[_Path]] = defaultdict(list)
         self.exits: list[tuple[Term, ...]] = []
-        self.path = _Path(State(self.code), Term("%budget", I64), Term("%trace", I64))
+        self.path = _Path(State(self.code, options.vector_bits), Term("%budget", I64), Term("%trace", I64))
         self.carried: list[Node] = []
         self.carried_types: list[Type] = []
 
@@ -108,11 +108,14 @@ class _Translator:
         self._close_exits()
         return str(code)
 
+    def _effects(self, word: int) -> Effects:
+        return effects_of(word, self.options.vector_bits)
+
     def _preload(self) -> None:
         """Loads the registers that are live on entry to the loop, which then carries them in host registers."""
         widest: dict[int, Node] = {}
         written: set[int] = set()
-        for does in (effects_of(word) for block in loop_of(self.region) for word in block.words):
+        for does in (self._effects(word) for block in loop_of(self.region) for word in block.words):
             for node in does.read_nodes:
                 if node.detail not in written and node.size >= widest.get(node.detail, node).size:
                     widest[node.detail] = node
@@ -128,7 +131,7 @@ class _Translator:
         code.start(f"at_{self.head:x}")
         phis = [(len(code.lines), code.define(term.type, "")) for term in self._carried(self.arrivals[self.head][0])]
         budget, trace, *values = (term for _, term in phis)
-        self.path = _Path(State(code), budget, trace)
+        self.path = _Path(State(code, self.options.vector_bits), budget, trace)
         self.path.state.held = {
             node.detail: Held(value, False) for node, value in zip(self.carried, values, strict=True)
         }
@@ -143,7 +146,7 @@ class _Translator:
         guards = path.guards = Guards(self.code, self.options.layout, self.options.mode.tagged, self._bail_if, before)
         divisions = Divisions(self.code)
         for index, (word, fleeting) in enumerate(zip(block.words, _fleeting(block), strict=True)):
-            does, pc = effects_of(word), block.address + 4 * index
+            does, pc = self._effects(word), block.address + 4 * index
             lowering = Lowering(
                 path.state, divisions, pc, "fp" in does.traits, self.options.mode.floating, self._bail_if
             )
@@ -166,10 +169,10 @@ class _Translator:
         # Everything is computed before anything changes.
         values, outcome = lowering.results(does), lowering.outcome(does.branch)
         if does.access and self.options.traced:
-            path.entries += 1
-            code.store(lowering.integers(does.access.address), code.pointer("%base", path.trace), 8 * path.entries)
-        if does.store:
-            lowering.store(*does.store)
+            entry = code.pointer("%base", path.trace)
+            code.store(lowering.integers(does.access.address), entry, 8 * (path.entries + 1))
+            path.entries += does.access.address.lanes
+        lowering.store(does)
         for write, value in zip(does.writes, values, strict=True):
             if not isinstance(value, Term):
                 path.state.write_flags(value)

@@ -16,7 +16,7 @@ from simulator.execution.jit import flags
 from simulator.execution.jit.division import Divisions
 from simulator.execution.jit.flags import Flags
 from simulator.execution.jit.fpsr import write_fpsr
-from simulator.execution.jit.guards import is_forbidden
+from simulator.execution.jit.guards import check_lanes, is_forbidden
 from simulator.execution.jit.primitives import Lowering
 from simulator.execution.jit.protocol import NEEDS_INTERPRETER, PAUSED
 from simulator.execution.jit.state import carrier, extended, general
@@ -29,7 +29,7 @@ _FOLDED = {Primitive.ADD: operator.add, Primitive.AND: operator.and_, Primitive.
 
 def write_instruction(stencil: Stencil) -> None:
     """Raises Untranslatable if such words are for the interpreter."""
-    does, code = derived_effects(stencil.derivation, for_timing=False), stencil.code
+    does, code = derived_effects(stencil.derivation, stencil.options.vector_bits, for_timing=False), stencil.code
     state = _Registers(stencil)
     lowering = _Lowering(stencil, state, does)
     if does.branch:
@@ -40,11 +40,10 @@ def write_instruction(stencil: Stencil) -> None:
     # Everything is computed before anything changes.
     values, (condition, target) = lowering.results(does), lowering.outcome(does.branch)
     address = does.access and stencil.options.traced and lowering.integers(does.access.address)
-    if does.store:
-        lowering.store(*does.store)
+    lowering.store(does)
     if address:
         code.store(address, code.pointer("%base", stencil["trace"]))
-        stencil.passed["trace"] = code.binary("add", stencil["trace"], 8)
+        stencil.passed["trace"] = code.binary("add", stencil["trace"], address.type.size // 8)
     for write, value in zip(does.writes, values, strict=True):
         state.write(write.register, value)
     if does.branch:
@@ -65,7 +64,7 @@ class _Registers:
         return self.code.pointer("%base", self._stencil.hole(8 * slot(register)))
 
     def read(self, register: int, bits: int, lanes: int) -> Term:
-        if registers.is_vector(register):
+        if registers.has_lanes(register):
             return self.code.load(carrier(bits, lanes, floating=True), self._place(register))
         return self.code.resize(self.code.load(I64, self._place(register)), bits)
 
@@ -78,8 +77,10 @@ class _Registers:
             self._write_flags(value)
         elif register == registers.FPSR:
             write_fpsr(code, value)
+        elif registers.has_lanes(register):
+            code.store(extended(code, value, self._stencil.options.vector_bits), self._place(register))
         else:
-            code.store((extended if registers.is_vector(register) else general)(code, value), self._place(register))
+            code.store(general(code, value), self._place(register))
 
     def _write_flags(self, value: Flags) -> None:
         truths = flags.each(self.code, value)
@@ -121,7 +122,11 @@ def _check_access(stencil: Stencil, lowering: Lowering, does: Effects) -> None:
     code, options = stencil.code, stencil.options
     for node, size in does.alignments:
         stencil.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
-    if (access := does.access) and (access.loads or access.stores):
+    if not (access := does.access) or not (access.loads or access.stores):
+        return
+    if access.address.lanes > 1:
+        check_lanes(lowering, options.layout, options.mode.tagged, access)
+    else:
         first = lowering.integers(access.address)
         first = code.binary("and", first, UNTAGGED) if options.mode.tagged else first
         last = code.binary("add", first, access.size - 1)

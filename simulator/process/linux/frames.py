@@ -26,7 +26,7 @@ _CONTEXT = struct.Struct("<16x 24s Q 128x Q 256s Q Q 8x Q I I 512s 3568x")
 _VECTORS_TAG = 528 << 32 | 0x4650_8001
 _FRAME_RECORD = 16  # x29 and x30, above the context.
 _FLAGS_SHIFT = 28
-_GENERAL, _VECTORS = range(registers.V0), range(registers.V0, registers.NZCV)
+_GENERAL, _VECTORS = range(registers.V0), registers.VECTORS
 
 
 class Action(NamedTuple):

@@ -144,6 +144,7 @@ class Core(NamedTuple):
     memory: MemoryFigures
     counter_waits: bool  # whether a read of the cycle counter includes the results that are still under way
     out_of_order: OutOfOrder | None
+    vector_bits: int
 
     def cost(self, timing: str, traits: frozenset[str]) -> Cost:
         """The cost of an instruction of this timing class that has these traits."""

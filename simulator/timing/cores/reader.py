@@ -30,6 +30,7 @@ _TOP_KEYS = (
     "description",
     "source",
     "validation",
+    "vector_bits",
     "midr",
     "features",
     "width",
@@ -75,6 +76,7 @@ def read_core(name: str, file: Section) -> Core:
         counter_waits=file.get("counter_waits", bool) if "counter_waits" in file.values else True,
         memory=_memory(file.section("memory", MemoryFigures._fields)) if "memory" in file.values else MemoryFigures(),
         out_of_order=_out_of_order(file.section("out_of_order"), pipes) if "out_of_order" in file.values else None,
+        vector_bits=file.power_of_two("vector_bits", 128, 2048) if "vector_bits" in file.values else 128,
     )
 
 

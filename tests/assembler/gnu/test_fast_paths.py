@@ -12,7 +12,7 @@ from assembler.objects import Section
 from assembler.words import code_of
 from isa.codec import encode, render
 from isa.forms import forms_of
-from isa.table import ROWS
+from isa.table.whole import ROWS
 from tests.oracles import gnu_link
 from tests.strategies import draw_arguments, draw_mutant, seeded
 

@@ -1,0 +1,1 @@
+"""The operand classes of SVE."""

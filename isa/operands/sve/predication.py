@@ -1,0 +1,89 @@
+"""Governing predicates, and what they do to a result. So the semantics of a lane need know nothing of them."""
+
+from isa.arguments import PReg
+from isa.operands.base import Fields, Operand, within
+from isa.primitives import Kind
+from isa.recorder import Governing, Recorder
+from isa.registers import P0
+from isa.semantics.floating import float_bits
+from isa.shapes import Shape
+from isa.values import Node, Value, where
+
+
+def read_predicate(cpu: Recorder, register: int, bits: int = 0, role: str = "value") -> Value:
+    """A truth for each element of this size, or of the shape's."""
+    bits = bits or cpu.shape.bits
+    return cpu.read(register, bits, cpu.vector_bits // bits, role).resize(1)
+
+
+def write_predicate(cpu: Recorder, register: int, truths: Value) -> None:
+    cpu.write(register, truths.unsigned.resize(cpu.vector_bits // truths.lanes))
+
+
+class PredicateOperand(Operand):
+    """A predicate register, in the operand's one field."""
+
+    def suffix(self, shape: Shape) -> str:
+        raise NotImplementedError
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return (PReg(0, self.suffix(shape)).kind,)
+
+    def encode(self, argument: PReg, shape: Shape, fields: Fields) -> None:
+        field = self.fields[0]
+        fields[field] = within(argument.number, 0, (1 << self.widths[field]) - 1, "a predicate numbered")
+
+    def decode(self, fields: Fields, shape: Shape) -> PReg:
+        return PReg(fields[self.fields[0]], self.suffix(shape))
+
+    def register(self, cpu: Recorder) -> int:
+        return P0 + cpu.fields[self.fields[0]]
+
+
+class Governor(PredicateOperand):
+    """`p0/m`, `p0/z` or `p0`. The semantics get its truths only if it is `read`, as a reduction's is."""
+
+    def __init__(self, qualifier: str, width: int = 3, read: bool = False) -> None:
+        super().__init__(f"Pg{qualifier}", f"g{width}", "r" if read else "")
+        self.qualifier = qualifier
+
+    def suffix(self, shape: Shape) -> str:
+        return self.qualifier
+
+    def prepare(self, cpu: Recorder) -> None:
+        active = read_predicate(cpu, self.register(cpu), role="predicate")
+        cpu.governing = Governing(active, merges=self.qualifier == "/m")
+
+    def read(self, cpu: Recorder) -> Value:
+        return active_lanes(cpu)
+
+
+def active_lanes(cpu: Recorder) -> Value:
+    assert cpu.governing, "the row has no governing predicate"
+    return cpu.governing.active
+
+
+def governed(result: Value, active: Value, otherwise: Value | int) -> Value:
+    """The result in the active lanes. The others compute on harmless numbers, so they raise no exception."""
+    made: dict[Node, Node] = {}
+
+    def quiet(node: Node) -> Node:
+        if node not in made:
+            inputs = [quiet(each) for each in node.inputs]
+            if node.op.can_raise:
+                assert node.lanes == active.lanes, "a floating-point operation has other lanes than its predicate"
+                inputs = [_harmless(each, kind, active) for each, kind in zip(inputs, node.op.takes, strict=True)]
+            is_same = all(new is old for new, old in zip(inputs, node.inputs, strict=True))
+            made[node] = node if is_same else Node(node.op, tuple(inputs), node.bits, node.lanes, node.detail)
+        return made[node]
+
+    return where(active, Value(quiet(result.node), result.is_signed), otherwise)
+
+
+def _harmless(operand: Node, kind: Kind, active: Value) -> Node:
+    """Every operation is exact on ones, and its result is an ordinary number."""
+    return where(active, Value(operand), float_bits(1.0, operand.bits) if kind is Kind.FLOAT else 1).node
+
+
+PgM, PgZ, Pg = Governor("/m"), Governor("/z"), Governor("")
+PgRead = Governor("", read=True)

@@ -1,0 +1,15 @@
+"""SVE and SVE2."""
+
+from collections.abc import Sequence
+
+from isa.row import Entry
+from isa.table.sve import floating, integer, memory, permute, predicates, widening
+
+GROUPS: dict[str, Sequence[Entry]] = {
+    "sve_integer": integer.ROWS,
+    "sve_widening": widening.ROWS,
+    "sve_floating": floating.ROWS,
+    "sve_predicates": predicates.ROWS,
+    "sve_permute": permute.ROWS,
+    "sve_memory": memory.ROWS,
+}

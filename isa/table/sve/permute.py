@@ -1,0 +1,7 @@
+"""SVE moves between lanes and registers."""
+
+# fmt: off
+from isa.row import Entry
+
+ROWS: list[Entry] = [
+]
