@@ -129,7 +129,7 @@ def forms_named(mnemonic: str) -> tuple[Form, ...]:
 
 def forms_for(mnemonic: str, kinds: Iterable[str] = ()) -> tuple[Form, ...]:
     """SVE's forms of a mnemonic, if one of these kinds of argument is SVE's or it has no others. Else those others."""
-    if any(kind[0] in "zp" for kind in kinds):
+    if any(kind.startswith(("z", "p")) for kind in kinds):
         return _part_named(mnemonic, True)
     return _part_named(mnemonic, False) or _part_named(mnemonic, True)
 

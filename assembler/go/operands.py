@@ -184,6 +184,7 @@ def _memory(scanner: Scanner, offset: int) -> Mem:
     if offset:
         raise SourceError("an address cannot have both an offset and an index register", column)
     # An explicit shift by zero would set the S bit, which Go leaves clear.
-    if isinstance(index, Shifted) and (index.how, index.amount) == ("lsl", 0):
-        return Mem(base, index.operand)
+    match index:
+        case Shifted(Reg() as register, "lsl", 0):
+            return Mem(base, register)
     return Mem(base, index)

@@ -133,7 +133,7 @@ def _refuse_unpredictable(form: Form, arguments: Sequence[GoArgument]) -> None:
 
 def _registers(argument: GoArgument) -> list[Reg]:
     match argument:
-        case Mem(register) | Address(register) | Shifted(Reg() as register) | (Reg() as register):
+        case Mem(Reg() as register) | Address(register) | Shifted(Reg() as register) | (Reg() as register):
             return [register]
         case Pair(first, second):
             return [first, second]

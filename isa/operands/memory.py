@@ -97,7 +97,7 @@ class Based(MemoryOperand):
         return ("[x, #]",)
 
     def encode(self, argument: Mem, shape: Shape, fields: Fields) -> None:
-        if argument.base.bank != "x" or argument.base.number == 31:
+        if not isinstance(argument.base, Reg) or argument.base.bank != "x" or argument.base.number == 31:
             raise Unfit("based on x0 to x30 or sp")
         fields["n"] = register_field(argument.base, stack=True)
         self.encode_offset(argument, shape, fields)
@@ -200,8 +200,8 @@ class RegisterOffset(Based):
     def decode(self, fields: Fields, shape: Shape) -> Mem:
         reserved_if(not fields["option"] & 2)
         bank, how = next(key for key, option in self.OPTIONS.items() if option == fields["option"])
-        index = Shifted(Reg(bank, fields["m"]), how, log2(self.unit(shape)) if fields["S"] else None)
-        return Mem(_base(fields), index.operand if how == "lsl" and not fields["S"] else index)
+        index, amount = Reg(bank, fields["m"]), log2(self.unit(shape)) if fields["S"] else None
+        return Mem(_base(fields), index if how == "lsl" and amount is None else Shifted(index, how, amount))
 
     def displace(self, cpu: Recorder, base: Value) -> Value:
         scale = log2(self.unit(cpu.shape)) * cpu.fields["S"]

@@ -22,7 +22,8 @@ def is_stuck(branch: Block, memory: Memory, block_at: Callable[[int], Block]) ->
     trial = memoryview(array("Q", memory.arena.slots[: slot(registers.COUNT)]))
 
     def target_of(block: Block) -> int | None:
-        return [step(trial, memory, pc) for step, pc in block.steps][-1]
+        outcomes: list[int | None] = [step(trial, memory, pc) for step, pc in block.steps]
+        return outcomes[-1]
 
     try:
         head = target_of(branch)
