@@ -114,3 +114,10 @@ ZSD = ZS + ZD
 ZHSD = ZH + ZSD
 ZBHS = ZB + ZH + ZS
 ZBHSD = ZB + ZHSD
+
+# SVE2's long and narrow operations have the wide shape, and work on the bottom or the top half of each lane.
+BTH, BTS, BTD = (
+    scalable(f"{z.name}.b", z.bits, "b", T=0, **z.pins) + scalable(f"{z.name}.t", z.bits, "t", T=1, **z.pins)
+    for z in ZHSD
+)
+BTHSD = BTH + BTS + BTD

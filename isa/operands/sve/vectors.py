@@ -66,6 +66,13 @@ class Scalable(Operand):
         cpu.write(V0 + cpu.fields[self.fields[0]], value)
 
 
+class Bare(Scalable):
+    """`z1`, whose elements do not matter."""
+
+    def decode(self, fields: Fields, shape: Shape) -> ZReg:
+        return ZReg(fields[self.fields[0]])
+
+
 class Tied(Scalable):
     """The first source of a destructive instruction, which repeats its destination."""
 
@@ -79,3 +86,4 @@ class Tied(Scalable):
 Zd, Zn, Zm = Scalable("Zd", "d", "w"), Scalable("Zn", "n"), Scalable("Zm", "m")
 Zdn = Tied("Zdn", "d")
 Zda = Scalable("Zda", "d", "rw", role="accumulator")
+ZdBare, ZnBare = Bare("Zd", "d", "w"), Bare("Zn", "n")
