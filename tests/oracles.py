@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from isa.features import FEATURES, extensions
+from isa.features import FEATURES, architecture, extensions, version
 
-ARCH = "+".join(["armv8.2-a", *extensions(FEATURES)])
+ARCH = "+".join([architecture(version(FEATURES)), *extensions(FEATURES)])
 
 
 def tool(name):

@@ -8,7 +8,7 @@ from codegen.machine.encoding import sample_word
 from codegen.machine.instructions import Bank, flatten
 from codegen.machine.liveness import ARGUMENT_REGISTERS
 from isa.effects import effects_of
-from isa.features import extensions
+from isa.features import directives
 
 # AAPCS64 keeps only the low 64 bits of a callee-saved vector register.
 SAVED_AS = {Bank.GENERAL: "x", Bank.VECTOR: "d"}
@@ -19,7 +19,7 @@ def render(routine: Routine) -> str:
     lines = [
         f"// {routine.title}",
         *(f"// {_arrival(index)}: {each.name}, {each.description}" for index, each in enumerate(routine.parameters)),
-        *(statement(".arch_extension", feature) for feature in _extensions(routine)),
+        *(statement(*directive) for directive in _feature_directives(routine)),
         statement(".text"),
         statement(".globl", name),
         statement(".type", name, "%function"),
@@ -37,9 +37,9 @@ def render(routine: Routine) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _extensions(routine: Routine) -> list[str]:
+def _feature_directives(routine: Routine) -> list[tuple[str, str]]:
     """GNU as and clang refuse an optional instruction unless the source or a flag asks for it."""
-    return extensions(effects_of(sample_word(each)).feature for each in flatten(routine.body))
+    return directives({effects_of(sample_word(each)).feature for each in flatten(routine.body)})
 
 
 def _arrival(index: int) -> str:

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from common.characters import masked
 from common.errors import Error
-from isa.features import ARMV8_2, extensions
+from isa.features import FEATURES, architecture, extensions, is_armv9, macros, version
 
 _TRIPLES = ("aarch64-linux-gnu", "aarch64-none-linux-gnu", "aarch64-unknown-linux-gnu", "aarch64-linux-musl")
 _VERSION = re.compile(r"\b[0-9]+\.[0-9]+\.[0-9]+\b")
@@ -37,18 +37,23 @@ class Compiler(NamedTuple):
         }[self.family]
 
     def instruction_set(self, features: Collection[str]) -> list[str]:
-        """Never -mcpu=CORE, which would allow SVE and the core's other extensions that the table lacks."""
-        # gcc 12's intrinsics for half precision and dot products ask for this version, not only for their extension.
-        is_later = set(features) >= ARMV8_2
-        names = extensions(set(features) - ARMV8_2 if is_later else features)
+        """Never -mcpu=CORE, which would allow the core's extensions that the table lacks."""
+        minor = version(features)
+        names = extensions(features, minor)
         if self.family == "zig":
-            names = ["v8_2a"] * is_later + [_LLVM_EXTENSIONS.get(name, name) for name in names]
-            flags = ["+".join(["-mcpu=generic", *names])]
+            names = [_LLVM_EXTENSIONS.get(name, name.replace("-", "_")) for name in names]
+            # zig's Armv8.4 leaves out two of the features that clang's has.
+            names = [f"v8_{minor}a"] * (minor > 0) + ["dotprod", "fp16fml"] * (minor >= 4) + names
+            flag = "+".join(["-mcpu=generic", *names])
         else:
-            names += ["crypto"] * ({"aes", "sha2"} <= set(names))  # And those for AES ask for this.
+            names += ["crypto"] * ({"aes", "sha2"} <= set(names))  # gcc 12's intrinsics for AES ask for this.
+            names += ["nosm4"] * ("crypto" in names and "sm4" not in names and minor >= 4)  # Then it would bring SM4.
             names = ["rdm" if name == "rdma" and self.family == "clang" else name for name in names]
-            flags = ["+".join(["-march=armv8.2-a" if is_later else "-march=armv8-a", *names])]
-        return flags + ["-U__ARM_FEATURE_SHA512"] * ("sha3" in features)  # A compiler takes the two for one.
+            flag = "+".join([f"-march={architecture(minor)}", *names])
+        # A compiler takes some features for one, such as SHA-3 and SHA-512. Its Armv8.5 has BTI.
+        unwanted = (macros(FEATURES).keys() - macros(features).keys()) | {"__ARM_FEATURE_BTI"}
+        # Compilers had SVE2 for years before they took -march=armv9-a.
+        return [flag, *(f"-U{name}" for name in sorted(unwanted))] + ["-U__ARM_ARCH", "-D__ARM_ARCH=9"] * is_armv9(features)
 
     def tunings(self, core: str | None) -> list[list[str]]:
         """Ways to ask for a core's schedule, best first. The last asks for none, and suits any compiler."""

@@ -5,7 +5,7 @@ from decimal import Context
 from functools import cache
 
 from assembler.gnu.cpp.macros import Macro, macro_name, parse_definition
-from isa.features import BASE, FEATURES
+from isa.features import is_armv9, macros
 
 _NAMES_BY_VALUE = {
     "": "__REGISTER_PREFIX__ __USER_LABEL_PREFIX__",
@@ -17,7 +17,7 @@ _NAMES_BY_VALUE = {
     "__ARM_FP16_ARGS __ARM_FP16_FORMAT_IEEE __ATOMIC_CONSUME __CHAR_UNSIGNED__ __GCC_ASM_FLAG_OUTPUTS__ "
     "__GCC_ATOMIC_TEST_AND_SET_TRUEVAL __GCC_HAVE_DWARF2_CFI_ASM __GNUC_STDC_INLINE__ __HAVE_SPECULATION_SAFE_VALUE "
     "__NO_INLINE__ __PRAGMA_REDEFINE_EXTNAME __STDC__ __STDC_HOSTED__ __STDC_IEC_559__ __STDC_IEC_559_COMPLEX__ "
-    "_STDC_PREDEF_H",
+    "_STDC_PREDEF_H __ARM_NEON",
     "2": "__ATOMIC_ACQUIRE __DEC_EVAL_METHOD__ __FLT_RADIX__ __GCC_IEC_559 __GCC_IEC_559_COMPLEX __GNUC_MINOR__ "
     "__PIC__ __pic__ __PIE__ __pie__",
     "3": "__ATOMIC_RELEASE",
@@ -70,17 +70,17 @@ def predefined(features: frozenset[str] = frozenset(), is_apple: bool = False) -
 
 
 def _feature_macros(features: Collection[str]) -> Iterator[str]:
-    yield from (f"{FEATURES[name].macro} 1" for name in features)
+    yield from (f"{name} {value}" for name, value in macros(features).items())
+    if is_armv9(features):
+        yield "__ARM_ARCH 9"
     if "aes" in features and "sha2" in features:
         yield "__ARM_FEATURE_CRYPTO 1"
     if "fp16" in features:
-        yield "__ARM_FEATURE_FP16_SCALAR_ARITHMETIC 1"
         yield from (f"__FLT_EVAL_METHOD{suffix}__ 16" for suffix in ("", "_C99", "_TS_18661_3"))
 
 
 def _definitions() -> list[str]:
     return [
-        f"{BASE.macro} 1",
         *(f"{name} {value}" for value, names in _NAMES_BY_VALUE.items() for name in names.split()),
         *(f"__SIZEOF_{name}__ {size}" for size, names in _SIZES.items() for name in names.split()),
         *(f"__GCC_ATOMIC_{name}_LOCK_FREE 2" for name in _LOCK_FREE.split()),
