@@ -15,14 +15,14 @@ Edge = tuple[int, int]
 class Flow:
     """A call counts as an instruction that goes on to the next. `entry` is where the run began.
 
-    A `cycle` is a path that is known to be the only one, whatever its branches say.
+    `words` need have only the branches. A `cycle` is a path that is known to be the only one, whatever its branches say.
     """
 
     def __init__(
         self, image: Image, entry: int, counts: Mapping[int, int], words: Mapping[int, int], cycle: Sequence[int] = ()
     ) -> None:
         self.counts, self.entry = counts, entry
-        self._jumps = {pc: does.branch for pc in counts if (does := effects(words[pc])) and does.branch}
+        self._jumps = {pc: does.branch for pc, word in words.items() if (does := effects(word)) and does.branch}
         called = {pc + jump.offset for pc, jump in self._jumps.items() if jump.call and jump.offset is not None}
         declared = {image.symbols[name] for name in (*image.go_functions, *image.runtime) if name in image.symbols}
         self._roots = {entry} | called | declared

@@ -20,7 +20,7 @@ from simulator.timing.observe.timeline import Timeline
 from simulator.timing.ops import LOADS, STORES
 from simulator.timing.timing import Account
 
-_WORTH_A_SAMPLE = 0.002  # of the run
+_WORTH_A_SAMPLE, _WORTH_CALLEES = 0.002, 0.03  # of the run
 
 Links = tuple[ChainLink, ...]
 
@@ -46,7 +46,7 @@ class LoopLimits:
         for pc in nest.addresses:
             breakdown.update(self._accounts[pc].breakdown)
         cycles, work = breakdown.total() / nest.iterations, self._work(nest)
-        may_sample = not nest.inner and breakdown.total() >= _WORTH_A_SAMPLE * self._run_cycles
+        may_sample = self._is_worth_a_sample(nest, breakdown)
         sample = self._sample(nest) if may_sample and self._needs_a_sample(nest) else None
         counting = counting_instructions(nest, self._words)
         data_chain, chain = self._chains(nest, sample, counting)
@@ -73,6 +73,12 @@ class LoopLimits:
                 work += [(pc, Work(self._words[pc], n / nest.iterations, how)) for n, how in parts if n]
         return work
 
+    def _is_worth_a_sample(self, nest: Nest, breakdown: Counter[str]) -> bool:
+        """One with calls costs far more, since its callees are read too."""
+        if nest.makes_calls:
+            return not nest.inner and breakdown.total() - breakdown["cache"] >= _WORTH_CALLEES * self._run_cycles
+        return not nest.inner and breakdown.total() >= _WORTH_A_SAMPLE * self._run_cycles
+
     def _needs_a_sample(self, nest: Nest) -> bool:
         accesses = {self._probe.op(self._words[pc]).access for pc in nest.addresses}
         return accesses >= {LOADS, STORES} or not self._has_one_path(nest)
@@ -91,6 +97,8 @@ class LoopLimits:
         if not sample or (not waits and self._has_one_path(nest)):
             sample = usual_iteration(self._flow, nest, self._words)
         steps, foreign, _ = sample
+        if len(foreign) == len(steps):
+            return (), ()
         words, counters = [step.word for step in steps], {at for at, step in enumerate(steps) if step.pc in counting}
         of_data = self._links(nest, steps, longest_chain(self._core, words, waits, foreign | counters, False))
         of_all = self._links(nest, steps, longest_chain(self._core, words, waits, foreign))

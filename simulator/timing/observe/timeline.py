@@ -8,6 +8,7 @@ from itertools import dropwhile, islice, pairwise
 from typing import NamedTuple
 
 from simulator.native.routines import CompiledMethod
+from simulator.timing.bounds.throughput import demands
 from simulator.timing.cores import Core
 from simulator.timing.observe.history import SampleRange
 from simulator.timing.observe.observer import Observed
@@ -89,17 +90,21 @@ class Timeline:
         seen = earlier[-1].observe(segment, 0, leading + count)
         return list(dropwhile(lambda each: (each.retire or each.issue) < cycle, seen))[:count]
 
+    def may_branch(self, pc: int) -> bool:
+        """Far quicker than decoding the instruction."""
+        index = self._code.find(pc)
+        return index == NO_OP or self._code.ops[index].branch != 0
+
     def pipe_uses(self, pc: int) -> list[PipeUse]:
         """What each execution of the instruction at this address takes."""
         index = self._code.find(pc)
         if index == NO_OP:
             return []
-        op, uses = self._code.ops[index], []
-        for micro_op in [op.base_update] * (op.base_update.busy != 0) + list(op.micro_ops):
-            mask = micro_op.choices << micro_op.first_pipe
+        uses = []
+        for mask, busy in demands(self._code.ops[index]):
             pipes = {pipe for pipe in range(mask.bit_length()) if mask >> pipe & 1}
             name = next(name for name, group in self._core.pipes.items() if set(group) == pipes)
-            uses.append(PipeUse(name, len(pipes), micro_op.busy))
+            uses.append(PipeUse(name, len(pipes), busy))
         return uses
 
 
