@@ -15,7 +15,8 @@ from simulator.timing.bounds.loop import Bounds
 from simulator.timing.bounds.throughput import Work
 from simulator.timing.observe.timeline import Timeline
 
-_MOST_BOUNDED, _LEAST_BOUNDED = 10, 0.01  # loops, and the share of the cycles that each must have
+_MOST_BOUNDED = 10  # loops
+_LEAST_SHARES = 0.02, 0.1  # of the cycles, for a loop's bounds to be shown; and if it makes calls, which they leave out
 
 
 @dataclass(frozen=True)
@@ -228,8 +229,10 @@ class Profile(Totals):
     @cached_property
     def bounded_loops(self) -> tuple[Loop, ...]:
         """The innermost loops whose bounds a report shows, the most cycles first."""
-        least = _LEAST_BOUNDED * sum(line.cycles for line in self.lines)
-        loops = [loop for loop in self.loops if loop.is_innermost and loop.cycles and loop.cycles >= least]
+        cycles = max(sum(line.cycles for line in self.lines), 1)
+        loops = [
+            each for each in self.loops if each.is_innermost and each.cycles / cycles >= _LEAST_SHARES[each.makes_calls]
+        ]
         return tuple(sorted(loops, key=lambda loop: -loop.cycles)[:_MOST_BOUNDED])
 
     @cached_property

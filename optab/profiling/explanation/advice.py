@@ -53,7 +53,7 @@ class LoopAdvice:
         if self.at_the_limit:
             text = f"{self._subject} is at the limit of {bound}, with {takes}: {reason}"
         else:
-            text = f"{self._subject} takes {takes}, and {bound} alone needs {rounded(max(self._bounds))}: {reason}"
+            text = f"{self._subject} takes {takes}, and needs {rounded(max(self._bounds))} for {bound} alone: {reason}"
         return Finding(text, hint.text + self._on_vectors(), cycles, addresses, hint.promise)
 
     def about_unaligned_accesses(self, cycles: int) -> Finding:

@@ -226,7 +226,7 @@ class Diagnosis:
     def _stride(self, line: Line) -> int | None:
         """The usual distance from one of its accesses to the next."""
         path = self._timeline.path(line.address, _STRIDES + 1, _WATCHED)
-        addresses = [address for pc, address in path if pc == line.address]
+        addresses = [address for op, address in path if op.pc == line.address]
         strides = sorted(abs(later - earlier) for earlier, later in pairwise(addresses))
         return strides[len(strides) // 2] if strides else None
 
@@ -273,10 +273,10 @@ def _is_chained(line: Line, loop: Loop) -> bool:
     return loop.limits is not None and loop.limits.bounds.largest == "chain" and line.address in loop.chain
 
 
-def _rank(finding: Finding, loop: Loop) -> tuple[bool, float]:
-    """The best promise first. A cold start is no fault, unless it is most of the loop; less work is a last resort."""
-    is_cold = finding.hint.startswith(_HINTS["cold"].removesuffix(".")) and 2 * finding.cycles < loop.cycles
-    return is_cold, finding.promise or loop.cycles_per_iteration
+def _rank(finding: Finding, loop: Loop) -> float:
+    """The largest gain first. A cold start is no fault of the code, so its gain counts for half."""
+    gain = loop.cycles_per_iteration - finding.promise if finding.promise else 0
+    return -gain / 2 if finding.hint.startswith(_HINTS["cold"]) else -gain
 
 
 def _target(line: Line) -> int | None:

@@ -1,6 +1,6 @@
 """How busy some instructions kept a core's pipes."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 
 from optab.profiling.profile import Line
@@ -10,13 +10,10 @@ from simulator.timing.observe.timeline import Timeline
 
 def busy_shares(core: Core, timeline: Timeline, lines: Iterable[Line], cycles: int) -> dict[str, float]:
     """The share of `cycles` for each pipe or group that was asked for. A group includes the uses of its parts."""
-    alike = defaultdict(list)
-    for line in lines:
-        alike[line.word].append(line)
     asked: Counter[str] = Counter()
-    for same in alike.values():
-        for use in timeline.pipe_uses(same[0].address):
-            asked[use.name] += use.cycles * sum([line.count for line in same])
+    for line in lines:
+        for use in timeline.pipe_uses(line.address):
+            asked[use.name] += use.cycles * line.count
     shares = {}
     for name in asked if cycles else ():
         group = set(core.pipes[name])

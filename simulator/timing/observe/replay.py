@@ -14,7 +14,7 @@ from simulator.timing.memory.system import MemorySystem
 from simulator.timing.model import CoreParts, Model, empty_pipeline
 from simulator.timing.observe.history import Piece, SampleRange
 from simulator.timing.observe.observer import InOrderObserver, Observed, OutOfOrderObserver
-from simulator.timing.ops import NO_ACCESS, Code
+from simulator.timing.ops import NO_ACCESS, Code, Op
 from simulator.timing.pipeline.base import Pipeline
 from simulator.timing.walk import Walk
 from simulator.trace import address_in, addresses_in, count_in
@@ -63,9 +63,9 @@ class Replay:
         observer = (OutOfOrderObserver if self._core.out_of_order else InOrderObserver)(self._core)
         model = Model(self._parts_before(self.segments[first]), observer)
         # One more shows a branch's outcome.
-        for code, pc, address in islice(self.instructions(first), skipped + count + 1):
-            model.pipeline.enter_segment(pc)
-            model.pipeline.enter(code.ops[code.find(pc)], address)
+        for op, address in islice(self.instructions(first), skipped + count + 1):
+            model.pipeline.enter_segment(op.pc)
+            model.pipeline.enter(op, address)
         return observer.seen[skipped : skipped + count]
 
     def segment_at(self, cycle: int) -> int | None:
@@ -99,13 +99,14 @@ class Replay:
         model.run(piece.trace, end, self._routine)
         return model
 
-    def instructions(self, first: int) -> Iterator[tuple[Code, int, int]]:
-        """For each instruction from a segment on: the code that describes it, its address and its data's."""
+    def instructions(self, first: int) -> Iterator[tuple[Op, int]]:
+        """For each instruction from a segment on: its op, and its data's address."""
         for piece, position, _, addresses in islice(self.segments, first, None):
             trace, code, _ = self._sample.pieces[piece]
             for pc in addresses:
-                position += _accesses(code, pc)
-                yield code, pc, address_in(trace.entries[position])
+                op = code.ops[code.find(pc)]
+                position += op.access != NO_ACCESS
+                yield op, address_in(trace.entries[position])
 
     @cached_property
     def _empty_pipeline(self) -> Pipeline:

@@ -8,12 +8,14 @@ from itertools import dropwhile, islice, pairwise
 from typing import NamedTuple
 
 from simulator.native.routines import CompiledMethod
+from simulator.native.structs import lay_out
 from simulator.timing.bounds.throughput import demands
 from simulator.timing.cores import Core
 from simulator.timing.observe.history import SampleRange
 from simulator.timing.observe.observer import Observed
 from simulator.timing.observe.replay import Replay
-from simulator.timing.ops import NO_OP, Code
+from simulator.timing.ops import NO_OP, Code, Op
+from simulator.timing.pipeline.fusion import Fusion
 
 _STEADY = 16  # executions in one sample that show a loop to be under way
 
@@ -47,15 +49,15 @@ class Timeline:
             for before, after in pairwise(segment.addresses for segment in replay.segments):
                 yield before.stop - 4, after.start
 
-    def path(self, pc: int, times: int, most: int) -> Iterator[tuple[int, int]]:
-        """The addresses of up to `most` instructions and of their data, from an execution of `pc` to some later one."""
+    def path(self, pc: int, times: int, most: int) -> Iterator[tuple[Op, int]]:
+        """Up to `most` ops with their data's addresses, from an execution of `pc` until it has run so many `times`."""
         if best := self._best_sample(pc):
             replay, segments = best
             first = segments[max(min(_steady(segments), len(segments) - times), 0)]
             skipped = replay.segments[first].addresses.index(pc)
-            for _, at, address in islice(replay.instructions(first), skipped, skipped + most):
-                yield at, address
-                if not (times := times - (at == pc)):
+            for op, address in islice(replay.instructions(first), skipped, skipped + most):
+                yield op, address
+                if not (times := times - (op.pc == pc)):
                     return
 
     def _watch(self, pc: int, count: int) -> list[Observed]:
@@ -96,9 +98,9 @@ class Timeline:
         return index == NO_OP or self._code.ops[index].branch != 0
 
     def pipe_uses(self, pc: int) -> list[PipeUse]:
-        """What each execution of the instruction at this address takes."""
-        index = self._code.find(pc)
-        if index == NO_OP:
+        """What each execution of the instruction at this address takes. It takes nothing if it fuses with the last."""
+        index, before = self._code.find(pc), self._code.find(pc - 4)
+        if index == NO_OP or (before != NO_OP and _fuse(self._code.ops[before], self._code.ops[index])):
             return []
         uses = []
         for mask, busy in demands(self._code.ops[index]):
@@ -110,3 +112,11 @@ class Timeline:
 
 def _steady(segments: list[int]) -> int:
     return (len(segments) - 1) * 4 // 7  # The very middle is often where an outer loop starts again.
+
+
+def _fuse(first: Op, second: Op) -> bool:
+    if not second.ends_pair:
+        return False
+    fusion = lay_out(Fusion())
+    fusion.joins(first)
+    return fusion.joins(second)

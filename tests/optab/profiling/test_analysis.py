@@ -115,7 +115,11 @@ def test_functions_are_what_is_called_and_labels_are_not():
 @pytest.mark.parametrize(
     ("core", "body", "words"),
     [
-        ("simple", "fadd d0, d0, d1\nfmul d0, d0, d2", "alone needs 8: line 4 waits for d0 from the fadd on line 3"),
+        (
+            "simple",
+            "fadd d0, d0, d1\nfmul d0, d0, d2",
+            "8 for its dependency chain alone: line 4 waits for d0 from the fadd on line 3",
+        ),
         ("cortex-a53", "fdiv d0, d0, d1", "for d0 from its own last execution"),
         ("neoverse-n1", "fsqrt s3, s3\nfabs s3, s3", "for s3 from the fabs on line 4"),
         ("neoverse-n1", "fmul s3, s3, s1", "Each result needs the last"),

@@ -178,3 +178,10 @@ def test_the_json_has_each_loop(tmp_path, core):
         assert loop["cycles"] == pytest.approx(2700, 0.02)
         assert loop["bounds"] == pytest.approx({"chain": 3, "pipes": 1, "width": 0.75})
         assert (loop["limit"], loop["chain"]) == ("chain", [document["lines"][1]["address"]])
+
+
+def test_the_second_of_a_fused_pair_keeps_no_pipe_busy():
+    body = "\n".join(f"aese v{each}.16b, v31.16b\naesmc v{each}.16b, v{each}.16b" for each in range(4))
+    profile = optab.Machine(looping(body + "\nnop" * 22), "neoverse-n1").call("f").profile
+    assert profile.loops[0].bounds["pipes"] == 4
+    assert max(profile.pipes.values()) < 0.55
