@@ -15,7 +15,7 @@ Edge = tuple[int, int]
 class Flow:
     """A call counts as an instruction that goes on to the next. `entry` is where the run began.
 
-    `words` need have only the branches. A `cycle` is a path that is known to be the only one, whatever its branches say.
+    `words` may be just the branches. A `cycle` is a path that is known to be the only one, whatever its branches say.
     """
 
     def __init__(

@@ -81,7 +81,7 @@ class LoopAdvice:
         unrolling = self._remedies.timed_unrolling(interleaves=False) if taken in self._limits.counting else None
         if unrolling is None or unrolling.cycles > WORTHWHILE * self._cycles:
             return None
-        advice = f"Unroll {unrolling.copies} times, so that the branch is taken less often"
+        advice = f"Unroll {unrolling.copies} times, so that the branch is taken less often{self._on_offsets()}"
         return self._promising(advice, unrolling.cycles + self.losses["memory"])
 
     def reordering(self) -> Hint:
@@ -93,7 +93,7 @@ class LoopAdvice:
             if split and split.cycles < WORTHWHILE * unrolling.cycles:
                 unrolling, advice = split, "Unroll {} times with separate accumulators, and interleave the copies, "
         if unrolling and unrolling.cycles + self._misses <= WORTHWHILE * self._cycles:
-            advice = advice.format(unrolling.copies) + self._loads_first()
+            advice = advice.format(unrolling.copies) + self._loads_first() + self._on_offsets()
             if unrolling.copies == 1:
                 advice = "Reorder it, with each instruction as early as its inputs allow"
             hint = self._promising(advice, unrolling.cycles + self._misses)
@@ -137,7 +137,7 @@ class LoopAdvice:
             advice = advice.format(copies)
         else:
             copies, cycles = remedies.unrolling(interleaves=True, splits_chains=True)
-            advice = advice.format(copies)
+            advice = advice.format(copies) + self._on_offsets()
             if not self._core.out_of_order:
                 advice += f", and interleave them, {self._loads_first()}"
         cycles += self._misses
@@ -185,14 +185,16 @@ class LoopAdvice:
 
     def _unrolling(self) -> Hint | None:
         """None if it would gain little."""
-        if self._remedies.bounded_unrolling().cycles > WORTHWHILE * max(self._bounds):
+        if not self._remedies.uses_offsets and self._remedies.bounded_unrolling().cycles > WORTHWHILE * max(
+            self._bounds
+        ):
             return None
         interleaves = not self._core.out_of_order and self._remedies.is_straight
         copies, cycles = self._remedies.unrolling(interleaves)
         cycles += self._misses
         if cycles > WORTHWHILE * self._cycles or copies == 1:
             return None
-        advice = f"Unroll {copies} times, so that the copies share the counting and the branch"
+        advice = f"Unroll {copies} times, so that the copies share the counting and the branch{self._on_offsets()}"
         return self._promising(advice + f", and interleave them, {self._loads_first()}" * interleaves, cycles)
 
     def _halving(self, advice: str, addresses: Collection[int]) -> Hint:
@@ -219,6 +221,9 @@ class LoopAdvice:
     def _loads_first(self) -> str:
         loads = any(does.access and does.access.loads for does in self._remedies.body.values())
         return "with the loads first" if loads else "a step of each at a time"
+
+    def _on_offsets(self) -> str:
+        return ". Address by offsets, and step each pointer only once" * self._remedies.uses_offsets
 
     def _on_vectors(self) -> str:
         return " The loop is scalar, so vectorising may gain more." * self._remedies.is_scalar()

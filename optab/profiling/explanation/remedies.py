@@ -14,6 +14,7 @@ from simulator.timing.cores import Core
 
 WORTHWHILE = 0.9  # A change must leave at most this share of the cycles.
 _COPIES = (2, 4, 8)
+_NOISE = 1.03
 _ASSOCIATIVE = ("alu", "logic", "mul", "fadd", "fmul", "fminmax", "valu", "valu_long", "vlogic", "vmul")  # as a rule
 
 
@@ -31,6 +32,7 @@ class Remedies:
         branches = {pc for pc, does in self.body.items() if does.branch}
         self.is_straight = bool(branches) and branches <= self._limits.counting
         self._unroller = self._unroller_without(())
+        self.uses_offsets = self.is_straight and self._unroller.uses_offsets
 
     def as_it_is(self) -> float | None:
         """With every access aligned and in the L1 cache. None if that cannot be timed."""
@@ -42,12 +44,15 @@ class Remedies:
 
     def timed_unrolling(self, interleaves: bool, splits_chains: bool = False) -> Unrolling | None:
         timed = []
-        least = max(self._unrolled(_COPIES[-1], splits_chains))
+        least = 0 if self.uses_offsets else max(self._unrolled(_COPIES[-1], splits_chains))
         for copies in (1,) * (interleaves and not splits_chains) + _COPIES if self.is_straight else ():
             if (cycles := self._unroller.cycles(copies, interleaves, splits_chains)) is None:
                 break
-            # The trial knows of no chain through memory, and is too short to be exact.
-            timed.append(Unrolling(copies, max(cycles, *self._unrolled(copies, splits_chains))))
+            # The trial knows of no chain through memory, and is so short that it may just beat a bound.
+            bounds = self._unrolled(copies, splits_chains)
+            timed.append(
+                Unrolling(copies, max(cycles, bounds.chain, *(each for each in bounds if each < _NOISE * cycles)))
+            )
             if WORTHWHILE * cycles < least:
                 break
         return _fewest_copies(timed) if timed else None

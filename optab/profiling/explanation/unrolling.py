@@ -31,6 +31,9 @@ class Unroller:
         self._used = {read for does in every for read, _ in does.reads} | _results(every)
         self._results = {each for each in _results(body) if each < NZCV and each != STACK}
         self._carried = _live_on_entry(every)
+        # Out of order, writing a base back costs a micro-op, so only the last copy does.
+        self._early_body = [_with_an_offset(does) for does in body] if core.out_of_order else list(body)
+        self.uses_offsets = any(early is not late for early, late in zip(self._early_body, body, strict=True))
 
     def cycles(self, copies: int, interleaves: bool, splits_chains: bool) -> float | None:
         """For the work of one copy. None if there are too few registers, or too many instructions."""
@@ -42,9 +45,18 @@ class Unroller:
         ):
             return None
         names = [{}, *({each: free[is_vector(each)].pop() for each in own} for _ in range(copies - 1))]
-        unrolled = [_Copy(does, its_names) for its_names in names for does in self._body]
+        unrolled = [_Copy(does, its_names) for its_names in names[:-1] for does in self._early_body]
+        unrolled += [_Copy(does, names[-1]) for does in self._body]
         ordered = [*(_by_depth(unrolled) if interleaves else unrolled), *(_Copy(does, {}) for does in self._tail)]
         return cycles_a_lap(self._core, [decode(self._core, each.does, each.named) for each in ordered]) / copies
+
+
+def _with_an_offset(does: Effects) -> Effects:
+    """In place of writing back, if it is a plain load or store. The others have no such form."""
+    if "writeback" not in does.traits or does.timing not in ("load", "store"):
+        return does
+    writes = tuple(write for write in does.writes if write.role != "base")
+    return does._replace(writes=writes, traits=does.traits - {"writeback"})
 
 
 def _by_depth(body: Sequence[_Copy]) -> list[_Copy]:

@@ -34,7 +34,7 @@ def pipe_loads(core: Core, work: Sequence[Work]) -> list[PipeLoad]:
     def load(group: int) -> float:
         return sum(cycles for pipes, cycles in asked.items() if not pipes & ~group) / group.bit_count()
 
-    groups = sorted(asked, key=lambda group: (-load(group), group.bit_count()))
+    groups = sorted(asked, key=lambda group: (-load(group), -group.bit_count()))
     union = max(sorted(_unions(asked), key=int.bit_count), key=load, default=0)
     if union and load(union) > load(groups[0]):
         groups.insert(0, union)

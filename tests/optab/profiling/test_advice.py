@@ -187,3 +187,11 @@ def test_a_chain_that_is_level_with_the_width_is_split_as_well():
     assert (loop.limit, loop.bounds["chain"]) == ("width", loop.bounds["width"])
     after = profile_of(program_of(**following(finding.hint, kernel)), "cortex-a72").cycles / ELEMENTS
     assert after == pytest.approx(finding.promise, rel=0.15)
+
+
+def test_a_promise_does_not_count_the_steps_of_pointers_that_unrolling_removes():
+    body = "ldr q3, [x0], #16; ldr q4, [x1], #16; fmla v5.4s, v3.4s, v4.4s"
+    (finding,) = profile_of(program_of(Kernel(body, ("schedule", "chain"), 16, 0)), "neoverse-n1").findings
+    assert "Address by offsets" in finding.hint
+    after = profile_of(program_of(**following(finding.hint, KERNELS["vector dot product"])), "neoverse-n1")
+    assert after.cycles / ELEMENTS == pytest.approx(finding.promise, rel=0.15)
