@@ -18,6 +18,7 @@ _CHAIN_HINTS = {
     "store": "Keep the value in a register, in place of storing it and loading it again",
 }
 _BOUND_NAMES = {"chain": "its dependency chain", "pipes": "its busiest pipes", "width": "the core's width"}
+_NO_GAIN = 0.97  # of its cycles
 _DIVIDES, _ROUNDS = ("fdiv", "div"), ("fadd", "fma", "fmul")  # timing classes
 
 
@@ -205,6 +206,8 @@ class LoopAdvice:
         return self._promising(advice, max(after) + self._misses, "Halving that work would take it", same_work=False)
 
     def _promising(self, advice: str, cycles: float, lead: str = "That should take it", same_work: bool = True) -> Hint:
+        if cycles > _NO_GAIN * self._cycles:
+            return Hint(f"{advice}.", None)
         figures = f"from {rounded(self._cycles)} to about {counted(cycles, 'cycle')}"
         return Hint(f"{advice}. {lead} {figures}{' for the same work' * same_work}.", cycles if same_work else None)
 

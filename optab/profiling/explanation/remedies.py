@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from isa.effects import Effects, effects_of
+from isa.effects import Effects
 from optab.profiling.explanation.unrolling import Unroller
 from optab.profiling.profile import Line, Loop
 from simulator.timing.bounds.loop import Bounds, bounds_of
-from simulator.timing.bounds.probe import probe_of
+from simulator.timing.bounds.probe import effects_or_nop, probe_of
 from simulator.timing.bounds.throughput import PipeLoad, demands, pipe_loads
 from simulator.timing.cores import Core
 
@@ -28,7 +28,7 @@ class Remedies:
         assert loop.limits
         self._core, self._limits, self._lines = core, loop.limits, lines
         order = sorted(loop.addresses, key=lambda pc: (pc < loop.head, pc))
-        self.body = {pc: effects_of(lines[pc].word) for pc in order}
+        self.body = {pc: effects_or_nop(lines[pc].word) for pc in order}
         branches = {pc for pc, does in self.body.items() if does.branch}
         self.is_straight = bool(branches) and branches <= self._limits.counting
         self._unroller = self._unroller_without(())

@@ -28,7 +28,8 @@ def forwardings(
 ) -> list[Forwarding]:
     """Within a body that ran after some `earlier` steps. Those stand for the body's own last lap."""
     steps, start = [*earlier, *body], len(earlier)
-    before, within = defaultdict(list), defaultdict(list)
+    before: dict[int, list[int]] = defaultdict(list)
+    within: dict[int, list[int]] = defaultdict(list)
     for position, step in enumerate(steps):
         (before if position < start else within)[step.pc].append(position - start)
     stand_ins = {

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from threading import Lock
 
-from isa.effects import effects_of
+from isa.effects import Effects, effects, effects_of
 from simulator.native.structs import Board, lay_out
 from simulator.timing.cores.core import Core
 from simulator.timing.decode import decode
@@ -17,6 +17,12 @@ from simulator.timing.pipeline.state import LONG_AGO
 _APART = 1 << 16  # cycles between two questions, so that nothing is left of the first
 _MOST_KEPT = 1 << 14  # answers of each kind
 _MOST_CORES = 16
+_NOP = 0xD503201F
+
+
+def effects_or_nop(word: int) -> Effects:
+    """A word that ran may since have been overwritten, with anything."""
+    return effects(word) or effects_of(_NOP)
 
 
 class _Reads(Events):
@@ -51,7 +57,7 @@ class Probe:
         return [fusion.joins(self.op(word)) for word in words]
 
     def _op(self, word: int) -> Op:
-        return decode(self.core, effects_of(word))
+        return decode(self.core, effects_or_nop(word))
 
     def _delay(self, register: int, writer: int, writer_fused: bool, reader: int, fused: bool, base: bool) -> int:
         """From the time of the word that writes a register to that of one that reads it, or of its `base` update."""

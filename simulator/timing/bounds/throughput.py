@@ -1,6 +1,6 @@
 """The cycles that some instructions need of a core's pipes and of its width, in whatever order they run."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class PipeLoad(NamedTuple):
 def pipe_loads(core: Core, work: Sequence[Work]) -> list[PipeLoad]:
     """Each group that is asked for, the busiest first. Overlapping groups come together too, if that is busier."""
     probe = probe_of(core)
-    asked: dict[int, float] = Counter()
+    asked: dict[int, float] = defaultdict(float)
     for word, times, fused in work:
         for pipes, busy in () if fused or not times else demands(probe.op(word)):
             asked[pipes] += busy * times

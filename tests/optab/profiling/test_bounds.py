@@ -14,6 +14,7 @@ from simulator.timing.bounds.loop import body_bounds
 from simulator.timing.cores import core_names, load_core
 from tests.optab.profiling.experiments import cycles_on, with_only
 from tests.simulator.random_programs import DATA, FUEL, TARGET, access, computation
+from tests.simulator.random_programs import program as any_program
 from tests.strategies import QUICK, scaled
 
 ITERATIONS = 240
@@ -104,7 +105,7 @@ def test_groups_that_overlap_are_loaded_together():
     """The M1 stores on two pipes and loads on three, one of which does both."""
     words = memoryview(optab.assemble("ldr x1, [x0]\n" * 6 + "str x2, [x0]\n" * 4).text).cast("I")
     found = body_bounds(load_core("apple-m1"), words)
-    assert [(load.name, load.cycles) for load in found.loads] == [("memory", 2.5), ("store", 2), ("load", 2)]
+    assert [(load.name, load.cycles) for load in found.loads] == [("memory", 2.5), ("load", 2), ("store", 2)]
     assert found.bounds.pipes == 2.5
 
 
@@ -185,3 +186,27 @@ def test_the_second_of_a_fused_pair_keeps_no_pipe_busy():
     profile = optab.Machine(looping(body + "\nnop" * 22), "neoverse-n1").call("f").profile
     assert profile.loops[0].bounds["pipes"] == 4
     assert max(profile.pipes.values()) < 0.55
+
+
+@pytest.mark.parametrize("name", ["cortex-a55", "apple-m1"] if QUICK else core_names())
+def test_any_program_gets_bounds_and_findings(name):
+    for random in randoms(name)[:3]:
+        result = optab.Machine(
+            optab.assemble(f"f: mov x25, x30\n{any_program(random, load_core(name))}.text\nret x25"), name
+        ).call("f")
+        profile = result.profile
+        assert all(max(loop.bounds.values()) <= loop.cycles_per_iteration for loop in profile.loops)
+        assert sum(finding.cycles for finding in profile.findings) <= result.cycles
+        assert min(finding.cycles for finding in profile.findings) >= 0
+        assert max(map(len, str(profile).splitlines())) <= 80
+
+
+def test_a_loop_that_the_guest_wrote_and_then_wiped_still_has_a_report():
+    source = """
+        f: mov x19, x30; adr x1, code; adr x2, 2f; ldp x3, x4, [x2]; stp x3, x4, [x1]; mov x9, #900; blr x1
+        stp xzr, xzr, [x1]; ret x19
+        2: mul x5, x5, x5; subs x9, x9, #1; b.ne 2b; ret
+        .section .scratch, "awx"
+        code: .space 16"""
+    profile = optab.Machine(optab.assemble(source)).call("f").profile
+    assert "Findings" in str(profile)
