@@ -132,6 +132,7 @@ class Limits(NamedTuple):
     steady: Bounds  # Those of a run of the loop that is too long to overlap the code around it.
     chain: tuple[ChainLink, ...]  # Empty if it has none, or those of its inner loops are longer.
     busiest: str  # The name of the pipes, or "" if it uses none.
+    trips: float  # The iterations from entering the loop to leaving it.
     data_chain: float  # The longest that is not just a counter's or a pointer's, and so survives unrolling.
     counting: frozenset[int]  # The instructions that step and test the counters and pointers, and repeat the loop.
     work: tuple[tuple[int, Work], ...]  # With each instruction's address, in their order.

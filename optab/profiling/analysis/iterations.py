@@ -7,7 +7,7 @@ from typing import NamedTuple
 from isa.effects import effects
 from optab.profiling.analysis.flow import Flow
 from optab.profiling.analysis.graphs import search
-from optab.profiling.analysis.loops import Nest
+from optab.profiling.analysis.loops import Nest, times_entered
 from simulator.timing.bounds.accesses import Step
 from simulator.timing.observe.timeline import Timeline
 from simulator.timing.ops import STORES, Op
@@ -30,8 +30,7 @@ def usual_iteration(flow: Flow, nest: Nest, words: Mapping[int, int]) -> Stretch
     order = search(nest.head, flow.successors, set(nest.addresses))[::-1]
     inner = {pc for each in nest.inner for pc in each.addresses}
     # The last iteration of a run may leave early.
-    entries = flow.counts[nest.head] - sum(flow.times(pc, nest.head) or 0 for pc in nest.addresses)
-    least = nest.iterations - min(entries, nest.iterations // 2)
+    least = nest.iterations - min(times_entered(flow, nest), nest.iterations // 2)
     foreign = {at for at, pc in enumerate(order) if nest.makes_calls or pc in inner or flow.counts[pc] < least}
     return Stretch([Step(pc, words[pc]) for pc in order], foreign, [])
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from optab.profiling.analysis.counting import counting_instructions
 from optab.profiling.analysis.flow import Flow
 from optab.profiling.analysis.iterations import Stretch, sampled_iterations, usual_iteration
-from optab.profiling.analysis.loops import Nest
+from optab.profiling.analysis.loops import Nest, times_entered
 from optab.profiling.profile import ChainLink, Limits
 from simulator.timing.bounds.accesses import Step, forwardings, split_accesses
 from simulator.timing.bounds.chain import Chain, longest_chain
@@ -60,7 +60,8 @@ class LoopLimits:
                 limit, splits = "memory", found
         chain = chain if _cycles(chain) >= within else ()
         busiest = next((load.name for load in pipe_loads(self._core, [each for _, each in work])), "")
-        return Limits(bounds, limit, steady, chain, busiest, _cycles(data_chain), counting, tuple(work), splits)
+        trips = nest.iterations / times_entered(self._flow, nest)
+        return Limits(bounds, limit, steady, chain, busiest, trips, _cycles(data_chain), counting, tuple(work), splits)
 
     def _work(self, nest: Nest) -> list[tuple[int, Work]]:
         """The second of a pair is fused as often as the first runs, since it may also be a branch's target."""

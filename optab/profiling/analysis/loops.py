@@ -22,6 +22,13 @@ def find_loops(flow: Flow) -> list[Nest]:
     return _nests(flow, flow.counts.keys(), _DEEPEST)
 
 
+def times_entered(flow: Flow, nest: Nest) -> int:
+    """At least once. A way back to the head whose count is not known is taken to have had all that it could."""
+    latches = nest.addresses.intersection(flow.predecessors[nest.head])
+    repeats = (flow.counts[pc] if (times := flow.times(pc, nest.head)) is None else times for pc in latches)
+    return max(flow.counts[nest.head] - sum(repeats), 1)
+
+
 def _nests(flow: Flow, addresses: Set[int], levels: int) -> list[Nest]:
     """A loop is a set of instructions that all lead to each other. Without its head, its inner loops remain."""
     nests = []

@@ -112,10 +112,10 @@ class LoopAdvice:
         at = through_memory[0] if through_memory else stalls.index(max(stalls))
         pc, register = links[at].address, links[at].register
         reason = f"{self._naming.subject(pc)} waits for {self._naming.input(pc, register, links[at - 1].address)}"
-        if len(links) > 1:
-            reason += (
-                ", which waits for it in turn" if len(links) == 2 else f", in a chain of {len(links)} instructions"
-            )
+        if len(links) == 2:
+            reason += ", which waits for it in turn"
+        elif len(links) > 2:
+            reason += f", in a chain of {len(links)} instructions"
         if self._limits.steady.chain * WORTHWHILE > self._cycles:
             reason += f" (that takes {rounded(self._limits.steady.chain)}, but the loop's short runs overlap)"
         return _Verdict(_BOUND_NAMES["chain"], reason, self._splitting() or self._shortening(), self._loop.chain)
@@ -154,10 +154,8 @@ class LoopAdvice:
         pipes, them = pipes_named(load.name, load.pipes.bit_count()), "them" if load.pipes.bit_count() > 1 else "it"
         work = f"{self._naming.subject(users[0])} keeps" if len(users) == 1 else f"{self._naming.kinds(users)} keep"
         reason = f"{work} {them} {self._bounds.pipes / self._cycles:.0%} busy"
-        advice, doings = (
-            f"No other order will help, only less work for {pipes}",
-            [self._remedies.body[pc] for pc in users],
-        )
+        advice = f"No other order will help, only less work for {pipes}"
+        doings = [self._remedies.body[pc] for pc in users]
         if all(does.timing in _DIVIDES for does in doings):
             advice += ", such as multiplying by a reciprocal"
         elif all(does.access and does.access.size <= 8 for does in doings):
@@ -186,9 +184,8 @@ class LoopAdvice:
 
     def _unrolling(self) -> Hint | None:
         """None if it would gain little."""
-        if not self._remedies.uses_offsets and self._remedies.bounded_unrolling().cycles > WORTHWHILE * max(
-            self._bounds
-        ):
+        lowers_a_bound = self._remedies.bounded_unrolling().cycles <= WORTHWHILE * max(self._bounds)
+        if not (lowers_a_bound or self._remedies.uses_offsets):
             return None
         interleaves = not self._core.out_of_order and self._remedies.is_straight
         copies, cycles = self._remedies.unrolling(interleaves)

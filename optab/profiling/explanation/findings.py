@@ -113,10 +113,9 @@ class Diagnosis:
             # That the chain's own instructions wait is no fault of their order.
             if stalls := [each for each in found if each.cause != "operand" or not _is_chained(each.lines[0], loop)]:
                 lead, *rest = self._leading(limit, stalls[0], advice), *map(self._of_suspect, stalls[1:])
-                # One change deals with every wait that the order causes.
-                groups.append(
-                    [lead, *(replace(each, hint=lead.hint) if limit == "schedule" else each for each in rest)]
-                )
+                if limit == "schedule":  # One change deals with every wait that the order causes.
+                    rest = [replace(each, hint=lead.hint) for each in rest]
+                groups.append([lead, *rest])
         left = loop.cycles - sum(finding.cycles for group in groups for finding in group)
         if advice.bound_matters and (not groups or left >= LEAST_SHARE * self._kept_cycles):
             groups.append([advice.about_its_bound(left)])
@@ -200,7 +199,8 @@ class Diagnosis:
         busy = self.busy([each for each in self._own if self._scopes[each.address] == scope])
         needed = [*dict.fromkeys(use.name for use in self._timeline.pipe_uses(line.address))]
         if len(needed) > 1 and not self._core.out_of_order:
-            return Reason(f"loses {{}} to busy pipes, needing {' and '.join(needed)} at once", "unit")
+            hint = "saturated" if any(busy.get(name, 0) >= _SATURATED for name in needed) else "unit"
+            return Reason(f"loses {{}} to busy pipes, needing {' and '.join(needed)} at once", hint)
         # Out of order, the wait may be that of an instruction further up the chain.
         pipe = next((name for name in busy if name in needed or self._core.out_of_order), None)
         if pipe is None or busy[pipe] < _BUSY:

@@ -14,7 +14,7 @@ from simulator.timing.cores import Core
 
 WORTHWHILE = 0.9  # A change must leave at most this share of the cycles.
 _COPIES = (2, 4, 8)
-_NOISE = 1.03
+_NOISE = 1.03  # of a trial
 _ASSOCIATIVE = ("alu", "logic", "mul", "fadd", "fmul", "fminmax", "valu", "valu_long", "vlogic", "vmul")  # as a rule
 
 
@@ -31,6 +31,7 @@ class Remedies:
         self.body = {pc: effects_or_nop(lines[pc].word) for pc in order}
         branches = {pc for pc, does in self.body.items() if does.branch}
         self.is_straight = bool(branches) and branches <= self._limits.counting
+        self._copies = tuple(each for each in _COPIES if each <= self._limits.trips) or _COPIES[:1]
         self._unroller = self._unroller_without(())
         self.uses_offsets = self.is_straight and self._unroller.uses_offsets
 
@@ -44,8 +45,8 @@ class Remedies:
 
     def timed_unrolling(self, interleaves: bool, splits_chains: bool = False) -> Unrolling | None:
         timed = []
-        least = 0 if self.uses_offsets else max(self._unrolled(_COPIES[-1], splits_chains))
-        for copies in (1,) * (interleaves and not splits_chains) + _COPIES if self.is_straight else ():
+        least = 0 if self.uses_offsets else max(self._unrolled(self._copies[-1], splits_chains))
+        for copies in (1,) * (interleaves and not splits_chains) + self._copies if self.is_straight else ():
             if (cycles := self._unroller.cycles(copies, interleaves, splits_chains)) is None:
                 break
             # The trial knows of no chain through memory, and is so short that it may just beat a bound.
@@ -58,7 +59,9 @@ class Remedies:
         return _fewest_copies(timed) if timed else None
 
     def bounded_unrolling(self, splits_chains: bool = False) -> Unrolling:
-        return _fewest_copies([Unrolling(copies, max(self._unrolled(copies, splits_chains))) for copies in _COPIES])
+        return _fewest_copies(
+            [Unrolling(copies, max(self._unrolled(copies, splits_chains))) for copies in self._copies]
+        )
 
     def halved(self, addresses: Collection[int]) -> Bounds:
         return self._with_fewer(addresses, 1 / 2, min(self._limits.data_chain, self._limits.bounds.chain))
