@@ -198,6 +198,6 @@ def test_a_promise_does_not_count_the_steps_of_pointers_that_unrolling_removes()
 
 
 def test_a_loop_is_not_told_to_unroll_past_its_end():
-    inner = "mov x9, #4; 2: ldr s0, [sp]; " + "fmul s0, s0, s1; " * 6 + "str s0, [sp, #-16]; subs x9, x9, #1; b.ne 2b"
+    inner = "mov x9, #4; 2: ldr s0, [x0]; " + "fmul s0, s0, s1; " * 6 + "str s0, [x1]; subs x9, x9, #1; b.ne 2b"
     program = program_of(Kernel(inner, ("schedule", "schedule"), 0, 0))
     assert "Unroll 4 times" in profile_of(program, "cortex-a53").findings[0].hint

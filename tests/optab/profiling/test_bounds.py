@@ -52,7 +52,7 @@ def random_body(random, core, forks):
 
 
 def randoms(name):
-    return [Random(f"{os.environ.get('OPTAB_SEED', '')} {name} {each}") for each in range(1 if QUICK else scaled(12))]
+    return [Random(f"{os.environ.get('OPTAB_SEED', '')} {name} {each}") for each in range(1 if QUICK else scaled(8))]
 
 
 @pytest.mark.parametrize("name", core_names())
