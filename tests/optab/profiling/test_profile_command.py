@@ -46,6 +46,7 @@ def test_the_json_is_runs_with_lines(core):
     done, document = profile(LOOP + "mrs x5, pmccntr_el0\n" + EXIT, "--core", core)
     lines, (function,) = document.pop("lines"), document.pop("functions")
     assert [loop["iterations"] for loop in document.pop("loops")] == [50]
+    assert document.pop("warnings") == []
     assert function["cycles"] == function["inclusive_cycles"] == document["cycles"]
     assert (done.exit_code, done.stdout) == (7, "")
     assert document == json.loads(invoke("run", "p.s", "--core", core, "--json", "-").stdout)
