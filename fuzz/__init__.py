@@ -8,6 +8,7 @@ _HOMES = {
     "gnu": "sources",
     "apple": "sources",
     "go": "sources",
+    "loops": "loops",
     "expressions": "expressions",
     "calls": "calls",
     "vectors": "vectors",

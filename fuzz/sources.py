@@ -2,7 +2,7 @@
 
 import ast
 import json
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache, partial
 from pathlib import Path
 from random import Random
@@ -36,10 +36,14 @@ def _find_in_scratch(*arguments: Any) -> Path | None:
     return path if path and path.resolve().parent in (scratch(), _GO_HEADERS) else None
 
 
+def confined_assembler() -> AbstractContextManager[None]:
+    return replaced("assembler", find_include=_find_in_scratch, **_LIMITS)
+
+
 def check_source(syntax: str | None, data: bytes) -> None:
     saved("header.h", _HEADER)
     saved("main", data)  # With no suffix, a directive of the C preprocessor turns that on.
-    with replaced("assembler", find_include=_find_in_scratch, **_LIMITS), confined(), suppress(optab.Error):
+    with confined_assembler(), confined(), suppress(optab.Error):
         objects = assemble_files([("main", data)], syntax, (), {})
         with suppress(optab.Error):
             relocatable(objects[0])

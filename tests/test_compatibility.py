@@ -41,6 +41,8 @@ def test_json_keys(output, tmp_path):
     inputs = ["--lower", "a * b", "a=f32", "b=f32"] if command == "check" else [str(ROOT / "examples" / "saxpy.s")]
     if command == "bench":
         inputs = [str(ROOT / "examples" / "saxpy.s"), "--call", "saxpy(4, f32(2), f32[4], f32[4])"]
+    if command == "loop":
+        inputs = [str(ROOT / "examples" / "kernels" / "dot.s")]
     CliRunner().invoke(main, [command, *inputs, "--json", str(tmp_path / "out.json")])
     written = json.loads((tmp_path / "out.json").read_text())
     assert set(written[listed][0] if listed else written) == set(table("Output")[output])

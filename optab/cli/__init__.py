@@ -18,7 +18,7 @@ from common.files_read import note_read, noting_reads
 from simulator.execution.thresholds import COMPILING_THREAD
 from simulator.faults import BROKEN_PIPE
 
-COMMANDS = ("asm", "dis", "run", "exec", "profile", "bench", "lower", "check", "isa", "cores", "demo")
+COMMANDS = ("asm", "dis", "run", "exec", "profile", "bench", "loop", "lower", "check", "isa", "cores", "demo")
 WIDTH = 80  # Columns of output.
 _STANDARD_INPUT = 0
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Many more would keep dead machines, and their memory, for too long.

@@ -17,7 +17,16 @@ from simulator.native import disk_cache
 from simulator.timing.timing import Timing
 from tests.strategies import SCALE
 
-INPUTS = {"expressions": 9, "engines": 10, "programs": 1, "cores": 40, "timing": 3, "cache": 4, "dwarf": 15}
+INPUTS = {
+    "loops": 30,
+    "expressions": 9,
+    "engines": 10,
+    "programs": 1,
+    "cores": 40,
+    "timing": 3,
+    "cache": 4,
+    "dwarf": 15,
+}
 GENERATIONS = 3
 
 

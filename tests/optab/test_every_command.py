@@ -18,6 +18,7 @@ PRINTING = {
     "exec": ["--json", "-", "examples/hello.s"],
     "profile": ["examples/hello.s"],
     "bench": ["examples/saxpy.s", "--call", "saxpy(4, f32(2), f32[4], f32[4])"],
+    "loop": ["examples/kernels/dot.s"],
     "lower": ["a + b", "a=4xf32", "b=4xf32"],
     "check": ["--lower", "a + b", "a=4xf32", "b=4xf32"],
     "isa": [],

@@ -54,7 +54,10 @@ class Preprocessor:
         self._conditionals: list[_Conditional] = []
         self._saved: dict[str, list[Macro | Builtin | None]] = {}
         self._poisoned: set[str] = set()
-        self._macros: dict[str, Macro | Builtin] = {**predefined(target.features, target.is_apple), **self._builtins(filename)}
+        self._macros: dict[str, Macro | Builtin] = {
+            **predefined(target.features, target.is_apple),
+            **self._builtins(filename),
+        }
         self._branches: dict[str, Callable[[str], None]] = {
             **{f"if{test}": partial(self._if, test) for test in _TESTS},
             **{f"elif{test}": partial(self._elif, test) for test in _TESTS},

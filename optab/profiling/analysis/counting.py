@@ -11,6 +11,8 @@ from optab.profiling.analysis.loops import Nest
 def counting_instructions(nest: Nest, words: Mapping[int, int]) -> frozenset[int]:
     """The steps of its counters and pointers, the comparisons of those, and the branches that repeat or end it."""
     body = {pc: does for pc in sorted(nest.addresses) if (does := effects(words[pc]))}
+    if not any(does.branch for does in body.values()):  # It stands for code that is unrolled already.
+        return frozenset()
     writers = defaultdict(list)
     for pc, does in body.items():
         for write in does.writes:

@@ -69,9 +69,9 @@ class _Sheet:
             if lane.opens_iteration:
                 yield style(" " * (self._place_width + 1) + "(next iteration)", dim=True)
             place = style(lane.place.rjust(self._place_width), dim=True)
-            text = padded(Cell(_cut(lane.text, self._text_width), left=True), self._text_width)
+            text = padded(Cell(cut(lane.text, self._text_width), left=True), self._text_width)
             marks = "".join(_mark(lane, column, at in ticks) for at, column in enumerate(columns))
-            yield f"{place} {text} {marks} {_cut(lane.note, self._note_width)}".rstrip()
+            yield f"{place} {text} {marks} {cut(lane.note, self._note_width)}".rstrip()
 
     def _ruler(self, ticks: dict[int, int]) -> str:
         """A number starts over its cycle."""
@@ -93,7 +93,7 @@ def _styled(mark: str, state: str) -> str:
     return style(mark, fg=_COLOURS.get(state), bold=bold or None, dim=state == "finished" or None)
 
 
-def _cut(text: str, width: int) -> str:
+def cut(text: str, width: int) -> str:
     return fitted(text if width_of(text) <= width else text.replace(", ", ","), width)
 
 

@@ -15,7 +15,7 @@ from simulator.timing.pipeline.fusion import Fusion
 from simulator.timing.pipeline.state import LONG_AGO
 
 _APART = 1 << 16  # cycles between two questions, so that nothing is left of the first
-_MOST_KEPT = 1 << 14  # answers of each kind
+_MOST_KEPT = 1 << 17  # answers of each kind, which is enough for the longest body of `optab loop`
 _MOST_CORES = 16
 _NOP = 0xD503201F
 

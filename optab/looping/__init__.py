@@ -1,0 +1,1 @@
+"""Times a loop body that has no program round it."""
