@@ -120,7 +120,7 @@ def _indirect_calls(flow: Flow, reached: Mapping[int, int], timeline: Timeline) 
     sites = flow.indirect_calls | flow.indirect
     if not (reached and sites):
         return
-    seen = Counter(jump for jump in timeline.jumps() if jump[0] in sites)
+    seen = Counter(jump for jump in timeline.jumps(reached) if jump[0] in sites)
     samples = Counter[int]()
     for (pc, _), times in seen.items():
         samples[pc] += times

@@ -1,6 +1,6 @@
 """Times one sample of a run again: quickly up to the wanted place, and from there on with an observer listening."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -47,6 +47,9 @@ class Replay:
 
     def may_have(self, pc: int) -> bool:
         return any(pc in addresses for addresses in self._headers)
+
+    def may_enter(self, targets: Container[int]) -> bool:
+        return any(addresses.start in targets for addresses in self._headers)
 
     @cached_property
     def _headers(self) -> list[range]:

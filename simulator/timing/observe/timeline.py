@@ -3,7 +3,7 @@
 Call `Timing.keep_history()` before the run, and `Timing.timeline()` after it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import dropwhile, islice, pairwise
 from typing import NamedTuple
 
@@ -43,9 +43,9 @@ class Timeline:
             self._watched[pc, count] = self._watch(pc, count)
         return self._watched[pc, count]
 
-    def jumps(self) -> Iterator[tuple[int, int]]:
-        """The last address of each segment in the samples, with the first of the next."""
-        for replay in self._replays:
+    def jumps(self, targets: Container[int]) -> Iterator[tuple[int, int]]:
+        """The last address of each segment with the first of the next, in the samples that jump to any of these."""
+        for replay in (each for each in self._replays if each.may_enter(targets)):
             for before, after in pairwise(segment.addresses for segment in replay.segments):
                 yield before.stop - 4, after.start
 
