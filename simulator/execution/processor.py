@@ -68,6 +68,7 @@ class Processor:
         self._engines = Engines(memory, self.features, self.thresholds)
         self._gives_up = False  # Whether a loop that changes nothing is cut short.
         self._next_look = self._look_interval = FIRST_LOOK
+        self._marked = 0
         self._breakpoints: set[int] = set()
         if core is not None:
             self.time_on(core)
@@ -105,7 +106,7 @@ class Processor:
         """Zeroes the registers and the counts. Compiled code, caches and predictor stay."""
         self.slots[: slot(registers.COUNT)] = array("Q", bytes(8 * slot(registers.COUNT)))
         self._next_look = max(self._next_look - self.instructions, 0)  # Or each short call would pay for looks.
-        self.instructions = 0
+        self.instructions = self._marked = 0
         self.last_pc = None
         if self.timing:
             self.timing.restart()
@@ -120,12 +121,15 @@ class Processor:
                     self._forget_code()
                 if gives_up and self.instructions >= self._next_look:
                     self._look_for_spinning()
-                self._advance(limit or NEVER, min(self._next_look if gives_up else NEVER, self.alarm))
+                mark = self._marked + ((self.timing and self.timing.mark_interval) or NEVER)
+                self._advance(limit or NEVER, min(self._next_look if gives_up else NEVER, self.alarm, mark))
+                if self.instructions >= mark and self._is_at_branch():
+                    self._mark()
                 if self.instructions >= self.alarm:
                     self._ring_at_branch()
         finally:
             self._gives_up = False
-            self.drain()
+            self._mark()
             if self._engines or self.timing:
                 from simulator.native import disk_cache
 
@@ -141,7 +145,7 @@ class Processor:
             if self.instructions >= self.alarm:
                 self._ring_at_branch()
         finally:
-            self.drain()
+            self._mark()
 
     def set_breakpoints(self, addresses: set[int]) -> None:
         """Makes these addresses stops too, in place of those of the last call."""
@@ -184,9 +188,16 @@ class Processor:
             trace, self._trace = self._trace, array("Q")
             self._consume(memoryview(trace))
 
+    def _mark(self) -> None:
+        """Comes only where every tier stops alike, so that a profile's samples do not depend on the tiers."""
+        self.drain()
+        self._marked = self.instructions
+        if self.timing:
+            self.timing.mark()
+
     def _consume(self, trace: memoryview) -> None:
         if self.timing:
-            self.timing.consume(trace)
+            self.timing.advance(trace)
         if self.watcher:
             self.watcher.search(trace)
 

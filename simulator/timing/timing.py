@@ -62,6 +62,21 @@ class Timing:
         self._entries = 0
 
     def consume(self, entries: memoryview) -> None:
+        """Times some whole segments of a trace, and marks their end."""
+        self.advance(entries)
+        self.mark()
+
+    def mark(self) -> None:
+        """Lets a sample start or end here. The same run must have its marks at the same instructions."""
+        if self._history:
+            self._history.mark(self._model.parts.accounts.total.columns[EXECUTED])
+
+    @property
+    def mark_interval(self) -> int | None:
+        """How many instructions after the last mark the next is wanted."""
+        return self._history.mark_interval if self._history else None
+
+    def advance(self, entries: memoryview) -> None:
         """Times some whole segments of a trace."""
         trace, end = trace_of(entries), len(entries)
         self._entries += end

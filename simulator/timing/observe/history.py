@@ -3,6 +3,9 @@
 A sample is a copy of the model and the trace that followed it. At first each follows the last without a gap. Whenever
 there are too many, every other one is dropped and later ones are spaced twice as widely, so memory stays bounded.
 Short calls share a sample, and so copy nothing.
+
+Where a trace is cut into pieces depends on the tiers that wrote it. So a sample starts and ends only at a mark, which
+is at the same instruction in every run.
 """
 
 from array import array
@@ -17,9 +20,9 @@ from simulator.timing.predictor import Predictor
 from simulator.trace import Trace
 
 _MOST_SAMPLES = 16
-_SAMPLE_ENTRIES = 1 << 15  # of trace, after which a sample takes no more
-_PIECE_OVERHEAD = 32  # what keeping and replaying one more piece costs, in entries
-_CODE_OVERHEAD = _SAMPLE_ENTRIES // 4  # so that a sample keeps at most four tables of ops
+_SAMPLE_LENGTH = 1 << 16  # instructions, after which a sample takes no more
+_MARK_OVERHEAD = 32  # what keeping and replaying one more piece costs, in instructions
+_CODE_OVERHEAD = _SAMPLE_LENGTH // 4  # so that a sample keeps at most four tables of ops
 _PAGE = 1 << 12  # cells
 
 
@@ -53,7 +56,7 @@ class Sample:
     memory: Frozen
     predictor: Predictor
     pieces: list[Piece] = field(default_factory=list)
-    entries: int = 0
+    length: int = 0
 
 
 class SampleRange(NamedTuple):
@@ -78,12 +81,33 @@ class History:
         self._samples: list[Sample] = []
         self._pinned: Sample | None = None
         self._first_piece = 0  # of the first sample, which may have begun in an earlier run
-        self._spacing = _SAMPLE_ENTRIES
-        self._since_kept = 0  # entries
+        self._spacing = _SAMPLE_LENGTH
+        self._since_kept = 0  # instructions
+        self._marked = 0  # the same, at the last mark
+        self.mark_interval = _SAMPLE_LENGTH  # the same, from there until the next is wanted
+        self._is_at_mark, self._is_recording, self._is_seeking = True, False, False
 
     def add(self, trace: Trace, parts: CoreParts) -> None:
         """Offer the trace that the model is about to time."""
-        seeking = self._wanted is not None and parts.pipeline.clock.cycle <= self._wanted
+        if self._is_at_mark:
+            self._choose_sample(parts)
+        if self._is_recording:
+            self._latest.pieces.append(Piece(trace, parts.code, self._restarts))
+        self._restarts = self._is_at_mark = False
+
+    def mark(self, instructions: int) -> None:
+        """So many have run since the restart."""
+        if not self._is_at_mark:
+            length = instructions - self._marked + _MARK_OVERHEAD
+            self._latest.length += length * self._is_recording
+            self._since_kept += length
+            self._marked, self._is_at_mark = instructions, True
+            left = self._spacing - self._since_kept
+            is_waiting = left > 0 and not (self._is_seeking or self._has_room(seeking=False))
+            self.mark_interval = left if is_waiting else _SAMPLE_LENGTH
+
+    def _choose_sample(self, parts: CoreParts) -> None:
+        seeking = self._is_seeking = self._wanted is not None and parts.pipeline.clock.cycle <= self._wanted
         due = self._restarts or self._since_kept >= self._spacing
         if (due or seeking) and not self._has_room(seeking):
             self._latest = _sample(parts, self._latest.memory)
@@ -91,18 +115,13 @@ class History:
             self._keep_latest()
         if seeking:
             self._pinned = self._latest
-        size = len(trace.entries) + _PIECE_OVERHEAD
-        if self._has_room(seeking):
-            self._latest.pieces.append(Piece(trace, parts.code, self._restarts))
-            self._latest.entries += size
-        self._since_kept += size
-        self._restarts = False
+        self._is_recording = self._has_room(seeking)
 
     def weigh(self, code: Code) -> None:
         """Notes that the model has dropped these ops, so that only samples keep them in memory."""
         weight = len(code.ops) + _CODE_OVERHEAD
         self._since_kept += weight
-        self._latest.entries += weight
+        self._latest.length += weight
 
     def excerpts(self) -> list[SampleRange]:
         """What is kept of the run so far, in order."""
@@ -114,8 +133,8 @@ class History:
     def _has_room(self, seeking: bool) -> bool:
         """The wanted cycle may lie at its sample's very end, so that one goes on for longer."""
         if self._latest is self._pinned and not seeking:
-            return self._latest.entries < 3 * _SAMPLE_ENTRIES
-        return self._latest.entries < _SAMPLE_ENTRIES
+            return self._latest.length < 3 * _SAMPLE_LENGTH
+        return self._latest.length < _SAMPLE_LENGTH
 
     def _keep_latest(self) -> None:
         if self._restarts:
@@ -124,7 +143,7 @@ class History:
             del self._samples[1::2]
             self._spacing *= 2
         self._samples.append(self._latest)
-        self._since_kept = self._latest.entries
+        self._since_kept = self._latest.length
 
 
 def _sample(parts: CoreParts, earlier: Frozen | None) -> Sample:

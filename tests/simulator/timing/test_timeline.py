@@ -75,7 +75,7 @@ def assert_is_part_of(part, whole):
 
 @pytest.fixture
 def small_samples(monkeypatch):
-    return lambda: monkeypatch.setattr(history, "_SAMPLE_ENTRIES", 150)
+    return lambda: monkeypatch.setattr(history, "_SAMPLE_LENGTH", 150)
 
 
 @pytest.mark.parametrize("core", CORES)

@@ -1,0 +1,29 @@
+"""What a profile finds in its samples does not depend on which tier ran the code."""
+
+import pytest
+
+import optab
+from tests.simulator.tiers import INTERPRETER, REGIONS, STENCILS, set_tier
+
+# A long and a short way round the loop, chosen at random.
+SOURCE = """
+f:  mov x1, #1
+1:  eor x1, x1, x1, lsl #13
+    eor x1, x1, x1, lsr #7
+    eor x1, x1, x1, lsl #17
+    tbz x1, #20, 2f
+    fdiv d0, d0, d1
+2:  subs x0, x0, #1
+    b.ne 1b
+    ret
+"""
+
+
+@pytest.mark.parametrize("core", ["cortex-a53", "neoverse-n1"])
+def test_every_tier_gives_the_same_profile(core):
+    profiles = []
+    for tier in (INTERPRETER, STENCILS, REGIONS):
+        machine = optab.Machine(optab.assemble(SOURCE), core)
+        set_tier(machine._process.cpu.thresholds, tier, hot=1000)
+        profiles.append(machine.call("f", 50_000).profile)
+    assert profiles[0].loops and profiles[0] == profiles[1] == profiles[2]
