@@ -16,7 +16,7 @@ from fuzz.text import TextMutator
 from isa.effects import effects
 from optab.looping.bodies import Body, choose_bodies
 from optab.looping.estimate import estimate
-from optab.looping.markers import Region, marked_regions
+from optab.looping.markers import Region
 from optab.looping.pasted import assemble_pasted
 from optab.looping.report import document, report
 from simulator.timing.cores import load_core
@@ -41,8 +41,8 @@ def check_loop(data: bytes) -> None:
     first, core = 1 + choice % 7, load_core("cortex-a55" if choice & 1 << 20 else "neoverse-n1")
     with confined_assembler(), replaced("optab.looping", **_LIMITS), confined(), suppress(optab.Error):
         unit = assemble_pasted(text, "main", None, (), {}, core.features)
-        regions = [Region(first, first + choice % 11)] if choice % 3 == 0 else marked_regions(text, "main")
-        bodies = choose_bodies(unit, "main", regions)
+        lines = Region(first, first + choice % 11) if choice % 3 == 0 else None
+        bodies = choose_bodies(unit, text, "main", lines)
         for body in bodies:
             _check_path(body)
         if len(bodies[0].instructions) <= _LONGEST_TIMED:

@@ -12,7 +12,7 @@ from optab.cli.sources import source_options
 from optab.files import check_output, write_output
 from optab.looping.bodies import choose_bodies
 from optab.looping.estimate import Estimate, estimate
-from optab.looping.markers import Region, marked_regions
+from optab.looping.markers import Region
 from optab.looping.pasted import assemble_pasted
 from optab.looping.report import document, report
 from optab.program import is_binary, read_files
@@ -75,8 +75,7 @@ def command(
     # The preprocessor's macros, and so the body, may differ with the core's features.
     features = {core.features for core in cores}
     units = {each: assemble_pasted(text, name, syntax, include_dirs, defines, each) for each in features}
-    regions = [region] if region else marked_regions(text, name)
-    bodies = {each: choose_bodies(unit, name, regions) for each, unit in units.items()}
+    bodies = {each: choose_bodies(unit, text, name, region) for each, unit in units.items()}
     check_output(json_path)
     groups: dict[tuple[object, ...], list[Estimate]] = {}
     for core in cores:

@@ -12,7 +12,7 @@ from common.errors import Error
 from common.image import BASE_ADDRESS, SourceLine
 from common.mangling import demangled
 from optab.looping.code import Code
-from optab.looping.markers import Region
+from optab.looping.markers import Region, including_lines, marked_regions
 from optab.looping.paths import Path, paths_in
 from optab.profiling.text.names import brief
 from optab.profiling.text.wording import counted
@@ -48,14 +48,15 @@ class Body(NamedTuple):
         return f"{lines} ({brief(self.name)})" if self.name else lines
 
 
-def choose_bodies(unit: Object, filename: str, regions: Sequence[Region]) -> list[Body]:
-    """With no regions, from the whole source. There is at least one."""
+def choose_bodies(unit: Object, text: str, filename: str, lines: Region | None = None) -> list[Body]:
+    """`unit` is what `text` assembled to. There is at least one body."""
+    regions, includes = [lines] if lines else marked_regions(text, filename), including_lines(text, filename)
     sections = [section for section in unit.sections.values() if section.executable and not section.zeroed]
     if sum(section.size for section in sections) > CODE_LIMIT:
         raise Error(f"{filename}: error: it has more code than the limit of {CODE_LIMIT >> 20} MiB")
     if len(regions) > REGION_LIMIT:
         raise Error(f"{filename}: error: it marks more than the limit of {REGION_LIMIT} regions; choose --lines")
-    codes = [Code(unit, section) for section in sections]
+    codes = [Code(unit, section, includes) for section in sections]
     bodies = _in_regions(codes, filename, regions) if regions else _in_whole(codes, filename)
     if len(bodies) > (REGION_LIMIT if regions else _MOST_UNCHOSEN):
         raise Error(_offer(filename, bodies))
@@ -79,10 +80,13 @@ def _in_whole(codes: Sequence[Code], filename: str) -> list[Body]:
 
 def _in_regions(codes: Sequence[Code], filename: str, regions: Sequence[Region]) -> list[Body]:
     """Lines of a macro give a body for each different expansion."""
-    bodies, indexes = {}, [_LineIndex(code, filename) for code in codes]
+    bodies: dict[tuple[object, ...], Body] = {}
+    indexes, searched = [_LineIndex(code, filename) for code in codes], 0
     for region in regions:
         parts = [part for index in indexes for part in index.parts(region, expanded=False)]
         for code, positions in parts or [part for index in indexes for part in index.parts(region, expanded=True)]:
+            if (searched := searched + 4 * len(positions)) > CODE_LIMIT:
+                raise Error(f"{filename}: error: its regions have more code than the limit of {CODE_LIMIT >> 20} MiB")
             if not (paths := paths_in(code, positions, is_chosen=True)):
                 cause = f"the code at {region.place} has no loop, and does not run straight through"
                 raise Error(f"{filename}: error: {cause}; choose other --lines")

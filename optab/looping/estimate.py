@@ -74,7 +74,8 @@ def estimate(core: Core, body: Body) -> Estimate:
         )
         for (address, word), pipes in zip(words.items(), pipe_use(core, body.words), strict=True)
     ]
-    return Estimate(core, body, steady.cycles, bounds, limit, instructions, notes, profile)
+    cycles = max(steady.cycles, *bounds)  # A rounded mean may fall just short.
+    return Estimate(core, body, cycles, bounds, limit, instructions, notes, profile)
 
 
 def _profiled_limits(profile: Profile) -> _Limits:
@@ -87,4 +88,5 @@ def _profiled_limits(profile: Profile) -> _Limits:
 def _plain_limits(core: Core, body: Body, steady: Steady) -> _Limits:
     bounds, chain, _ = body_bounds(core, body.words)
     links = [(body.instructions[link.position].address, link.delay / chain.laps) for link in chain.links]
+    bounds = Bounds(*(min(bound, steady.cycles) for bound in bounds))  # Its last instruction may fuse with its first.
     return _Limits(bounds, bounds.limit(steady.cycles, steady.totals.breakdown), links)

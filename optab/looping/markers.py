@@ -1,4 +1,4 @@
-"""The comments that mark regions of a source for llvm-mca or OSACA. The rules are those of llvm-mca's manual."""
+"""What only a source's text shows: the comments that mark regions, and the lines that include files."""
 
 import re
 from typing import NamedTuple
@@ -6,10 +6,12 @@ from typing import NamedTuple
 from assembler.text.files import clean_text
 from common.characters import masked
 from common.errors import Error
+from common.image import SourceLine
 
 _TOOLS = ("LLVM-MCA", "OSACA")  # Files are often marked for both, and then the first decides.
 _BEFORE_COMMENT = r"""(?:[^"#;/\n]|\#(?=[-+\d(:']))*+"""
 _MARKER = re.compile(rf"{_BEFORE_COMMENT}(?:[#;/][#;/* \t]*+)(LLVM-MCA|OSACA)-(BEGIN|END)(.*)")
+_INCLUDE = re.compile(r"[ \t]*+(?:[\w.$]++:[ \t]*+)?(?:\.|#[ \t]*+)include\b")
 
 
 class Region(NamedTuple):
@@ -22,8 +24,13 @@ class Region(NamedTuple):
         return f"lines {self.first}-{self.last}" if self.first < self.last else f"line {self.last}"
 
 
+def including_lines(text: str, filename: str) -> list[SourceLine]:
+    lines = clean_text(text, filename).split("\n") if "include" in text else []
+    return [SourceLine(filename, number, line) for number, line in enumerate(lines, 1) if _INCLUDE.match(line)]
+
+
 def marked_regions(text: str, filename: str) -> list[Region]:
-    """In the order in which they begin. One that is never ended goes on to the last line."""
+    """By the rules of llvm-mca's manual, in the order in which they begin. An open one goes on to the last line."""
     if not any(tool in text for tool in _TOOLS):
         return []
     lines = clean_text(text, filename).split("\n")

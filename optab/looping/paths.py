@@ -40,10 +40,10 @@ class _Graph:
         targets = {jump.target for jump in jumps.values() if jump.target is not None and jump.target in positions}
         edges = sorted({positions.start, positions.stop, *targets, *(at + 1 for at in jumps)})
         self._blocks = {start: range(start, stop) for start, stop in pairwise(edges)}
-        self._ways: dict[int, list[int | None]] = {}  # Also those that lead out of the positions.
+        self._ways: dict[int, Sequence[int | None]] = {}  # Also those that lead out of the positions.
         for start, block in self._blocks.items():
             jump = jumps.get(block[-1])
-            self._ways[start] = [block.stop] if not jump else [block.stop] * jump.conditional + [jump.target]
+            self._ways[start] = [*[block.stop] * jump.conditional, jump.target] if jump else [block.stop]
         self._successors = {
             start: [to for to in ways if to is not None and to in self._blocks] for start, ways in self._ways.items()
         }

@@ -46,7 +46,7 @@ class Steady(NamedTuple):
     def cycles(self) -> float:
         """Of an iteration."""
         cycles = (self.totals.cycles or 0) / self.iterations
-        return cycles if self.is_exact else round(cycles, 2)
+        return cycles if self.is_exact else round(cycles, 3)
 
 
 def steady_states(core: Core, body: Body, traits: Mapping[int, WordTraits]) -> list[Steady]:

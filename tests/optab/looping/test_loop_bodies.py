@@ -6,14 +6,15 @@ import pytest
 
 import optab
 from optab.looping.bodies import choose_bodies
-from optab.looping.markers import Region, marked_regions
+from optab.looping.markers import Region
 from optab.looping.pasted import assemble_pasted
 from tests.oracles import run
+from tests.strategies import thorough
 
 
 def chosen(source, lines=None):
     unit = assemble_pasted(source, "p.s", None, (), {}, ())
-    return choose_bodies(unit, "p.s", [Region(*lines)] if lines else marked_regions(source, "p.s"))
+    return choose_bodies(unit, source, "p.s", lines and Region(*lines))
 
 
 def paths(source, lines=None):
@@ -63,6 +64,15 @@ MACROS = "n .req x1|.equ STEP, 4|.macro m r|1: add \\r, \\r, #STEP|cbnz n, 1b|.e
 )
 def test_lines_are_read_with_the_files_macros(lines, expected):
     assert paths(MACROS, lines) == expected
+
+
+@pytest.mark.parametrize("directive", [".include", "#include"])
+def test_included_code_goes_with_the_line_that_includes_it(directive, tmp_path):
+    (tmp_path / "part.s").write_text("add x0, x0, #1\nadd x1, x1, #1\n")
+    include = f'{directive} "{tmp_path}/part.s"'
+    source = f"{include}\nnop\n// LLVM-MCA-BEGIN\n{include}\nb.ne 1b\n// LLVM-MCA-END\n{include}\n"
+    (body,) = choose_bodies(assemble_pasted(source, "p.S", None, (), {}, ()), source, "p.S")
+    assert (len(body.instructions), body.first, body.last) == (3, 4, 5)
 
 
 def test_a_macros_own_lines_give_each_different_expansion():
@@ -124,6 +134,7 @@ def test_what_cannot_be_timed_is_explained(source, message):
         paths(source)
 
 
+@thorough
 @pytest.mark.parametrize("target", ["aarch64-linux-gnu", "arm64-apple-macos"])
 def test_the_loops_are_those_that_clang_calls_inner(target):
     flags = "-O2", "-g", "-S", "-ffreestanding", "-o", "-", "-x", "c", "-"

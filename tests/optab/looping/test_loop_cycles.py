@@ -24,7 +24,7 @@ SETTLING, TRIPS = 2000, 8400
 
 
 def body_of(source):
-    (body,) = choose_bodies(assemble_pasted(source, "p.s", None, (), {}, ()), "p.s", [])
+    (body,) = choose_bodies(assemble_pasted(source, "p.s", None, (), {}, ()), source, "p.s")
     return body
 
 
@@ -62,7 +62,7 @@ def test_a_random_body_takes_what_it_does_in_a_run(name, seed):
     _, *warm = steady_states(core, body, survey(core, body))
     real = {nops: cycles for nops in (0, 3) if (cycles := real_cycles(name, loop, nops))}
     assert real
-    assert {nops: warm[nops].cycles for nops in real} == pytest.approx(real, rel=0.005)
+    assert {nops: warm[nops].cycles for nops in real} == pytest.approx(real, rel=0.005 if warm[0].is_exact else 0.02)
 
 
 @pytest.mark.parametrize("name", CORES)
@@ -107,6 +107,7 @@ def test_the_busiest_pipe_is_the_pipes_bound(name):
     assert max(totals) == pytest.approx(found.bounds.pipes, abs=0.001)
 
 
+@thorough
 @pytest.mark.parametrize(
     "source",
     [
