@@ -9,7 +9,7 @@ from common.errors import Error
 from common.image import SourceLine
 
 _TOOLS = ("LLVM-MCA", "OSACA")  # Files are often marked for both, and then the first decides.
-_BEFORE_COMMENT = r"""(?:[^"#;/\n]|\#(?=[-+\d(:']))*+"""
+_BEFORE_COMMENT = r"""(?>[^"#;/\n]|\#(?=[-+\d(:']))*+"""
 _MARKER = re.compile(rf"{_BEFORE_COMMENT}(?:[#;/][#;/* \t]*+)(LLVM-MCA|OSACA)-(BEGIN|END)(.*)")
 _INCLUDE = re.compile(r"[ \t]*+(?:[\w.$]++:[ \t]*+)?(?:\.|#[ \t]*+)include\b")
 
