@@ -14,7 +14,7 @@ from optab.files import display_name, read_input
 
 DEFAULT_TOLERANCE = 1.0  # percent
 _LARGEST_FILE = 256 << 20
-_SPACE_OUTSIDE_STRINGS = re.compile(r"""("(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?)|\s++""")
+_SPACE_OUTSIDE_STRINGS = re.compile(r"""("(?>[^"\\]|\\.)*+"?|'(?>[^'\\]|\\.)*+'?)|\s++""")
 _Key = tuple[str, str, frozenset[tuple[str, int]]]
 
 
