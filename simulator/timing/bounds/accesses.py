@@ -69,7 +69,7 @@ def _each_wait(queue: StoreQueue, address: int, size: int) -> list[int]:
     words = range(address >> 3, (address + size + 7) >> 3)
     while (ready := queue.ready(address, size, -1)) >= 0:
         waits.append(ready)
-        for entry in (queue.entries[word % len(queue.entries)] for word in words):
+        for entry in (entry for word in words for entry in queue.stores_to(word)):
             if entry.ready // _APART == ready // _APART:
                 hidden.append((entry, entry.ready))
                 entry.ready = NO_STORE

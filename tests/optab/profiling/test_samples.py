@@ -20,10 +20,12 @@ f:  mov x1, #1
 
 
 @pytest.mark.parametrize("core", ["cortex-a53", "neoverse-n1"])
-def test_every_tier_gives_the_same_profile(core):
-    profiles = []
+def test_every_tier_gives_the_same_samples(core):
+    seen = []
     for tier in (INTERPRETER, STENCILS, REGIONS):
         machine = optab.Machine(optab.assemble(SOURCE), core)
         set_tier(machine._process.cpu.thresholds, tier, hot=1000)
-        profiles.append(machine.call("f", 50_000).profile)
-    assert profiles[0].loops and profiles[0] == profiles[1] == profiles[2]
+        result = machine.call("f", 50_000)
+        sampled = result._recording.timeline.around(result._recording.entry + 4, 50)
+        seen.append(([each.issue for each in sampled], result.profile))
+    assert seen[0][0] and seen[0] == seen[1] == seen[2]

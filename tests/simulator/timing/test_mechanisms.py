@@ -121,6 +121,13 @@ def test_a_store_forwards_only_if_it_has_all_the_bytes(core, store, load, cycles
     assert a_trip(core, f"stur x5, [x1, #{store}]\nldur x5, [x1, #{load}]", 8) == about(cycles)
 
 
+@pytest.mark.parametrize(("suffix", "size"), [("", 4), ("h", 2), ("b", 1)])
+def test_a_store_beside_another_does_not_hide_it(suffix, size):
+    beside = "".join(f"str{suffix} wzr, [x1, #{at}]\n" for at in range(size, min(4 * size, 8), size))
+    body = f"str{suffix} w5, [x1]\n{beside}ldr{suffix} w5, [x1]"
+    assert a_trip("neoverse-n1", body, 8) == about(5.5)
+
+
 @pytest.mark.parametrize(
     ("core", "body", "copies", "cycles"),
     [
