@@ -7,9 +7,10 @@ from typing import NamedTuple
 from isa.effects import effects
 from optab.profiling.analysis.flow import Flow
 from optab.profiling.analysis.graphs import search
-from optab.profiling.analysis.loops import Nest
+from optab.profiling.analysis.loops import Nest, times_entered
 from simulator.timing.bounds.accesses import Step
 from simulator.timing.observe.timeline import Timeline
+from simulator.timing.ops import STORES, Op
 
 _MOST_ITERATIONS, _LEAST_ITERATIONS = 48, 6
 _WANTED_STEPS = 600
@@ -29,8 +30,7 @@ def usual_iteration(flow: Flow, nest: Nest, words: Mapping[int, int]) -> Stretch
     order = search(nest.head, flow.successors, set(nest.addresses))[::-1]
     inner = {pc for each in nest.inner for pc in each.addresses}
     # The last iteration of a run may leave early.
-    entries = flow.counts[nest.head] - sum(flow.times(pc, nest.head) or 0 for pc in nest.addresses)
-    least = nest.iterations - min(entries, nest.iterations // 2)
+    least = nest.iterations - min(times_entered(flow, nest), nest.iterations // 2)
     foreign = {at for at, pc in enumerate(order) if nest.makes_calls or pc in inner or flow.counts[pc] < least}
     return Stretch([Step(pc, words[pc]) for pc in order], foreign, [])
 
@@ -55,19 +55,20 @@ def _period(iterations: Sequence[Sequence[Step]], longest: int) -> int:
     return next((period for period in range(1, longest + 1) if paths[period:] == paths[:-period]), 1)
 
 
-def _iterations(path: Iterator[tuple[int, int]], nest: Nest, words: Mapping[int, int]) -> Iterator[list[Step]]:
+def _iterations(path: Iterator[tuple[Op, int]], nest: Nest, words: Mapping[int, int]) -> Iterator[list[Step]]:
     """With their callees. Of what runs between two runs of the loop, only the stores are kept."""
     steps: list[Step] = []
     depth = 0
-    for pc, address in path:
-        does = effects(words.get(pc, 0))
-        if does is None:  # The guest has since rewritten it.
-            return
+    for op, address in path:
+        pc = op.pc
         if pc == nest.head and steps:
             yield steps
             steps, depth = [], 0
         is_inside = depth > 0 or pc in nest.addresses
-        if is_inside or (does.access and does.access.stores):
-            steps.append(Step(pc, words[pc], address))
-        if is_inside and does.branch:
+        if not (is_inside or op.access == STORES):
+            continue
+        if (does := effects(words.get(pc, 0))) is None:  # The guest has since rewritten it.
+            return
+        steps.append(Step(pc, words[pc], address))
+        if does.branch:
             depth += does.branch.call - does.branch.returns

@@ -7,7 +7,7 @@ from itertools import groupby
 from optab.profiling.analysis.counting import counting_instructions
 from optab.profiling.analysis.flow import Flow
 from optab.profiling.analysis.iterations import Stretch, sampled_iterations, usual_iteration
-from optab.profiling.analysis.loops import Nest
+from optab.profiling.analysis.loops import Nest, times_entered
 from optab.profiling.profile import ChainLink, Limits
 from simulator.timing.bounds.accesses import Step, forwardings, split_accesses
 from simulator.timing.bounds.chain import Chain, longest_chain
@@ -20,7 +20,7 @@ from simulator.timing.observe.timeline import Timeline
 from simulator.timing.ops import LOADS, STORES
 from simulator.timing.timing import Account
 
-_WORTH_A_SAMPLE = 0.002  # of the run
+_WORTH_A_SAMPLE, _WORTH_CALLEES = 0.002, 0.03  # of the run
 
 Links = tuple[ChainLink, ...]
 
@@ -46,7 +46,7 @@ class LoopLimits:
         for pc in nest.addresses:
             breakdown.update(self._accounts[pc].breakdown)
         cycles, work = breakdown.total() / nest.iterations, self._work(nest)
-        may_sample = not nest.inner and breakdown.total() >= _WORTH_A_SAMPLE * self._run_cycles
+        may_sample = self._is_worth_a_sample(nest, breakdown)
         sample = self._sample(nest) if may_sample and self._needs_a_sample(nest) else None
         counting = counting_instructions(nest, self._words)
         data_chain, chain = self._chains(nest, sample, counting)
@@ -60,7 +60,8 @@ class LoopLimits:
                 limit, splits = "memory", found
         chain = chain if _cycles(chain) >= within else ()
         busiest = next((load.name for load in pipe_loads(self._core, [each for _, each in work])), "")
-        return Limits(bounds, limit, steady, chain, busiest, _cycles(data_chain), counting, tuple(work), splits)
+        trips = nest.iterations / times_entered(self._flow, nest)
+        return Limits(bounds, limit, steady, chain, busiest, trips, _cycles(data_chain), counting, tuple(work), splits)
 
     def _work(self, nest: Nest) -> list[tuple[int, Work]]:
         """The second of a pair is fused as often as the first runs, since it may also be a branch's target."""
@@ -72,6 +73,12 @@ class LoopLimits:
                 parts = (counts[pc] - fused, False), (fused, True)
                 work += [(pc, Work(self._words[pc], n / nest.iterations, how)) for n, how in parts if n]
         return work
+
+    def _is_worth_a_sample(self, nest: Nest, breakdown: Counter[str]) -> bool:
+        """One with calls costs far more, since its callees are read too."""
+        if nest.makes_calls:
+            return not nest.inner and breakdown.total() - breakdown["cache"] >= _WORTH_CALLEES * self._run_cycles
+        return not nest.inner and breakdown.total() >= _WORTH_A_SAMPLE * self._run_cycles
 
     def _needs_a_sample(self, nest: Nest) -> bool:
         accesses = {self._probe.op(self._words[pc]).access for pc in nest.addresses}
@@ -91,6 +98,8 @@ class LoopLimits:
         if not sample or (not waits and self._has_one_path(nest)):
             sample = usual_iteration(self._flow, nest, self._words)
         steps, foreign, _ = sample
+        if len(foreign) == len(steps):
+            return (), ()
         words, counters = [step.word for step in steps], {at for at, step in enumerate(steps) if step.pc in counting}
         of_data = self._links(nest, steps, longest_chain(self._core, words, waits, foreign | counters, False))
         of_all = self._links(nest, steps, longest_chain(self._core, words, waits, foreign))

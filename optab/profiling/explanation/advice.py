@@ -18,6 +18,7 @@ _CHAIN_HINTS = {
     "store": "Keep the value in a register, in place of storing it and loading it again",
 }
 _BOUND_NAMES = {"chain": "its dependency chain", "pipes": "its busiest pipes", "width": "the core's width"}
+_NO_GAIN = 0.97  # of its cycles
 _DIVIDES, _ROUNDS = ("fdiv", "div"), ("fadd", "fma", "fmul")  # timing classes
 
 
@@ -53,7 +54,7 @@ class LoopAdvice:
         if self.at_the_limit:
             text = f"{self._subject} is at the limit of {bound}, with {takes}: {reason}"
         else:
-            text = f"{self._subject} takes {takes}, and {bound} alone needs {rounded(max(self._bounds))}: {reason}"
+            text = f"{self._subject} takes {takes}, and needs {rounded(max(self._bounds))} for {bound} alone: {reason}"
         return Finding(text, hint.text + self._on_vectors(), cycles, addresses, hint.promise)
 
     def about_unaligned_accesses(self, cycles: int) -> Finding:
@@ -81,7 +82,7 @@ class LoopAdvice:
         unrolling = self._remedies.timed_unrolling(interleaves=False) if taken in self._limits.counting else None
         if unrolling is None or unrolling.cycles > WORTHWHILE * self._cycles:
             return None
-        advice = f"Unroll {unrolling.copies} times, so that the branch is taken less often"
+        advice = f"Unroll {unrolling.copies} times, so that the branch is taken less often{self._on_offsets()}"
         return self._promising(advice, unrolling.cycles + self.losses["memory"])
 
     def reordering(self) -> Hint:
@@ -93,7 +94,7 @@ class LoopAdvice:
             if split and split.cycles < WORTHWHILE * unrolling.cycles:
                 unrolling, advice = split, "Unroll {} times with separate accumulators, and interleave the copies, "
         if unrolling and unrolling.cycles + self._misses <= WORTHWHILE * self._cycles:
-            advice = advice.format(unrolling.copies) + self._loads_first()
+            advice = advice.format(unrolling.copies) + self._loads_first() + self._on_offsets()
             if unrolling.copies == 1:
                 advice = "Reorder it, with each instruction as early as its inputs allow"
             hint = self._promising(advice, unrolling.cycles + self._misses)
@@ -111,10 +112,10 @@ class LoopAdvice:
         at = through_memory[0] if through_memory else stalls.index(max(stalls))
         pc, register = links[at].address, links[at].register
         reason = f"{self._naming.subject(pc)} waits for {self._naming.input(pc, register, links[at - 1].address)}"
-        if len(links) > 1:
-            reason += (
-                ", which waits for it in turn" if len(links) == 2 else f", in a chain of {len(links)} instructions"
-            )
+        if len(links) == 2:
+            reason += ", which waits for it in turn"
+        elif len(links) > 2:
+            reason += f", in a chain of {len(links)} instructions"
         if self._limits.steady.chain * WORTHWHILE > self._cycles:
             reason += f" (that takes {rounded(self._limits.steady.chain)}, but the loop's short runs overlap)"
         return _Verdict(_BOUND_NAMES["chain"], reason, self._splitting() or self._shortening(), self._loop.chain)
@@ -137,7 +138,7 @@ class LoopAdvice:
             advice = advice.format(copies)
         else:
             copies, cycles = remedies.unrolling(interleaves=True, splits_chains=True)
-            advice = advice.format(copies)
+            advice = advice.format(copies) + self._on_offsets()
             if not self._core.out_of_order:
                 advice += f", and interleave them, {self._loads_first()}"
         cycles += self._misses
@@ -153,10 +154,8 @@ class LoopAdvice:
         pipes, them = pipes_named(load.name, load.pipes.bit_count()), "them" if load.pipes.bit_count() > 1 else "it"
         work = f"{self._naming.subject(users[0])} keeps" if len(users) == 1 else f"{self._naming.kinds(users)} keep"
         reason = f"{work} {them} {self._bounds.pipes / self._cycles:.0%} busy"
-        advice, doings = (
-            f"No other order will help, only less work for {pipes}",
-            [self._remedies.body[pc] for pc in users],
-        )
+        advice = f"No other order will help, only less work for {pipes}"
+        doings = [self._remedies.body[pc] for pc in users]
         if all(does.timing in _DIVIDES for does in doings):
             advice += ", such as multiplying by a reciprocal"
         elif all(does.access and does.access.size <= 8 for does in doings):
@@ -185,14 +184,15 @@ class LoopAdvice:
 
     def _unrolling(self) -> Hint | None:
         """None if it would gain little."""
-        if self._remedies.bounded_unrolling().cycles > WORTHWHILE * max(self._bounds):
+        lowers_a_bound = self._remedies.bounded_unrolling().cycles <= WORTHWHILE * max(self._bounds)
+        if not (lowers_a_bound or self._remedies.uses_offsets):
             return None
         interleaves = not self._core.out_of_order and self._remedies.is_straight
         copies, cycles = self._remedies.unrolling(interleaves)
         cycles += self._misses
         if cycles > WORTHWHILE * self._cycles or copies == 1:
             return None
-        advice = f"Unroll {copies} times, so that the copies share the counting and the branch"
+        advice = f"Unroll {copies} times, so that the copies share the counting and the branch{self._on_offsets()}"
         return self._promising(advice + f", and interleave them, {self._loads_first()}" * interleaves, cycles)
 
     def _halving(self, advice: str, addresses: Collection[int]) -> Hint:
@@ -203,6 +203,8 @@ class LoopAdvice:
         return self._promising(advice, max(after) + self._misses, "Halving that work would take it", same_work=False)
 
     def _promising(self, advice: str, cycles: float, lead: str = "That should take it", same_work: bool = True) -> Hint:
+        if cycles > _NO_GAIN * self._cycles:
+            return Hint(f"{advice}.", None)
         figures = f"from {rounded(self._cycles)} to about {counted(cycles, 'cycle')}"
         return Hint(f"{advice}. {lead} {figures}{' for the same work' * same_work}.", cycles if same_work else None)
 
@@ -219,6 +221,9 @@ class LoopAdvice:
     def _loads_first(self) -> str:
         loads = any(does.access and does.access.loads for does in self._remedies.body.values())
         return "with the loads first" if loads else "a step of each at a time"
+
+    def _on_offsets(self) -> str:
+        return ". Address by offsets, and step each pointer only once" * self._remedies.uses_offsets
 
     def _on_vectors(self) -> str:
         return " The loop is scalar, so vectorising may gain more." * self._remedies.is_scalar()

@@ -4,16 +4,17 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from isa.effects import Effects, effects_of
+from isa.effects import Effects
 from optab.profiling.explanation.unrolling import Unroller
 from optab.profiling.profile import Line, Loop
 from simulator.timing.bounds.loop import Bounds, bounds_of
-from simulator.timing.bounds.probe import probe_of
+from simulator.timing.bounds.probe import effects_or_nop, probe_of
 from simulator.timing.bounds.throughput import PipeLoad, demands, pipe_loads
 from simulator.timing.cores import Core
 
 WORTHWHILE = 0.9  # A change must leave at most this share of the cycles.
 _COPIES = (2, 4, 8)
+_NOISE = 1.03  # of a trial
 _ASSOCIATIVE = ("alu", "logic", "mul", "fadd", "fmul", "fminmax", "valu", "valu_long", "vlogic", "vmul")  # as a rule
 
 
@@ -27,10 +28,12 @@ class Remedies:
         assert loop.limits
         self._core, self._limits, self._lines = core, loop.limits, lines
         order = sorted(loop.addresses, key=lambda pc: (pc < loop.head, pc))
-        self.body = {pc: effects_of(lines[pc].word) for pc in order}
+        self.body = {pc: effects_or_nop(lines[pc].word) for pc in order}
         branches = {pc for pc, does in self.body.items() if does.branch}
         self.is_straight = bool(branches) and branches <= self._limits.counting
+        self._copies = tuple(each for each in _COPIES if each <= self._limits.trips) or _COPIES[:1]
         self._unroller = self._unroller_without(())
+        self.uses_offsets = self.is_straight and self._unroller.uses_offsets
 
     def as_it_is(self) -> float | None:
         """With every access aligned and in the L1 cache. None if that cannot be timed."""
@@ -42,18 +45,23 @@ class Remedies:
 
     def timed_unrolling(self, interleaves: bool, splits_chains: bool = False) -> Unrolling | None:
         timed = []
-        least = max(self._unrolled(_COPIES[-1], splits_chains))
-        for copies in (1,) * (interleaves and not splits_chains) + _COPIES if self.is_straight else ():
+        least = 0 if self.uses_offsets else max(self._unrolled(self._copies[-1], splits_chains))
+        for copies in (1,) * (interleaves and not splits_chains) + self._copies if self.is_straight else ():
             if (cycles := self._unroller.cycles(copies, interleaves, splits_chains)) is None:
                 break
-            # The trial knows of no chain through memory, and is too short to be exact.
-            timed.append(Unrolling(copies, max(cycles, *self._unrolled(copies, splits_chains))))
+            # The trial knows of no chain through memory, and is so short that it may just beat a bound.
+            bounds = self._unrolled(copies, splits_chains)
+            timed.append(
+                Unrolling(copies, max(cycles, bounds.chain, *(each for each in bounds if each < _NOISE * cycles)))
+            )
             if WORTHWHILE * cycles < least:
                 break
         return _fewest_copies(timed) if timed else None
 
     def bounded_unrolling(self, splits_chains: bool = False) -> Unrolling:
-        return _fewest_copies([Unrolling(copies, max(self._unrolled(copies, splits_chains))) for copies in _COPIES])
+        return _fewest_copies(
+            [Unrolling(copies, max(self._unrolled(copies, splits_chains))) for copies in self._copies]
+        )
 
     def halved(self, addresses: Collection[int]) -> Bounds:
         return self._with_fewer(addresses, 1 / 2, min(self._limits.data_chain, self._limits.bounds.chain))

@@ -28,7 +28,8 @@ def forwardings(
 ) -> list[Forwarding]:
     """Within a body that ran after some `earlier` steps. Those stand for the body's own last lap."""
     steps, start = [*earlier, *body], len(earlier)
-    before, within = defaultdict(list), defaultdict(list)
+    before: dict[int, list[int]] = defaultdict(list)
+    within: dict[int, list[int]] = defaultdict(list)
     for position, step in enumerate(steps):
         (before if position < start else within)[step.pc].append(position - start)
     stand_ins = {
@@ -68,7 +69,7 @@ def _each_wait(queue: StoreQueue, address: int, size: int) -> list[int]:
     words = range(address >> 3, (address + size + 7) >> 3)
     while (ready := queue.ready(address, size, -1)) >= 0:
         waits.append(ready)
-        for entry in (queue.entries[word % len(queue.entries)] for word in words):
+        for entry in (entry for word in words for entry in queue.stores_to(word)):
             if entry.ready // _APART == ready // _APART:
                 hidden.append((entry, entry.ready))
                 entry.ready = NO_STORE

@@ -1,6 +1,6 @@
 """Times one sample of a run again: quickly up to the wanted place, and from there on with an observer listening."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from simulator.timing.memory.system import MemorySystem
 from simulator.timing.model import CoreParts, Model, empty_pipeline
 from simulator.timing.observe.history import Piece, SampleRange
 from simulator.timing.observe.observer import InOrderObserver, Observed, OutOfOrderObserver
-from simulator.timing.ops import NO_ACCESS, Code
+from simulator.timing.ops import NO_ACCESS, Code, Op
 from simulator.timing.pipeline.base import Pipeline
 from simulator.timing.walk import Walk
 from simulator.trace import address_in, addresses_in, count_in
@@ -48,6 +48,9 @@ class Replay:
     def may_have(self, pc: int) -> bool:
         return any(pc in addresses for addresses in self._headers)
 
+    def may_enter(self, targets: Container[int]) -> bool:
+        return any(addresses.start in targets for addresses in self._headers)
+
     @cached_property
     def _headers(self) -> list[range]:
         """Far quicker than finding the segments. It takes a data address with a tag in its top bits for a header."""
@@ -63,9 +66,9 @@ class Replay:
         observer = (OutOfOrderObserver if self._core.out_of_order else InOrderObserver)(self._core)
         model = Model(self._parts_before(self.segments[first]), observer)
         # One more shows a branch's outcome.
-        for code, pc, address in islice(self.instructions(first), skipped + count + 1):
-            model.pipeline.enter_segment(pc)
-            model.pipeline.enter(code.ops[code.find(pc)], address)
+        for op, address in islice(self.instructions(first), skipped + count + 1):
+            model.pipeline.enter_segment(op.pc)
+            model.pipeline.enter(op, address)
         return observer.seen[skipped : skipped + count]
 
     def segment_at(self, cycle: int) -> int | None:
@@ -99,13 +102,14 @@ class Replay:
         model.run(piece.trace, end, self._routine)
         return model
 
-    def instructions(self, first: int) -> Iterator[tuple[Code, int, int]]:
-        """For each instruction from a segment on: the code that describes it, its address and its data's."""
+    def instructions(self, first: int) -> Iterator[tuple[Op, int]]:
+        """For each instruction from a segment on: its op, and its data's address."""
         for piece, position, _, addresses in islice(self.segments, first, None):
             trace, code, _ = self._sample.pieces[piece]
             for pc in addresses:
-                position += _accesses(code, pc)
-                yield code, pc, address_in(trace.entries[position])
+                op = code.ops[code.find(pc)]
+                position += op.access != NO_ACCESS
+                yield op, address_in(trace.entries[position])
 
     @cached_property
     def _empty_pipeline(self) -> Pipeline:
