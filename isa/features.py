@@ -18,7 +18,9 @@ class IdField(NamedTuple):
 class Feature(NamedTuple):
     name: str
     extension: str  # What `.arch_extension` and `-march` call it, if gcc, clang and GNU as agree on a name.
-    macros: str  # What a C compiler defines when it may use the feature, after `__ARM_FEATURE_`. As 1, or as NAME=VALUE.
+    macros: (
+        str  # What a C compiler defines when it may use the feature, after `__ARM_FEATURE_`. As 1, or as NAME=VALUE.
+    )
     id_fields: tuple[IdField, ...]
     hwcap: tuple[int, ...] = ()  # Bit numbers in AT_HWCAP, as in Linux's asm/hwcap.h.
     hwcap2: tuple[int, ...] = ()  # The same in AT_HWCAP2.

@@ -71,7 +71,7 @@ class Form:
 
 def _base_row(alias: Alias, shape: Shape) -> Row:
     filled = {field for operand in alias.operands for field in operand.fields} | alias.pins.keys()
-    for row in _rows_by_opcode(shape.scalable)[alias.base]:
+    for row in sorted(_rows_by_opcode(shape.scalable)[alias.base], key=lambda row: shape not in row.shapes):
         if isinstance(row, Row) and any(own.bits == shape.bits for own in row.shapes):
             named = {part.name for part in row.pattern.parts}
             same_bank = alias.shapes[0].pins.keys() == row.shapes[0].pins.keys()

@@ -115,6 +115,15 @@ ZHSD = ZH + ZSD
 ZBHS = ZB + ZH + ZS
 ZBHSD = ZB + ZHSD
 
+# Elements that are counted in a w, an x or a vector register. The suffix is that of cntb, cnth, cntw and cntd.
+COUNT_W, COUNT_X, COUNT_Z = (
+    tuple(scalable(f"{bank}.{z.name[-1]}", z.bits, "bhwd"[z.pins["size"]], **z.pins, **pins)[0] for z in elements)
+    for bank, elements, pins in (("w", ZBHSD, {"sf": 0}), ("x", ZBHSD, {"sf": 1}), ("z", ZHSD, {}))
+)
+COUNT_WX = COUNT_W + COUNT_X
+# These have a lane for each byte of a vector, and for each byte of a predicate.
+VECTOR_LENGTH, PREDICATE_LENGTH = scalable("x", 8, sf=1), scalable("x", 64, sf=1)
+
 # SVE2's long and narrow operations have the wide shape, and work on the bottom or the top half of each lane.
 BTH, BTS, BTD = (
     scalable(f"{z.name}.b", z.bits, "b", T=0, **z.pins) + scalable(f"{z.name}.t", z.bits, "t", T=1, **z.pins)

@@ -149,7 +149,7 @@ RdSP = General("Rd|SP", "d", "w", stack=True)
 RnSP = General("Rn|SP", "n", stack=True)
 Wd, Xd = General("Wd", "d", "w", bits=32), General("Xd", "d", "w", bits=64)
 Wn, Xn = General("Wn", "n", bits=32), General("Xn", "n", bits=64)
-Wm = General("Wm", "m", bits=32)
+Wm, Xm = General("Wm", "m", bits=32), General("Xm", "m", bits=64)
 RnKept, RmKept = Unscratched("Rn", "n"), Unscratched("Rm", "m")
 RtIn, Xt = General("Rt", "t"), General("Xt", "t", bits=64)
 

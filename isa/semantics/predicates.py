@@ -1,7 +1,11 @@
 """SVE's predicates: a truth for each lane. Joined, they are an integer, whose carries run from lane to lane."""
 
+from collections.abc import Callable
+
 from isa.semantics.flags import pack_flags
 from isa.values import Value, constant, constant_lanes, where
+
+Break = Callable[[Value, Value], Value]
 
 
 def lane_numbers(bits: int, lanes: int) -> Value:
@@ -10,12 +14,73 @@ def lane_numbers(bits: int, lanes: int) -> Value:
 
 def first_lanes(count: Value, lanes: int, vector_bits: int) -> Value:
     """True in that many lanes, or in all if there are fewer."""
-    bits = max(vector_bits // lanes, lanes.bit_length() + 7 & -8)
-    return lane_numbers(bits, lanes) < where(count < lanes, count, lanes).resize(bits)
+    bits = max(vector_bits // lanes, 8 if lanes < 128 else 16)  # With room for a sign, since hosts compare so.
+    return lane_numbers(bits, lanes).signed < where(count < lanes, count, lanes).resize(bits)
+
+
+def count_true(truths: Value) -> Value:
+    return truths.joined().count_ones().resize(64)
+
+
+def lanes_before_first(truths: Value) -> Value:
+    """How many lanes come before the first true one. All, if none is true."""
+    return truths.joined().reverse_bits().leading_zeros().resize(32)
+
+
+def lanes_through_last(truths: Value) -> Value:
+    """How many lanes there are up to and with the last true one."""
+    return truths.lanes - truths.joined().leading_zeros().resize(32)
+
+
+def _last_is_true(active: Value, truths: Value) -> Value:
+    """The last active lane outweighs all the others together."""
+    wanted, found = active.joined(), (truths & active).joined()
+    return found > wanted ^ found
 
 
 def tested(active: Value, truths: Value) -> Value:
     """The manual's PredTest: N if the first active lane is true, Z if none is, and C unless the last is."""
     wanted, found = active.joined(), (truths & active).joined()
-    # The last active lane outweighs all the others together.
-    return pack_flags(found & -wanted != 0, found == 0, found <= wanted ^ found, constant(0, 1))
+    return pack_flags(found & -wanted != 0, found == 0, ~_last_is_true(active, truths), constant(0, 1))
+
+
+def ptrues(truths: Value) -> tuple[Value, Value]:
+    return truths, tested(truths, truths)
+
+
+def _below_lowest(bits: Value) -> Value:
+    return bits - 1 & ~bits
+
+
+def pfirst(active: Value, d: Value) -> Value:
+    wanted = active.joined()
+    return (d.joined() | wanted & -wanted).as_lanes(1)
+
+
+def pnext(active: Value, d: Value) -> Value:
+    later = active.joined() & _below_lowest(d.joined().reverse_bits()).reverse_bits()
+    return (later & -later).as_lanes(1)
+
+
+def break_before(active: Value, n: Value) -> Value:
+    """True until the first active lane that is true."""
+    return _below_lowest((active & n).joined()).as_lanes(1)
+
+
+def break_after(active: Value, n: Value) -> Value:
+    found = (active & n).joined()
+    return (found - 1 ^ found).as_lanes(1)
+
+
+def brkn(active: Value, previous: Value, d: Value) -> Value:
+    """All false if there was a break in the previous partition, which then ends in a false lane."""
+    return where(_last_is_true(active, previous), d.joined(), 0).as_lanes(1)
+
+
+def brkns(active: Value, previous: Value, d: Value) -> tuple[Value, Value]:
+    result = brkn(active, previous, d)
+    return result, tested(result.like(1), result)
+
+
+def propagating(broken: Break) -> Callable[[Value, Value, Value], Value]:
+    return lambda active, previous, m: brkn(active, previous, broken(active, m))

@@ -60,4 +60,4 @@ def tbl(table: Value, indices: Value) -> Value:
 
 
 def tbx(d: Value, table: Value, indices: Value) -> Value:
-    return where(indices < table.lanes, table.lookup(indices), d)
+    return where(indices <= table.lanes - 1, table.lookup(indices), d)

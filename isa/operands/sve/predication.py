@@ -21,7 +21,7 @@ def write_predicate(cpu: Recorder, register: int, truths: Value) -> None:
 
 
 class PredicateOperand(Operand):
-    """A predicate register, in the operand's one field."""
+    """A predicate register, in each of the operand's fields."""
 
     def suffix(self, shape: Shape) -> str:
         raise NotImplementedError
@@ -30,8 +30,8 @@ class PredicateOperand(Operand):
         return (PReg(0, self.suffix(shape)).kind,)
 
     def encode(self, argument: PReg, shape: Shape, fields: Fields) -> None:
-        field = self.fields[0]
-        fields[field] = within(argument.number, 0, (1 << self.widths[field]) - 1, "a predicate numbered")
+        for field in self.fields:
+            fields[field] = within(argument.number, 0, (1 << self.widths[field]) - 1, "a predicate numbered")
 
     def decode(self, fields: Fields, shape: Shape) -> PReg:
         return PReg(fields[self.fields[0]], self.suffix(shape))

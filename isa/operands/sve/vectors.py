@@ -83,6 +83,8 @@ class Tied(Scalable):
             raise Unfit(f"the destination, z{number}")
 
 
+ZdWhole, ZdInPlace = Scalable("Zd", "d", "w", whole=True), Scalable("Zdn", "d", "rw")
+ZmWide = Scalable("Zm.d", "m", bits=64)
 Zd, Zn, Zm = Scalable("Zd", "d", "w"), Scalable("Zn", "n"), Scalable("Zm", "m")
 Zdn = Tied("Zdn", "d")
 Zda = Scalable("Zda", "d", "rw", role="accumulator")

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from isa.row import Entry
-from isa.table.sve import floating, integer, memory, permute, predicates, widening
+from isa.table.sve import comparisons, counts, floating, integer, memory, permute, predicates, widening
 
 GROUPS: dict[str, Sequence[Entry]] = {
     "sve_integer": integer.ROWS,
     "sve_widening": widening.ROWS,
     "sve_floating": floating.ROWS,
     "sve_predicates": predicates.ROWS,
+    "sve_comparisons": comparisons.ROWS,
+    "sve_counts": counts.ROWS,
     "sve_permute": permute.ROWS,
     "sve_memory": memory.ROWS,
 }

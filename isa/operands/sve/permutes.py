@@ -1,0 +1,88 @@
+"""The sources of SVE's permutes: lists of vectors, and any one element."""
+
+from isa.arguments import ELEMENT_LETTER, Reg, ZList, ZReg
+from isa.operands.base import Fields, Operand, reserved_if, within
+from isa.operands.immediates import Number
+from isa.operands.sve.vectors import Scalable
+from isa.recorder import Recorder
+from isa.registers import V0
+from isa.shapes import Shape
+from isa.values import Value
+
+_INDEXED_BITS = 512  # As far as an index can reach, whatever the vector length.
+
+
+class ScalableList(Operand):
+    """`{z0.s, z1.s}`. The semantics get a list of values."""
+
+    def __init__(self, name: str, count: int) -> None:
+        super().__init__(name, "n")
+        self.count = count
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return (self.decode({"n": 0}, shape).kind,)
+
+    def encode(self, argument: ZList, shape: Shape, fields: Fields) -> None:
+        fields["n"] = argument.first
+
+    def decode(self, fields: Fields, shape: Shape) -> ZList:
+        return ZList(fields["n"], self.count, ELEMENT_LETTER[shape.bits])
+
+    def read(self, cpu: Recorder) -> list[Value]:
+        cpu.note_registers(self.count)
+        return [cpu.read(V0 + (cpu.fields["n"] + i) % 32, cpu.shape.bits, cpu.shape.lanes) for i in range(self.count)]
+
+
+class Broadcast(Operand):
+    """`z1.s[3]`, in every lane. It is zero if the vector is too short to have it.
+
+    The lowest set bit of imm7 gives the element's size, and the bits above are the index.
+    """
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return (ZReg(0, ELEMENT_LETTER[shape.bits], 0).kind,)
+
+    def encode(self, argument: ZReg, shape: Shape, fields: Fields) -> None:
+        index = within(argument.index or 0, 0, _INDEXED_BITS // shape.bits - 1, "indexed by a number")
+        fields.update(n=argument.number, imm7=(2 * index + 1) * shape.bits // 8)
+
+    def decode(self, fields: Fields, shape: Shape) -> ZReg:
+        index, size = divmod(fields["imm7"], shape.bits // 4)
+        reserved_if(size != shape.bits // 8)
+        return ZReg(fields["n"], ELEMENT_LETTER[shape.bits], index)
+
+    def read(self, cpu: Recorder) -> Value:
+        cpu.traits.add("element")
+        index, bits = int(cpu.fields["imm7"] // (cpu.shape.bits // 4)), min(cpu.shape.bits, 64)
+        whole, parts = cpu.read(V0 + cpu.fields["n"], bits, cpu.vector_bits // bits), cpu.shape.bits // bits
+        if index >= cpu.shape.lanes:
+            return whole.like(0)
+        return whole.pick(index * parts + i % parts for i in range(whole.lanes))
+
+
+class FirstElement(Operand):
+    """`s1`, as another name for `z1.s[0]`."""
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return (ELEMENT_LETTER[shape.bits],)
+
+    def encode(self, argument: Reg, shape: Shape, fields: Fields) -> None:
+        fields.update(n=argument.number, imm7=shape.bits // 8)
+
+    def decode(self, fields: Fields, shape: Shape) -> Reg:
+        reserved_if(fields["imm7"] != shape.bits // 8)
+        return Reg(ELEMENT_LETTER[shape.bits], fields["n"])
+
+
+class Merged(Scalable):
+    """A destination that is also the second source, in the alias of sel that merges."""
+
+    def encode(self, argument: ZReg, shape: Shape, fields: Fields) -> None:
+        fields.update(d=argument.number, m=argument.number)
+
+
+Zdm = Merged("Zd", "d m", "w")
+ZnNarrow = Scalable("Zn.half", "n", narrower=2)
+Position = Number("#imm", "imm8")
+ZnList, ZnPair = ScalableList("{Zn}", 1), ScalableList("{Zn, Zn+1}", 2)
+ZnElement, ZnFirst = Broadcast("Zn[i]", "n imm7"), FirstElement("Vn", "n imm7")
