@@ -53,10 +53,10 @@ def candidates(mnemonic: str, kinds: tuple[str, ...]) -> tuple[Form, ...]:
 
 
 @cache
-def takes_name(mnemonic: str, index: int) -> bool:
-    """Whether a bare identifier at this position is a keyword, such as a condition, and not a symbol."""
-    forms = forms_for(mnemonic)
-    return any(index < len(form.operands) and "name" in form.operands[index].kinds(form.shape) for form in forms)
+def kinds_at(mnemonic: str, index: int) -> frozenset[str]:
+    """What this position takes. SVE's forms count only for a mnemonic that has no others."""
+    forms = [form for form in forms_for(mnemonic) if index < len(form.operands)]
+    return frozenset(kind for form in forms for kind in form.operands[index].kinds(form.shape))
 
 
 def readings(word: int) -> Iterator[Instruction]:

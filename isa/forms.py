@@ -127,9 +127,10 @@ def forms_named(mnemonic: str) -> tuple[Form, ...]:
     return _part_named(mnemonic, False) + _part_named(mnemonic, True)
 
 
-def forms_for(mnemonic: str, kinds: Iterable[str] = ()) -> tuple[Form, ...]:
-    """SVE's forms of a mnemonic, if one of these kinds of argument is SVE's or it has no others. Else those others."""
-    if any(kind.startswith(("z", "p")) for kind in kinds):
+def forms_for(mnemonic: str, kinds: Sequence[str] = ()) -> tuple[Form, ...]:
+    """SVE's forms of a mnemonic, if these kinds of argument are SVE's or it has no others. Else those others."""
+    # A bare `p1` after the first operand proves nothing: it may be a symbol.
+    if kinds and (kinds[0] in ("z", "p") or any(kind.startswith(("z.", "p.")) for kind in kinds)):
         return _part_named(mnemonic, True)
     return _part_named(mnemonic, False) or _part_named(mnemonic, True)
 

@@ -12,7 +12,8 @@ from assembler.text.diagnostics import LimitError, SourceError
 from assembler.text.expressions import GNU, signed
 from assembler.text.scanner import Scanner
 
-_STACK_POINTER, _FIRST_VECTOR = 31, 64  # In DWARF's numbering.
+_STACK_POINTER = 31  # In DWARF's numbering, as is the first register of each bank.
+_FIRST_OF_BANK = {"w": 0, "x": 0, "p": 48, **dict.fromkeys("bhsdqv", 64), "z": 96}
 _PLAIN = re.compile(r"(?:-?[1-9][0-9]{0,8}|0)(?:, *(?:-?[1-9][0-9]{0,8}|0))?\s*|")
 
 Directive = Callable[[Unit, Scanner], None]
@@ -56,7 +57,7 @@ def _register(unit: Unit, scanner: Scanner) -> int:
     name = scanner.peek(GNU.name)
     if name and (register := unit.aliases.register(name[0])):
         scanner.move_to(name.end())
-        return min(register.number, _STACK_POINTER) + (_FIRST_VECTOR if register.bank in "bhsdqv" else 0)
+        return min(register.number, _STACK_POINTER) + _FIRST_OF_BANK[register.bank]
     return _number(unit, scanner)
 
 

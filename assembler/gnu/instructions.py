@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from assembler.gnu.operands import Hole, Operands, parse_operands, takes_label
-from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable, register_hint
+from assembler.gnu.registers import Aliases, refuse_sme, register_hint
 from assembler.gnu.statements import first_word
 from assembler.gnu.symbols import Relocatable
 from assembler.gnu.unit import Unit
@@ -20,10 +20,13 @@ from isa.arguments import Imm, Reg
 from isa.codec import encode
 from isa.diagnosis import did_you_mean
 from isa.forms import forms_for
+from isa.scope import omitted_mnemonic
 
 
 def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
     start = scanner.position
+    if not forms_for(mnemonic) and (reason := omitted_mnemonic(mnemonic)):
+        raise SourceError(f"{mnemonic} {reason}")  # Its operands may have a syntax of their own.
     operands = parse_operands(mnemonic, scanner, unit.aliases)
     if not operands.holes:
         unit.emit_instruction(_encode(mnemonic, operands))
@@ -143,10 +146,10 @@ def _blame_undefined(unit: Unit, references: list[Reference], error: SourceError
     for reference in references:
         name = reference.symbol
         if name and name not in unit.object.symbols and not reference.modifier:
-            refuse_scalable(name, reference.column)
+            refuse_sme(name, reference.column)
             if error.column is None:
                 continue
-            if name.lower() in REGISTERS:
+            if Aliases().register(name.partition(".")[0]):
                 return SourceError(f"'{name}' is not a symbol, and no such register fits here", reference.column)
             if hint := register_hint(name):
                 return SourceError(f"'{name}' is not a register", reference.column, hint)

@@ -1,18 +1,35 @@
 """The text of an instruction's operands, to arguments."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from assembler.gnu.registers import REGISTERS, Aliases, refuse_scalable, register_hint
+from assembler.gnu.registers import REGISTERS, Aliases, refuse_sme, register_hint, sme_error
 from assembler.limits import OPERAND_LIMIT
 from assembler.relocations import MODIFIERS
 from assembler.text.diagnostics import SourceError
 from assembler.text.expressions import GNU, MASK, Expression, parse_expression, signed
 from assembler.text.scanner import Scanner
-from isa.arguments import EXTENDS, SHIFTS, Argument, Bits, Float, Imm, Lane, Mem, Name, Reg, Shifted, Vec, VecList
-from isa.codec import takes_name
+from isa.arguments import (
+    ELEMENT_BITS,
+    EXTENDS,
+    SHIFTS,
+    Argument,
+    Bits,
+    Float,
+    Imm,
+    Lane,
+    Mem,
+    Name,
+    PReg,
+    Reg,
+    Shifted,
+    Vec,
+    VecList,
+    ZList,
+    ZReg,
+)
+from isa.codec import kinds_at
 from isa.forms import forms_for
 
 SHIFT_NAMES = "|".join((*SHIFTS, *EXTENDS, "msl"))
@@ -21,10 +38,12 @@ _SHIFT = re.compile(rf",\s*({SHIFT_NAMES})(?![a-z_.$])", re.I)
 _VECTOR = re.compile(r"([^\W\d]\w*)\.([0-9]{0,2}[bhsdq])\b", re.I)
 _FLOAT = re.compile(r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[0-9]+e[-+]?[0-9]+)(?![\w.])", re.I)
 _NOT_DECIMAL = re.compile(r"-?0\w")
-_QUALIFIED = re.compile(r"[zp]\w+(?:\.[bhsdq]|/[mz])\b", re.I)
+_PREDICATION = re.compile(r"/\s*([mz])\b", re.I)
+_MULTIPLIER = re.compile(r",\s*mul(?![a-z_.$])", re.I)
 _VECTOR_LENGTHS = re.compile(r",\s*mul\s+vl\b", re.I)
 _MODIFIER = re.compile(r":\s*(\w+)\s*:")
 _OPERAND_END = re.compile(r"[,\]]|$")
+_SME_STRIDES = (4, 8)
 _WHOLE_VECTORS = {"16b": "b", "8b": "b", "8h": "h", "4h": "h", "4s": "s", "2s": "s", "2d": "d", "1d": "d"}
 
 
@@ -45,15 +64,14 @@ class Operands(NamedTuple):
     holes: tuple[Hole, ...]
 
 
-@cache
 def takes_label(mnemonic: str, index: int) -> bool:
-    forms = forms_for(mnemonic)
-    return any(index < len(form.operands) and "label" in form.operands[index].kinds(form.shape) for form in forms)
+    return "label" in kinds_at(mnemonic, index)
 
 
 def parse_operands(mnemonic: str, scanner: Scanner, aliases: Aliases, values: Sequence[int] = ()) -> Operands:
     """The holes take `values` in order, or are zero."""
-    parser = OperandParser(scanner, aliases, values)
+    forms = forms_for(mnemonic)
+    parser = OperandParser(scanner, aliases, values, is_scalable=bool(forms) and forms[0].shape.scalable)
     arguments: list[Argument] = []
     columns = []
     while not scanner.at_end and (not arguments or scanner.take(",")):
@@ -61,23 +79,29 @@ def parse_operands(mnemonic: str, scanner: Scanner, aliases: Aliases, values: Se
         index = len(arguments)
         if index == OPERAND_LIMIT:
             raise SourceError("no instruction takes this many operands", scanner.position)
-        if takes_label(mnemonic, index) and scanner.peek(GNU.name):  # A C function may be named s1 or fp.
+        kinds = kinds_at(mnemonic, index)
+        if "label" in kinds and not parser.is_scalable and scanner.peek(GNU.name):  # A C function may be named s1 or fp.
             arguments.append(parser.immediate())
         else:
-            arguments.append(parser.argument(takes_name(mnemonic, index)))
+            arguments.append(parser.argument(kinds))
     scanner.expect_end()
     return Operands(tuple(arguments), tuple(columns), tuple(parser.holes))
 
 
 class OperandParser:
-    def __init__(self, scanner: Scanner, aliases: Aliases, values: Sequence[int] = ()) -> None:
+    """As in GNU as, `z0` and `p1` may be symbols wherever a number can stand, unless the instruction `is_scalable`."""
+
+    def __init__(
+        self, scanner: Scanner, aliases: Aliases, values: Sequence[int] = (), is_scalable: bool = False
+    ) -> None:
         self.aliases = aliases
         self.scanner = scanner
         self.values = values
+        self.is_scalable = is_scalable
         self.holes: list[Hole] = []
 
-    def argument(self, keyword: bool) -> Argument:
-        """With `keyword`, a bare identifier is a name and not a symbol."""
+    def argument(self, kinds: Collection[str]) -> Argument:
+        """The `kinds` that its position takes say whether a bare identifier is a keyword, a register or a symbol."""
         scanner = self.scanner
         if scanner.at_end:
             raise scanner.expected("an operand")
@@ -89,14 +113,18 @@ class OperandParser:
             return Imm(self._integer("="))
         if vector := self._optional_vector():
             return self._vector_or_lane(vector)
-        if keyword and (name := scanner.match(GNU.name)):  # Before registers, since an alias may be named lo or hi.
-            return REGISTERS.get(name[0].lower()) or Name(name[0].lower())
-        if register := self._register():
+        # A keyword comes before a register that cannot stand here, since an alias may be named lo or hi.
+        if ("name" not in kinds or "w" in kinds) and (register := self._register()):
             return self._shifted(register)
+        if "name" in kinds and (name := scanner.match(GNU.name)):
+            return REGISTERS.get(name[0].lower()) or self._multiplied(Name(name[0].lower()))
+        if (self.is_scalable or "#" not in kinds) and (scalable := self._scalable()):
+            return scalable
         scanner.take("#")
         if number := scanner.match(_FLOAT):
             return Float(float(number[0]))
-        return self._shifted(self.immediate())
+        immediate = self._shifted(self.immediate())
+        return self._multiplied(immediate) if isinstance(immediate, Imm) else immediate
 
     def _register(self, banks: str = "wxbhsdq") -> Reg | None:
         name = self.scanner.peek(GNU.name)
@@ -122,7 +150,11 @@ class OperandParser:
         self.holes.append(Hole(expression, modifier, column))
         return self.values[len(self.holes) - 1] if self.values else 0
 
-    def _shifted(self, operand: Reg | Imm) -> Reg | Imm | Shifted:
+    def _multiplied(self, pattern: Name | Imm) -> Name | Imm | Shifted:
+        is_multiplied = self.is_scalable and self.scanner.match(_MULTIPLIER)
+        return Shifted(pattern, "mul", self._integer()) if is_multiplied else pattern
+
+    def _shifted(self, operand: Reg | ZReg | Imm) -> Reg | ZReg | Imm | Shifted:
         shift = self.scanner.match(_SHIFT)
         if not shift:
             return operand
@@ -131,17 +163,13 @@ class OperandParser:
 
     def _address(self) -> Mem:
         scanner = self.scanner
-        base = self._register()
+        base = self._register() or self._scalable_vector()
         if not base:
-            self._optional_vector()  # Names SVE, if that is the cause.
             name = scanner.peek(GNU.name)
             raise SourceError(
                 scanner.expected("a base register").cause, scanner.position, name and register_hint(name[0])
             )
-        # Only an integer register can be an offset, so a symbol may be named d1.
-        offset = self._shifted(self._register("wx") or self.immediate()) if scanner.take(",") else None
-        if scanner.peek(_VECTOR_LENGTHS):
-            raise SourceError("'mul vl' belongs to SVE and SME, which are out of scope", scanner.position)
+        offset = self._offset() if scanner.take(",") else None
         scanner.expect("]")
         if offset is None and scanner.take(","):
             return Mem(base, self._register("wx") or self.immediate(), "post")
@@ -149,19 +177,57 @@ class OperandParser:
             return Mem(base, offset, "pre")
         return Mem(base, offset)
 
+    def _offset(self) -> Reg | ZReg | Imm | Shifted:
+        # No other register can be an offset, so a symbol may be named d1.
+        if register := self._register("wx") or (self.is_scalable and self._scalable_vector()):
+            return self._shifted(register)
+        number = self.immediate()
+        return Shifted(number, "mul vl") if self.scanner.match(_VECTOR_LENGTHS) else self._shifted(number)
+
+    def _scalable(self, banks: str = "zp") -> ZReg | PReg | None:
+        scanner = self.scanner
+        if not (name := scanner.peek(GNU.name)):
+            return None
+        stem, dot, element = name[0].partition(".")
+        if not (register := self.aliases.register(stem)):
+            refuse_sme(name[0], name.start())
+        if not register or register.bank not in banks:
+            return None
+        if dot and (element := element.lower()) not in ELEMENT_BITS:
+            raise SourceError(f"the element of {stem} must be .b, .h, .s, .d or .q, with no count", name.start())
+        scanner.move_to(name.end())
+        self.is_scalable = True
+        if register.bank == "z":
+            return ZReg(register.number, element, self._index())
+        if scanner.take("["):
+            raise sme_error("a predicate with an index", name.start())
+        predication = not dot and scanner.match(_PREDICATION)
+        return PReg(register.number, f"/{predication[1].lower()}" if predication else dot + element)
+
+    def _scalable_vector(self) -> ZReg | None:
+        """For a list or an address, where it has an element and no index."""
+        column, vector = self.scanner.position, self._scalable("z")
+        if isinstance(vector, ZReg) and (not vector.element or vector.index is not None):
+            raise SourceError(f"expected a vector such as z{vector.number}.s, not '{vector}'", column)
+        return vector if isinstance(vector, ZReg) else None
+
     def _optional_vector(self) -> Vec | None:
         vector = self.scanner.peek(_VECTOR)
         if vector and (register := self.aliases.register(vector[1])) and register.bank == "v":
             self.scanner.move_to(vector.end())
             return Vec(register.number, vector[2].lower())
-        if qualified := self.scanner.peek(_QUALIFIED):
-            refuse_scalable(qualified[0], qualified.start())
         return None
 
-    def _vector(self) -> Vec:
+    def _listed(self) -> tuple[str, int, str]:
+        """A list's next register: its bank, number and arrangement."""
         if vector := self._optional_vector():
-            return vector
-        raise self.scanner.expected("a vector register such as v0.4s")
+            return "v", vector.number, vector.arrangement
+        if scalable := self._scalable_vector():
+            return "z", scalable.number, scalable.element
+        column = self.scanner.position
+        if self._scalable("p"):
+            raise sme_error("a list of predicates", column)
+        raise self.scanner.expected(f"a vector register such as {'z0.s' if self.is_scalable else 'v0.4s'}")
 
     def _index(self) -> int | None:
         if not self.scanner.take("["):
@@ -176,19 +242,23 @@ class OperandParser:
             return vector
         return Lane(vector.number, _WHOLE_VECTORS.get(vector.arrangement, vector.arrangement), index)
 
-    def _list(self) -> VecList:
+    def _list(self) -> VecList | ZList:
         scanner = self.scanner
-        first, count = self._vector(), 1
+        (bank, first, arrangement), count = self._listed(), 1
         while (span := scanner.take("-")) or scanner.take(","):
             column = scanner.position
-            vector = self._vector()
-            reached = (vector.number - first.number) % 32 + 1
-            if vector.arrangement != first.arrangement:
+            next_bank, number, next_arrangement = self._listed()
+            reached = (number - first) % 32 + 1
+            if (next_bank, next_arrangement) != (bank, arrangement):
                 raise SourceError("the registers of a list must have the same arrangement", column)
+            if bank == "z" and not span and count == 1 and number - first in _SME_STRIDES:
+                raise sme_error("a list of registers that are not consecutive", column)
             if reached < count or (not span and reached != count + 1):
                 raise SourceError("the registers of a list must be consecutive", column)
             count = reached
         scanner.expect("}")
+        if bank == "z":
+            return ZList(first, count, arrangement)
         index = self._index()
-        element = first.arrangement if index is None else _WHOLE_VECTORS.get(first.arrangement, first.arrangement)
-        return VecList(first.number, count, element, index)
+        element = arrangement if index is None else _WHOLE_VECTORS.get(arrangement, arrangement)
+        return VecList(first, count, element, index)

@@ -25,11 +25,13 @@ _UNFIT = -1 << 32  # In place of an operand's bits. It makes the whole sum negat
 _LONGEST = 5000  # A longer statement is not worth splitting, nor keeping in the caches.
 
 # A stray comma is an operand of its own, which does not parse.
-_OPERAND = re.compile(rf"\s*+(\[.*|\{{[^}}]*\}}[^,]*|[^,]++(?:,\s*+(?:{SHIFT_NAMES})\b[^,]*)?|,)(?:,(?!$))?")
+_OPERAND = re.compile(rf"\s*+(\[.*|\{{[^}}]*\}}[^,]*|[^,]++(?:,\s*+(?:{SHIFT_NAMES}|mul)\b[^,]*)?|,)(?:,(?!$))?")
 _NUMBER = r"#?(-?(?:0x[0-9a-f]{1,15}|[1-9][0-9]{0,17}|0))"
 _COMMON_OPERAND = re.compile(
-    rf"\.([-+][1-9][0-9]{{0,11}}|\+0)|{_NUMBER}|\[(x[0-9]|x[12][0-9]|sp), ?{_NUMBER}\]|([A-Za-z_]\w*)|\.L\w*"
+    rf"\.([-+][1-9][0-9]{{0,11}}|\+0)|{_NUMBER}|\[(x[0-9]|x[12][0-9]|sp), ?{_NUMBER}\]"
+    r"|(?![zpZP][0-9])([A-Za-z_]\w*)|\.L\w*"
 )
+_MULTIPLIED_NAME = re.compile(r"[a-z]\w*+\s*+,\s*+mul\b")
 
 
 def plain_code(statement: str) -> bytes | None:
@@ -40,6 +42,8 @@ def plain_code(statement: str) -> bytes | None:
     mnemonic = words[0].lower()
     texts = _OPERAND.findall(words[1].rstrip()) if len(words) > 1 else []
     kinds = tuple(map(_kind, texts))
+    if "" in kinds:  # Perhaps it is no instruction, and to look for its name would load SVE's rows.
+        return None
     for fixed_bits, encoders in _separable_forms(mnemonic, kinds):
         word: int = sum(map(call, encoders, texts), fixed_bits)
         if word >= 0:
@@ -93,9 +97,9 @@ def _argument(text: str) -> Argument | None:
         if number:
             return (Bits if "x" in number else Imm)(int(number, 0))
         return Rel(int(distance)) if distance else None
-    parser = OperandParser(Scanner(text), Aliases())
+    parser = OperandParser(Scanner(text), Aliases(), is_scalable=True)
     try:
-        argument = parser.argument(keyword=False)
+        argument = parser.argument({"name"} if _MULTIPLIED_NAME.match(text) else ())
     except (SourceError, RecursionError):
         return None
     return argument if parser.scanner.at_end and not parser.holes else None

@@ -14,10 +14,13 @@ REGISTERS = {
     "wsp": Reg("w", SP),
     "wzr": Reg("w", ZR),
 }
-_BUILT_IN = REGISTERS | {f"v{number}": Reg("v", number) for number in range(32)}
+_BUILT_IN = REGISTERS | {
+    f"{bank}{number}": Reg(bank, number) for bank in "vzp" for number in range(16 if bank == "p" else 32)
+}
 
 _WORD = re.compile(r"[^\W\d]\w*")
-_SCALABLE = re.compile(r"(?:z|pn?)[0-9]{1,2}(?:\.[bhsdq]|/[mz])?|za(?:[0-9]{1,2}[hv]?)?\.[bhsdq]|zt0", re.I)
+_SME = re.compile(r"(?:pn[0-9]{1,2}|za(?:[0-9]{1,2}[hv]?)?)(?:\.[bhsdq])?|zt0", re.I)
+_SCALABLE = re.compile(r"[zp][0-9]+(\.\w*)?")
 _NUMBERED = re.compile(r"[wxbhsdqvr][0-9]+(\.\w*)?")
 _MISTAKEN = {
     **dict.fromkeys(("x31", "r31"), "xzr or sp"),
@@ -35,18 +38,24 @@ def register_hint(name: str) -> str | None:
     repaired = name[0].replace("r", "x") + name[1:].translate(_LETTERS_FOR_DIGITS).removeprefix("0").rjust(1, "0")
     if meant := _MISTAKEN.get(name) or (len(name) > 1 and repaired != name and repaired in REGISTERS and repaired):
         return f"did you mean {meant}?"
+    if _SCALABLE.fullmatch(name):
+        return "SVE's registers are z0-z31 and p0-p15, with an element like .s"
     if _NUMBERED.fullmatch(name):
         return "registers are x0-x30, w0-w30, sp, xzr, wzr, b/h/s/d/q0-31, and v0-v31 with a shape like .4s"
     return None
 
 
-def refuse_scalable(name: str, column: int) -> None:
-    if _SCALABLE.fullmatch(name):
-        raise SourceError(f"'{name}' is a register of SVE or SME, which are out of scope", column)
+def sme_error(what: str, column: int) -> SourceError:
+    return SourceError(f"{what} belongs to SME, which is out of scope", column)
+
+
+def refuse_sme(name: str, column: int) -> None:
+    if _SME.fullmatch(name):
+        raise sme_error(f"the register {name}", column)
 
 
 class Aliases(dict[str, Reg]):
-    """A vector register has the bank v here, until its arrangement is read."""
+    """A vector or a predicate has the bank v, z or p here, until its suffix is read."""
 
     def register(self, name: str) -> Reg | None:
         return _BUILT_IN.get(name.lower()) or self.get(name)
@@ -55,7 +64,7 @@ class Aliases(dict[str, Reg]):
         target = scanner.require(_WORD, "a register")
         register = self.register(target[0])
         if not register:
-            refuse_scalable(target[0], target.start())
+            refuse_sme(target[0], target.start())
             raise SourceError(f"'{target[0]}' is not a register", target.start())
         if (old := self.register(name)) and old != register:
             raise SourceError(f"'{name}' already names {old}", hint="free it with .unreq" if name in self else None)
