@@ -39,7 +39,7 @@ def _code(core: Core, random: Random) -> dict[int, int]:
     return {BASE_ADDRESS + 4 * index: word for index, word in enumerate(words)}
 
 
-def _segments(code: dict[int, int], random: Random) -> Iterator[list[int]]:
+def _segments(code: dict[int, int], vector_bits: int, random: Random) -> Iterator[list[int]]:
     """Each branch and each access has a habit, so that states repeat, and now and then breaks it."""
     places, whim = list(code), random.choice((0, 0.02, 0.3))
     targets = {pc: random.choice((pc + 4, random.choice(places))) for pc in places}
@@ -48,10 +48,10 @@ def _segments(code: dict[int, int], random: Random) -> Iterator[list[int]]:
     pc = BASE_ADDRESS
     while True:
         start, accesses = pc, []
-        while pc in code and (does := effects(code[pc])):
-            if does.access:
+        while pc in code and (does := effects(code[pc], vector_bits)):
+            for lane in range(does.addresses):
                 addresses[pc] += random.getrandbits(14) if random.random() < whim else strides[pc]
-                accesses.append(addresses[pc])
+                accesses.append(0 if lane and random.random() < whim else addresses[pc])
             pc += 4
             if does.branch or random.random() < whim:
                 break
@@ -90,7 +90,7 @@ def check_timing(data: bytes) -> None:
     compile_model(core)
     random = Random(crc32(data))
     code = _code(core, random)
-    segments = _segments(code, random)
+    segments = _segments(code, core.vector_bits, random)
     traces = [array("Q", chain(*islice(segments, random.randrange(1, 30)))) for _ in range(4)]
     room, found = random.choice((8, 1024)), {}
     for compiled, memo in product((False, True), repeat=2):

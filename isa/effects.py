@@ -31,6 +31,11 @@ class Effects(NamedTuple):
     discarded: Node | None  # A result for the zero register, which must be computed for its floating-point exceptions.
     vector_bits: int
 
+    @property
+    def addresses(self) -> int:
+        """How many it accesses, and so leaves in a trace: a gather or a scatter has one for each lane."""
+        return self.access.address.lanes if self.access else 0
+
 
 @lru_cache(maxsize=1 << 13)
 def effects(word: int, vector_bits: int = SHORTEST_VECTOR) -> Effects | None:

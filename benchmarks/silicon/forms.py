@@ -117,10 +117,11 @@ def score(results: Sequence[Outcome], kind: str) -> tuple[int, int]:
 def simulate(cases: Sequence[Case], core: str) -> list[float]:
     """The slope between a short and a long run of straight-line code, with warm caches."""
     code: list[int] = []
+    vector_bits = load_core(core).vector_bits
     timing = Timing(load_core(core), lambda pc: code[pc // 4], compiled=True)
 
     def cycles(count: int) -> int:
-        addresses = [_DATA for word in code[:count] if effects_of(word).access]
+        addresses = [_DATA] * sum(effects_of(word, vector_bits).addresses for word in code[:count])
         timing.restart()
         timing.consume(memoryview(array("Q", [header(0, count), *addresses])))
         return timing.cycles

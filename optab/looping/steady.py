@@ -12,7 +12,7 @@ from optab.looping.survey import WordTraits
 from optab.profiling.profile import Totals
 from simulator.timing.cores import Core
 from simulator.timing.observe.timeline import Timeline
-from simulator.timing.ops import NO_ACCESS, STORES
+from simulator.timing.ops import STORES
 from simulator.timing.timing import Account, Timing
 from simulator.trace import header
 
@@ -148,8 +148,7 @@ def _entries(body: Body, traits: Mapping[int, WordTraits]) -> Iterator[int]:
     count, data = 0, list[int]()
     for position, (address, word, _) in enumerate(body.instructions, 1):
         count += 1
-        if traits[word].access != NO_ACCESS:
-            data.append(_STORED if traits[word].access == STORES else _LOADED)
+        data += [_STORED if traits[word].access == STORES else _LOADED] * traits[word].addresses
         if traits[word].branches or count == _LONGEST_SEGMENT or position == len(body.instructions):
             yield header(address - 4 * (count - 1), count)
             yield from data

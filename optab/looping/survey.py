@@ -8,12 +8,13 @@ from optab.looping.bodies import Body
 from simulator.timing.bounds.probe import probe_of
 from simulator.timing.cores import Core, cores_with
 
-_BY_OPERANDS = ("div", "fdiv", "fsqrt")  # timing classes
+_BY_OPERANDS = ("div", "fdiv", "fsqrt", "vdiv")  # timing classes
 
 
 class WordTraits(NamedTuple):
     latency: int | None  # until its last result, if it has any
     access: int  # as an op has it
+    addresses: int  # likewise
     address_registers: tuple[int, ...]
     written: tuple[int, ...]
     branches: bool
@@ -36,6 +37,7 @@ def survey(core: Core, body: Body) -> dict[int, WordTraits]:
         traits[word] = WordTraits(
             latency=max((result.latency for result in op.results), default=None),
             access=op.access,
+            addresses=op.addresses,
             address_registers=tuple(register for register, role in does.reads if role == "address"),
             written=tuple(write.register for write in does.writes),
             branches=does.branch is not None,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from zlib import crc32
 
 from isa.effects import Effects
-from isa.registers import NZCV, is_vector
+from isa.registers import FFR, V0, is_vector
 from simulator.native.structs import lay_out, listed
 from simulator.timing.cores.core import Core, Cost
 from simulator.timing.ops import (
@@ -49,10 +49,11 @@ def decode(core: Core, effects: Effects, place: Callable[[int], int] = int) -> O
         accumulator=next((place(each) for each in accumulators), NO_REGISTER),
         chain=_number(cost.chain),
         region=_number(cost.region) if vectors else 0,
-        general_renames=cost.renames * (sum(register != NZCV for register in written) - vectors),
+        general_renames=cost.renames * sum(register < V0 for register in written),
         vector_renames=cost.renames * vectors,
         access=NO_ACCESS if not access else LOADS if access.loads else STORES if access.stores else PREFETCHES,
         access_size=access.size if access else 0,
+        addresses=effects.addresses,
         branch=branch_kind(effects.branch) if effects.branch else 0,
         reads=listed([(place(register), *rest) for register, *rest in _reads(effects, cost, beats)]),
         address_reads=sum(role == "address" for _, role in effects.reads),
@@ -104,7 +105,8 @@ def _reads(effects: Effects, cost: Cost, beats: int) -> list[tuple[int, int, int
     reads = []
     for register, role in address_first:
         beat = beats * stored.index(register) // len(stored) if role == "stored" else 0  # one after the other
-        if register < REGISTERS:
+        # A first-faulting load only clears bits of the FFR, which it can do without waiting for the last one.
+        if register < REGISTERS and not (effects.access and register == FFR):
             reads.append((register, needed.get(role, 0) + beat, 0 if role == "accumulator" else _number(cost.region)))
     return reads
 

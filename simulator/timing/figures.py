@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from isa import codec
 from isa.arguments import Argument
-from isa.effects import effects, effects_of
+from isa.effects import effects_of
 from isa.forms import Form
 from isa.operands.base import Reserved, Unfit
 from isa.pattern import Field
@@ -106,6 +106,7 @@ def _slope(core: Core, words: list[int]) -> float:
 
 def _cycles(core: Core, words: Sequence[int]) -> int:
     timing = Timing(core, lambda pc: words[pc // 4], compiled=False)
-    lines = [core.line * index for index, word in enumerate(words) if (does := effects(word)) and does.access]
+    accesses = (effects_of(word, core.vector_bits).addresses for word in words)
+    lines = [core.line * index for index, addresses in enumerate(accesses) for _ in range(addresses)]
     timing.consume(memoryview(array("Q", [header(0, len(words)), *lines])))
     return timing.cycles

@@ -51,7 +51,8 @@ class Op(Struct):
     general_renames: Constant
     vector_renames: Constant
     access: Constant
-    access_size: Constant
+    access_size: Constant  # at each address
+    addresses: Constant  # in the trace; only a gather or a scatter has several
     branch: Constant  # the predictor's kind, or 0
 
     reads: Array[RegisterRead]

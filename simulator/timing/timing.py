@@ -90,7 +90,7 @@ class Timing:
         self._model.start_at(0)
         while left := self._model.run(trace, end, self._routine):
             walk, parts = self._model.walk, self._model.parts
-            if walk.position == end and parts.code.find(walk.pc) != NO_OP:
+            if parts.code.find(walk.pc) != NO_OP:
                 raise ValueError("the trace lacks a data address")
             if self._compiled is not False and len(self._descriptions.addresses) >= self._worth_templates():
                 self._descriptions.use_templates()

@@ -2,7 +2,7 @@
 
 from simulator.native.structs import Struct, Wired
 from simulator.timing.memo.memo import Memo
-from simulator.timing.ops import NO_ACCESS, NO_OP, Code
+from simulator.timing.ops import NO_OP, Code
 from simulator.timing.pipeline.base import Pipeline
 from simulator.timing.pipeline.questions import Questions
 from simulator.trace import Trace, address_in, count_in
@@ -36,11 +36,11 @@ class Walk(Struct):
             if index == NO_OP:
                 break
             op, address = self.code.ops[index], 0
-            if op.access != NO_ACCESS:
-                if position == end:
+            if op.addresses:
+                if position + op.addresses > end:
                     break
-                address = address_in(trace.entries[position])
-                position += 1
+                address = self.questions.data_address(op, trace, position)
+                position += op.addresses
             self.pipeline.enter(op, address)
             pc += 4
             left -= 1

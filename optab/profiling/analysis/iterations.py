@@ -9,8 +9,9 @@ from optab.profiling.analysis.flow import Flow
 from optab.profiling.analysis.graphs import search
 from optab.profiling.analysis.loops import Nest, times_entered
 from simulator.timing.bounds.accesses import Step
+from simulator.timing.observe.replay import Executed
 from simulator.timing.observe.timeline import Timeline
-from simulator.timing.ops import STORES, Op
+from simulator.timing.ops import STORES
 
 _MOST_ITERATIONS, _LEAST_ITERATIONS = 48, 6
 _WANTED_STEPS = 600
@@ -55,20 +56,20 @@ def _period(iterations: Sequence[Sequence[Step]], longest: int) -> int:
     return next((period for period in range(1, longest + 1) if paths[period:] == paths[:-period]), 1)
 
 
-def _iterations(path: Iterator[tuple[Op, int]], nest: Nest, words: Mapping[int, int]) -> Iterator[list[Step]]:
+def _iterations(path: Iterator[Executed], nest: Nest, words: Mapping[int, int]) -> Iterator[list[Step]]:
     """With their callees. Of what runs between two runs of the loop, only the stores are kept."""
     steps: list[Step] = []
     depth = 0
-    for op, address in path:
-        pc = op.pc
+    for executed in path:
+        pc = executed.op.pc
         if pc == nest.head and steps:
             yield steps
             steps, depth = [], 0
         is_inside = depth > 0 or pc in nest.addresses
-        if not (is_inside or op.access == STORES):
+        if not (is_inside or executed.op.access == STORES):
             continue
         if (does := effects(words.get(pc, 0))) is None:  # The guest has since rewritten it.
             return
-        steps.append(Step(pc, words[pc], address))
+        steps.append(Step(pc, words[pc], executed.addresses))
         if does.branch:
             depth += does.branch.call - does.branch.returns

@@ -224,9 +224,9 @@ class Diagnosis:
         return Reason("loses {} to data that is not in the L1 cache", hint)
 
     def _stride(self, line: Line) -> int | None:
-        """The usual distance from one of its accesses to the next."""
+        """The usual distance from one of its accesses, or of its lanes, to the next."""
         path = self._timeline.path(line.address, _STRIDES + 1, _WATCHED)
-        addresses = [address for op, address in path if op.pc == line.address]
+        addresses = [address for each in path if each.op.pc == line.address for address in each.addresses]
         strides = sorted(abs(later - earlier) for earlier, later in pairwise(addresses))
         return strides[len(strides) // 2] if strides else None
 

@@ -28,7 +28,7 @@ class Remedies:
         assert loop.limits
         self._core, self._limits, self._lines = core, loop.limits, lines
         order = sorted(loop.addresses, key=lambda pc: (pc < loop.head, pc))
-        self.body = {pc: effects_or_nop(lines[pc].word) for pc in order}
+        self.body = {pc: effects_or_nop(lines[pc].word, core) for pc in order}
         branches = {pc for pc, does in self.body.items() if does.branch}
         self.is_straight = bool(branches) and branches <= self._limits.counting
         self._copies = tuple(each for each in _COPIES if each <= self._limits.trips) or _COPIES[:1]

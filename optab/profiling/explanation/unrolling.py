@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from isa.effects import Effects
-from isa.registers import NZCV, PREDICATES, STACK, VECTORS, is_vector
+from isa.registers import NZCV, P0, STACK, VECTORS
 from simulator.timing.bounds.trial import cycles_a_lap
 from simulator.timing.cores import Core
 from simulator.timing.decode import decode
 
 _MOST_OPS = 512
-_BANKS = range(STACK), VECTORS, PREDICATES
+_BANKS = range(STACK), VECTORS, range(P0, P0 + 8)  # Only these predicates can govern every instruction.
 
 
 class _Copy(NamedTuple):
@@ -29,7 +29,7 @@ class Unroller:
         self._tail = [does for does in counting if not does.branch] + [does for does in counting if does.branch][-1:]
         every = [*body, *counting]
         self._used = {read for does in every for read, _ in does.reads} | _results(every)
-        self._results = {each for each in _results(body) if each < NZCV and each != STACK}
+        self._results = {each for each in _results(body) if any(each in bank for bank in _BANKS)}
         self._carried = _live_on_entry(every)
         # Out of order, writing a base back costs a micro-op, so only the last copy does.
         self._early_body = [_with_an_offset(does) for does in body] if core.out_of_order else list(body)
@@ -38,13 +38,15 @@ class Unroller:
     def cycles(self, copies: int, interleaves: bool, splits_chains: bool) -> float | None:
         """For the work of one copy. None if there are too few registers, or too many instructions."""
         own = self._results - (set() if splits_chains else self._carried) if interleaves else set()
-        free = [[each for each in bank if each not in self._used] for bank in _BANKS]
+        free = {bank: [each for each in bank if each not in self._used] for bank in _BANKS}
         if copies * len(self._body) > _MOST_OPS or any(
-            (copies - 1) * sum(register in bank for register in own) > len(spare)
-            for bank, spare in zip(_BANKS, free, strict=True)
+            (copies - 1) * sum(register in bank for register in own) > len(spare) for bank, spare in free.items()
         ):
             return None
-        names = [{}, *({each: free[is_vector(each)].pop() for each in own} for _ in range(copies - 1))]
+        names = [
+            {},
+            *({each: free[bank].pop() for each in own for bank in _BANKS if each in bank} for _ in range(copies - 1)),
+        ]
         unrolled = [_Copy(does, its_names) for its_names in names[:-1] for does in self._early_body]
         unrolled += [_Copy(does, names[-1]) for does in self._body]
         ordered = [*(_by_depth(unrolled) if interleaves else unrolled), *(_Copy(does, {}) for does in self._tail)]

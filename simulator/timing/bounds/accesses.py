@@ -20,7 +20,7 @@ class Step(NamedTuple):
 
     pc: int
     word: int
-    address: int = 0  # of its data
+    addresses: Sequence[int] = ()  # of its data
 
 
 def forwardings(
@@ -46,8 +46,12 @@ def forwardings(
 def split_accesses(core: Core, steps: Sequence[Step]) -> list[Step]:
     """Those that cross a boundary because they are not aligned."""
     memory, probe = MemorySystem(core), probe_of(core)
-    accesses = [(step, op) for step in steps if (op := probe.op(step.word)).access in (LOADS, STORES)]
-    return [step for step, op in accesses if memory.is_split(step.address, op.access_size, op.access == LOADS)]
+    return [
+        step
+        for step in steps
+        if (op := probe.op(step.word)).access in (LOADS, STORES) and op.addresses == 1
+        if any(memory.is_split(address, op.access_size, op.access == LOADS) for address in step.addresses)
+    ]
 
 
 def _waits(core: Core, steps: Sequence[Step]) -> Iterator[tuple[int, int, int]]:
@@ -56,11 +60,12 @@ def _waits(core: Core, steps: Sequence[Step]) -> Iterator[tuple[int, int, int]]:
     queue = lay_out(memory.stores)
     for position, step in enumerate(steps if memory.forward else ()):
         op = probe.op(step.word)
-        if op.access == STORES:
-            queue.add(step.address, op.access_size, position * _APART + memory.forward)
-        elif op.access == LOADS:
-            for ready in _each_wait(queue, step.address, op.access_size):
-                yield ready // _APART, position, ready % _APART
+        for address in step.addresses:
+            if op.access == STORES:
+                queue.add(address, op.access_size, position * _APART + memory.forward)
+            elif op.access == LOADS:
+                for ready in _each_wait(queue, address, op.access_size):
+                    yield ready // _APART, position, ready % _APART
 
 
 def _each_wait(queue: StoreQueue, address: int, size: int) -> list[int]:

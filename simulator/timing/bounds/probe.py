@@ -20,9 +20,9 @@ _MOST_CORES = 16
 _NOP = 0xD503201F
 
 
-def effects_or_nop(word: int) -> Effects:
+def effects_or_nop(word: int, core: Core) -> Effects:
     """A word that ran may since have been overwritten, with anything."""
-    return effects(word) or effects_of(_NOP)
+    return effects(word, core.vector_bits) or effects_of(_NOP)
 
 
 class _Reads(Events):
@@ -57,7 +57,7 @@ class Probe:
         return [fusion.joins(self.op(word)) for word in words]
 
     def _op(self, word: int) -> Op:
-        return decode(self.core, effects_or_nop(word))
+        return decode(self.core, effects_or_nop(word, self.core))
 
     def _delay(self, register: int, writer: int, writer_fused: bool, reader: int, fused: bool, base: bool) -> int:
         """From the time of the word that writes a register to that of one that reads it, or of its `base` update."""

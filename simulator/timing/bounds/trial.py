@@ -8,7 +8,7 @@ from simulator.native.structs import cells_of, lay_out
 from simulator.timing.accounts import Accounts
 from simulator.timing.cores.core import Core
 from simulator.timing.model import Model, cold_parts
-from simulator.timing.ops import NO_ACCESS, Op
+from simulator.timing.ops import Op
 from simulator.trace import header, trace_of
 
 _LEAST_OPS, _LEAST_LAPS = 400, 4  # to warm up, and as many to measure
@@ -21,7 +21,7 @@ def cycles_a_lap(core: Core, ops: Sequence[Op]) -> float:
     for position, op in enumerate(ops):
         model.parts.code.add(cells_of(op).tobytes(), 4 * position, 0)
     laps = max(_LEAST_OPS // len(ops), _LEAST_LAPS)
-    entries = array("Q", [header(0, len(ops)), *(0 for op in ops if op.access != NO_ACCESS)]) * laps
+    entries = array("Q", [header(0, len(ops)), *[0] * sum(op.addresses for op in ops)]) * laps
     trace, clocks = trace_of(entries), []
     for _ in range(2):
         model.start_at(0)

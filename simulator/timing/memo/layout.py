@@ -9,6 +9,7 @@
 A link is the lowest bits of its cell.
 """
 
+from simulator.timing.ops import LOADS, NO_ACCESS, PREFETCHES, STORES
 from simulator.timing.predictor import MISPREDICTED
 
 NONE = 0  # Cell 0 is never used.
@@ -20,9 +21,10 @@ DETAILS, SEGMENT_CELLS = 1, 2
 USES, ENDING_CELLS = 1, 2
 
 # The kinds of step. An access is two: a probe, and then the access itself.
-ENDING, LOADING, STORING, FETCHING, PREFETCHING = range(5)
-_KIND_SHIFT, _SIZE_SHIFT, _DETAIL_SHIFT, _ANSWER_SHIFT = LINK_BITS, 26, 33, 48
-_SIZE_MASK, _DETAIL_MASK = (1 << 7) - 1, (1 << 15) - 1
+ENDING, LOADING, STORING, PREFETCHING = NO_ACCESS, LOADS, STORES, PREFETCHES
+FETCHING, PROBING_LANES = 4, 5
+_KIND_SHIFT, _SIZE_SHIFT, _DETAIL_SHIFT, _ANSWER_SHIFT = LINK_BITS, 26, 37, 50
+_SIZE_MASK, _DETAIL_MASK = (1 << 11) - 1, (1 << 13) - 1
 _COUNT_BITS = 11  # of an ending's charges
 
 
@@ -72,7 +74,9 @@ def size_in(step: int) -> int:
 
 
 def detail_in(step: int) -> int:
-    """An access's cycle, which in order may be the one before the base; or a fetch's line, from the segment's first."""
+    """An access's cycle, which in order may be the one before the base; a fetch's line, from the segment's first; or
+    twice the lanes of a probe, plus one if it loads.
+    """
     return (step >> _DETAIL_SHIFT & _DETAIL_MASK) - 1
 
 

@@ -6,7 +6,7 @@ from simulator.timing.accounts import Accounts
 from simulator.timing.memo import layout
 from simulator.timing.memo.layout import LINK_BITS, NONE, link_in
 from simulator.timing.pipeline.journal import LONGEST, Journal
-from simulator.timing.pipeline.questions import FETCH, LOAD, PREDICT, PROBE, STORE, Questions
+from simulator.timing.pipeline.questions import FETCH, PREDICT, PROBE, PROBE_LANES, Questions
 from simulator.trace import Trace, address_in
 
 MOST_ADDED = layout.ROOT_CELLS + layout.SEGMENT_CELLS + layout.ENDING_CELLS + 2 * LONGEST  # cells, for one segment
@@ -88,10 +88,19 @@ class Trees(Struct):
             kind, size = layout.kind_in(step), layout.size_in(step)
             if kind == layout.ENDING:
                 break
-            if kind == layout.FETCHING:
-                answer = memory.fetch(
-                    self.questions.line_of(address_in(trace.entries[position])) + layout.detail_in(step)
-                )
+            if kind >= layout.FETCHING:
+                detail = layout.detail_in(step)
+                if kind == layout.FETCHING:
+                    answer = memory.fetch(self.questions.line_of(address_in(trace.entries[position])) + detail)
+                else:
+                    self.questions.lanes.take(trace, entry + 1, detail >> 1)
+                    entry += detail >> 1
+                    at = self._after(at, self.questions.lanes_answer(PROBE_LANES, size, detail, base), answered)
+                    answered += 1
+                    if at == NONE:
+                        break
+                    step = self.cells[at]
+                    answer = self.questions.lanes_answer(layout.kind_in(step), size, layout.detail_in(step), base)
             else:
                 entry += 1
                 address = address_in(trace.entries[entry])
@@ -157,11 +166,7 @@ class Trees(Struct):
             return layout.FETCHING, 0, subject - self.questions.line_of(address_in(self.header))
         if kind == PROBE:
             return layout.LOADING if detail else layout.STORING, subject, 0
-        return (
-            layout.LOADING if kind == LOAD else layout.STORING if kind == STORE else layout.PREFETCHING,
-            subject,
-            detail,
-        )
+        return layout.PROBING_LANES if kind == PROBE_LANES else kind, subject, detail
 
     @out_of_line
     def pay(self) -> None:

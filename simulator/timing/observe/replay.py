@@ -14,10 +14,10 @@ from simulator.timing.memory.system import MemorySystem
 from simulator.timing.model import CoreParts, Model, empty_pipeline
 from simulator.timing.observe.history import Piece, SampleRange
 from simulator.timing.observe.observer import InOrderObserver, Observed, OutOfOrderObserver
-from simulator.timing.ops import NO_ACCESS, Code, Op
+from simulator.timing.ops import Op
 from simulator.timing.pipeline.base import Pipeline
 from simulator.timing.walk import Walk
-from simulator.trace import address_in, addresses_in, count_in
+from simulator.trace import Trace, address_in, addresses_in, count_in
 
 _LEAD_IN = 128  # instructions observed before the wanted ones, to find the writers of their inputs
 
@@ -27,6 +27,18 @@ class TraceSegment(NamedTuple):
     position: int  # of its header
     end: int
     addresses: range
+
+
+class Executed(NamedTuple):
+    op: Op
+    trace: Trace
+    position: int  # of its first data address, if it has any
+
+    @property
+    def addresses(self) -> tuple[int, ...]:
+        """Of its data. A gather or a scatter has one for each active lane."""
+        entries = (self.trace.entries[self.position + lane] for lane in range(self.op.addresses))
+        return tuple(filter(None, map(address_in, entries)))
 
 
 class Replay:
@@ -66,9 +78,9 @@ class Replay:
         observer = (OutOfOrderObserver if self._core.out_of_order else InOrderObserver)(self._core)
         model = Model(self._parts_before(self.segments[first]), observer)
         # One more shows a branch's outcome.
-        for op, address in islice(self.instructions(first), skipped + count + 1):
+        for op, trace, position in islice(self.instructions(first), skipped + count + 1):
             model.pipeline.enter_segment(op.pc)
-            model.pipeline.enter(op, address)
+            model.pipeline.enter(op, op.addresses and model.walk.questions.data_address(op, trace, position))
         return observer.seen[skipped : skipped + count]
 
     def segment_at(self, cycle: int) -> int | None:
@@ -102,14 +114,14 @@ class Replay:
         model.run(piece.trace, end, self._routine)
         return model
 
-    def instructions(self, first: int) -> Iterator[tuple[Op, int]]:
-        """For each instruction from a segment on: its op, and its data's address."""
+    def instructions(self, first: int) -> Iterator[Executed]:
+        """From a segment on."""
         for piece, position, _, addresses in islice(self.segments, first, None):
             trace, code, _ = self._sample.pieces[piece]
             for pc in addresses:
                 op = code.ops[code.find(pc)]
-                position += op.access != NO_ACCESS
-                yield op, address_in(trace.entries[position])
+                yield Executed(op, trace, position + 1)
+                position += op.addresses
 
     @cached_property
     def _empty_pipeline(self) -> Pipeline:
@@ -123,11 +135,7 @@ def _segments(piece: Piece, number: int) -> Iterator[TraceSegment]:
         header = entries[position]
         if header not in known:
             addresses = addresses_in(header)
-            known[header] = addresses, 1 + sum(_accesses(piece.code, pc) for pc in addresses)
+            known[header] = addresses, 1 + sum(piece.code.ops[piece.code.find(pc)].addresses for pc in addresses)
         addresses, length = known[header]
         yield TraceSegment(number, position, position + length, addresses)
         position += length
-
-
-def _accesses(code: Code, pc: int) -> bool:
-    return code.ops[code.find(pc)].access != NO_ACCESS

@@ -13,7 +13,7 @@ from simulator.timing.bounds.throughput import demands
 from simulator.timing.cores import Core
 from simulator.timing.observe.history import SampleRange
 from simulator.timing.observe.observer import Observed
-from simulator.timing.observe.replay import Replay
+from simulator.timing.observe.replay import Executed, Replay
 from simulator.timing.ops import NO_OP, Code, Op
 from simulator.timing.pipeline.fusion import Fusion
 
@@ -49,15 +49,15 @@ class Timeline:
             for before, after in pairwise(segment.addresses for segment in replay.segments):
                 yield before.stop - 4, after.start
 
-    def path(self, pc: int, times: int, most: int) -> Iterator[tuple[Op, int]]:
-        """Up to `most` ops with their data's addresses, from an execution of `pc` until it has run so many `times`."""
+    def path(self, pc: int, times: int, most: int) -> Iterator[Executed]:
+        """Up to `most` instructions, from an execution of `pc` until it has run so many `times`."""
         if best := self._best_sample(pc):
             replay, segments = best
             first = segments[max(min(_steady(segments), len(segments) - times), 0)]
             skipped = replay.segments[first].addresses.index(pc)
-            for op, address in islice(replay.instructions(first), skipped, skipped + most):
-                yield op, address
-                if not (times := times - (op.pc == pc)):
+            for executed in islice(replay.instructions(first), skipped, skipped + most):
+                yield executed
+                if not (times := times - (executed.op.pc == pc)):
                     return
 
     def _watch(self, pc: int, count: int) -> list[Observed]:
