@@ -126,7 +126,7 @@ VECTOR_LENGTH, PREDICATE_LENGTH = scalable("x", 8, sf=1), scalable("x", 64, sf=1
 
 # SVE2's long and narrow operations have the wide shape, and work on the bottom or the top half of each lane.
 BTH, BTS, BTD = (
-    scalable(f"{z.name}.b", z.bits, "b", T=0, **z.pins) + scalable(f"{z.name}.t", z.bits, "t", T=1, **z.pins)
+    tuple(scalable(f"{z.name}.{half}", z.bits, half, T=T, tsz=z.bits // 16, **z.pins)[0] for T, half in enumerate("bt"))
     for z in ZHSD
 )
 BTHSD = BTH + BTS + BTD

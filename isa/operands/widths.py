@@ -67,20 +67,23 @@ class Unshifted(Narrow):
 class ShiftAmount(Number):
     """imm7 is the manual's immh:immb. Its highest set bit is the element size, and the rest give the amount."""
 
-    def __init__(self, right: bool) -> None:
-        super().__init__("#shift", "imm7")
+    def __init__(self, right: bool, field: str = "imm7") -> None:
+        super().__init__("#shift", field)
         self.right = right
 
+    def element_bits(self, shape: Shape) -> int:
+        return shape.bits
+
     def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
-        if self.right:
-            fields["imm7"] = 2 * shape.bits - within(argument.value, 1, shape.bits)
-        else:
-            fields["imm7"] = shape.bits + within(argument.value, 0, shape.bits - 1)
+        bits = self.element_bits(shape)
+        rest = bits - within(argument.value, 1, bits) if self.right else within(argument.value, 0, bits - 1)
+        fields[self.fields[0]] = bits + rest
 
     def decode(self, fields: Fields, shape: Shape) -> Imm:
-        size, rest = divmod(fields["imm7"], shape.bits)
+        bits = self.element_bits(shape)
+        size, rest = divmod(fields[self.fields[0]], bits)
         reserved_if(size != 1)
-        return Imm(shape.bits - rest if self.right else rest)
+        return Imm(bits - rest if self.right else rest)
 
 
 VdWide, VnWide, VmWide = Wide("Vd.wide", "d", "w"), Wide("Vn.wide", "n"), Wide("Vm.wide", "m")

@@ -52,12 +52,16 @@ def hsub(n: Value, m: Value) -> Value:
     return ((n ^ m) >> 1) - (~n & m)
 
 
-def pmul(n: Value, m: Value) -> Value:
-    """The product, without carries, by the low byte of m."""
+def pmul(n: Value, m: Value, bits: int = 8) -> Value:
+    """The product, without carries, by the low `bits` of m."""
     product = n.like(0)
-    for position in range(8):
+    for position in range(bits):
         product = where(shares_bits(m, m.like(1 << position)), n << position, 0) ^ product
     return product
+
+
+def pmull(n: Value, m: Value) -> Value:
+    return pmul(n.widen(), m.widen(), m.bits)
 
 
 def long(operation: Operation) -> Operation:
@@ -91,7 +95,7 @@ def subtracted(operation: Operation) -> Operation:
     return lambda d, *sources: d - operation(*sources)
 
 
-def _parted(n: Value) -> tuple[Value, Value]:
+def parted(n: Value) -> tuple[Value, Value]:
     """The even and the odd lanes, extended. Neighbours share a wide lane, so shifts part them and no lane moves."""
     pairs = n.as_lanes(2 * n.bits)
     return pairs << n.bits >> n.bits, pairs >> n.bits
@@ -99,12 +103,5 @@ def _parted(n: Value) -> tuple[Value, Value]:
 
 def pair_sums(n: Value) -> Value:
     """The sums of neighbouring lanes, at twice the width."""
-    even, odd = _parted(n)
+    even, odd = parted(n)
     return even + odd
-
-
-def dot(n: Value, m: Value) -> Value:
-    """Each 32-bit lane is the sum of the products of its four pairs of bytes."""
-    # The product of two bytes fits sixteen bits, so the even and the odd bytes are multiplied where they lie.
-    (n_even, n_odd), (m_even, m_odd) = _parted(n), _parted(m)
-    return pair_sums(n_even * m_even) + pair_sums(n_odd * m_odd)

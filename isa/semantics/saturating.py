@@ -39,6 +39,13 @@ def qadd_mixed(d: Value, n: Value) -> Saturated:
     return total ^ top, overflow
 
 
+def qsub_mixed(d: Value, n: Value) -> Saturated:
+    """Subtracts in the same way."""
+    top = 1 << d.bits - 1
+    difference, overflow = qsub(d ^ top, n)
+    return difference ^ top, overflow
+
+
 def sqneg(n: Value) -> Saturated:
     return _limited(-n, n == n.signed.lowest, n.signed.highest)
 

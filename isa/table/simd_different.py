@@ -7,7 +7,7 @@ from isa.operands.lanes import QC
 from isa.operands.widths import VaccWide, VdHalf, VdWide, VmHalf, VmWide, VnHalf, VnWide
 from isa.row import Entry, Row
 from isa.semantics.integer import signed
-from isa.semantics.lanewise import added, distance, high_half, long, pmul, subtracted, wide
+from isa.semantics.lanewise import added, distance, high_half, long, pmull, subtracted, wide
 from isa.semantics.saturating import qadd, qsub, sqdmull, sqdmull_into
 from isa.shapes import IHS, VB, VBHS, VHS
 
@@ -36,7 +36,7 @@ ROWS: list[Entry] = [
     Row("umlsl*", VBHS, (VaccWide, VnHalf, VmHalf), 4, "0 Q 1 01110 size:2 1 m 1010 00 n d", "vmull", subtracted(long(mul))),
     Row("smull*", VBHS, (VdWide, VnHalf, VmHalf),   4, "0 Q 0 01110 size:2 1 m 1100 00 n d", "vmull", signed(long(mul))),
     Row("umull*", VBHS, (VdWide, VnHalf, VmHalf),   4, "0 Q 1 01110 size:2 1 m 1100 00 n d", "vmull", long(mul)),
-    Row("pmull*", VB,   (VdWide, VnHalf, VmHalf),   4, "0 Q 0 01110 size:2 1 m 1110 00 n d", "pmul",  long(pmul)),
+    Row("pmull*", VB,   (VdWide, VnHalf, VmHalf),   4, "0 Q 0 01110 size:2 1 m 1110 00 n d", "pmul",  pmull),
 
     Row("sqdmlal*", VHS + IHS, (VaccWide, VnHalf, VmHalf, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 1001 00 n d", "vmull_sat", sqdmull_into(qadd)),
     Row("sqdmlsl*", VHS + IHS, (VaccWide, VnHalf, VmHalf, QC), 4, "0 Q 0 scalar 1110 size:2 1 m 1011 00 n d", "vmull_sat", sqdmull_into(qsub)),

@@ -7,8 +7,9 @@ from isa.operands.lanes import QC, VmHalfLane, VmQuadLane, VnQuads
 from isa.operands.vectors import Vacc, Vd, VmLane, Vn
 from isa.operands.widths import VaccWide, VdWide, VnHalf
 from isa.row import Entry, Row
+from isa.semantics.dot_products import dot, signed_first, signed_second
 from isa.semantics.integer import signed
-from isa.semantics.lanewise import added, dot, long, subtracted
+from isa.semantics.lanewise import added, long, subtracted
 from isa.semantics.saturating import qadd, qsub, sqdmulh, sqdmull, sqdmull_into, sqrdmlah, sqrdmlsh, sqrdmulh
 from isa.shapes import IHS, VHS, VS
 
@@ -35,4 +36,7 @@ ROWS: list[Entry] = [
 
     Row("sdot", VS, (Vacc, VnQuads, VmQuadLane), 4, "0 Q 0 01111 size:2 L M m4 1110 H 0 n d; index=H:L:M", "vdot", signed(added(dot)), "dotprod"),
     Row("udot", VS, (Vacc, VnQuads, VmQuadLane), 4, "0 Q 1 01111 size:2 L M m4 1110 H 0 n d; index=H:L:M", "vdot", added(dot), "dotprod"),
+
+    Row("sudot", VS, (Vacc, VnQuads, VmQuadLane), 4, "0 Q 0 01111 00 L M m4 1111 H 0 n d; index=H:L:M", "vdot", added(signed_first(dot)), "i8mm"),
+    Row("usdot", VS, (Vacc, VnQuads, VmQuadLane), 4, "0 Q 0 01111 10 L M m4 1111 H 0 n d; index=H:L:M", "vdot", added(signed_second(dot)), "i8mm"),
 ]

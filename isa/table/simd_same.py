@@ -6,12 +6,13 @@ from operator import add, eq, ge, gt, mul, sub
 from isa.operands.lanes import QC, VmQuads, VnQuads
 from isa.operands.vectors import Vacc, Vd, Vm, Vn
 from isa.row import Entry, Row
+from isa.semantics.dot_products import dot, mmla, signed_second
 from isa.semantics.integer import signed
-from isa.semantics.lanewise import added, distance, dot, hadd, hsub, mask_of, maximum, minimum, pmul, rhadd, shares_bits, subtracted
+from isa.semantics.lanewise import added, distance, hadd, hsub, mask_of, maximum, minimum, pmul, rhadd, shares_bits, subtracted
 from isa.semantics.saturating import qadd, qshl_or, qsub, sqdmulh, sqrdmlah, sqrdmlsh, sqrdmulh
 from isa.semantics.shifts import either_way, round_right, shift_right
 from isa.semantics.vector import pairwise
-from isa.shapes import IBHSD, ID, IHS, VB, VBHS, VEC, VHS, VS
+from isa.shapes import IBHSD, ID, IHS, V4S, VB, VBHS, VEC, VHS, VS
 
 ROWS: list[Entry] = [
     Row("add",   VEC + ID,    (Vd, Vn, Vm),     4, "0 Q 0 scalar 1110 size:2 1 m 10000 1 n d", "valu",      add),
@@ -70,4 +71,9 @@ ROWS: list[Entry] = [
 
     Row("sdot", VS, (Vacc, VnQuads, VmQuads), 4, "0 Q 0 01110 size:2 0 m 10010 1 n d", "vdot", signed(added(dot)), "dotprod"),
     Row("udot", VS, (Vacc, VnQuads, VmQuads), 4, "0 Q 1 01110 size:2 0 m 10010 1 n d", "vdot", added(dot), "dotprod"),
+
+    Row("usdot",  VS,  (Vacc, VnQuads, VmQuads), 4, "0 Q 0 01110 size:2 0 m 10011 1 n d", "vdot",    added(signed_second(dot)), "i8mm"),
+    Row("smmla",  V4S, (Vacc, VnQuads, VmQuads), 4, "0 Q 0 01110 size:2 0 m 10100 1 n d", "vmatrix", signed(added(mmla)), "i8mm"),
+    Row("ummla",  V4S, (Vacc, VnQuads, VmQuads), 4, "0 Q 1 01110 size:2 0 m 10100 1 n d", "vmatrix", added(mmla), "i8mm"),
+    Row("usmmla", V4S, (Vacc, VnQuads, VmQuads), 4, "0 Q 0 01110 size:2 0 m 10101 1 n d", "vmatrix", added(signed_second(mmla)), "i8mm"),
 ]

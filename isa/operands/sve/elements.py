@@ -62,5 +62,9 @@ class Alternate(Scalable):
 ZmH, ZmS, ZmD = (IndexedElement("Zm[i]", fields) for fields in ("m3 i3", "m3 i2", "m4 i1"))
 # For the long operations that give 32- and 64-bit lanes.
 ZmHalfS, ZmHalfD = (IndexedElement("Zm[i]", fields, narrower=2, unpacked=True) for fields in ("m3 i3", "m4 i2"))
+# For the dot products that give 32- and 64-bit lanes.
+ZmQuadS, ZmQuadD = (IndexedElement("Zm.quads[i]", fields, narrower=4) for fields in ("m3 i2", "m4 i1"))
 
 ZdHalf, ZnHalf, ZmHalf = Alternate("Zd.half", "d", "w"), Alternate("Zn.half", "n"), Alternate("Zm.half", "m")
+ZnBottom, ZnTop = Alternate("Zn.bottom", "n", top=False), Alternate("Zn.top", "n", top=True)
+ZmBottom, ZmTop = Alternate("Zm.bottom", "m", top=False), Alternate("Zm.top", "m", top=True)

@@ -58,6 +58,30 @@ class Governor(PredicateOperand):
         return active_lanes(cpu)
 
 
+class EitherGovernor(PredicateOperand):
+    """`p0/z` or `p0/m`, as the field `M` says."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__("Pg/zm", f"g{width} M", "")
+        self.choices = {"p/z": Governor("/z", width), "p/m": Governor("/m", width)}
+
+    def _chosen(self, fields: Fields) -> Governor:
+        return self.choices["p/m" if fields["M"] else "p/z"]
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return tuple(self.choices)
+
+    def encode(self, argument: PReg, shape: Shape, fields: Fields) -> None:
+        fields["M"] = int(argument.suffix == "/m")
+        self._chosen(fields).encode(argument, shape, fields)
+
+    def decode(self, fields: Fields, shape: Shape) -> PReg:
+        return self._chosen(fields).decode(fields, shape)
+
+    def prepare(self, cpu: Recorder) -> None:
+        self._chosen(cpu.fields).prepare(cpu)
+
+
 def active_lanes(cpu: Recorder) -> Value:
     assert cpu.governing, "the row has no governing predicate"
     return cpu.governing.active
@@ -87,3 +111,6 @@ def _harmless(operand: Node, kind: Kind, active: Value) -> Node:
 
 PgM, PgZ, Pg = Governor("/m"), Governor("/z"), Governor("")
 PgRead = Governor("", read=True)
+PgZM, Pg4ZM = EitherGovernor(3), EitherGovernor(4)
+Pg4M = Governor("/m", 4)
+PgZRead = Governor("/z", read=True)

@@ -1,7 +1,7 @@
 """Scalable vector registers."""
 
 from isa.arguments import ELEMENT_LETTER, ZReg
-from isa.operands.base import Fields, Operand, Unfit, within
+from isa.operands.base import Fields, Operand, Unfit, reserved_if, within
 from isa.operands.sve.predication import governed
 from isa.recorder import Recorder
 from isa.registers import V0
@@ -73,6 +73,17 @@ class Bare(Scalable):
         return ZReg(fields[self.fields[0]])
 
 
+class Twice(Scalable):
+    """One register in both of its fields."""
+
+    def encode(self, argument: ZReg, shape: Shape, fields: Fields) -> None:
+        fields.update(dict.fromkeys(self.fields, argument.number))
+
+    def decode(self, fields: Fields, shape: Shape) -> ZReg:
+        reserved_if(fields[self.fields[0]] != fields[self.fields[1]])
+        return super().decode(fields, shape)
+
+
 class Tied(Scalable):
     """The first source of a destructive instruction, which repeats its destination."""
 
@@ -89,3 +100,6 @@ Zd, Zn, Zm = Scalable("Zd", "d", "w"), Scalable("Zn", "n"), Scalable("Zm", "m")
 Zdn = Tied("Zdn", "d")
 Zda = Scalable("Zda", "d", "rw", role="accumulator")
 ZdBare, ZnBare = Bare("Zd", "d", "w"), Bare("Zn", "n")
+Za, Zk, Znm = Scalable("Za", "a", role="accumulator"), Scalable("Zk", "k"), Twice("Zn", "n m")
+ZnPairs = Scalable("Zn.pairs", "n", narrower=2)
+ZnQuads, ZmQuads = Scalable("Zn.quads", "n", narrower=4), Scalable("Zm.quads", "m", narrower=4)

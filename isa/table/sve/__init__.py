@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 
 from isa.row import Entry
+from isa.table.sve import bitwise, moves, multiply, shifts
 from isa.table.sve import comparisons, counts, floating, integer, memory, permute, predicates, widening
 
 GROUPS: dict[str, Sequence[Entry]] = {
     "sve_integer": integer.ROWS,
+    "sve_multiply": multiply.ROWS,
+    "sve_bitwise": bitwise.ROWS,
+    "sve_shifts": shifts.ROWS,
+    "sve_moves": moves.ROWS,
     "sve_widening": widening.ROWS,
     "sve_floating": floating.ROWS,
     "sve_predicates": predicates.ROWS,
