@@ -26,7 +26,12 @@ class Access(NamedTuple):
     loads: bool
     stores: bool
     active: Node | None = None  # A truth for each lane of the data. The others never fault, and load anything.
-    speculative: bool = False  # Whether it is a load that stops short of unmapped memory, and so may run past its data.
+    certain: Node | None = None  # The lanes of a speculative load that can fault. It may run past its data in the rest.
+
+    @property
+    def speculative(self) -> bool:
+        """Whether it is a load that stops short of unmapped memory."""
+        return self.certain is not None
 
 
 class Governing(NamedTuple):
@@ -100,9 +105,10 @@ class Recorder:
         self.writes.append(Write(register, value.node, role))
 
     def load(
-        self, address: Value, bits: int, lanes: int = 1, active: Value | None = None, speculative: bool = False
+        self, address: Value, bits: int, lanes: int = 1, active: Value | None = None, certain: Value | None = None
     ) -> Value:
-        self.access = _access(address, bits * lanes, active)._replace(loads=True, speculative=speculative)
+        known = None if certain is None else certain.node
+        self.access = _access(address, bits * lanes, active)._replace(loads=True, certain=known)
         return Value(Node(Primitive.LOAD, (self.access.address,), bits, lanes))
 
     def readable(self, address: Value, bits: int, lanes: int) -> Value:

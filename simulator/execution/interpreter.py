@@ -159,7 +159,8 @@ class _Source:
     def load(self, node: Node) -> str:
         address = self.name(node.inputs[0])
         if self.active:
-            return f"load_lanes(memory, {address}, {node.bits // 8}, {self.name(self.active)})"
+            loaded = f"load_lanes(memory, {address}, {node.bits // 8}, {self._lanes(self.active)})"
+            return f"{loaded}[0]" if node.lanes == 1 else loaded
         return _typed(node, f"memory.load({address}, {node.size // 8})")
 
     def readable(self, node: Node) -> str:

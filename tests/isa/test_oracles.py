@@ -91,7 +91,7 @@ def beyond_capstone(line, word):
         return "s3_" in codec.text(word) and "s3_" not in line  # It knows later extensions' registers by name.
     if instruction.mnemonic.startswith(("ldtr", "sttr")):
         return instruction.fields["n"] == instruction.fields["t"]  # It takes these for write-back forms.
-    return bool(re.match(r"prfu?m ,", line))  # It drops a hint that has no name.
+    return bool(re.match(r"prf\w+ ,", line))  # It drops a hint that has no name.
 
 
 def capstone_lines(row):

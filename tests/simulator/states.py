@@ -210,6 +210,8 @@ def _aim(word, does, pc, slots, random):
     start = _SECOND_PAGE if does.access.speculative else DATA
     if does.access.address.lanes > 1:
         return any(_aim_lanes(word, does, bases, slots, range(start, end), random) for _ in range(20))
+    if does.access.speculative:
+        _start_early(does, slots, random)
     base = bases[0]
     aligned = -64 if does.alignments and base != registers.STACK else -16 if does.alignments else -1
     target = random.randrange(start + 96, end - 32)
@@ -221,6 +223,13 @@ def _aim(word, does, pc, slots, random):
         if start <= outcome_of(word, pc, slots, does.vector_bits) <= end:
             return True
     return False
+
+
+def _start_early(does, slots, random):
+    """QEMU 10 misreads the predicate of a contiguous first-faulting load if its first eight bits make no lane active."""
+    governor = slot(next(register for register, role in does.reads if role == "predicate"))
+    if any(slots[governor : governor + VECTOR_SLOTS]):
+        slots[governor] |= 1 << random.randrange(0, 64, does.vector_bits // does.access.active.lanes)
 
 
 def _aim_lanes(word, does, bases, slots, wanted, random):

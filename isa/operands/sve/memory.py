@@ -1,79 +1,208 @@
-"""SVE's addresses. Only the lanes that the governing predicate makes active are loaded or stored."""
+"""SVE's addresses, named as in the manual. Each is given the access that it makes: `ScalarVL4(LOAD)`."""
 
-from isa.arguments import ELEMENT_LETTER, Mem, Reg, Shifted, ZList, ZReg
-from isa.operands.base import Fields, Unfit, reserved_if
+from copy import copy
+from typing import Self
+
+from isa.arguments import ELEMENT_LETTER, SP, ZR, Imm, Mem, Reg, Shifted, ZReg
+from isa.operands.base import Fields, Unfit, reserved_if, sign_extend, within
+from isa.operands.general import read_general
 from isa.operands.memory import Based
-from isa.operands.sve.predication import active_lanes
-from isa.operands.sve.vectors import Scalable
+from isa.operands.sve.accesses import Access
+from isa.operands.system import Option
 from isa.recorder import Recorder
 from isa.registers import V0
-from isa.shapes import Shape, log2
+from isa.shapes import Shape
 from isa.values import Value
 
 
-class Transferred(Scalable):
-    """`{z0.s}`."""
+class Address(Based):
+    access: Access
+
+    def __call__(self, access: Access) -> Self:
+        used = copy(self)
+        used.access, used.reads, used.writes, used.hint = access, access.reads, access.writes, access.hint
+        return used
+
+    def read(self, cpu: Recorder) -> Value | list[Value]:
+        return self.access.load(cpu, self.address(cpu))
+
+    def write(self, cpu: Recorder, value: Value | list[Value]) -> None:
+        self.access.store(cpu, self.address(cpu), value)
+
+    def at(self, fields: Fields, shape: Shape, offset: Imm | Reg | ZReg | Shifted | None) -> Mem:
+        return Mem(Based.decode(self, fields, shape).base, offset)
+
+
+class ScalarPlusImmediate(Address):
+    """`[x1, #-2, mul vl]`, or where the access counts in bytes `[x1, #16]`."""
+
+    def __init__(self, name: str, fields: str, signed: bool = True) -> None:
+        super().__init__(name, fields)
+        self.signed = signed
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:
-        return (self.decode({"t": 0}, shape).kind,)
-
-    def encode(self, argument: ZList, shape: Shape, fields: Fields) -> None:
-        fields["t"] = argument.first
-
-    def decode(self, fields: Fields, shape: Shape) -> ZList:
-        return ZList(fields["t"], 1, ELEMENT_LETTER[shape.bits])
-
-
-class Predicated(Based):
-    def read(self, cpu: Recorder) -> Value:
-        return cpu.load(self.address(cpu), self.bits, cpu.shape.lanes, active_lanes(cpu))
-
-    def write(self, cpu: Recorder, value: Value) -> None:
-        cpu.store(self.address(cpu), value.resize(self.bits), active=active_lanes(cpu))
-
-
-class ScalarPlusScalar(Predicated):
-    """`[x1, x2, lsl #2]`."""
-
-    def kinds(self, shape: Shape) -> tuple[str, ...]:
-        return ("[x, r]",)
+        return ("[x, #, mul vl]", "[x, #]") if self.access.step(shape).in_vectors else ("[x, #]",)
 
     def encode_offset(self, argument: Mem, shape: Shape, fields: Fields) -> None:
-        index = argument.offset
-        if (
-            not isinstance(index, Shifted)
-            or (index.how, index.amount) != ("lsl", log2(self.bits // 8))
-            or index.operand.bank != "x"
-            or index.operand.number > 30
-        ):
-            raise Unfit("indexed by x0 to x30, shifted by the size")
-        fields["m"] = index.operand.number
+        (step, in_vectors), field = self.access.step(shape), self.fields[1]
+        offset = argument.offset.operand if isinstance(argument.offset, Shifted) else argument.offset
+        number = offset.value if isinstance(offset, Imm) else 0
+        if in_vectors and number and offset is argument.offset:
+            raise Unfit("at an offset in vectors, such as #1, mul vl")
+        span = step << self.widths[field]
+        low = -span // 2 if self.signed else 0
+        fields[field] = within(number, low, low + span - step, "at an offset that is", step)
+
+    def _offset(self, fields: Fields, shape: Shape) -> int:
+        field = self.fields[1]
+        steps = sign_extend(fields[field], self.widths[field]) if self.signed else fields[field]
+        return steps * self.access.step(shape).size
 
     def decode(self, fields: Fields, shape: Shape) -> Mem:
-        reserved_if(fields["m"] == 31)
-        return Mem(super().decode(fields, shape).base, Shifted(Reg("x", fields["m"]), "lsl", log2(self.bits // 8)))
+        offset = self._offset(fields, shape)
+        written = Shifted(Imm(offset), "mul vl") if self.access.step(shape).in_vectors else Imm(offset)
+        return self.at(fields, shape, written if offset else None)
 
     def displace(self, cpu: Recorder, base: Value) -> Value:
-        return base + (cpu.read(cpu.fields["m"], 64, role="address") << log2(self.bits // 8))
+        unit = self.access.vector_bytes(cpu) if self.access.step(cpu.shape).in_vectors else 1
+        return base + self._offset(cpu.fields, cpu.shape) * unit
 
 
-class ScalarPlusVector(Predicated):
-    """`[x1, z2.d]`."""
+def _index(offset: object) -> Shifted:
+    """An index, with the `lsl #0` or the `#0` that it may leave out."""
+    if isinstance(offset, Shifted):
+        return Shifted(offset.operand, offset.how, offset.amount or 0)
+    return Shifted(offset if isinstance(offset, Reg | ZReg) else Reg("x", ZR), "lsl", 0)
+
+
+def _written(index: Reg | ZReg, how: str, amount: int) -> Reg | ZReg | Shifted:
+    return index if how == "lsl" and not amount else Shifted(index, how, amount or None)
+
+
+class ScalarPlusScalar(Address):
+    """`[x1, x2, lsl #2]`. Only an `optional` index may be xzr, which it is if it is left out."""
+
+    def __init__(self, name: str, fields: str, optional: bool = False) -> None:
+        super().__init__(name, fields)
+        self.optional = optional
 
     def kinds(self, shape: Shape) -> tuple[str, ...]:
-        return ("[x, z.d]",)
+        return ("[x, r]", "[x, #]") if self.optional else ("[x, r]",)
 
     def encode_offset(self, argument: Mem, shape: Shape, fields: Fields) -> None:
-        if not isinstance(argument.offset, ZReg):
-            raise Unfit("indexed by a vector that is not shifted")
-        fields["m"] = argument.offset.number
+        scale, index = shape.pins["msz"], _index(argument.offset)
+        register, last = index.operand, ZR if self.optional else ZR - 1
+        is_scaled = argument.offset is None or (index.how, index.amount) == ("lsl", scale)
+        is_register = isinstance(register, Reg) and not isinstance(argument.offset, Imm)
+        if not (is_scaled and is_register and register.bank == "x" and register.number <= last):
+            raise Unfit(f"indexed by x0 to x30, with {f'lsl #{scale}' if scale else 'no shift'}")
+        fields["m"] = register.number
 
     def decode(self, fields: Fields, shape: Shape) -> Mem:
-        return Mem(super().decode(fields, shape).base, ZReg(fields["m"], "d"))
+        reserved_if(not self.optional and fields["m"] == ZR)
+        return self.at(fields, shape, _written(Reg("x", fields["m"]), "lsl", shape.pins["msz"]))
 
     def displace(self, cpu: Recorder, base: Value) -> Value:
-        return cpu.read(V0 + cpu.fields["m"], 64, cpu.shape.lanes, "address") + base
+        scale = cpu.shape.pins["msz"]
+        cpu.traits.update(["indexed", "scaled"] if scale else ["indexed"])
+        return base + (read_general(cpu, cpu.fields["m"], 64, "address") << scale)
 
 
-Zt, ZtOut = Transferred("{Zt}", "t", "w", unpacked=False), Transferred("{Zt}", "t", role="stored")
-Indexed, Gathered = ScalarPlusScalar("[Xn, Xm]", "n m"), ScalarPlusVector("[Xn, Zm.d]", "n m")
+def _vector(number: int, shape: Shape) -> ZReg:
+    return ZReg(number, ELEMENT_LETTER[shape.bits])
+
+
+def _read_vector(cpu: Recorder, field: str) -> Value:
+    return cpu.read(V0 + cpu.fields[field], cpu.shape.bits, cpu.shape.lanes, "address")
+
+
+class ScalarPlusVector(Address):
+    """`[x1, z2.d, lsl #3]`, or with the field `xs`, `[x1, z2.s, sxtw #2]`.
+
+    The field `scaled` says whether the offsets count elements or bytes. Without it they count elements.
+    """
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return (Mem(Reg("x", SP), _vector(0, shape)).kind,)
+
+    def encode_offset(self, argument: Mem, shape: Shape, fields: Fields) -> None:
+        index, scale = _index(argument.offset), shape.pins["msz"]
+        ways = ("uxtw", "sxtw") if "xs" in self.fields else ("lsl",)
+        amounts = sorted({0, scale}) if "scaled" in self.fields else [scale]
+        if index.how not in ways or index.amount not in amounts:
+            choices = [str(_written(index.operand, how, amount)) for how in ways for amount in amounts]
+            raise Unfit("indexed by " + " or ".join(f"'{choice}'" for choice in choices))
+        assert isinstance(index.operand, ZReg)
+        fields.update(m=index.operand.number, xs=int(index.how == "sxtw"), scaled=int(index.amount != 0))
+
+    def _scale(self, fields: Fields, shape: Shape) -> int:
+        return shape.pins["msz"] if "scaled" not in self.fields or fields["scaled"] else 0
+
+    def decode(self, fields: Fields, shape: Shape) -> Mem:
+        scale = self._scale(fields, shape)
+        reserved_if("scaled" in self.fields and not scale and fields["scaled"])
+        how = "lsl" if "xs" not in self.fields else "sxtw" if fields["xs"] else "uxtw"
+        return self.at(fields, shape, _written(_vector(fields["m"], shape), how, scale))
+
+    def displace(self, cpu: Recorder, base: Value) -> Value:
+        offsets, scale = _read_vector(cpu, "m"), self._scale(cpu.fields, cpu.shape)
+        cpu.traits.update(["indexed", "scaled"] if scale else ["indexed"])
+        if "xs" in self.fields:
+            offsets = offsets.resize(32).signed if cpu.fields["xs"] else offsets.resize(32)
+        return (offsets.resize(64).unsigned << scale) + base
+
+
+class VectorPlusImmediate(Address):
+    """`[z1.s, #8]`."""
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return (Mem(_vector(0, shape)).kind,)
+
+    def encode(self, argument: Mem, shape: Shape, fields: Fields) -> None:
+        offset, step = argument.offset.value if isinstance(argument.offset, Imm) else 0, 1 << shape.pins["msz"]
+        fields.update(n=argument.base.number, imm5=within(offset, 0, 31 * step, "at an offset that is", step))
+
+    def decode(self, fields: Fields, shape: Shape) -> Mem:
+        return Mem(_vector(fields["n"], shape), Imm(fields["imm5"] << shape.pins["msz"]) if fields["imm5"] else None)
+
+    def address(self, cpu: Recorder) -> Value:
+        return _read_vector(cpu, "n").resize(64) + (cpu.fields["imm5"] << cpu.shape.pins["msz"])
+
+
+class VectorPlusScalar(Address):
+    """`[z1.s, x2]`. The index is xzr if it is left out."""
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        return Mem(_vector(0, shape), Reg("x", ZR)).kind, Mem(_vector(0, shape)).kind
+
+    def encode(self, argument: Mem, shape: Shape, fields: Fields) -> None:
+        index = argument.offset or Reg("x", ZR)
+        if not isinstance(index, Reg) or index.bank != "x" or index.number == SP:
+            raise Unfit("indexed by x0 to x30, with no shift")
+        fields.update(n=argument.base.number, m=index.number)
+
+    def decode(self, fields: Fields, shape: Shape) -> Mem:
+        return Mem(_vector(fields["n"], shape), Reg("x", fields["m"]))
+
+    def address(self, cpu: Recorder) -> Value:
+        return _read_vector(cpu, "n").resize(64) + read_general(cpu, cpu.fields["m"], 64, "address")
+
+
+ScalarVL4, ScalarVL6, ScalarVL9 = (ScalarPlusImmediate(f"[Xn, #simm{n}, mul vl]", f"n imm{n}") for n in (4, 6, 9))
+ScalarImm4 = ScalarPlusImmediate("[Xn, #simm4]", "n imm4")
+ScalarImm6 = ScalarPlusImmediate("[Xn, #uimm6]", "n imm6", signed=False)
+ScalarScalar = ScalarPlusScalar("[Xn, Xm, lsl]", "n m")
+ScalarOptional = ScalarPlusScalar("[Xn{, Xm, lsl}]", "n m", optional=True)
+Offsets32 = ScalarPlusVector("[Xn, Zm, extend {#size}]", "n m xs scaled")
+Offsets64 = ScalarPlusVector("[Xn, Zm{, lsl}]", "n m scaled")
+Indices32, Indices64 = ScalarPlusVector("[Xn, Zm, extend #size]", "n m xs"), ScalarPlusVector("[Xn, Zm, lsl]", "n m")
+VectorImm = VectorPlusImmediate("[Zn, #uimm5]", "n imm5")
+VectorScalar = VectorPlusScalar("[Zn, Xm]", "n m")
+
+_PREFETCHES = {
+    f"p{use}l{level + 1}{policy}": high << 3 | level << 1 | low
+    for high, use in enumerate(("ld", "st"))
+    for level in range(3)
+    for low, policy in enumerate(("keep", "strm"))
+}
+Prfop = Option("prfop", "prfop:4", _PREFETCHES, "a prefetch hint such as pldl1keep or pstl2strm")
