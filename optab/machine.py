@@ -20,6 +20,7 @@ class Machine:
     """A program loaded on a core: a name, a TOML file, or None for no timing.
 
     The program's data, the caches and the branch predictor are kept between calls. Threads take turns to call.
+    `vector_bits` chooses SVE's length for None and "simple". Any other core has its own.
     """
 
     def __init__(
@@ -29,6 +30,7 @@ class Machine:
         *,
         max_instructions: int = DEFAULT_INSTRUCTION_LIMIT,
         max_memory: int = DEFAULT_LIMIT,
+        vector_bits: int | None = None,
     ) -> None:
         if not isinstance(program, Program):
             raise Error(f"error: Machine takes what optab.assemble or optab.load gives, not {type(program).__name__}")
@@ -36,8 +38,8 @@ class Machine:
             whole_number("max_instructions", max_instructions),
             whole_number("max_memory", max_memory),
         )
-        model = optional_core(core)
-        self._process = Process(program.image, model, max_memory)
+        model = optional_core(core, vector_bits)
+        self._process = Process(program.image, model, max_memory, vector_bits=vector_bits)
         if model:
             begin_recording(self._process)
         self._caller = Caller(self._process, max_instructions)

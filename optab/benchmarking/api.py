@@ -37,6 +37,7 @@ def bench(
     tolerance: float = DEFAULT_TOLERANCE,
     max_instructions: int = DEFAULT_INSTRUCTION_LIMIT,
     max_memory: int = DEFAULT_LIMIT,
+    vector_bits: int | None = None,
 ) -> list[Row]:
     """A row for each call, core and combination of `vary`, in that order, as `optab bench` gives them.
 
@@ -48,7 +49,8 @@ def bench(
     if not isinstance(baseline, str | os.PathLike | None):
         raise Error(f"error: baseline= takes the path of a JSON file, not {type(baseline).__name__}")
     counts = {"ulp": ulp, "max_instructions": max_instructions, "max_memory": max_memory}
-    settings = Settings(bool(cold), **{name: whole_number(name, value) for name, value in counts.items()})
+    counts = {name: whole_number(name, value) for name, value in counts.items()}
+    settings = Settings(bool(cold), vector_bits=vector_bits, **counts)
     budget = None if baseline is None else Baseline(os.fsdecode(baseline), tolerance, settings.cold)
     builders = _builder(program, "the program"), None if against is None else _builder(against, "against=")
     sweep = Sweep(*builders, _listed(calls, "calls"), _listed(cores, "cores"), _values(vary), settings)

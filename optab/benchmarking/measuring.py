@@ -31,6 +31,7 @@ class Settings(NamedTuple):
     ulp: int = 0
     max_instructions: int = DEFAULT_INSTRUCTION_LIMIT
     max_memory: int = DEFAULT_LIMIT
+    vector_bits: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,7 @@ def _measurement(task: Task, program: Program, warnings: list[str]) -> _Measurem
 
 
 def _process(task: Task, program: Program) -> Process:
-    process = Process(program.image, task.core, task.settings.max_memory)
+    process = Process(program.image, task.core, task.settings.max_memory, vector_bits=task.settings.vector_bits)
     for number in _STANDARD_STREAMS:  # As /dev/null. A C library runs other code for a terminal than for a pipe.
         process.linux.files.descriptors.put(number, Device(O_RDWR, lambda size: b""))
     if process.cpu.timing:

@@ -42,7 +42,7 @@ class Sweep:
         self._calls = list(map(Call, calls))
         for call in self._calls:
             self._check(call)
-        self._cores = list(map(optional_core, cores))
+        self._cores = [optional_core(core, settings.vector_bits) for core in cores]
         self._names = _names(cores, self._cores)
         self._programs = {each: _built(program, each, cores) for each in self._functions()}
         self._others = {each: _built(against, each, cores) for each in self._functions() if against}

@@ -69,6 +69,7 @@ def check(
     op: str | None = None,
     ulp: int | None = None,
     cold: bool = False,
+    vector_bits: int | None = None,
 ) -> Report:
     """Checks the vectors in the files and folders, or else the expression `lower` against numpy.
 
@@ -77,7 +78,7 @@ def check(
     """
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error('check takes each path as an argument of its own, as in check("div.json", "mul.json")')
-    checker = Checker(core, opt, ulp, cold, kernel, entry)
+    checker = Checker(core, opt, ulp, cold, kernel, entry, vector_bits)
     suite = find_suite(find_files(paths), op, lower, inputs, size)
     return summarize(checker.run(suite.cases), suite)
 
@@ -114,6 +115,7 @@ class Checker:
         cold: bool = False,
         kernel: str | os.PathLike[str] | None = None,
         entry: str | None = None,
+        vector_bits: int | None = None,
     ) -> None:
         # A bad option is the caller's error, and must not be taken for a case's.
         require_level(opt)
@@ -124,7 +126,7 @@ class Checker:
             raise Error(f"the tolerance is a whole number of ULP from 0 up, not {quoted(ulp)}")
         if kernel is None and entry is not None:
             raise Error("--entry names a function of the --kernel file; give that too")
-        self._core = optional_core(core)
+        self._core, self._vector_bits = optional_core(core, vector_bits), vector_bits
         self._opt, self._ulp, self._cold = opt, ulp, cold
         self._theirs = None if kernel is None else _load_entry(kernel, entry or "kernel")
 
@@ -157,7 +159,9 @@ class Checker:
         if outcome.status != "passed" or not (theirs or (case.random and "@" in case.expression)):
             return outcome
         try:
-            failure = first_failure(entry, function, case, self._core, limit, self._ulp or 0, search=theirs)
+            failure = first_failure(
+                self._loaded(entry), entry.symbol, function, case, limit, self._ulp or 0, search=theirs
+            )
         except Inconclusive as error:
             return replace(outcome, status="skipped", reason=str(error)) if self._ulp is None else outcome
         except Error as error:
@@ -166,10 +170,13 @@ class Checker:
             return replace(outcome, status="failed", max_ulp=failure.max_ulp, reason=failure.complaint)
         return outcome
 
+    def _loaded(self, entry: EntryPoint) -> Process:
+        return Process(entry.program.image, self._core, vector_bits=self._vector_bits)
+
     def _measure(self, entry: EntryPoint, arguments: NamedArguments, case: Case, limit: int) -> Outcome:
         """The outcome on the case's own inputs."""
         try:
-            caller = Caller(Process(entry.program.image, self._core), limit, warns=False)
+            caller = Caller(self._loaded(entry), limit, warns=False)
             calls = call_twice(caller, entry.symbol, arguments, case.expected.values)
         except Error as error:
             return Outcome(case.name, "failed", reason=_reason(error, entry, limit))

@@ -7,17 +7,18 @@ from optab.checking.cases import Case
 from optab.checking.comparison import Comparison
 from optab.checking.probes import probes
 from optab.checking.random_cases import redrawn
-from optab.checking.strict_calls import EntryPoint, call_twice, strict_arguments
+from optab.checking.strict_calls import call_twice, strict_arguments
 from simulator.process.calling import Caller
 from simulator.process.process import Process
-from simulator.timing.cores import Core
 
 
 def first_failure(
-    entry: EntryPoint, function: Function, case: Case, core: Core | None, limit: int, ulp: int = 0, search: bool = True
+    process: Process, symbol: str, function: Function, case: Case, limit: int, ulp: int = 0, search: bool = True
 ) -> Comparison | None:
-    """`function` has the kernel's signature. `search` is that of `probes`, which may raise Inconclusive."""
-    process = Process(entry.program.image, core)
+    """`process` is newly loaded, and `function` has the kernel's signature.
+
+    `search` is that of `probes`, which may raise Inconclusive.
+    """
     process.cpu.timing = None  # The kernel may ask which core it is on, but nobody reads these cycles.
     caller = Caller(process, limit, warns=False)
     if "@" in case.expression:
@@ -25,7 +26,7 @@ def first_failure(
     else:
         trials, kind = redrawn(case), "other inputs"
     for inputs, expected in trials:
-        calls = call_twice(caller, entry.symbol, strict_arguments(function, inputs), expected.values)
+        calls = call_twice(caller, symbol, strict_arguments(function, inputs), expected.values)
         comparison = calls.compared_with(replace(expected, ulp=ulp))
         if comparison.complaint:
             return replace(comparison, complaint=f"on {kind}, {comparison.complaint}")

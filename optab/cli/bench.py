@@ -15,7 +15,7 @@ from common.characters import masked
 from optab.cli import WIDTH
 from optab.cli.collector import collector_paused
 from optab.cli.outputs import check_outputs, colour_choice
-from optab.cli.run_options import cores_option, instruction_limit_option, memory_limit_option
+from optab.cli.run_options import cores_option, instruction_limit_option, memory_limit_option, vector_bits_option
 from optab.cli.running import runtime_note
 from optab.cli.sources import source_options
 from optab.cli.vary_option import varied_values
@@ -50,6 +50,7 @@ def _percentage(text: str) -> float:
     help="Values for a name in CALL, or ranges such as 1..64, 16..256+16 and 64..4096x2. Repeatable.",
 )
 @cores_option
+@vector_bits_option
 @click.option("--cold", is_flag=True, help="Time the first call, with cold caches and predictor.")
 @click.option("--against", metavar="FILE", multiple=True, help="Compare with this version. Repeat it for more files.")
 @click.option("--ulp", type=click.IntRange(min=0), metavar="N", help="Let floats differ from it by N ULP. [default: 0]")
@@ -70,6 +71,7 @@ def command(
     calls: tuple[str, ...],
     vary: dict[str, list[int]],
     cores: tuple[str, ...],
+    vector_bits: int | None,
     cold: bool,
     against: tuple[str, ...],
     ulp: int | None,
@@ -107,7 +109,7 @@ def command(
     allowed = DEFAULT_TOLERANCE if tolerance is None else tolerance
     budget = None if baseline is None else Baseline(baseline, allowed, cold)
     ours, theirs = _builder(files, **loading), _builder(against, **loading) if against else None
-    sweep = Sweep(ours, theirs, calls, cores, vary, Settings(cold, ulp or 0, max_instructions, max_memory))
+    sweep = Sweep(ours, theirs, calls, cores, vary, Settings(cold, ulp or 0, max_instructions, max_memory, vector_bits))
     _note_builds(ours.programs + (theirs.programs if theirs else []))
     check_outputs([json_path, html_path])
     status = _run(sweep, jobs, budget)

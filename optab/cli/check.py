@@ -12,6 +12,7 @@ from common.characters import printable
 from common.errors import Error
 from optab.cli import WIDTH
 from optab.cli.lower import declared_types, target_options
+from optab.cli.run_options import vector_bits_option
 from optab.files import check_output, write_output
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ OUR_CYCLES = ("optab's", "lowered_cycles", 9)
 @click.option("--kernel", metavar="FILE", help="Check this assembly in place of optab's.")
 @click.option("--entry", metavar="SYMBOL", help="The function in FILE.  [default: kernel]")
 @target_options
+@vector_bits_option
 @click.option(
     "--op", metavar="OP", help="Check only the cases of this WebNN op. A case that names none is taken as OP."
 )
@@ -45,6 +47,7 @@ def command(
     entry: str | None,
     core: str | None,
     opt: int,
+    vector_bits: int | None,
     op: str | None,
     ulp: int | None,
     cold: bool,
@@ -68,7 +71,7 @@ def command(
     if expression is None and not arguments:
         raise click.UsageError("give vector files, or --lower and an expression")
     files, types = (find_files(arguments), None) if expression is None else ([], declared_types(arguments))
-    checker = Checker(core, opt, ulp, cold, kernel, entry)
+    checker = Checker(core, opt, ulp, cold, kernel, entry, vector_bits)
     suite = find_suite(files, op, expression, types, size)
     check_output(json_path)
     report = show(checker, suite, beside_ours=kernel is not None, to_stderr=json_path == "-")

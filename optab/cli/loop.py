@@ -8,6 +8,7 @@ import click
 from assembler.text.files import decode_source
 from common.errors import Error
 from optab.cli.outputs import colour_choice
+from optab.cli.run_options import vector_bits_option
 from optab.cli.sources import source_options
 from optab.files import check_output, write_output
 from optab.looping.bodies import choose_bodies
@@ -17,7 +18,7 @@ from optab.looping.pasted import assemble_pasted
 from optab.looping.report import document, report
 from optab.program import is_binary, read_files
 from optab.targets import is_c_source
-from simulator.timing.cores import DEFAULT_CORE, load_core
+from simulator.timing.cores import DEFAULT_CORE, optional_core
 
 
 def _region(ctx: click.Context, option: click.Parameter, given: str | None) -> Region | None:
@@ -41,6 +42,7 @@ def _region(ctx: click.Context, option: click.Parameter, given: str | None) -> R
     show_default=True,
     help="A name or a TOML file. Repeat it to compare.",
 )
+@vector_bits_option
 @click.option("--pipeline", is_flag=True, help="Draw a steady iteration.")
 @click.option("--json", "json_path", metavar="OUT", help="Also write the figures as JSON.")
 @source_options
@@ -48,6 +50,7 @@ def command(
     file: str,
     region: Region | None,
     names: tuple[str, ...],
+    vector_bits: int | None,
     pipeline: bool,
     json_path: str | None,
     syntax: str | None,
@@ -66,7 +69,7 @@ def command(
     """
     if "none" in names:
         raise click.UsageError("--core none counts no cycles; name a core")
-    cores = list(map(load_core, names))
+    cores = [core for name in names if (core := optional_core(name, vector_bits))]
     ((name, data),) = read_files([file])
     if is_c_source(file) or is_binary(data):
         way = "'optab dis' prints a binary's" if is_binary(data) else "a compiler's -S writes that"

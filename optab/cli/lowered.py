@@ -9,14 +9,13 @@ from optab.checking.strict_calls import Calls, EntryPoint, call_twice, entry_of,
 from optab.checking.trials import first_failure
 from optab.cli.lower import declared_types
 from optab.cli.run_options import RunOptions
-from optab.cli.running import note_compiler, outcome_of
+from optab.cli.running import loaded, note_compiler, outcome_of
 from optab.profiling.recording import begin_recording, recording_of
 from optab.profiling.rendering.columns import paragraph
 from optab.profiling.window import Window
 from optab.program import assemble, load_files
 from optab.result import Result, result_of
 from simulator.process.calling import Caller
-from simulator.process.process import Process
 from simulator.timing.cores import Core
 
 
@@ -41,7 +40,7 @@ class Lowered:
         function = compile_expression(case.expression, case.types, 0 if self._theirs else self._opt, core=core)
         program, symbol = self._theirs or EntryPoint(assemble(function.source), function.name)
         arguments = strict_arguments(function, case.inputs)
-        process = Process(program.image, core, options.max_memory, options.grants)
+        process = loaded(program.image, core, options)
         begin_recording(process, window)
         finished: list[Calls] = []
 
@@ -60,8 +59,10 @@ class Lowered:
         comparison = calls.compared_with(self._case.expected)
         try:
             if not comparison.complaint:
+                options = self._options
+                process = loaded(entry.program.image, core, options)
                 comparison = (
-                    first_failure(entry, function, self._case, core, self._options.max_instructions) or comparison
+                    first_failure(process, entry.symbol, function, self._case, options.max_instructions) or comparison
                 )
         except Error as error:
             return f"may not give numpy's answer: {error}"

@@ -12,7 +12,7 @@ from common.characters import masked
 from optab.cli.outputs import check_outputs, colour_choice
 from optab.cli.reruns import SharedStreams
 from optab.cli.run_options import GuestArguments, RunOptions, cores_option, run_options
-from optab.cli.running import execute, json_writer, load_image, report, start, was_interrupted
+from optab.cli.running import execute, json_writer, load_image, loaded, report, start, was_interrupted
 from optab.cli.vary_option import varied_values
 from optab.files import display_name, output_writer
 from optab.profiling.profile import Profile
@@ -23,7 +23,6 @@ from optab.profiling.selection import check_names
 from optab.profiling.window import Window
 from optab.result import Result, result_of
 from optab.targets import follows_the_core
-from simulator.process.process import Process
 from simulator.timing.cores import Core, optional_core
 
 if TYPE_CHECKING:
@@ -79,7 +78,8 @@ def command(
       optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
     """
     _refuse_misfits(len(cores), expression, (kernel, size, opt), options)
-    models, window = list(map(optional_core, cores)), None if where is None else Window.parse(where)
+    models = [optional_core(core, options.vector_bits) for core in cores]
+    window = None if where is None else Window.parse(where)
     called = _called(call, vary, expression, options)
     if expression is None:
         runner = _program_runner(options, cores, models, functions, called)
@@ -149,7 +149,7 @@ def _program_runner(
 
     def run(core: Core | None, window: Window | None) -> tuple[int, Result]:
         image = images[cores.index(core)]
-        process = Process(image, core, options.max_memory, options.grants) if called else start(image, core, options)
+        process = loaded(image, core, options) if called else start(image, core, options)
         entry = process.cpu.pc
         begin_recording(process, window)
         if shared:

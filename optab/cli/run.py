@@ -22,7 +22,7 @@ def command(core: str, options: RunOptions) -> None:
       optab run examples/fibonacci.s --trace --regs
       optab run examples/fibonacci.s --gdb 1234
     """
-    model = optional_core(core)
+    model = optional_core(core, options.vector_bits)
     process = start(load_image(options, core), model, options)
     write_json = json_writer(options)
     status = execute(process, options)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from isa.registers import VECTOR_LENGTHS
 from optab.cli.grant_options import grant_options
 from optab.cli.sources import Command, source_options
 from simulator.execution.memory import DEFAULT_LIMIT
@@ -24,6 +25,7 @@ class RunOptions:
     json_path: str | None
     max_instructions: int
     max_memory: int
+    vector_bits: int | None
     entry: str | None = None
     syntax: str | None = None
     include_dirs: tuple[str, ...] = ()
@@ -66,12 +68,19 @@ cores_option = click.option(
     show_default=True,
     help="A name, a TOML file, or none. Repeat it to compare.",
 )
+vector_bits_option = click.option(
+    "--vector-bits",
+    metavar="N",
+    type=click.Choice(VECTOR_LENGTHS),
+    help="SVE's length on none and simple: 128, 256, 512, 1024 or 2048. [default: the core's, or 128]",
+)
 json_option = click.option("--json", "json_path", metavar="OUT", help="Write the counts and the final registers.")
 memory_limit_option = click.option(
     "--max-memory", metavar="SIZE", type=parse_size, default=DEFAULT_LIMIT, help="Guest memory. [default: 2GiB]"
 )
 _OPTIONS = (
     click.argument("files", metavar="FILE... [-- ARG...]", nargs=-1, required=True),
+    vector_bits_option,
     click.option("--entry", metavar="SYMBOL", help="Where to start. [default: _start, main, or the first instruction]"),
     source_options,
     click.option("--cflags", metavar="TEXT", default="", help="More flags for the C or C++ compiler, after -O2 -g."),

@@ -54,8 +54,12 @@ def note_compiler(program: Program) -> None:
         click.echo(f"note: {masked(program.compiler)}", err=True)
 
 
+def loaded(image: Image, core: Core | None, options: RunOptions) -> Process:
+    return Process(image, core, options.max_memory, options.grants, options.vector_bits)
+
+
 def start(image: Image, core: Core | None, options: RunOptions) -> Process:
-    process = Process(image, core, options.max_memory, options.grants)
+    process = loaded(image, core, options)
     if image.loader:
         from optab.dynamic import name_libraries
 

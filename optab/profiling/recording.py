@@ -37,7 +37,7 @@ def begin_recording(process: Process, window: "Window | None" = None) -> None:
         window.addresses_in(process.image)  # A place that is not there is refused now, and not after a long run.
     cpu = process.cpu
     if not cpu.timing:
-        cpu.time_on(load_core(_COUNTING_CORE))
+        cpu.time_on(load_core(_COUNTING_CORE)._replace(vector_bits=cpu.vector_bits))
     assert cpu.timing
     cpu.timing.keep_history(window.first if window else None)
 

@@ -11,6 +11,7 @@ from common.characters import masked
 from common.errors import Error, quoted
 from common.image import START_UP, round_up
 from isa import registers
+from simulator.execution import scalable
 from simulator.faults import Fault, warn
 from simulator.process.arguments import named
 from simulator.process.arrays import PADDING, Arrays
@@ -125,6 +126,9 @@ class Caller:
         for register in _SCRATCH:
             # Go's g is the one register that is already set.
             cpu[register] = cpu[register] or junk(register)
+        for register in scalable.SCALABLE if scalable.has_sve(cpu) else ():
+            repeated = junk(register).to_bytes(16, "little") * 16
+            scalable.set_bytes(cpu, register, repeated[: scalable.size_of(cpu, register)])
         stack, _ = self._enter(symbol, arguments, process.stack_top, bytes([filler]) * len(PADDING))
         process.memory.write(stack - _SPOILED_STACK, bytes([filler]) * _SPOILED_STACK)
         before = {register: cpu[register] & _LOW_HALF for register in kept}

@@ -11,6 +11,7 @@ from isa.effects import effects
 from isa.features import FEATURES, hwcaps
 from isa.recorder import Trap
 from isa.semantics.memory import UNTAGGED
+from simulator.execution import scalable
 from simulator.execution.arena import NZCV, VECTOR_SLOTS, slot
 from simulator.execution.memory import DEFAULT_LIMIT, EXECUTE, LOADED, READ, WRITE, Memory
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, Processor
@@ -28,13 +29,20 @@ STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame ca
 _NEAR_SPOILED = 1 << 20
 _G_REGISTER = 28  # Where Go keeps the address of the running goroutine.
 _SHOWN = tuple(map(registers.name, (*range(registers.V0), registers.NZCV, *registers.VECTORS)))
+_SHOWN_WITH_SVE = {scalable.name_of(register): register for register in scalable.SCALABLE}
 _LOW_HALVES, _HIGH_HALVES = (slice(slot(registers.V0) + half, slot(registers.P0), VECTOR_SLOTS) for half in (0, 1))
 
 
 class Process:
     def __init__(
-        self, image: Image, core: Core | None, max_memory: int = DEFAULT_LIMIT, grants: Grants = NO_GRANTS
+        self,
+        image: Image,
+        core: Core | None,
+        max_memory: int = DEFAULT_LIMIT,
+        grants: Grants = NO_GRANTS,
+        vector_bits: int | None = None,
     ) -> None:
+        """`vector_bits` is for a process with no core."""
         self.image = image
         self.memory = Memory(max_memory)
         self.return_address = self.memory.span - PAGE  # Never mapped: a function that comes back here is done.
@@ -48,7 +56,8 @@ class Process:
             self.memory.bytes[at : at + 16] = words(*hwcaps(core.features if core else FEATURES))
         stops = {self.return_address} if image.end is None else {self.return_address, image.end}
         # Without a reference cycle, the guest's memory is freed as soon as the process is.
-        self.cpu = Processor(self.memory, core, stops, partial(Process._on_trap, weakref.proxy(self)))
+        on_trap = partial(Process._on_trap, weakref.proxy(self))
+        self.cpu = Processor(self.memory, core, stops, on_trap, int(vector_bits or registers.SHORTEST_VECTOR))
         heap = round_up(max((segment.address + segment.size for segment in image.segments), default=BASE_ADDRESS))
         self.system_registers = SystemRegisters(self.cpu)
         mappings = Mappings(self.memory, image.segments, heap + PAGE, self.stack_bottom - STACK_GUARD)
@@ -114,7 +123,7 @@ class Process:
 
     def _push_arguments(self, arguments: Sequence[str]) -> int:
         cpu = self.cpu
-        auxiliary = auxiliary_vector(self.image, cpu.pc, cpu.core.features if cpu.core else FEATURES)
+        auxiliary = auxiliary_vector(self.image, cpu.pc, cpu)
         environment, seed = self.linux.files.grants.environment, self.linux.system.random_bytes(16)
         return build_stack(self.memory, self.stack_top, arguments, environment, auxiliary, seed)
 
@@ -223,4 +232,7 @@ class Process:
     def registers(self) -> dict[str, int]:
         slots = self.cpu.slots
         vectors = [low | high << 64 for low, high in zip(slots[_LOW_HALVES], slots[_HIGH_HALVES], strict=True)]
-        return dict(zip(_SHOWN, [*slots[: registers.V0].tolist(), slots[NZCV], *vectors], strict=True))
+        shown = dict(zip(_SHOWN, [*slots[: registers.V0].tolist(), slots[NZCV], *vectors], strict=True))
+        if scalable.has_sve(self.cpu):
+            shown |= {name: scalable.value_of(self.cpu, register) for name, register in _SHOWN_WITH_SVE.items()}
+        return shown

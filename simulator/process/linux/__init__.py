@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from common.image import Image
 from simulator.execution.memory import OutOfMemory
 from simulator.execution.processor import Processor
+from simulator.execution.scalable import has_sve, keep_only_neon
 from simulator.faults import Fault, warn
 from simulator.process.linux.abi import EFAULT, ENOMEM, ENOSYS, Calls, Failure, Wait, c_int, error_number
 from simulator.process.linux.clock import GuestClock
@@ -15,6 +16,7 @@ from simulator.process.linux.files import Files
 from simulator.process.linux.futex import Futex
 from simulator.process.linux.grants import Grants
 from simulator.process.linux.mappings import Mappings
+from simulator.process.linux.prctl import Prctl
 from simulator.process.linux.scheduler import Scheduler
 from simulator.process.linux.signals import Signals
 from simulator.process.linux.system import System
@@ -29,6 +31,7 @@ _NUMBER_REGISTER, _ARGUMENT_REGISTERS = 8, slice(6)
 _FIRST_HOSTED = 0x7000  # The built-in C runtime's private calls start here, far past Linux's.
 _MOST_WARNINGS = 100
 _MMAP = 222
+_EXITS = (93, 94)
 _POLLING = (19, 20, 21, 22, 59, 72, 73)  # Their module is loaded by the first of them.
 
 
@@ -47,8 +50,8 @@ class Linux:
         )
         futex, timers = Futex(memory, clock, threads), Timers(memory, clock, threads, self.signals)
         self.scheduler = Scheduler(cpu, threads, clock, self.signals, timers)
-        cloning = Cloning(memory, threads, futex)
-        groups = (self.system, self.files, mappings, clock, self.signals, futex, timers, cloning, self.scheduler)
+        cloning, prctl = Cloning(memory, threads, futex), Prctl(cpu, memory, threads)
+        groups = (self.system, self.files, mappings, clock, self.signals, futex, timers, cloning, prctl, self.scheduler)
         self._calls = {number: call for group in groups for number, call in group.calls().items()}
         self._calls[_MMAP] = partial(mappings.mmap, self.files.descriptors)
         self._warned: set[int] = set()
@@ -82,6 +85,8 @@ class Linux:
         return Polling(self._memory, self.files.descriptors, self.clock, self.signals).calls()
 
     def _call(self, number: int, arguments: list[int]) -> int:
+        if has_sve(self._cpu) and number not in _EXITS:  # After an exit, the final registers are still of interest.
+            keep_only_neon(self._cpu)
         is_hosted = number >= _FIRST_HOSTED and self._image.is_runtime(self._cpu.pc - 4)
         if is_hosted and (result := self._stdio.call(number - _FIRST_HOSTED)) is not None:
             return result

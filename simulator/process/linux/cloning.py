@@ -1,11 +1,11 @@
-"""The calls that start, name and end threads."""
+"""The calls that start and end threads."""
 
 from contextlib import suppress
 
 from isa import registers
 from simulator.execution.arena import slot
 from simulator.faults import Fault, warn
-from simulator.process.linux.abi import EAGAIN, ENOSYS, MOST_THREADS, Calls, Exit, Failure, always, c_int, require
+from simulator.process.linux.abi import EAGAIN, ENOSYS, MOST_THREADS, Calls, Exit, Failure, always, require
 from simulator.process.linux.futex import Futex
 from simulator.process.linux.threads import Thread, Threads
 from simulator.process.linux.user_memory import UserMemory
@@ -18,7 +18,6 @@ _WITHOUT_EFFECT = _SYSVSEM | _DETACHED | _EXIT_SIGNAL | _PARENT | _IO
 _OPTIONAL = _SETTLS | _PARENT_SETTID | _CHILD_CLEARTID | _CHILD_SETTID | _WITHOUT_EFFECT
 _ROBUST_LIST_SIZE, _LONGEST_ROBUST_LIST = 24, 2048
 _HAS_WAITERS, _OWNER_DIED = 1 << 31, 1 << 30
-_PR_SET_NAME, _PR_GET_NAME, _NAME_SIZE = 15, 16, 16
 
 
 class Cloning:
@@ -32,7 +31,6 @@ class Cloning:
             94: self._exit_group,
             96: self._set_tid_address,
             99: self._set_robust_list,
-            167: self._prctl,
             178: lambda *_: self._threads.current.number,  # gettid
             220: self._clone,
             435: always(-ENOSYS),  # clone3, for which glibc falls back on clone
@@ -104,17 +102,4 @@ class Cloning:
     def _set_robust_list(self, head: int, size: int, *_: int) -> int:
         require(size == _ROBUST_LIST_SIZE)
         self._threads.current.robust_list = head
-        return 0
-
-    def _prctl(self, option: int, address: int, *_: int) -> int:
-        """Any other option fails as on a kernel that lacks it."""
-        require(c_int(option) in (_PR_SET_NAME, _PR_GET_NAME))
-        thread = self._threads.current
-        if c_int(option) == _PR_GET_NAME:
-            self._memory.write(address, thread.name.ljust(_NAME_SIZE, b"\0"))
-        else:
-            name = b""
-            while len(name) < _NAME_SIZE - 1 and (letter := self._memory.read(address + len(name), 1)) != b"\0":
-                name += letter
-            thread.name = name
         return 0

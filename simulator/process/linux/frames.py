@@ -7,26 +7,29 @@ from common.image import PAGE
 from isa import registers
 from simulator.execution.memory import EXECUTE, READ
 from simulator.execution.processor import Processor
-from simulator.faults import BAD_ADDRESS, Fault
 from simulator.process.linux.abi import ENOMEM, EPERM, require, words
+from simulator.process.linux.frame_records import no_frame, records, restore, size_of_records
 from simulator.process.linux.mappings import Mappings
 from simulator.process.linux.threads import SS_DISABLE, AlternateStack, Threads
 
 SIGRETURN = 139
 INFO_SIZE = 128
+SMALLEST_STACK = 5120
 SA_SIGINFO, SA_RESTORER, SA_ONSTACK, SA_RESTART = 4, 1 << 26, 1 << 27, 1 << 28
 
 _RETURN_CODE = (0xD2800008 | SIGRETURN << 5, 0xD4000001)  # mov x8, #139; svc #0
 _SS_ONSTACK, _SS_AUTODISARM = 1, 1 << 31
-_SMALLEST_STACK = 5120
 _STACK = struct.Struct("<Q I 4x Q")
-# A ucontext_t: the alternate stack, the blocked signals, the fault's address, x0 to sp, pc and pstate. Then comes
-# a record of a tag, FPSR, FPCR and the vector registers, and room for records that we have none of.
-_CONTEXT = struct.Struct("<16x 24s Q 128x Q 256s Q Q 8x Q I I 512s 3568x")
-_VECTORS_TAG = 528 << 32 | 0x4650_8001
+# A ucontext_t: the alternate stack, the blocked signals, the fault's address, x0 to sp, pc and pstate. Records follow.
+_CONTEXT = struct.Struct("<16x 24s Q 128x Q 256s Q Q 8x")
 _FRAME_RECORD = 16  # x29 and x30, above the context.
 _FLAGS_SHIFT = 28
-_GENERAL, _VECTORS = range(registers.V0), registers.VECTORS
+_GENERAL = range(registers.V0)
+
+
+def room_for_frame(cpu: Processor) -> int:
+    """On a stack whose top may need to be aligned."""
+    return INFO_SIZE + _CONTEXT.size + size_of_records(cpu) + _FRAME_RECORD + 16
 
 
 class Action(NamedTuple):
@@ -54,13 +57,12 @@ class Frames:
         switches = action.flags & SA_ONSTACK and alternate.size and not self._is_on_alternate()
         top = alternate.bottom + alternate.size if switches else cpu[registers.STACK]
         record = (top - _FRAME_RECORD & -16) % (1 << 64)
-        frame = (record - _CONTEXT.size - INFO_SIZE) % (1 << 64)
+        frame = (record - size_of_records(cpu) - _CONTEXT.size - INFO_SIZE) % (1 << 64)
         general = words(*(cpu[register] for register in _GENERAL))
-        vectors = b"".join(cpu[register].to_bytes(16, "little") for register in _VECTORS)
         context = _CONTEXT.pack(
-            *(_STACK.pack(*alternate), blocked, fault_address, general, cpu.pc, cpu[registers.NZCV] << _FLAGS_SHIFT),
-            *(_VECTORS_TAG, cpu[registers.FPSR], cpu[registers.FPCR], vectors),
+            _STACK.pack(*alternate), blocked, fault_address, general, cpu.pc, cpu[registers.NZCV] << _FLAGS_SHIFT
         )
+        context += records(cpu, frame + INFO_SIZE + _CONTEXT.size)
         self._memory.write(frame, info.ljust(INFO_SIZE, b"\0") + context + words(cpu[29], cpu[registers.LINK]))
         if alternate.flags & _SS_AUTODISARM:
             self._threads.current.alternate = AlternateStack()
@@ -73,17 +75,13 @@ class Frames:
     def leave(self) -> int:
         """Restores the state in the frame at sp, which the handler may have changed. Returns the blocked signals."""
         cpu, at = self._cpu, self._cpu[registers.STACK] + INFO_SIZE
-        readable = at % 16 == 0 and self._memory.accessible(at, _CONTEXT.size, READ) == _CONTEXT.size
-        context = self._memory.read(at, _CONTEXT.size) if readable else bytes(_CONTEXT.size)
-        stack, blocked, _, general, pc, state, tag, status, control, vectors = _CONTEXT.unpack(context)
-        if tag != _VECTORS_TAG:
-            raise Fault(BAD_ADDRESS, "rt_sigreturn finds no signal frame at sp")
+        if at % 16 or self._memory.accessible(at, _CONTEXT.size, READ) < _CONTEXT.size:
+            raise no_frame()
+        stack, blocked, _, general, pc, state = _CONTEXT.unpack(self._memory.read(at, _CONTEXT.size))
+        restore(cpu, at + _CONTEXT.size)
         for register, value in zip(_GENERAL, memoryview(general).cast("Q"), strict=True):
             cpu[register] = value
-        for index, register in enumerate(_VECTORS):
-            cpu[register] = int.from_bytes(vectors[16 * index : 16 * index + 16], "little")
         cpu.pc, cpu[registers.NZCV] = pc, state >> _FLAGS_SHIFT & 15
-        cpu[registers.FPSR], cpu[registers.FPCR] = status & registers.FPSR_BITS, control & registers.FPCR_BITS
         if not self._is_on_alternate():
             self._threads.current.alternate = AlternateStack(*_STACK.unpack(stack))
         return int(blocked)
@@ -96,7 +94,7 @@ class Frames:
             mode = wanted.flags & ~_SS_AUTODISARM
             require(state != _SS_ONSTACK, EPERM)
             require(mode in (0, _SS_ONSTACK, SS_DISABLE))
-            require(mode == SS_DISABLE or wanted.size >= _SMALLEST_STACK, ENOMEM)
+            require(mode == SS_DISABLE or wanted.size >= SMALLEST_STACK, ENOMEM)
             self._threads.current.alternate = AlternateStack(flags=wanted.flags) if mode == SS_DISABLE else wanted
         if old:
             self._memory.write(old, _STACK.pack(*before._replace(flags=state | before.flags & _SS_AUTODISARM)))

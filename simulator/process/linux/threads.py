@@ -23,6 +23,7 @@ class Thread:
     def __init__(self, number: int) -> None:
         self.number = number
         self.name = b""
+        self.passes_length_on = False  # PR_SVE_VL_INHERIT, which is only read back, since there is no exec.
         self.slots = memoryview(bytearray(8 * _SAVED.stop)).cast("Q")
         self.pc = 0
         self.wait: Wait | None = None
@@ -61,6 +62,7 @@ class Threads:
         self._last_number += 1
         thread = self._living[self._last_number] = Thread(self._last_number)
         thread.name, thread.blocked = self.current.name, self.current.blocked
+        thread.passes_length_on = self.current.passes_length_on
         self.save(thread)
         return thread
 

@@ -2,11 +2,13 @@
 
 import os
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from common.characters import first_oddity, printable
-from common.errors import Error
+from common.errors import Error, quoted
+from isa.registers import VECTOR_LENGTHS
 from simulator.timing.cores.core import Core
 from simulator.timing.cores.section import Section, suggestion
 
@@ -51,11 +53,19 @@ def load_core(name_or_path: str | os.PathLike[str]) -> Core:
     return _built_in(name) if name in core_names() + machine_names() else _read(core_file(name))
 
 
-def optional_core(choice: str | os.PathLike[str] | None) -> Core | None:
-    """A user's choice of core, which may be None or "none", for no timing."""
+def optional_core(choice: str | os.PathLike[str] | None, vector_bits: int | None = None) -> Core | None:
+    """A user's choice of core, which may be None or "none", for no timing, and of SVE's length, if it has a choice."""
     if not isinstance(choice, str | os.PathLike | None):
         raise Error(f"error: core must be a name, the path of a TOML file, or None, not {type(choice).__name__}")
-    return None if choice is None or choice == "none" else load_core(choice)
+    if vector_bits is not None and not (isinstance(vector_bits, Integral) and vector_bits in VECTOR_LENGTHS):
+        raise Error(f"error: a vector has 128, 256, 512, 1024 or 2048 bits, not {quoted(vector_bits)}")
+    core = None if choice is None or choice == "none" else load_core(choice)
+    if core is None or vector_bits in (None, core.vector_bits):
+        return core
+    if choice == "simple" and vector_bits:
+        return core._replace(vector_bits=int(vector_bits))
+    has = f"vectors of {core.vector_bits} bits" if "sve" in core.features else "no SVE"
+    raise Error(f"error: {core.name} has {has}\nhint: for {vector_bits} bits, choose the core none or simple")
 
 
 def core_file(name: str) -> Path:
