@@ -8,6 +8,7 @@ from isa import codec
 from isa.diagnosis import did_you_mean
 from isa.features import FEATURES
 from isa.forms import Form, forms_named, forms_of, rows_by_mnemonic
+from isa.table import groups
 from isa.table.whole import ROWS, ROWS_BY_GROUP
 from optab.sampling import arguments_near, field_masks
 from simulator.timing.cores import load_core
@@ -21,8 +22,9 @@ except ModuleNotFoundError as missing:
 
 __all__ = ["GROUPS", "Instruction", "instructions", "mnemonics", "texts", "words"]
 
-# `simd` stands for all of the groups whose names start so.
+# `simd` and `sve` stand for all of the groups whose names start so.
 GROUPS = tuple(sorted({name for group in ROWS_BY_GROUP for name in (group, group.partition("_")[0])}))
+_SVE_ROWS = {row for rows in groups(scalable=True).values() for row in rows}
 
 
 class Instruction(NamedTuple):
@@ -39,8 +41,9 @@ class Instruction(NamedTuple):
 def instructions(*mnemonics: str, group: str | None = None, core: str | None = None) -> st.SearchStrategy[Instruction]:
     """Instructions with any of these mnemonics, or with any at all, in every form and with any valid operands.
 
-    `group`, one of `GROUPS`, keeps to a part of the table, and `core` to what that core has. An example shrinks towards
-    the first mnemonic and form, and towards low registers and small immediates.
+    `group`, one of `GROUPS`, keeps to a part of the table, and `core` to what that core has. A mnemonic that SVE
+    shares, such as `add`, gets SVE's forms only if the group asks for them. An example shrinks towards the first
+    mnemonic and form, and towards low registers and small immediates.
     """
     choices = list(_forms(mnemonics, group, core).values())
     # The mnemonic comes first, so that one with many forms is no likelier than another.
@@ -74,6 +77,8 @@ def _forms(names: Sequence[str], group: str | None, core: str | None) -> dict[st
     for form in named or (form for row in ROWS if row in rows for form in forms_of(row)):
         if form.base and form.row in rows and form.feature in features:
             found.setdefault(form.mnemonic, []).append(form)
+    if names:
+        found = {name: [form for form in forms if form.row not in _SVE_ROWS] or forms for name, forms in found.items()}
     if lacking := [name for name in names if name.lower() not in found]:
         where = (f" in the group '{group}'" if group else "") + (f" on {core}" if core else "")
         raise Error(f"error: '{lacking[0]}' is not a single instruction{where}")

@@ -5,12 +5,15 @@ import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
+import numpy as np
+
 from isa import codec, registers
 from isa.effects import effects
 from isa.operands.base import sign_extend
 from isa.primitives import Kind, Primitive
 from isa.values import Node
-from optab.debugging.registers import WIDTH, flags, lanes, packed
+from optab.debugging.registers import ELEMENT_SIZES, WIDTH, flags, lanes, packed, runs, truths
+from simulator.execution import scalable
 from simulator.execution.inspection import WriteLog, next_word
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT, NEVER, Processor
 from simulator.execution.spinning import STUCK
@@ -24,6 +27,7 @@ _SHOWN = range(registers.MONITOR)
 _STORE_PIECE, _LONGEST_STORE = 16, 64
 _LONGEST_LABEL = 32
 _RELATIVE = re.compile(r"(?<= )\.([+-]\d+)$")
+_SCALABLE = re.compile(r"\b([zp]\d+)(?:\.([bhsdq]))?")
 _disassemble = lru_cache(maxsize=1 << 14)(codec.text)
 
 
@@ -52,12 +56,13 @@ class Tracer:
         written = {write.register: write.value for write in does.writes} if does else {}
         traps = bool(does and does.trap)  # What serves a trap may write any register.
         watched = _SHOWN if traps else (*written, registers.FPSR)  # Exceptions are not among the writes.
-        before = {register: cpu[register] for register in watched if register in _SHOWN}
+        before = {register: _value(cpu, register) for register in watched if register in _SHOWN}
         try:
             cpu.step(self._limit)
         finally:
             if cpu.instructions > retired:  # An exit call or a `brk` retires, and then raises.
-                changes = [*_register_changes(cpu, before, written), *_memory_changes(self._writes.take())]
+                changes = [*_register_changes(cpu, before, written, _disassemble(word) or "")]
+                changes += _memory_changes(self._writes.take(), _LONGEST_STORE if traps else None)
                 _print(_lines(cpu, pc, self._text(pc, word), changes))
                 if changes or traps:
                     self._unchanged_at.clear()
@@ -87,18 +92,54 @@ def _lines(cpu: Processor, pc: int, text: str, changes: list[str]) -> list[str]:
     return [line.rstrip() for line in packed(head, changes, _WIDE_CHANGES_AT if is_wide else _CHANGES_AT)]
 
 
-def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int, Node]) -> Iterator[str]:
+def _value(cpu: Processor, register: int) -> int:
+    return scalable.value_of(cpu, register) if registers.has_lanes(register) else cpu[register]
+
+
+def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int, Node], text: str) -> Iterator[str]:
     for register, old in before.items():
-        value = cpu[register]
-        if value == old:
+        if (value := _value(cpu, register)) == old:
             continue
-        yield f"{registers.name(register)}={flags(value) if register == registers.NZCV else hex(value)}"
         node = written.get(register)
-        if registers.is_vector(register) and node and _is_floating(node):
-            numbers = f"({', '.join(lanes(value, f'<f{node.bits // 8}'))})"
-            yield from [numbers] if len(numbers) <= WIDTH - _WIDE_CHANGES_AT else numbers.split()
-        elif register < registers.LINK and value > 9 and abs(signed := sign_extend(value, 64)) < 1 << 20:
-            yield f"({signed})"
+        if registers.is_predicate(register):
+            yield from _predicate_change(cpu, register, _element(text))
+        elif registers.is_vector(register) and _is_written_whole(node, text):
+            yield from _z_change(cpu, register, _element(text), node)
+        else:
+            yield f"{registers.name(register)}={flags(value) if register == registers.NZCV else hex(value)}"
+            if registers.is_vector(register) and node and _is_floating(node):
+                yield from _whole_if_it_fits(f"({', '.join(lanes(value, f'<f{node.bits // 8}'))})")
+            elif register < registers.LINK and value > 9 and abs(signed := sign_extend(value, 64)) < 1 << 20:
+                yield f"({signed})"
+
+
+def _is_written_whole(node: Node | None, text: str) -> bool:
+    """A system call has no node, and changes only what a Z register has beyond its V register."""
+    return node is None or text.partition(" ")[2].lstrip("{ ").startswith("z")
+
+
+def _element(text: str) -> str:
+    """The size of the destination's elements, or bytes if it has none."""
+    found = _SCALABLE.search(text)
+    return (found and found[2]) or "b"
+
+
+def _predicate_change(cpu: Processor, register: int, element: str) -> list[str]:
+    element = element if truths(cpu, register, element) else "b"
+    return _whole_if_it_fits(f"{registers.name(register)}.{element}=[{' '.join(truths(cpu, register, element) or ())}]")
+
+
+def _z_change(cpu: Processor, register: int, element: str, node: Node | None) -> list[str]:
+    data, size = bytes(cpu.whole(register)), ELEMENT_SIZES[element]
+    if node and node.bits == 8 * size and _is_floating(node):
+        shown = map(str, np.frombuffer(data, f"<f{size}"))
+    else:
+        shown = map(hex, (int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)))
+    return _whole_if_it_fits(f"{scalable.name_of(register)}.{element}=[{' '.join(runs(shown))}]")
+
+
+def _whole_if_it_fits(text: str) -> list[str]:
+    return [text] if len(text) <= WIDTH - _WIDE_CHANGES_AT else text.split()
 
 
 def _is_floating(node: Node) -> bool:
@@ -114,9 +155,20 @@ def _is_computed_as_float(node: Node) -> bool:
     return node.op.gives is Kind.FLOAT
 
 
-def _memory_changes(writes: list[tuple[int, bytes]]) -> Iterator[str]:
-    for address, data in writes:
-        for offset in range(0, min(len(data), _LONGEST_STORE), _STORE_PIECE):
+def _memory_changes(writes: list[tuple[int, bytes]], longest: int | None) -> Iterator[str]:
+    for address, data in writes if longest else _joined(writes):
+        for offset in range(0, len(data[:longest]), _STORE_PIECE):
             yield f"[{address + offset:#x}]=0x{data[offset : offset + _STORE_PIECE][::-1].hex()}"
-        if len(data) > _LONGEST_STORE:
+        if longest and len(data) > longest:
             yield f"({len(data):,} bytes in all)"
+
+
+def _joined(writes: list[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+    """A predicated store writes lane by lane."""
+    joined: list[tuple[int, bytes]] = []
+    for address, data in writes:
+        if joined and joined[-1][0] + len(joined[-1][1]) == address:
+            joined[-1] = joined[-1][0], joined[-1][1] + data
+        else:
+            joined.append((address, data))
+    return joined

@@ -5,7 +5,6 @@ from functools import partial
 
 from optab.debugging.gdb.commands import Command, always
 from optab.debugging.gdb.packets import PACKET_SIZE, escape
-from optab.debugging.gdb.target import description
 from optab.debugging.symbol_file import SymbolFile
 
 _PATH = b"/optab/program"
@@ -17,12 +16,13 @@ _LARGEST_PIECE = PACKET_SIZE // 2 - 16  # Escapes can double it.
 
 
 class DocumentPackets:
-    def __init__(self, symbols: SymbolFile) -> None:
+    def __init__(self, description: bytes, symbols: SymbolFile) -> None:
+        self._description = description
         self._elf, self._bias = symbols
 
     def commands(self) -> list[Command]:
         return [
-            Command("qXfer:features:read:", r"target\.xml:<number>,<number>", partial(_piece, description())),
+            Command("qXfer:features:read:", r"target\.xml:<number>,<number>", partial(_piece, self._description)),
             Command("qXfer:exec-file:read:", "[0-9a-fA-F]*:<number>,<number>", partial(_piece, _PATH)),
             Command("qOffsets", "", always(b"Text=%x;Data=%x;Bss=%x" % ((self._bias,) * 3))),
             Command("vFile:setfs:", "<number>", always(b"F0")),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-PACKET_SIZE = 0x4000  # The most data that a packet to us may hold.
+PACKET_SIZE = 0x8000  # The most data that a packet to us may hold. All the registers fit, at any vector length.
 MALFORMED = b"E01"
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from optab.debugging.debuggee import Debuggee, Watchpoint
 from optab.debugging.gdb.commands import Command
 from optab.debugging.gdb.packets import MALFORMED, PACKET_SIZE
-from optab.debugging.gdb.target import REGISTERS
+from optab.debugging.gdb.target import features_of
 from simulator.execution.inspection import peek, poke
 
 _NOT_MAPPED = b"E0e"  # EFAULT.
@@ -17,6 +17,7 @@ class StatePackets:
     def __init__(self, debuggee: Debuggee) -> None:
         self._debuggee = debuggee
         self._cpu = debuggee.cpu
+        self._registers = [register for feature in features_of(self._cpu) for register in feature.registers]
 
     def commands(self) -> list[Command]:
         return [
@@ -32,23 +33,23 @@ class StatePackets:
         ]
 
     def _read_registers(self) -> bytes:
-        return hexlify(b"".join(register.read(self._cpu) for register in REGISTERS))
+        return hexlify(b"".join(register.read() for register in self._registers))
 
     def _write_registers(self, data: bytes) -> bytes:
-        if len(data) != sum(register.size for register in REGISTERS):
+        if len(data) != sum(register.size for register in self._registers):
             return MALFORMED
-        for register in REGISTERS:
-            register.write(self._cpu, data[: register.size])
+        for register in self._registers:
+            register.write(data[: register.size])
             data = data[register.size :]
         return b"OK"
 
     def _read_register(self, number: int) -> bytes:
-        return hexlify(REGISTERS[number].read(self._cpu)) if number < len(REGISTERS) else MALFORMED
+        return hexlify(self._registers[number].read()) if number < len(self._registers) else MALFORMED
 
     def _write_register(self, number: int, data: bytes) -> bytes:
-        if number >= len(REGISTERS) or len(data) != REGISTERS[number].size:
+        if number >= len(self._registers) or len(data) != self._registers[number].size:
             return MALFORMED
-        REGISTERS[number].write(self._cpu, data)
+        self._registers[number].write(data)
         return b"OK"
 
     def _read_memory(self, address: int, size: int) -> bytes:

@@ -9,7 +9,7 @@ from optab.debugging.gdb.commands import Command, always, dispatch
 from optab.debugging.gdb.documents import DocumentPackets
 from optab.debugging.gdb.packets import MALFORMED, PACKET_SIZE, Notice, PacketReader, frame
 from optab.debugging.gdb.state import StatePackets
-from optab.debugging.gdb.target import SIGINT, SIGTRAP, signal_of
+from optab.debugging.gdb.target import SIGINT, SIGTRAP, description, signal_of
 from optab.debugging.symbol_file import SymbolFile
 from simulator.faults import Fault
 
@@ -35,7 +35,8 @@ class Stub:
         self._console = b""  # Packets of text for GDB to print, which go before the next reply.
         self._last_reply = b""
         self._last_stop = _stopped(SIGTRAP)
-        self._commands = self._own_commands() + StatePackets(debuggee).commands() + DocumentPackets(symbols).commands()
+        documents = DocumentPackets(description(debuggee.cpu), symbols)
+        self._commands = self._own_commands() + StatePackets(debuggee).commands() + documents.commands()
 
     def receive(self, stream: bytes) -> bytes:
         return b"".join(self._answer(event) for event in self._reader.feed(stream) if not self.finished)
