@@ -32,8 +32,9 @@ class Primitive(StrEnum):
 
     @property
     def can_raise(self) -> bool:
-        """Whether it can raise a floating-point exception."""
-        return Kind.FLOAT in (*self.takes, self.gives) and self not in (Primitive.FNEG, Primitive.FABS)
+        """Whether it heeds FPCR, and can raise a floating-point exception."""
+        is_quiet = self in (Primitive.FNEG, Primitive.FABS, Primitive.BFDOT)
+        return Kind.FLOAT in (*self.takes, self.gives) and not is_quiet
 
     # fmt: off
     # Sources
@@ -95,6 +96,7 @@ class Primitive(StrEnum):
     FDIV       = "fdiv",       (FLOAT, FLOAT),        FLOAT
     FSQRT      = "fsqrt",      (FLOAT,),              FLOAT
     FMA        = "fma",        (FLOAT, FLOAT, FLOAT), FLOAT  # a + n * m, rounded once
+    FMAL       = "fmal",       (FLOAT, FLOAT, FLOAT), FLOAT  # the same in single precision, where n and m are halves
     FMAX       = "fmax",       (FLOAT, FLOAT),        FLOAT
     FMIN       = "fmin",       (FLOAT, FLOAT),        FLOAT
     FMAXNM     = "fmaxnm",     (FLOAT, FLOAT),        FLOAT
@@ -103,9 +105,12 @@ class Primitive(StrEnum):
     FLT        = "flt",        (FLOAT, FLOAT),        TRUTH
     FLE        = "fle",        (FLOAT, FLOAT),        TRUTH
     FROUND     = "fround",     (FLOAT,),              FLOAT  # detail: the rounding, whether it can be inexact
-    FCONVERT   = "fconvert",   (FLOAT,),              FLOAT  # detail: the rounding
+    FCONVERT   = "fconvert",   (FLOAT,),              FLOAT  # detail: the rounding, the format of 16-bit numbers
     FTOINT     = "ftoint",     (FLOAT,),              BITS   # detail: the rounding, whether signed, the fraction bits
     FFROMINT   = "ffromint",   (BITS,),               FLOAT  # detail: whether signed, the fraction bits
+
+    # BFloat16's own arithmetic, which ignores FPCR and raises nothing. It flushes, rounds to odd and has one NaN.
+    BFDOT      = "bfdot",      (FLOAT, BITS, BITS),   FLOAT  # a + (n0 * m0 + n1 * m1), where a lane holds a pair
     # fmt: on
 
 

@@ -38,12 +38,14 @@ class Quads(Simd):
 class QuadMultiplier(Multiplier):
     """`v1.4b[3]`: four bytes that every lane of a dot product shares."""
 
+    group = "4b"
+
     def kinds(self, shape: Shape) -> tuple[str, ...]:
-        return (Lane(0, "4b", 0).kind,)
+        return (Lane(0, self.group, 0).kind,)
 
     def decode(self, fields: Fields, shape: Shape) -> Lane:
         number, index = self.find(fields, shape)
-        return Lane(number, "4b", index)
+        return Lane(number, self.group, index)
 
     def read(self, cpu: Recorder) -> Value:
         return super().read(cpu).as_lanes(8)

@@ -32,8 +32,11 @@ def float_bytes() -> dict[float, int]:
     return {_expand_float(byte): byte for byte in range(256)}
 
 
-def _float_with_bits(pattern: int, shape: Shape) -> float:
-    """As GNU as reads it: a half is given as a single. NaN if the pattern is too wide."""
+def float_given(argument: Float | Imm, shape: Shape) -> float:
+    """As GNU as reads it: hexadecimal gives the bits, and for a half those of a single. NaN if they are too many."""
+    if not isinstance(argument, Bits):
+        return argument.value
+    pattern = argument.value
     layout, bits = ("<d", 64) if shape.bits == 64 else ("<f", 32)
     if not (-(1 << 63) if bits == 64 else 0) <= pattern < 1 << bits:
         return math.nan
@@ -47,7 +50,7 @@ class SmallFloat(Operand):
         return "#.", "#"
 
     def encode(self, argument: Float | Imm, shape: Shape, fields: Fields) -> None:
-        value = _float_with_bits(argument.value, shape) if isinstance(argument, Bits) else argument.value
+        value = float_given(argument, shape)
         if value not in float_bytes():
             how = ", in decimal or as its bits in hexadecimal" if isinstance(argument, Bits) else ""
             raise Unfit(f"plus or minus n/16 * 2^e, with n from 16 to 31 and e from -3 to 4{how}")
@@ -165,6 +168,7 @@ FImm = SmallFloat("#float", "imm8")
 FZero = FloatZero("#0.0")
 Fbits = FractionBits("#fbits", "scale:6")
 RdBits, VdBits = ResultBits("bits", general_bits), ResultBits("bits", lambda shape: shape.bits)
+Bits16, Bits32 = ResultBits("bits", lambda shape: 16), ResultBits("bits", lambda shape: 32)
 ByteLsl = ShiftedByte("#imm8{, lsl}", "imm8 cmode3", "lsl")
 ByteMsl = ShiftedByte("#imm8, msl", "imm8 cmode1", "msl")
 Bytes = ByteMask("#bytemask", "imm8")

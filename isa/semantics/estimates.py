@@ -9,6 +9,7 @@ from math import isqrt
 
 from isa.semantics.floating import (
     FRACTION_BITS,
+    bias_of,
     fabs,
     fdiv,
     feq,
@@ -16,6 +17,9 @@ from isa.semantics.floating import (
     fmax,
     fmls,
     fsqrt,
+    infinity_like,
+    normalised,
+    sign_of,
     zero_times_infinity,
 )
 from isa.values import Value, constant_lanes, where
@@ -50,55 +54,35 @@ def ursqrte(n: Value) -> Value:
     return where(n < 1 << 30, -1, _estimate(_reciprocal_roots(), index, 31))
 
 
-def _infinity(n: Value) -> Value:
-    return float_like(n, float("inf"))
-
-
-def _bias(n: Value) -> int:
-    return (1 << n.bits - FRACTION_BITS[n.bits] - 2) - 1
-
-
-def _sign(n: Value) -> Value:
-    return n & 1 << n.bits - 1
-
-
-def _normalised(n: Value) -> tuple[Value, Value]:
-    """The biased exponent, which is under 1 for a subnormal, and bits that end in the fraction."""
-    point, magnitude = FRACTION_BITS[n.bits], fabs(n)
-    shift = where(magnitude < 1 << point, magnitude.leading_zeros() - (n.bits - 1 - point), 0)
-    shifted = magnitude << shift
-    return (shifted >> point) - shift, shifted
-
-
 def frecpe(n: Value) -> Value:
     point = FRACTION_BITS[n.bits]
-    exponent, fraction = _normalised(n)
+    exponent, fraction = normalised(n)
     significand = _estimate(_reciprocals(), fraction >> point - 8, point)
-    above_least = (2 * _bias(n) - 2 - exponent).signed  # The leading one adds the last 1 to the result's exponent.
+    above_least = (2 * bias_of(n) - 2 - exponent).signed  # The leading one adds the last 1 to the result's exponent.
     # An estimate that is subnormal is made four times too large, and divided. FPCR may then flush it.
     is_small = above_least < 0
-    estimate = significand + (where(is_small, above_least + 2, above_least) << point) | _sign(n)
+    estimate = significand + (where(is_small, above_least + 2, above_least) << point) | sign_of(n)
     overflows = fabs(n) < 1 << point - 2
-    special = overflows | feq(n, n.like(0)) | (fabs(n) >= _infinity(n))
+    special = overflows | feq(n, n.like(0)) | (fabs(n) >= infinity_like(n))
     one = float_like(n, 1.0)
     return fdiv(where(special, one, estimate), where(special, n, where(is_small, float_like(n, 4.0), one)))
 
 
 def frsqrte(n: Value) -> Value:
     point = FRACTION_BITS[n.bits]
-    exponent, fraction = _normalised(n)
+    exponent, fraction = normalised(n)
     significand = _estimate(_reciprocal_roots(), ~exponent << 7 | fraction >> point - 7 & 127, point)
-    estimate = significand + ((3 * _bias(n) - 3 - exponent) >> 1 << point)
-    special = feq(n, n.like(0)) | (n >= _infinity(n))  # As unsigned bits, negative numbers are above infinity too.
+    estimate = significand + ((3 * bias_of(n) - 3 - exponent) >> 1 << point)
+    special = feq(n, n.like(0)) | (n >= infinity_like(n))  # As unsigned bits, negative numbers are above infinity too.
     one = float_like(n, 1.0)
     return where(special, fdiv(one, fsqrt(where(special, n, one))), estimate)
 
 
 def frecpx(n: Value) -> Value:
     """The exponent, inverted but kept finite, with no fraction."""
-    infinity = _infinity(n)
+    infinity = infinity_like(n)
     exponent = where(n & infinity == 0, infinity - (1 << FRACTION_BITS[n.bits]), ~n & infinity)
-    return where(fabs(n) > infinity, fmax(n, n), _sign(n) | exponent)  # fmax raises only what reading n does.
+    return where(fabs(n) > infinity, fmax(n, n), sign_of(n) | exponent)  # fmax raises only what reading n does.
 
 
 def _step(start: float, n: Value, m: Value) -> Value:
@@ -117,5 +101,5 @@ def frsqrts(n: Value, m: Value) -> Value:
     matter, or it is not finite.
     """
     unit = 1 << FRACTION_BITS[n.bits]
-    halves_n, halves_m = ((fabs(x) >= 2 * unit) & (fabs(x) < _infinity(x)) for x in (n, m))
+    halves_n, halves_m = ((fabs(x) >= 2 * unit) & (fabs(x) < infinity_like(x)) for x in (n, m))
     return _step(1.5, where(halves_n, n - unit, n), where(halves_m & ~halves_n, m - unit, m))

@@ -16,6 +16,7 @@ from isa.table import (
     simd_different,
     simd_element,
     simd_float,
+    simd_float_extensions,
     simd_memory,
     simd_misc,
     simd_move,
@@ -40,6 +41,7 @@ _GROUPS: dict[str, Sequence[Entry]] = {
     "simd_element": simd_element.ROWS,
     "simd_permute": simd_permute.ROWS,
     "simd_float": simd_float.ROWS,
+    "simd_float_extensions": simd_float_extensions.ROWS,
     "crypto": crypto.ROWS,
     "simd_memory": simd_memory.ROWS,
 }

@@ -7,7 +7,8 @@ from isa.operands.immediates import Nzcv
 from isa.operands.vector_immediates import FImm, Fbits, FZero, RdBits, VdBits
 from isa.operands.vectors import Dd, Hd, Hn, Sd, Va, Vd, VdUpper, Vm, Vn, VnUpper
 from isa.row import Entry, Row
-from isa.semantics.floating import fabs, fadd, fccmp, fcmp, fcvt, fdiv, fmax, fmaxnm, fmin, fminnm, fmla, fmls, fmul, fneg, frint, from_integer, fsqrt, fsub, to_integer
+from isa.semantics.bfloat import bfcvt
+from isa.semantics.floating import addend_last, fabs, fadd, fccmp, fcmp, fcvt, fdiv, fjcvtzs, fmax, fmaxnm, fmin, fminnm, fmla, fmls, fmul, fneg, fnmla, fnmls, frint, frint_within, from_integer, fsqrt, fsub, to_integer
 from isa.semantics.integer import copy, select, signed
 from isa.shapes import GPR_HSD, HSD, SD, D, H, S
 
@@ -22,10 +23,10 @@ ROWS: list[Entry] = [
     Row("fminnm", HSD, (Vd, Vn, Vm), 4, "00011110 ftype:2 1 m 0111 10 n d", "fminmax", fminnm),
     Row("fnmul",  HSD, (Vd, Vn, Vm), 4, "00011110 ftype:2 1 m 1000 10 n d", "fmul",    lambda n, m: fneg(fmul(n, m))),
 
-    Row("fmadd",  HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 0 m 0 a n d", "fma", lambda n, m, a: fmla(a, n, m)),
-    Row("fmsub",  HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 0 m 1 a n d", "fma", lambda n, m, a: fmls(a, n, m)),
-    Row("fnmadd", HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 1 m 0 a n d", "fma", lambda n, m, a: fmls(fneg(a), n, m)),
-    Row("fnmsub", HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 1 m 1 a n d", "fma", lambda n, m, a: fmla(fneg(a), n, m)),
+    Row("fmadd",  HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 0 m 0 a n d", "fma", addend_last(fmla)),
+    Row("fmsub",  HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 0 m 1 a n d", "fma", addend_last(fmls)),
+    Row("fnmadd", HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 1 m 0 a n d", "fma", addend_last(fnmla)),
+    Row("fnmsub", HSD, (Vd, Vn, Vm, Va), 4, "00011111 ftype:2 1 m 1 a n d", "fma", addend_last(fnmls)),
 
     Row("fmov",   HSD, (Vd, Vn),         4, "00011110 ftype:2 1 000000 10000 n d",  "fmov",    copy),
     Row("fabs",   HSD, (Vd, Vn),         4, "00011110 ftype:2 1 000001 10000 n d",  "fminmax", fabs),
@@ -42,6 +43,12 @@ ROWS: list[Entry] = [
     Row("frinta", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001100 10000 n d",  "fcvt",    frint("away")),
     Row("frintx", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001110 10000 n d",  "fcvt",    frint("current", raises_inexact=True)),
     Row("frinti", HSD, (Vd, Vn),         4, "00011110 ftype:2 1 001111 10000 n d",  "fcvt",    frint("current")),
+
+    Row("frint32z", SD, (Vd, Vn), 4, "00011110 ftype:2 1 010000 10000 n d", "fcvt", frint_within(32, "zero"),    "frintts"),
+    Row("frint32x", SD, (Vd, Vn), 4, "00011110 ftype:2 1 010001 10000 n d", "fcvt", frint_within(32, "current"), "frintts"),
+    Row("frint64z", SD, (Vd, Vn), 4, "00011110 ftype:2 1 010010 10000 n d", "fcvt", frint_within(64, "zero"),    "frintts"),
+    Row("frint64x", SD, (Vd, Vn), 4, "00011110 ftype:2 1 010011 10000 n d", "fcvt", frint_within(64, "current"), "frintts"),
+    Row("bfcvt",    S,  (Hd, Vn), 4, "00011110 01 1 000110 10000 n d",      "fcvt", bfcvt,                       "bf16"),
 
     Row("fcmp",   HSD, (Vn, Vm, NZCV),             4, "00011110 ftype:2 1 m 001000 n 00000",       "fcmp",    fcmp(signals=False)),
     Row("fcmp",   HSD, (Vn, FZero, NZCV),          4, "00011110 ftype:2 1 (00000) 001000 n 01000", "fcmp",    fcmp(signals=False)),
@@ -76,4 +83,6 @@ ROWS: list[Entry] = [
     Row("fcvtzu", GPR_HSD, (Rd, Vn, RdBits, Fbits), 4, "sf 0011110 ftype:2 0 11 001 scale:6 n d", "fcvt_to_gpr",   to_integer("zero")),
     Row("scvtf",  GPR_HSD, (Vd, Rn, VdBits, Fbits), 4, "sf 0011110 ftype:2 0 00 010 scale:6 n d", "fcvt_from_gpr", signed(from_integer)),
     Row("ucvtf",  GPR_HSD, (Vd, Rn, VdBits, Fbits), 4, "sf 0011110 ftype:2 0 00 011 scale:6 n d", "fcvt_from_gpr", from_integer),
+
+    Row("fjcvtzs", D, (Wd, Vn, NZCV), 4, "0 0011110 01 1 11 110 000000 n d", "fcvt_to_gpr", fjcvtzs, "jscvt"),
 ]

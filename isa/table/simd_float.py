@@ -9,7 +9,7 @@ from isa.operands.vectors import Vacc, Vd, VdScalar, Vm, VmLane, Vn, VnPair
 from isa.operands.widths import RightShift, VdHalf, VdWide, VnHalf, VnWide
 from isa.row import Entry, Row
 from isa.semantics.estimates import frecpe, frecps, frecpx, frsqrte, frsqrts, urecpe, ursqrte
-from isa.semantics.floating import fabd, fabs, fadd, fcmeq, fcmge, fcmgt, fcmle, fcmlt, fcvt, fdiv, fmax, fmaxnm, fmin, fminnm, fmla, fmls, fmul, fmulx, fneg, frint, from_integer, fsqrt, fsub, to_integer
+from isa.semantics.floating import fabd, fabs, fadd, fcmeq, fcmge, fcmgt, fcmle, fcmlt, fcvt, fdiv, fmax, fmaxnm, fmin, fminnm, fmla, fmls, fmul, fmulx, fneg, frint, from_integer, fsqrt, fsub, of_magnitudes, to_integer
 from isa.semantics.integer import copy, signed
 from isa.semantics.vector import across, pairwise
 from isa.shapes import F4S, FH, FSD, HSD, IS, SD, VH, VS, H
@@ -56,8 +56,8 @@ ROWS: list[Entry] = [
     Row("fcmeq",   FH + H, (Vd, Vn, Vm), 4, "0 Q 0 scalar 1110 0 10 m 00 100 1 n d", "valu", fcmeq),
     Row("fcmge",   FH + H, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 0 10 m 00 100 1 n d", "valu", fcmge),
     Row("fcmgt",   FH + H, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 1 10 m 00 100 1 n d", "valu", fcmgt),
-    Row("facge",   FH + H, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 0 10 m 00 101 1 n d", "valu", lambda n, m: fcmge(fabs(n), fabs(m))),
-    Row("facgt",   FH + H, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 1 10 m 00 101 1 n d", "valu", lambda n, m: fcmgt(fabs(n), fabs(m))),
+    Row("facge",   FH + H, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 0 10 m 00 101 1 n d", "valu", of_magnitudes(fcmge)),
+    Row("facgt",   FH + H, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 1 10 m 00 101 1 n d", "valu", of_magnitudes(fcmgt)),
 
     Row("fmulx",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 0 scalar 1110 0 sz 1 m 11011 1 n d", "fmul", fmulx),
     Row("frecps",  FSD + SD, (Vd, Vn, Vm), 4, "0 Q 0 scalar 1110 0 sz 1 m 11111 1 n d", "fma",  frecps),
@@ -66,8 +66,8 @@ ROWS: list[Entry] = [
     Row("fcmeq",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 0 scalar 1110 0 sz 1 m 11100 1 n d", "valu", fcmeq),
     Row("fcmge",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 0 sz 1 m 11100 1 n d", "valu", fcmge),
     Row("fcmgt",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 1 sz 1 m 11100 1 n d", "valu", fcmgt),
-    Row("facge",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 0 sz 1 m 11101 1 n d", "valu", lambda n, m: fcmge(fabs(n), fabs(m))),
-    Row("facgt",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 1 sz 1 m 11101 1 n d", "valu", lambda n, m: fcmgt(fabs(n), fabs(m))),
+    Row("facge",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 0 sz 1 m 11101 1 n d", "valu", of_magnitudes(fcmge)),
+    Row("facgt",   FSD + SD, (Vd, Vn, Vm), 4, "0 Q 1 scalar 1110 1 sz 1 m 11101 1 n d", "valu", of_magnitudes(fcmgt)),
 
     # Comparison with zero
     Row("fcmgt", FH + H, (Vd, Vn, FZero), 4, "0 Q 0 scalar 1110 1 1 11100 01100 10 n d", "valu", fcmgt),

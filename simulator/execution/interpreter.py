@@ -18,7 +18,7 @@ from isa.values import Node
 from simulator.execution.arena import slot
 from simulator.execution.lanes import load_lanes, readable_lanes, store_lanes
 from simulator.execution.memory import Memory
-from simulator.execution.softfloat import FORMATS
+from simulator.execution.softfloat import FORMATS, bfdot
 from simulator.faults import MISALIGNED, Fault
 
 Step = Callable[[memoryview, Memory, int], Any]
@@ -66,6 +66,7 @@ _LANE = {
     Primitive.FDIV: _SOFT_FLOAT,
     Primitive.FSQRT: _SOFT_FLOAT,
     Primitive.FMA: _SOFT_FLOAT,
+    Primitive.FMAL: _SOFT_FLOAT,
     Primitive.FMAX: _SOFT_FLOAT,
     Primitive.FMIN: _SOFT_FLOAT,
     Primitive.FMAXNM: _SOFT_FLOAT,
@@ -74,6 +75,7 @@ _LANE = {
     Primitive.FLT: _SOFT_FLOAT,
     Primitive.FLE: _SOFT_FLOAT,
     Primitive.FCMPFLAGS: "f{bits}.fcmpflags(r, {all}, {node.detail})",
+    Primitive.BFDOT: "bfdot({all})",
 }
 
 
@@ -106,6 +108,7 @@ def _misaligned(address: int, size: int) -> Fault:
 _HELPERS: dict[str, Any] = {
     "__builtins__": __builtins__,
     "nzcv": nzcv,
+    "bfdot": bfdot,
     "quotient": _quotient,
     "split": _split,
     "join": _join,

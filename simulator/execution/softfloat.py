@@ -46,9 +46,9 @@ def _raising(state: memoryview, exceptions: int, result: int) -> int:
 class Format:
     """One precision. The methods named for a primitive take the state, its inputs, and its detail if it has one."""
 
-    def __init__(self, bits: int, flush_bit: int) -> None:
+    def __init__(self, bits: int, flush_bit: int, fraction: int = 0) -> None:
         self.bits = bits
-        self.fraction = fraction = FRACTION_BITS[bits]
+        self.fraction = fraction = fraction or FRACTION_BITS[bits]
         self.sign = 1 << bits - 1
         self.magnitude = self.sign - 1
         self.infinity = self.sign - (1 << fraction)
@@ -165,6 +165,16 @@ class Format:
             return addend
         return self._sum(state, self._exact(addend), self._product(a, b), (addend, a ^ b))
 
+    def fmal(self, state: memoryview, addend: int, a: int, b: int) -> int:
+        return self.fma(state, addend, self._from_half(state, a), self._from_half(state, b))
+
+    def _from_half(self, state: memoryview, x: int) -> int:
+        """Unlike a conversion, it flushes, and a signalling NaN stays one."""
+        half, sign = FORMATS[16], x >> 15 << self.bits - 1
+        if half._is_finite(x):
+            return self._rounded(state, *half._exact(half._flushed(state, x)), sign)
+        return sign | self.infinity | (x & half.magnitude) << self.fraction - half.fraction
+
     def fdiv(self, state: memoryview, a: int, b: int) -> int:
         a, b = self._flushed(state, a), self._flushed(state, b)
         sign = (a ^ b) & self.sign
@@ -250,8 +260,11 @@ class Format:
             state[FPSR] |= INEXACT
         return self._rounded(state, _round_to_integer(number, exponent, _rounding(rounding, state)), 0, a & self.sign)
 
-    def fconvert(self, state: memoryview, a: int, rounding: str, bits: int) -> int:
-        formats = _ALTERNATIVE_FORMATS if state[FPCR] & ALTERNATIVE_HALF else CONVERTED_FORMATS
+    def fconvert(self, state: memoryview, a: int, detail: tuple[str, str], bits: int) -> int:
+        rounding, half = detail
+        if half == "current":
+            half = "alternative" if state[FPCR] & ALTERNATIVE_HALF else "ieee"
+        formats = _FORMATS_BY_HALF[half]
         source, to = formats[self.bits], formats[bits]
         a = source._flushed(state, a)
         sign = to.sign if a & self.sign else 0
@@ -268,7 +281,7 @@ class Format:
             return _raising(state, INVALID, 0)
         number, exponent = self._exact(self._flushed(state, a))
         exponent = bits if self._is_infinite(a) else exponent + fraction
-        whole = _round_to_integer(number, exponent, rounding)
+        whole = _round_to_integer(number, exponent, _rounding(rounding, state))
         held = max(min(whole, (1 << bits - signed) - 1), -signed << bits - 1)
         state[FPSR] |= INVALID if held != whole else INEXACT * _has_fraction(number, exponent)
         return held % (1 << bits)
@@ -292,7 +305,33 @@ class AlternativeHalf(Format):
         return _raising(state, INVALID, sign | self.magnitude if payload is None else sign)
 
 
+class _OddSingle(Format):
+    """Single precision as BFloat16's dot product computes in it: rounded to odd, but with infinity past the range."""
+
+    def _rounded(self, state: memoryview, number: int, exponent: int, zero: int, rounding: str = "current") -> int:
+        return super()._rounded(state, number, exponent, zero, "odd")
+
+    def _too_large(self, state: memoryview, sign: int, rounding: str) -> int:
+        return self.infinity
+
+
 FORMATS = {16: Format(16, FLUSH_HALF), 32: Format(32, FLUSH), 64: Format(64, FLUSH)}
 # Conversions between precisions keep half-precision subnormals in every mode.
 CONVERTED_FORMATS = FORMATS | {16: Format(16, flush_bit=0)}
-_ALTERNATIVE_FORMATS = FORMATS | {16: AlternativeHalf(16, flush_bit=0)}
+BFLOAT = Format(16, FLUSH, fraction=7)
+_FORMATS_BY_HALF = {
+    "ieee": CONVERTED_FORMATS,
+    "alternative": FORMATS | {16: AlternativeHalf(16, flush_bit=0)},
+    "bfloat": FORMATS | {16: BFLOAT},
+}
+
+_ODD_SINGLE = _OddSingle(32, FLUSH)
+_BFLOAT_STATE = memoryview(bytearray(8 * (max(FPCR, FPSR) + 1))).cast("Q")  # Nothing reads its exceptions.
+_BFLOAT_STATE[FPCR] = FLUSH | DEFAULT_NAN
+
+
+def bfdot(addend: int, a: int, b: int) -> int:
+    """a and b are pairs of BFloat16 numbers, each of which is the top half of a single."""
+    single, state = _ODD_SINGLE, _BFLOAT_STATE
+    low, high = (single.fmul(state, a << shift & 0xFFFF_0000, b << shift & 0xFFFF_0000) for shift in (16, 0))
+    return single.fadd(state, addend, single.fadd(state, low, high))

@@ -13,6 +13,7 @@ from isa import registers
 from isa.effects import effects
 from isa.forms import forms_of
 from isa.operands.system import GetOther, SetOther
+from isa.primitives import Kind
 from optab.sampling import draw_word, unpredictable
 from simulator.execution.softfloat import FLUSH
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
@@ -145,7 +146,8 @@ def test_each_tier_agrees_with_qemu(row, qemu_verdict):
 
 
 def computes_with_floats(row):
-    return any(node.op.can_raise for node in nodes_of(effects(next(samples(row, draw_word, 1))[1])))
+    nodes = nodes_of(effects(next(samples(row, draw_word, 1))[1]))
+    return any(Kind.FLOAT in (*node.op.takes, node.op.gives) for node in nodes)
 
 
 @for_each([row for row in QEMU_ROWS if computes_with_floats(row)])

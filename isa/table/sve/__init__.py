@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from isa.row import Entry
 from isa.table.sve import bitwise, moves, multiply, shifts
 from isa.table.sve import comparisons, counts, floating, integer, memory, permute, predicates, widening
+from isa.table.sve import (
+    floating_conversions,
+    floating_products,
+)
 
 GROUPS: dict[str, Sequence[Entry]] = {
     "sve_integer": integer.ROWS,
@@ -14,6 +18,8 @@ GROUPS: dict[str, Sequence[Entry]] = {
     "sve_moves": moves.ROWS,
     "sve_widening": widening.ROWS,
     "sve_floating": floating.ROWS,
+    "sve_floating_products": floating_products.ROWS,
+    "sve_floating_conversions": floating_conversions.ROWS,
     "sve_predicates": predicates.ROWS,
     "sve_comparisons": comparisons.ROWS,
     "sve_counts": counts.ROWS,

@@ -45,6 +45,12 @@ def arithmetic(code: Function, op: Primitive, result: Term, *inputs: Term) -> Te
     return call(code, nan_rules, [result, *inputs])
 
 
+def long_fused(code: Function, result: Term, addend: Term, *halves: Term) -> Term:
+    """The host's conversion would make a signalling NaN quiet, and so change which NaN wins."""
+    factors = [code.select(is_signalling(code, x), _same_nan(code, x, 32), widen(code, x, 32)) for x in halves]
+    return call(code, arithmetic, [result, addend, *factors], Primitive.FMA)
+
+
 def narrowing(code: Function, flush_bit: int, to_odd: bool, result: Term, a: Term) -> Term:
     rounded = widen(code, result, a.type.bits)
     residual = code.binary("fsub", a, rounded)
@@ -109,14 +115,19 @@ def nan_rules(code: Function, host_result: Term, *inputs: Term) -> Term:
     return code.cast(result, type)
 
 
-def converted_nans(code: Function, result: Term, a: Term) -> Term:
-    source, to = FORMATS[a.type.bits], FORMATS[result.type.bits]
-    raise_flags(code, {INVALID: is_signalling(code, a)})
+def _same_nan(code: Function, a: Term, bits: int, quiet: bool = False) -> Term:
+    """A NaN with a's sign and the top of its payload, in another precision."""
+    source, to = FORMATS[a.type.bits], FORMATS[bits]
     held = code.resize(code.cast(a, a.type.of(source.bits)), 64)
-    sign = code.binary("shl", code.binary("lshr", held, source.bits - 1), to.bits - 1)
+    sign = code.binary("shl", code.binary("lshr", held, source.bits - 1), bits - 1)
     payload = code.binary("lshr", code.binary("shl", held, 64 - source.fraction), 64 - to.fraction)
-    quieted = code.resize(code.binary("or", code.binary("or", sign, payload), to.default_nan), to.bits)
-    return code.select(is_nan(code, computable(code, a)), code.cast(quieted, result.type), result)
+    nan = code.binary("or", code.binary("or", sign, payload), to.default_nan if quiet else to.infinity)
+    return code.cast(code.resize(nan, bits), a.type.of(bits, floating=True))
+
+
+def converted_nans(code: Function, result: Term, a: Term) -> Term:
+    raise_flags(code, {INVALID: is_signalling(code, a)})
+    return code.select(is_nan(code, computable(code, a)), _same_nan(code, a, result.type.bits, quiet=True), result)
 
 
 def comparison(code: Function, signals: bool, a: Term, b: Term, *counts: Term) -> Term:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from isa.primitives import Primitive
 from isa.values import Node
-from simulator.execution.jit import exceptions
+from simulator.execution.jit import bfloat, exceptions
 from simulator.execution.jit.exceptions import call
 from simulator.execution.jit.formats import (
     computable,
@@ -77,6 +77,18 @@ def _arithmetic(compute: Callable[..., Term]) -> Rule:
     return rule
 
 
+def _long_fused(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+    addend, a, b = _computable(code, node, inputs)
+    result = code.intrinsic("fma", a, b, addend)
+    rare = may_raise(code, result, can_underflow=False)  # No product of halves is near a tiny single.
+    return code.unless(rare, result, lambda: call(code, exceptions.long_fused, [result, *inputs]))
+
+
+def _bfloat_dot(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
+    _require_ieee(code)
+    return bfloat.dot(code, *inputs)
+
+
 def _with_nan_rules(code: Function, nans: Term, result: Term, inputs: Sequence[Term]) -> Term:
     return code.unless(code.any(nans), result, lambda: call(code, exceptions.nan_rules, [result, *inputs]))
 
@@ -112,9 +124,11 @@ def _narrowed(code: Function, a: Term, precision: Format, to_odd: bool = False) 
 
 def _convert(code: Function, node: Node, inputs: Sequence[Term]) -> Term:
     _require_ieee(code)
-    (a,) = inputs
+    (a,), (rounding, half) = inputs, node.detail
+    if half == "bfloat":
+        return bfloat.narrowed(code, a)
     if node.bits < a.type.bits:
-        return _narrowed(code, a, CONVERTED_FORMATS[node.bits], to_odd=node.detail == "odd")
+        return _narrowed(code, a, CONVERTED_FORMATS[node.bits], to_odd=rounding == "odd")
     result = widen(code, a, node.bits)
     rare = code.any(is_nan(code, result))
     return code.unless(rare, result, lambda: call(code, exceptions.converted_nans, [result, a]))
@@ -164,6 +178,7 @@ RULES: dict[Primitive, Rule] = {
     Primitive.FDIV: _arithmetic(lambda code, a, b: code.binary("fdiv", a, b)),
     Primitive.FSQRT: _arithmetic(lambda code, a: code.intrinsic("sqrt", a)),
     Primitive.FMA: _arithmetic(lambda code, addend, a, b: code.intrinsic("fma", a, b, addend)),
+    Primitive.FMAL: _long_fused,
     Primitive.FMAX: _extreme,
     Primitive.FMIN: _extreme,
     Primitive.FMAXNM: _extreme,
@@ -175,4 +190,5 @@ RULES: dict[Primitive, Rule] = {
     Primitive.FCONVERT: _convert,
     Primitive.FTOINT: _to_integer,
     Primitive.FFROMINT: _from_integer,
+    Primitive.BFDOT: _bfloat_dot,
 }

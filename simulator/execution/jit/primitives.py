@@ -124,7 +124,7 @@ class Lowering:
         return inputs
 
     def _heed_fpcr(self, node: Node, *terms: Term) -> None:
-        if node.op in (Primitive.FNEG, Primitive.FABS) or self.mode == Floating.DEFAULT:
+        if self.mode == Floating.DEFAULT or not node.op.can_raise:
             return
         if self.mode == Floating.INTERPRETED:
             raise Untranslatable
