@@ -1,6 +1,9 @@
 """Integer dot products and matrix products. Each operand is signed or unsigned in its own right."""
 
+from operator import add
+
 from isa.semantics.lanewise import Operation, parted
+from isa.semantics.vector import pairwise
 from isa.values import Value
 
 
@@ -13,9 +16,11 @@ def signed_second(product: Operation) -> Operation:
 
 
 def pair_products(n: Value, m: Value) -> Value:
-    """The sums of neighbouring signed products, at twice the width. x86 has one instruction for this very graph."""
-    products = n.signed.widen() * m.signed.widen()
-    return products.pick(range(0, n.lanes, 2)) + products.pick(range(1, n.lanes, 2))
+    """The sums of neighbouring signed products, at twice the width."""
+    if n.bits == 16:  # LLVM makes one x86 instruction, pmaddwd, of just this graph.
+        return pairwise(add)(n.signed.widen() * m.signed.widen())
+    (n_even, n_odd), (m_even, m_odd) = parted(n.signed), parted(m.signed)
+    return n_even * m_even + n_odd * m_odd
 
 
 def dot(n: Value, m: Value) -> Value:

@@ -30,9 +30,8 @@ class VectorSum(Operand):
         offset = Shifted(argument.offset, "lsl", 0) if isinstance(argument.offset, ZReg) else argument.offset
         assert isinstance(offset, Shifted) and isinstance(offset.operand, ZReg)
         if offset.how != self.how or (offset.how, offset.amount) == ("lsl", None):
-            raise Unfit(
-                "an address whose offset is shifted by lsl and an amount" + ", sxtw or uxtw" * (shape.bits > 32)
-            )
+            extensions = ", or extended by sxtw or uxtw" * (shape.bits > 32)
+            raise Unfit(f"an address whose offset is shifted by lsl and an amount{extensions}")
         amount = within(offset.amount or 0, 0, 3, "an address whose offset is shifted by an amount")
         fields.update(n=argument.base.number, m=offset.operand.number, msz=amount)
 

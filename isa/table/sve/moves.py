@@ -19,7 +19,7 @@ ROWS: list[Entry] = [
 
     Alias("mov",     ZBHSD, (Zd, SByte),        4, "dup"),
     Alias("mov",     ZBHSD, (Zd, Pg4ZM, SByte), 4, "cpy"),
-    Alias("mov",     ZBHSD, (Zd, ZMovMask),     4, "dupm"),
+    Alias("mov",     ZHSD,  (Zd, ZMovMask),     4, "dupm"),
     Spelling("fmov", ZHSD,  (Zd, FZero),        4, "dup", sh=0, imm8=0),
     Spelling("fmov", ZHSD,  (Zd, Pg4M, FZero),  4, "cpy", M=1,  sh=0, imm8=0),
 
