@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from isa.primitives import Kind
-from isa.recorder import Access, Alignment, Branch, Recorder, Store, Trap, Write
+from isa.recorder import Access, Alignment, Authentication, Branch, Recorder, Store, Trap, Write
 from isa.registers import SHORTEST_VECTOR
 from isa.traits import distinct, traits_of
 from isa.values import Node, Value
@@ -24,6 +24,7 @@ class Effects(NamedTuple):
     read_nodes: tuple[Node, ...]
     writes: tuple[Write, ...]
     alignments: tuple[Alignment, ...]
+    authentication: Authentication | None
     access: Access | None
     store: Store | None
     branch: Branch | None
@@ -85,6 +86,7 @@ def _record(form: "Form", fields: dict[str, int], vector_bits: int, for_timing: 
         tuple(cpu.read_nodes),
         tuple(sorted(cpu.writes, key=lambda write: write.role == "base")),
         tuple(cpu.alignments),
+        cpu.authentication,
         cpu.access,
         cpu.stored,
         cpu.branch,

@@ -65,6 +65,13 @@ class Alignment(NamedTuple):
     size: int
 
 
+class Authentication(NamedTuple):
+    """The instruction faults if `pointer` has the wrong code."""
+
+    pointer: Node
+    fails: Node
+
+
 class Trap(NamedTuple):
     """The instruction needs the world outside: "call", "breakpoint", "undefined", "probe", "mrs" or "msr"."""
 
@@ -86,6 +93,7 @@ class Recorder:
         self.read_nodes: list[Node] = []
         self.writes: list[Write] = []
         self.alignments: list[Alignment] = []
+        self.authentication: Authentication | None = None
         self.access: Access | None = None
         self.stored: Store | None = None
         self.branch: Branch | None = None

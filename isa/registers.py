@@ -13,8 +13,11 @@ NZCV = 81
 FPCR = 82
 FPSR = 83
 TPIDR = 84
-MONITOR = 85  # The address of the open exclusive access, plus one; zero when there is none.
-COUNT = 86
+DIT = 85  # This and the next are a bit of PSTATE each, which a program can set and read. They change nothing else.
+SSBS = 86
+MONITOR = 87  # The address of the open exclusive access, plus one; zero when there is none.
+SIGNATURE = 88  # The bits of a pointer that hold its authentication code: none, on a core without the feature.
+COUNT = 89
 
 VECTORS, PREDICATES = range(V0, P0), range(P0, NZCV)
 VECTOR_LENGTHS = (128, 256, 512, 1024, 2048)  # In bits.
@@ -22,8 +25,11 @@ SHORTEST_VECTOR, LONGEST_VECTOR = VECTOR_LENGTHS[0], VECTOR_LENGTHS[-1]
 
 FPCR_BITS = 0x07C8_0000  # AHP, DN, FZ, RMode and FZ16. Exceptions cannot be made to trap.
 FPSR_BITS = 0x0800_009F  # QC and the six exception flags.
+DIT_BIT, SSBS_BIT = 1 << 24, 1 << 12
+SIGNATURE_BITS = 0x007F_0000_0000_0000  # Those between a 48-bit address and the bit under its tag, as on Linux.
 
 _NAMES = {STACK: "sp", FFR: "ffr", NZCV: "nzcv", FPCR: "fpcr", FPSR: "fpsr", TPIDR: "tpidr_el0", MONITOR: "monitor"}
+_NAMES |= {DIT: "dit", SSBS: "ssbs", SIGNATURE: "signature"}
 
 
 def is_vector(register: int) -> bool:

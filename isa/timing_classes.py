@@ -32,12 +32,18 @@ TIMING_CLASSES = {
     "mull":             ClassEntry("mul",          "32 by 32 to 64-bit multiply, with or without accumulation"),
     "mulh":             ClassEntry("mul",          "smulh, umulh"),
     "div":              ClassEntry("mul",          "sdiv, udiv"),
+    "flags":            ClassEntry("alu",          "cfinv, axflag, xaflag, rmif, setf8, setf16"),
     # Control
     "nop":              ClassEntry("alu",          "nop and the other hints"),
     "branch":           ClassEntry("alu",          "every branch, call and return"),
     "system":           ClassEntry("alu",          "svc, brk, mrs, msr, clrex, cache maintenance"),
     "barrier":          ClassEntry("system",       "dmb, dsb"),
     "isb":              ClassEntry("barrier",      "isb"),
+    # Pointer authentication. On a core without it, the hints among these are timed as nop.
+    "pac":              ClassEntry("nop",          "pacia, autia, paciasp and their kin, pacga"),
+    "pac_strip":        ClassEntry("pac",          "xpaci, xpacd, xpaclri"),
+    "pac_branch":       ClassEntry("branch",       "braa, blraa, retaa and their kin"),
+    "pac_load":         ClassEntry("load",         "ldraa, ldrab"),
     # Memory
     "load":             ClassEntry("alu",          "loads of one register or a pair, integer or FP; acquire, exclusive"),
     "store":            ClassEntry("alu",          "stores of one register or a pair, integer or FP; release, exclusive"),
@@ -139,6 +145,10 @@ TIMING_CLASSES = {
     "sha1_hash":        ClassEntry("sha_hash",     "sha1c, sha1m, sha1p"),
     "sha_schedule":     ClassEntry("sha_simple",   "sha1su0, sha256su1"),
     "sha_simple":       ClassEntry("valu",         "sha1h, sha1su1, sha256su0"),
+    "sha512":           ClassEntry("sha_simple",   "sha512h, sha512h2"),
+    "sha512_schedule":  ClassEntry("sha_simple",   "sha512su0, sha512su1"),
+    "sm3":              ClassEntry("sha_simple",   "sm3ss1, sm3tt1a and its kin, sm3partw1, sm3partw2"),
+    "sm4":              ClassEntry("sha_hash",     "sm4e, sm4ekey"),
 }
 # fmt: on
 

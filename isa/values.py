@@ -125,6 +125,9 @@ class Value:
     def rotate_right(self, amount: Value | int) -> Value:
         return self._unless_zero(Primitive.ROR, amount)
 
+    def rotate_left(self, amount: int) -> Value:
+        return self.rotate_right(self.bits - amount)
+
     def __eq__(self, other: Value | int) -> Value:  # type: ignore[override]
         return self.apply(Primitive.EQ, other, bits=1)
 

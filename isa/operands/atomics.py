@@ -6,11 +6,11 @@ from isa import registers
 from isa.arguments import ZR, Reg
 from isa.operands.base import Fields, Unfit, reserved_if
 from isa.operands.general import General, bank, read_general
-from isa.operands.memory import Based
+from isa.operands.memory import Based, Displaced
 from isa.recorder import Recorder
 from isa.semantics.memory import UNTAGGED
 from isa.shapes import Shape
-from isa.values import Value, constant
+from isa.values import Value, constant, where
 
 
 class Natural(Based):
@@ -26,6 +26,15 @@ class Natural(Based):
     def reservation(self, cpu: Recorder) -> Value:
         """What the monitor holds while it is open on this address."""
         return (self.address(cpu) & UNTAGGED) + 1
+
+
+class Unsplit(Displaced):
+    """`[x1, #3]`, whose bytes must lie within an aligned 16, as on every core that has such instructions."""
+
+    def displace(self, cpu: Recorder, base: Value) -> Value:
+        address, size = super().displace(cpu, base), self.unit(cpu.shape)
+        cpu.require_alignment(where(address & 15 > 16 - size, address, 0), size)
+        return address
 
 
 class Reserving(Natural):
@@ -88,6 +97,7 @@ class Odd(General):
 
 
 Aligned, Reserve, IfReserved = Natural("[Xn]", "n"), Reserving("[Xn]", "n"), Conditional("[Xn]", "n")
+Within16 = Unsplit("[Xn, #simm9]", "n imm9", signed=True, scaled=False)
 Status = General("Ws", "s", "w", bits=32)
 Rs, Expected, Desired = Narrowed("Rs", "s"), Narrowed("Rs", "s", "rw"), Narrowed("Rt", "t", role="stored")
 ExpectedPair = Even("Rs", "s", "rw"), Odd("Rs+1", "s", "rw")

@@ -123,7 +123,7 @@ def _base(fields: Fields) -> Reg:
     return Reg("x", SP if fields["n"] == 31 else fields["n"])
 
 
-def _write_back(cpu: Recorder, address: Value) -> None:
+def write_back(cpu: Recorder, address: Value) -> None:
     cpu.traits.add("writeback")
     cpu.write(cpu.fields["n"], address, role="base")
 
@@ -174,7 +174,7 @@ class WrittenBack(Displaced):
 
     def displace(self, cpu: Recorder, base: Value) -> Value:
         moved = super().displace(cpu, base)
-        _write_back(cpu, moved)
+        write_back(cpu, moved)
         return moved if cpu.fields["pre"] else base
 
 
@@ -229,7 +229,7 @@ class Stepped(Based):
 
     def displace(self, cpu: Recorder, base: Value) -> Value:
         step = self.decode(cpu.fields, cpu.shape).offset
-        _write_back(cpu, base + (step.value if isinstance(step, Imm) else cpu.read(cpu.fields["m"], 64, 1, "address")))
+        write_back(cpu, base + (step.value if isinstance(step, Imm) else cpu.read(cpu.fields["m"], 64, 1, "address")))
         return base
 
 

@@ -5,6 +5,7 @@ from isa.arguments import ZR, Imm, Name
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, within
 from isa.operands.control import Implicit
 from isa.operands.general import General
+from isa.operands.immediates import Number
 from isa.recorder import Recorder, Trap
 from isa.shapes import Shape, log2
 from isa.system_registers import NUMBERS, ZVA_BYTES, is_identification, is_user_level, name_of, number_of
@@ -49,6 +50,18 @@ class Option(Keyword):
 
     def decode(self, fields: Fields, shape: Shape) -> Name | Imm:
         return self.names.get(fields[self.fields[0]], Imm(fields[self.fields[0]]))
+
+
+class HintNumber(Number):
+    """Any hint can be written by its number, but those that are `taken` decode as rows of their own."""
+
+    def __init__(self, taken: tuple[int, ...]) -> None:
+        super().__init__("#imm7", "imm7", use="")
+        self.taken = taken
+
+    def decode(self, fields: Fields, shape: Shape) -> Imm:
+        reserved_if(fields["imm7"] in self.taken)
+        return super().decode(fields, shape)
 
 
 class ZvaRange(General):
@@ -110,6 +123,17 @@ class ZvaLength(OneRegister):
         return constant(log2(ZVA_BYTES // 4), 64)
 
 
+def _ask(cpu: Recorder, number: int) -> Value:
+    """The simulator supplies the value of this system register."""
+    cpu.trap = Trap("mrs", number, None if cpu.fields["t"] == ZR else cpu.fields["t"])
+    return constant(0, 64)  # Until the trap has been served.
+
+
+class RandomNumber(OneRegister):
+    def read(self, cpu: Recorder) -> Value:
+        return _ask(cpu, NUMBERS[self.name])
+
+
 class OtherRegister(Operand):
     """Any user-level system register but those `apart`. The simulator supplies its value, or refuses the access."""
 
@@ -134,8 +158,7 @@ class OtherRegister(Operand):
         return Name(name_of(fields["sysreg15"]))
 
     def read(self, cpu: Recorder) -> Value:
-        cpu.trap = Trap("mrs", cpu.fields["sysreg15"], None if cpu.fields["t"] == ZR else cpu.fields["t"])
-        return constant(0, 64)  # Until the trap has been served.
+        return _ask(cpu, cpu.fields["sysreg15"])
 
     def write(self, cpu: Recorder, value: Value) -> None:
         cpu.trap = Trap("msr", cpu.fields["sysreg15"])
@@ -152,15 +175,17 @@ _PREFETCHES = {
     for level in range(3)
     for low, policy in enumerate(("keep", "strm"))
 }
-_DC = "zva, cvac, cvau or civac (privileged operations, and those of later extensions, are out of scope)"
+_DC = "zva, cvac, cvau, civac, cvap or cvadp (privileged operations, and those of later extensions, are out of scope)"
 
 Barrier = Option("option", "imm4", _BARRIERS, f"a barrier option ({' '.join(_BARRIERS)})")
 FullSystem = Option("option", "imm4", {"sy": 15})
 PrefetchHint = Option("prfop", "t", _PREFETCHES, "a prefetch hint such as pldl1keep or pstl2strm")
+IdleHint = HintNumber(taken=(7, 8, 10, 12, 14, *range(24, 32)))
 BranchKinds = Keyword("c|j|jc", "imm7", {"c": 34, "j": 36, "jc": 38})
 ProfileSync, TraceSync = (Keyword("csync", "imm7", {"csync": hint}) for hint in (17, 18))
 Zva = Keyword("zva", "crm4", {"zva": 4}, _DC)
 Clean = Keyword("cvac|cvau|civac", "crm4", {"cvac": 10, "cvau": 11, "civac": 14}, _DC)
+Cvap, Cvadp = Keyword("cvap", "crm4", {"cvap": 12}, _DC), Keyword("cvadp", "crm4", {"cvadp": 13}, _DC)
 Ivau = Keyword("ivau", "crm4", {"ivau": 5}, "ivau (privileged operations are out of scope)")
 Cleared = ZvaRange("Xt", "t", "w", bits=64, role="address")
 Probed = ProbedAddress("Xt", "t", bits=64)
@@ -171,6 +196,9 @@ GetThread, SetThread = (Held(registers.TPIDR, use) for use in "rw")
 # Compiled code assumes FPCR's default modes, so a write has to leave it.
 GetFPCR, SetFPCR = Held(registers.FPCR, "r"), Held(registers.FPCR, "w", traps=True)
 GetFPSR, SetFPSR = (Held(registers.FPSR, use) for use in "rw")
+GetDIT, SetDIT = (Held(registers.DIT, use) for use in "rw")
+GetSSBS, SetSSBS = (Held(registers.SSBS, use) for use in "rw")
+Rndr, Rndrrs = RandomNumber("rndr"), RandomNumber("rndrrs")
 GetZvaLength = ZvaLength("dczid_el0")
-GetOther = OtherRegister("r", GetFlags, GetThread, GetFPCR, GetFPSR, GetZvaLength)
-SetOther = OtherRegister("w", SetFlags, SetThread, SetFPCR, SetFPSR)
+GetOther = OtherRegister("r", GetFlags, GetThread, GetFPCR, GetFPSR, GetZvaLength, GetDIT, GetSSBS, Rndr, Rndrrs)
+SetOther = OtherRegister("w", SetFlags, SetThread, SetFPCR, SetFPSR, SetDIT, SetSSBS)

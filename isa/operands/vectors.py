@@ -148,6 +148,16 @@ class UpperHalf(Element):
         return fields[self.fields[0]], 1
 
 
+class NumberedElement(Element):
+    """Its second field is the index and nothing else."""
+
+    def place(self, lane: Lane, shape: Shape, fields: Fields) -> None:
+        fields.update(zip(self.fields, (lane.number, lane.index), strict=True))
+
+    def find(self, fields: Fields, shape: Shape) -> tuple[int, int]:
+        return fields[self.fields[0]], fields[self.fields[1]]
+
+
 class Multiplier(Element):
     """A by-element operand, which fills every lane. Beyond 16-bit elements, the low bit of `index` is m's top bit."""
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from isa.row import Entry
 from isa.table import (
     atomics,
+    authentication,
     branch,
     crypto,
     floating,
@@ -30,6 +31,7 @@ _GROUPS: dict[str, Sequence[Entry]] = {
     "integer": integer.ROWS,
     "branch": branch.ROWS,
     "system": system.ROWS,
+    "authentication": authentication.ROWS,
     "memory": memory.ROWS,
     "atomics": atomics.ROWS,
     "floating": floating.ROWS,

@@ -2,13 +2,13 @@
 
 # fmt: off
 from isa.arguments import ZR
-from isa.operands.atomics import Aligned, Desired, DesiredPair, Expected, ExpectedPair, IfReserved, Reserve, Rs, Status
+from isa.operands.atomics import Aligned, Desired, DesiredPair, Expected, ExpectedPair, IfReserved, Reserve, Rs, Status, Within16
 from isa.operands.general import Rt, RtOut, Ru, RuOut
 from isa.row import Alias, Entry, Row
 from isa.semantics.integer import copy, signed
 from isa.semantics.lanewise import maximum, minimum
 from isa.semantics.memory import compare_and_swap, compare_and_swap_pair, fetch_and, store_exclusive
-from isa.shapes import WX, Shape, Shapes, log2
+from isa.shapes import WX, Shape, Shapes, W, X, log2
 
 _SIZES = {"b": 8, "h": 16, "w": 32, "x": 64}
 
@@ -47,6 +47,17 @@ ROWS: list[Entry] = [
     Row("ldar*",  HALF, (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 11111 1 11111 n t",     "load",  copy),
     Row("stlr*",  BHWX, (RtOut, Aligned.store()), 4, "size:2 001000 1 0 0 (11111) 1 (11111) n t", "store", copy),
     Row("ldapr*", BHWX, (Rt, Aligned.load()),     4, "size:2 111 0 00 1 0 1 11111 1 100 00 n t",  "load",  copy, "rcpc"),
+    Row("ldlar*", BHWX, (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 (11111) 0 (11111) n t", "load",  copy, "lor"),
+    Row("stllr*", BHWX, (RtOut, Aligned.store()), 4, "size:2 001000 1 0 0 (11111) 0 (11111) n t", "store", copy, "lor"),
+
+    # The same with an offset
+    Row("stlur*",   BHWX, (RtOut, Within16.store()), 4, "size:2 011001 00 0 imm9 00 n t", "store", copy,         "rcpc2"),
+    Row("ldapur*",  BHWX, (Rt, Within16.load()),     4, "size:2 011001 01 0 imm9 00 n t", "load",  copy,         "rcpc2"),
+    Row("ldapursb", W,    (Rt, Within16.load(8)),    4, "00 011001 11 0 imm9 00 n t",     "load",  signed(copy), "rcpc2"),
+    Row("ldapursb", X,    (Rt, Within16.load(8)),    4, "00 011001 10 0 imm9 00 n t",     "load",  signed(copy), "rcpc2"),
+    Row("ldapursh", W,    (Rt, Within16.load(16)),   4, "01 011001 11 0 imm9 00 n t",     "load",  signed(copy), "rcpc2"),
+    Row("ldapursh", X,    (Rt, Within16.load(16)),   4, "01 011001 10 0 imm9 00 n t",     "load",  signed(copy), "rcpc2"),
+    Row("ldapursw", X,    (Rt, Within16.load(32)),   4, "10 011001 10 0 imm9 00 n t",     "load",  signed(copy), "rcpc2"),
 
     # Compare and swap
     Row("cas*",  ORDERED,    (Expected, Desired, Aligned.update()),            4, "size:2 001000 1 A 1 s R 11111 n t", "atomic", compare_and_swap, "lse"),

@@ -19,7 +19,7 @@ from simulator.execution.arena import slot
 from simulator.execution.lanes import load_lanes, readable_lanes, store_lanes
 from simulator.execution.memory import Memory
 from simulator.execution.softfloat import FORMATS, bfdot
-from simulator.faults import MISALIGNED, Fault
+from simulator.faults import ILLEGAL, MISALIGNED, Fault
 
 Step = Callable[[memoryview, Memory, int], Any]
 
@@ -105,6 +105,14 @@ def _misaligned(address: int, size: int) -> Fault:
     return Fault(MISALIGNED, f"alignment: {address:#x} is not a multiple of {size}", address)
 
 
+def _unauthentic(register: int | None, pointer: int) -> Fault:
+    if register == registers.LINK:
+        cause = f"the return address {pointer:#x} is corrupted, or sp is not what it was when that was signed"
+    else:
+        cause = f"{pointer:#x} is corrupted, or was not signed with this key and modifier"
+    return Fault(ILLEGAL, f"pointer authentication failed: {cause}")
+
+
 _HELPERS: dict[str, Any] = {
     "__builtins__": __builtins__,
     "nzcv": nzcv,
@@ -117,6 +125,7 @@ _HELPERS: dict[str, Any] = {
     "store_lanes": store_lanes,
     "readable_lanes": readable_lanes,
     "misaligned": _misaligned,
+    "unauthentic": _unauthentic,
     **{f"f{bits}": precision for bits, precision in FORMATS.items()},
 }
 
@@ -211,6 +220,9 @@ def _body(does: Effects) -> list[str]:
     emit = source.lines.append
     for node, size in does.alignments:
         emit(f"if {source.name(node)} % {size}: raise misaligned({source.name(node)}, {size})")
+    if check := does.authentication:
+        register = check.pointer.detail if check.pointer.op == Primitive.READ else None
+        emit(f"if {source.name(check.fails)}: raise unauthentic({register}, {source.name(check.pointer)})")
     values = [source.number(write.value) for write in does.writes]
     if does.discarded:
         source.name(does.discarded)

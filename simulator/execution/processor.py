@@ -81,6 +81,7 @@ class Processor:
         self._next_look = self._look_interval = FIRST_LOOK
         self._marked = 0
         self._breakpoints: set[int] = set()
+        self._enable_signing()
         if core is not None:
             self.time_on(core)
 
@@ -122,11 +123,15 @@ class Processor:
     def restart(self) -> None:
         """Zeroes the registers and the counts. Compiled code, caches and predictor stay."""
         self.slots[: slot(registers.COUNT)] = array("Q", bytes(8 * slot(registers.COUNT)))
+        self._enable_signing()
         self._next_look = max(self._next_look - self.instructions, 0)  # Or each short call would pay for looks.
         self.instructions = self._marked = 0
         self.last_pc = None
         if self.timing:
             self.timing.restart()
+
+    def _enable_signing(self) -> None:
+        self[registers.SIGNATURE] = registers.SIGNATURE_BITS if "pauth" in self.features else 0
 
     def run(self, limit: int = DEFAULT_INSTRUCTION_LIMIT, pauses: Callable[[], bool] | None = None) -> None:
         """Runs to a stop, or until `pauses` says so. Raises Fault, with `pc` at the instruction that could not run."""

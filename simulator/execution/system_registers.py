@@ -1,4 +1,6 @@
-"""The system registers whose values come from outside the program: counters, and the core's identity."""
+"""The system registers whose values come from outside the program: counters, random numbers, and the core's identity."""
+
+from random import Random
 
 from isa import registers
 from isa.features import id_bits
@@ -13,6 +15,7 @@ from simulator.timing.cores.core import UNNAMED_PRODUCT, Core
 TICKS_PER_SECOND = 10**9  # A tick is a cycle. Cores have no clock rate, so this one is nominal.
 
 _USUAL_LINE = 64
+_SEED = 1  # Not getrandom's, or the two would give the same numbers.
 # What Linux shows in the fields that it hides (Documentation/arch/arm64/cpu-feature-registers.rst).
 _FIXED_FIELDS = {
     "mpidr_el1": 1 << 31,
@@ -27,6 +30,7 @@ class SystemRegisters:
 
     def __init__(self, cpu: Processor) -> None:
         self.cpu = cpu
+        self._random = Random(_SEED)
 
     def serve(self, trap: Trap) -> None:
         name = name_of(trap.number)
@@ -45,6 +49,8 @@ class SystemRegisters:
     def _read(self, name: str) -> int:
         if name in ("cntvct_el0", "pmccntr_el0"):
             return self.ticks()
+        if name in ("rndr", "rndrrs"):
+            return self._random.getrandbits(64)
         constants = {"cntfrq_el0": TICKS_PER_SECOND, "ctr_el0": _cache_type(self.cpu.core), "tpidrro_el0": 0}
         if name not in constants:
             raise _refusal("read", name)

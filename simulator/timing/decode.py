@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from zlib import crc32
 
-from isa.effects import Effects
+from isa.effects import Effects, effects_of
 from isa.registers import FFR, V0, is_vector
 from simulator.native.structs import lay_out, listed
 from simulator.timing.cores.core import Core, Cost
@@ -20,9 +20,14 @@ from simulator.timing.ops import (
 )
 from simulator.timing.predictor import branch_kind
 
+_NOP = 0xD503201F
+_SIGNING = ("pac", "pac_strip")  # Only their hints run on a core without the feature.
+
 
 def decode(core: Core, effects: Effects, place: Callable[[int], int] = int) -> Op:
     """It has no address or account yet. `place` gives what the op is to hold for a register."""
+    if "pauth" not in core.features and effects.timing in _SIGNING:
+        effects = effects_of(_NOP)
     cost, access = core.cost(effects.timing, effects.traits), effects.access
     beats = _beats(effects, cost)
     base = next((write.register for write in effects.writes if write.role == "base"), None)

@@ -27,7 +27,7 @@ def _transfer(call, descriptor, address, size):
 def _program(words, vector_bits):
     """Reads a word's number, a state and the data; runs the word; and writes the state and the data."""
     size, predicates = data_size(vector_bits), range(16)
-    system = {"fpcr": registers.FPCR, "fpsr": registers.FPSR}
+    system = {"fpcr": registers.FPCR, "fpsr": registers.FPSR, "dit": registers.DIT, "ssbs": registers.SSBS}
     lines = [
         f".globl _start; _start: ldr x0, ={DATA & -4096}; mov x1, #{3 * 4096}; mov x2, #3; mov x3, #0x32",
         "mov x4, #-1; mov x5, #0; mov x8, #222; svc #0",

@@ -176,7 +176,9 @@ def draw_state(word, pc, random, modes, vector_bits=SHORTEST_VECTOR):
     fields = random.choice((_FPCR_MODES, _FPCR_MODES, _COMPILED_MODES)) if modes else ()
     slots[slot(registers.FPCR)] = sum(random.getrandbits(1) << bit for bit in fields)
     slots[slot(registers.FPSR)] = random.choice((0, 0, IXC, IXC, random.getrandbits(32) & FPSR_BITS))
-    slots[slot(registers.MONITOR)] = 0
+    slots[slot(registers.DIT)] &= registers.DIT_BIT
+    slots[slot(registers.SSBS)] &= registers.SSBS_BIT
+    slots[slot(registers.MONITOR)] = slots[slot(registers.SIGNATURE)] = 0
     return State(slots, data) if _aim(word, does, pc, slots, random) else None
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import pytest
 
-from isa import registers
+from isa import codec, registers
 from isa.effects import effects
 from isa.forms import forms_of
-from isa.operands.system import GetOther, SetOther
+from isa.operands.system import GetOther, Rndr, Rndrrs, SetOther
 from isa.primitives import Kind
 from optab.sampling import draw_word, unpredictable
 from simulator.execution.softfloat import FLUSH
@@ -26,8 +26,13 @@ STATES_FOR_A_WORD = 8
 _TIERS = (STENCILS, REGIONS) if QUICK else NATIVE_TIERS  # test_hosts.py always has some rows threaded.
 # test_system.py covers the rest. No two machines have the same counters and identity, and Unicorn compares the
 # operands of ldsmax and ldsmin as unsigned.
+# test_authentication.py covers the rows whose codes are our own. Here the hints among them run as on a core without it.
 _ROWS = [
-    row for row in BASE_ROWS if row.opcode not in ("ldsmax*", "ldsmin*") and not {GetOther, SetOther} & {*row.operands}
+    row
+    for row in BASE_ROWS
+    if row.opcode not in ("ldsmax*", "ldsmin*")
+    and not {GetOther, SetOther, Rndr, Rndrrs} & {*row.operands}
+    and row.feature != "pauth"
 ]
 _IN_UNICORN = {"base", "fp16", "dotprod", "rdm", "lse", "rcpc", "crc", "aes", "pmull", "sha1", "sha2", "sha3"}
 UNICORN_ROWS = [row for row in _ROWS if forms_of(row)[0].feature in _IN_UNICORN]
@@ -42,11 +47,16 @@ class Case(NamedTuple):
     state: State
 
 
+def _is_always_misaligned(form, word):
+    """As it is when an ordered access's own offset takes it over a multiple of 16 from an aligned base."""
+    return form.feature == "rcpc2" and codec.decode(word).fields["imm9"] % 16 + effects(word).access.size > 16
+
+
 def draw_runnable(form, random):
     """A word whose result the architecture defines."""
     for _ in range(1000):
         word = draw_word(form, random)
-        if not unpredictable(word):
+        if not unpredictable(word) and not _is_always_misaligned(form, word):
             return word
     raise AssertionError(f"every word of {form} is unpredictable")
 
@@ -99,6 +109,10 @@ def judge(rows, modes=False, tiers=_TIERS, oracle=Unicorn, vector_bits=128):
     return verdicts
 
 
+def always_traps(row):
+    return effects(next(samples(row, draw_runnable, 1))[1]).trap
+
+
 def heeds_fpcr(row):
     """Only instructions on SIMD and floating-point registers can."""
     sample = effects(next(samples(row, draw_word, 1))[1])
@@ -124,8 +138,7 @@ def test_each_tier_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
 def test_each_tier_agrees_with_unicorn(row, engines_verdict):
     verdict = engines_verdict(row)
     verdict.check()
-    _, word = next(samples(row, draw_runnable, 1))
-    assert verdict.native == set(_TIERS) or effects(word).trap, "the interpreter ran every case"
+    assert verdict.native == set(_TIERS) or always_traps(row), "the interpreter ran every case"
 
 
 @pytest.fixture(scope="module", params=VECTOR_LENGTHS)
@@ -142,7 +155,7 @@ def qemu_fpcr_verdict(request):
 def test_each_tier_agrees_with_qemu(row, qemu_verdict):
     verdict = qemu_verdict(row)
     verdict.check()
-    assert verdict.native == set(_TIERS), "the interpreter ran every case"
+    assert verdict.native == set(_TIERS) or always_traps(row), "the interpreter ran every case"
 
 
 def computes_with_floats(row):

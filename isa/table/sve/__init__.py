@@ -3,12 +3,7 @@
 from collections.abc import Sequence
 
 from isa.row import Entry
-from isa.table.sve import bitwise, moves, multiply, shifts
-from isa.table.sve import comparisons, counts, floating, integer, memory, permute, predicates, widening
-from isa.table.sve import (
-    floating_conversions,
-    floating_products,
-)
+from isa.table.sve import bitwise, moves, multiply, shifts, crypto, comparisons, counts, floating, integer, memory, permute, predicates, widening, floating_conversions, floating_products
 
 GROUPS: dict[str, Sequence[Entry]] = {
     "sve_integer": integer.ROWS,
@@ -25,4 +20,5 @@ GROUPS: dict[str, Sequence[Entry]] = {
     "sve_counts": counts.ROWS,
     "sve_permute": permute.ROWS,
     "sve_memory": memory.ROWS,
+    "sve_crypto": crypto.ROWS,
 }

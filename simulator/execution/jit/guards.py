@@ -90,6 +90,8 @@ class Guards:
             if (root, offset % size, size) not in self._aligned:
                 self._aligned.add((root, offset % size, size))
                 self.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
+        if does.authentication:
+            self.bail_if(lowering.integers(does.authentication.fails))
         if not (access := does.access) or not (access.loads or access.stores):
             return
         if access.address.lanes > 1:

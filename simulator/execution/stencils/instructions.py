@@ -122,6 +122,8 @@ def _check_access(stencil: Stencil, lowering: Lowering, does: Effects) -> None:
     code, options = stencil.code, stencil.options
     for node, size in does.alignments:
         stencil.bail_if(code.compare("ne", code.binary("and", lowering.integers(node), size - 1), 0))
+    if does.authentication:
+        stencil.bail_if(lowering.integers(does.authentication.fails))
     if not (access := does.access) or not (access.loads or access.stores):
         return
     if access.address.lanes > 1:

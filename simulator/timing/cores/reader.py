@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from isa.features import BASE, FEATURES
+from isa.features import BASE, FEATURES, contradiction
 from isa.timing_classes import TIMING_CLASSES, TRAITS
 from simulator.timing.cores.core import (
     MAX_LIMIT,
@@ -76,14 +76,23 @@ def read_core(name: str, file: Section) -> Core:
         counter_waits=file.get("counter_waits", bool) if "counter_waits" in file.values else True,
         memory=_memory(file.section("memory", MemoryFigures._fields)) if "memory" in file.values else MemoryFigures(),
         out_of_order=_out_of_order(file.section("out_of_order"), pipes) if "out_of_order" in file.values else None,
-        vector_bits=file.power_of_two("vector_bits", 128, 2048) if "vector_bits" in file.values else 128,
+        vector_bits=_vector_bits(file, features),
     )
 
 
 def _features(file: Section) -> frozenset[str]:
     if file.values.get("features") == "all":
         return frozenset(FEATURES)
-    return frozenset([BASE.name, *(file.require_known("features", name, FEATURES) for name in file.names("features"))])
+    names = frozenset([BASE.name, *(file.require_known("features", name, FEATURES) for name in file.names("features"))])
+    if cause := contradiction(names):
+        raise file.error("features", cause)
+    return names
+
+
+def _vector_bits(file: Section, features: frozenset[str]) -> int:
+    """A core without SVE has no use for the length that it may inherit."""
+    bits = file.power_of_two("vector_bits", 128, 2048) if "vector_bits" in file.values else 128
+    return bits if "sve" in features else 128
 
 
 def _validation(section: Section) -> Validation:
