@@ -37,9 +37,9 @@ ARRANGEMENTS = {
 MODE_SUFFIXES = {"offset": "", "pre": ".W", "post": ".P"}
 
 # The keywords besides conditions. The base rows know which system registers a program may use.
-SYSTEM_REGISTER = re.compile(r"[A-Z][A-Z0-9_]*_EL[0-3]|NZCV|FPCR|FPSR|DAIF")
+SYSTEM_REGISTER = re.compile(r"[A-Z][A-Z0-9_]*_EL[0-3]|NZCV|FPCR|FPSR|DAIF|DIT|SSBS|RNDR|RNDRRS")
 PREFETCH = re.compile(r"P(?:LD|LI|ST)L[123](?:KEEP|STRM)")
-CACHE_OPERATION = re.compile(r"ZVA|CVAC|CVAU|CIVAC")
+CACHE_OPERATION = re.compile(r"ZVA|CVAC|CVAU|CIVAC|CVAP|CVADP")
 BRANCH_TARGETS = re.compile(r"C|J|JC")
 KEYWORDS = (SYSTEM_REGISTER, PREFETCH, CACHE_OPERATION, BRANCH_TARGETS)
 

@@ -39,7 +39,7 @@ from isa.operands.vector_immediates import float_bytes
 
 # Go refuses to read a write-only register and to write a read-only one. It has no name for ID_AA64ISAR2_EL1.
 _READABLE = re.compile(rf"(?!PMSWINC_|ID_AA64ISAR2_)(?:{SYSTEM_REGISTER.pattern})")
-_WRITABLE = re.compile(rf"(?!(?:CNT[PV]CT|CTR|DCZID|PMCEID[01])_)(?:{SYSTEM_REGISTER.pattern})")
+_WRITABLE = re.compile(rf"(?!(?:CNT[PV]CT|CTR|DCZID|PMCEID[01])_|RNDR)(?:{SYSTEM_REGISTER.pattern})")
 _LARGEST_FLOAT = {32: float.fromhex("0x1.fffffep127"), 64: float.fromhex("0x1.fffffffffffffp1023")}
 
 
@@ -193,8 +193,9 @@ LIST      = OperandClass("LIST", "a list, like [V1.S4, V2.S4]", lambda a, _: isi
 
 READSPR   = _keyword("SPR",  "a system register that can be read",   _READABLE)
 WRITESPR  = _keyword("SPR",  "a writable system register",           _WRITABLE)
+PSTATE    = _keyword("SPR",  "DIT",                                  re.compile("DIT"))
 PRFOP     = _keyword("SPOP", "a prefetch operation, like PLDL1KEEP", PREFETCH)
-CACHEOP   = _keyword("SPOP", "ZVA, CVAC, CVAU or CIVAC",             CACHE_OPERATION)
+CACHEOP   = _keyword("SPOP", "a cache operation, like ZVA or CVAC",  CACHE_OPERATION)
 TARGETS   = _keyword("SPOP", "C, J or JC",                           BRANCH_TARGETS)
 
 COND      = OperandClass("COND", "a condition", lambda a, _: isinstance(a, Name) and a.text in CONDITIONS)

@@ -74,6 +74,7 @@ def universe():
         *(Pair(*integers[even : even + 2]) for even in range(0, 32, 2)),
         *vectors(),
         *map(Name, [*NUMBERS, "pldl1keep", "plil3strm", "pstl2keep", "zva", "cvac", "cvau", "civac", "c", "j", "jc"]),
+        *map(Name, ["cvap", "cvadp"]),
         *map(Imm, [*edges, *constants(rng)]),
         *map(Float, [0.0, 1.0, -2.0, 0.125, 31.0, -1.9375, 0.1, 2.0, -0.0, 1e300]),
         *map(Name, CONDITIONS),

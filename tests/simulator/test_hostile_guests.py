@@ -95,7 +95,7 @@ def test_only_the_runtime_reaches_its_private_calls():
     assert optab.Machine(beside, core=None).call("f", returns=np.int64).value == ENOSYS
 
 
-@pytest.mark.parametrize("operation", ["dc cvac", "dc cvau", "dc civac", "ic ivau"])
+@pytest.mark.parametrize("operation", ["dc cvac", "dc cvau", "dc civac", "dc cvap", "dc cvadp", "ic ivau"])
 def test_a_cache_operation_needs_a_readable_address(operation):
     guest = optab.Machine(optab.assemble(f"f: adr x1, f; {operation}, x1; {operation}, x0; ret\ng: {operation}, xzr"))
     guest.call("f", np.zeros(1))

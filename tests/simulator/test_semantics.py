@@ -27,12 +27,13 @@ _TIERS = (STENCILS, REGIONS) if QUICK else NATIVE_TIERS  # test_hosts.py always 
 # test_system.py covers the rest. No two machines have the same counters and identity, and Unicorn compares the
 # operands of ldsmax and ldsmin as unsigned.
 # test_authentication.py covers the rows whose codes are our own. Here the hints among them run as on a core without it.
+# test_hostile_guests.py covers the cache operations that QEMU would stop at.
 _ROWS = [
     row
     for row in BASE_ROWS
     if row.opcode not in ("ldsmax*", "ldsmin*")
     and not {GetOther, SetOther, Rndr, Rndrrs} & {*row.operands}
-    and row.feature != "pauth"
+    and row.feature not in ("pauth", "dpb", "dpb2")
 ]
 _IN_UNICORN = {"base", "fp16", "dotprod", "rdm", "lse", "rcpc", "crc", "aes", "pmull", "sha1", "sha2", "sha3"}
 UNICORN_ROWS = [row for row in _ROWS if forms_of(row)[0].feature in _IN_UNICORN]
@@ -109,10 +110,6 @@ def judge(rows, modes=False, tiers=_TIERS, oracle=Unicorn, vector_bits=128):
     return verdicts
 
 
-def always_traps(row):
-    return effects(next(samples(row, draw_runnable, 1))[1]).trap
-
-
 def heeds_fpcr(row):
     """Only instructions on SIMD and floating-point registers can."""
     sample = effects(next(samples(row, draw_word, 1))[1])
@@ -138,7 +135,8 @@ def test_each_tier_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
 def test_each_tier_agrees_with_unicorn(row, engines_verdict):
     verdict = engines_verdict(row)
     verdict.check()
-    assert verdict.native == set(_TIERS) or always_traps(row), "the interpreter ran every case"
+    _, word = next(samples(row, draw_runnable, 1))
+    assert verdict.native == set(_TIERS) or effects(word).trap, "the interpreter ran every case"
 
 
 @pytest.fixture(scope="module", params=VECTOR_LENGTHS)
@@ -155,7 +153,7 @@ def qemu_fpcr_verdict(request):
 def test_each_tier_agrees_with_qemu(row, qemu_verdict):
     verdict = qemu_verdict(row)
     verdict.check()
-    assert verdict.native == set(_TIERS) or always_traps(row), "the interpreter ran every case"
+    assert verdict.native == set(_TIERS), "the interpreter ran every case"
 
 
 def computes_with_floats(row):

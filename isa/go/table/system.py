@@ -1,6 +1,6 @@
 """Hints, barriers, caches and system registers."""
 
-from isa.go.classes import CACHEOP, CON, PRFOP, READSPR, TARGETS, UOREG, WRITESPR, ZREG, ZREG0
+from isa.go.classes import CACHEOP, CON, PRFOP, PSTATE, READSPR, TARGETS, UOREG, WRITESPR, ZREG, ZREG0
 from isa.go.row import GoRow
 from isa.go.shapes import X
 
@@ -22,5 +22,6 @@ ROWS = (
 
     GoRow("MRS MOVD=mrs",      X,     (READSPR, ZREG),   "k d", 4,   "op Xd, k"),
     GoRow("MSR MOVD=msr",      X,     (ZREG0, WRITESPR), "t k", 4,   "op k, Xt"),
+    GoRow("MSR MOVD=msr",      X,     (CON, PSTATE),     "c k", 4,   "op k, c"),
 )
 # fmt: on

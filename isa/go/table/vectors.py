@@ -36,6 +36,8 @@ LOADS = prefixed("ld1 ld2 ld3 ld4")
 REPLICATES = prefixed("ld1r ld2r ld3r ld4r")
 STORES = prefixed("st1 st2 st3 st4")
 AES = "AESD AESE AESIMC AESMC"
+SHA_OF_TWO, SHA_OF_THREE = "SHA1SU1 SHA256SU0 SHA512SU0", "SHA1SU0 SHA256SU1 SHA512SU1"
+SHA_ROUNDS = "SHA256H SHA256H2 SHA512H SHA512H2"
 
 # fmt: off
 ROWS = (
@@ -82,16 +84,18 @@ ROWS = (
     GoRow("VST1",                ELEMENTS,      (ELEM, POSTROFF),           "t a",     4,   "st1 lane(t), a"),
 
     GoRow(AES,                   X,             (ARNG, ARNG),               "n d",     4,   "op d, n"),
-    GoRow("SHA1SU1 SHA256SU0",   X,             (ARNG, ARNG),               "n d",     4,   "op d, n"),
-    GoRow("SHA1SU0 SHA256SU1",   X,             (ARNG, ARNG, ARNG),         "m n d",   4,   "op d, n, m"),
+    GoRow(SHA_OF_TWO,            X,             (ARNG, ARNG),               "n d",     4,   "op d, n"),
+    GoRow(SHA_OF_THREE,          X,             (ARNG, ARNG, ARNG),         "m n d",   4,   "op d, n, m"),
     GoRow("SHA1C SHA1M SHA1P",   X,             (ARNG, VREG, VREG),         "m n d",   4,   "op Qd, Sn, m"),
-    GoRow("SHA256H SHA256H2",    X,             (ARNG, VREG, VREG),         "m n d",   4,   "op Qd, Qn, m"),
+    GoRow(SHA_ROUNDS,            X,             (ARNG, VREG, VREG),         "m n d",   4,   "op Qd, Qn, m"),
     GoRow("SHA1H",               X,             (VREG, VREG),               "n d",     4,   "op Sd, Sn"),
     # Older code leaves out the arrangement, since there is only one.
     GoRow(AES,                   X,             (VREG, VREG),               "n d",     4,   "op Vd.16b, Vn.16b"),
     GoRow("SHA1SU1 SHA256SU0",   X,             (VREG, VREG),               "n d",     4,   "op Vd.4s, Vn.4s"),
     GoRow("SHA1C SHA1M SHA1P",   X,             (VREG, VREG, VREG),         "m n d",   4,   "op Qd, Sn, Vm.4s"),
     GoRow("SHA256H SHA256H2",    X,             (VREG, VREG, VREG),         "m n d",   4,   "op Qd, Qn, Vm.4s"),
+    GoRow("SHA512SU0",           X,             (VREG, VREG),               "n d",     4,   "op Vd.2d, Vn.2d"),
+    GoRow("SHA512H SHA512H2",    X,             (VREG, VREG, VREG),         "m n d",   4,   "op Qd, Qn, Vm.2d"),
 
     GoRow(prefixed("eor3 bcax"), X, (ARNG, ARNG, ARNG, ARNG), "a m n d", 4, "op d, n, m, a"),
     GoRow(prefixed("rax1"),      X, (ARNG, ARNG, ARNG),       "m n d",   4, "op d, n, m"),
