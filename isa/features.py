@@ -104,7 +104,9 @@ def architecture(minor: int) -> str:
 def extensions(names: Iterable[str], minor: int = 0) -> list[str]:
     """What must be added to Armv8.`minor`-A for these features, as far as they have names."""
     features = [FEATURES[each] for name in names for each in (name, *FEATURES[name].needs.split())]
-    return sorted({each.extension for each in features if each.extension and not 0 < each.since <= minor})
+    # clang's Armv8.4 leaves out FHM, which is compulsory only with half precision.
+    included = {each.name for each in features if 0 < each.since <= minor} - {"fhm"}
+    return sorted({each.extension for each in features if each.extension and each.name not in included})
 
 
 def directives(names: Collection[str]) -> list[tuple[str, str]]:

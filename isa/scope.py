@@ -19,11 +19,11 @@ _OMISSIONS = (
              "1..0000|1101010100000011 0100 .... 011 11111|"
              "00000100 0.1 ..... 01011|00000100 101 11111 01011|"  # These and the next lie among SVE's.
              "00100101 ..1 ..... 01 .... 0 .... 0|00000101 001 01110 100|01000100 ..0 ..... 11000", "sme"),
-    Omission("SME2", "movaz|movt|bmop[as]|(b?f|[su]|su|us)vdot[bt]?|([su]|su|us)ml[as]ll|zip|uzp|[su]unpk|"
+    Omission("SME2", "movaz|bmop[as]|bfml[as]l|fmlall|(b?f|[su]|su|us)vdot[bt]?|([su]|su|us)ml[as]ll|zip|uzp|[su]unpk|"
                      "(sq|uq)(rshr|cvt)|sq(rshr|cvt)u", "", "sme2"),
     Omission("SME2 or SVE2.1", "fclamp|pext|fdot|bfmlsl[bt]|(sq|uq)cvtn|sqcvtun",
              "01100100 (01|10|11)1 ..... 001001|00100101 ..1 ..... 01|00100101 ..1 00000 10000|"
-             "01100100 111 ..... .110.0|01100100 111 ..... 1010.0|01100100 111 ..... ..10.1|01100100 001 ..... (01|10)0000|"
+             "01100100 111 ..... (0110|10100)|01100100 001 ..... (01|10)0000|"
              "01000100 .00 ..... 11001|01000101 101 1.... 00..10|01000101 001 10001 010", "sme2"),
     Omission("SVE2.1", "(f?add|and|eor|or|[suf]m(ax|in)(nm)?)qv|(dup|ext|tb[lx])q|(zip|uzp)q[12]|pmov|(ld|st)[1-4]q",
              "00000100 ..0 (00101|.11..) 001|01100100 ..0 10... 101|00000101 0.1 ..... 001001|"
@@ -40,7 +40,7 @@ _OMISSIONS = (
              "11010100 000 ................ 0001|11010100 010|11010100 101|1101011 010|1101010100 . 01|"
              "1101010100 . 1|1101010100 0 00 ... 0100"),
     Omission("memory tagging (MTE)", "addg|subg|irg|gmi|subps?|cmpp|ldgm?|stz?2?g|stz?gm|stgp",
-             "1.0100011 0|1.011010110 ..... 000(000|10.)|11011001 ..1|0110100 (01|10|11)", "mte"),
+             "1.0100011 0|10.11010110 ..... 000(000|10.)|11011001 ..1|0110100 (01|10|11)", "mte"),
     Omission("memory copy and set (MOPS)", r"(cpyf?|setg?)[pme](|[rw]?t)([rw]?n)?", "00011.01 ..0 ......... 01", "mops"),
     Omission("RCpc3", "ldiapp|stilp|ldap1|stl1", "..011101 ..0 ......... 10|1.011001 ..0 ......... 10", "rcpc3"),
     Omission("the short-sequence instructions (CSSC)", "ctz",
@@ -51,8 +51,9 @@ _OMISSIONS = (
     Omission("128-bit atomics (LSE128)", "(ld(clr|set)|swp)pa?l?", "00011001 ..1 ..... (00.1|1000) 00", "lse128"),
     Omission("transactional memory (TME)", "t(start|commit|cancel|test)",
              "11010100 011|1101010100 1 00 011 0011|1101010100 0 00 011 0011 0000 011", "tme"),
-    Omission("lookup tables (LUT)", "luti[24]", "01001110 ..0 ..... 0..000|01000101 ..1 ..... 101", "lut"),
-    Omission("a later extension", r"fam(ax|in)|b?f[12]cvtl?[t2]?|fmlall[bt][bt]|(m?add|m?sub|mad|mla)pt|gcs\w+|rcw\w+", ""),
+    Omission("lookup tables (LUT)", "luti[24]", "01001110 ..0 ..... 0...00|01000101 ..1 ..... 101", "lut"),
+    Omission("a later extension", r"fam(ax|in)|b?f[12]cvtl?[t2]?|fmlall[bt][bt]|(m?add|m?sub|mad|mla)pt|gcs\w+|rcw\w+|"
+                                  "mrrs|msrr|sysp", ""),
 )
 # fmt: on
 _PRIVILEGED_FORM = re.compile(r"(msr (daifset|daifclr|spsel|pan|uao)|ic iallu(is)?)\b")

@@ -32,7 +32,7 @@ TIMING_CLASSES = {
     "mull":             ClassEntry("mul",          "32 by 32 to 64-bit multiply, with or without accumulation"),
     "mulh":             ClassEntry("mul",          "smulh, umulh"),
     "div":              ClassEntry("mul",          "sdiv, udiv"),
-    "flags":            ClassEntry("alu",          "cfinv, axflag, xaflag, rmif, setf8, setf16"),
+    "flag_edit":        ClassEntry("alu",          "cfinv, axflag, xaflag, rmif, setf8, setf16"),
     # Control
     "nop":              ClassEntry("alu",          "nop and the other hints"),
     "branch":           ClassEntry("alu",          "every branch, call and return"),
@@ -58,6 +58,7 @@ TIMING_CLASSES = {
     # Floating point, scalar and vector
     "fadd":             ClassEntry("alu",          "fadd, fsub, fabd"),
     "faddp":            ClassEntry("fadd",         "faddp"),
+    "fadd_complex":     ClassEntry("fadd",         "fcadd"),
     "fminmax":          ClassEntry("fadd",         "fmax, fmin, fmaxnm, fminnm, fabs, fneg"),
     "fminmaxp":         ClassEntry("fminmax",      "fmaxp, fminp, fmaxnmp, fminnmp"),
     "freduce":          ClassEntry("fminmaxp",     "fmaxv, fminv, fmaxnmv, fminnmv"),

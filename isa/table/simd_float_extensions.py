@@ -24,9 +24,9 @@ ROWS: list[Entry] = [
     Row("fmlsl2", F2S + F4S, (Vacc, VnHigher, VmHLane), 4, "0 Q 1 01111 10 L M m4 1100 H 0 n d; index=H:L:M", "fma_long", fmlsl, "fhm"),
 
     # Complex numbers
-    Row("fcadd", FH + FSD, (Vd, Vn, Vm, OddRotation),           4, "0 Q 1 01110 size:2 0 m 111 rot 0 1 n d",                   "fadd",        fcadd, "fcma"),
-    Row("fcmla", FH + FSD, (Vacc, Vn, Vm, Rotation),            4, "0 Q 1 01110 size:2 0 m 110 rot:2 1 n d",                   "fma_complex", fcmla, "fcma"),
-    Row("fcmla", FH + F4S, (Vacc, Vn, VmComplexLane, Rotation), 4, "0 Q 1 01111 size:2 L M m4 0 rot:2 1 H 0 n d; index=H:L:M", "fma_complex", fcmla, "fcma"),
+    Row("fcadd", FH + FSD, (Vd, Vn, Vm, OddRotation),           4, "0 Q 1 01110 size:2 0 m 111 rot 0 1 n d",                   "fadd_complex", fcadd, "fcma"),
+    Row("fcmla", FH + FSD, (Vacc, Vn, Vm, Rotation),            4, "0 Q 1 01110 size:2 0 m 110 rot:2 1 n d",                   "fma_complex",  fcmla, "fcma"),
+    Row("fcmla", FH + F4S, (Vacc, Vn, VmComplexLane, Rotation), 4, "0 Q 1 01111 size:2 L M m4 0 rot:2 1 H 0 n d; index=H:L:M", "fma_complex",  fcmla, "fcma"),
 
     # Rounding to what an integer can hold
     Row("frint32z", FSD, (Vd, Vn), 4, "0 Q 0 01110 0 sz 10000 11110 10 n d", "fcvt", frint_within(32, "zero"),    "frintts"),

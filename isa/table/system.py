@@ -83,10 +83,10 @@ ROWS: list[Entry] = [
     Row("msr", NONE, (SetSSBS, Imm1), 4, "1101010100 0 00 011 0100 000 imm1 001 11111", "system", lambda on: constant(on * SSBS_BIT, 64), "ssbs"),
 
     # Flag manipulation
-    Row("cfinv",  NONE, (GetNZCV, NZCV),                 4, "1101010100 0 00 000 0100 0000 000 11111", "flags", lambda flags: flags ^ C, "flagm"),
-    Row("xaflag", NONE, (GetNZCV, NZCV),                 4, "1101010100 0 00 000 0100 0000 001 11111", "flags", xaflag, "flagm2"),
-    Row("axflag", NONE, (GetNZCV, NZCV),                 4, "1101010100 0 00 000 0100 0000 010 11111", "flags", axflag, "flagm2"),
-    Row("rmif",   NONE, (Xn, Imm6, Mask, GetNZCV, NZCV), 4, "1 0 1 11010000 imm6 00001 n 0 mask:4",    "flags", rmif, "flagm"),
-    Row("setf8",  NONE, (Wn, GetNZCV, NZCV),             4, "0 0 1 11010000 000000 0 0010 n 0 1101",   "flags", setf(8), "flagm"),
-    Row("setf16", NONE, (Wn, GetNZCV, NZCV),             4, "0 0 1 11010000 000000 1 0010 n 0 1101",   "flags", setf(16), "flagm"),
+    Row("cfinv",  NONE, (GetNZCV, NZCV),                 4, "1101010100 0 00 000 0100 0000 000 11111", "flag_edit", lambda flags: flags ^ C, "flagm"),
+    Row("xaflag", NONE, (GetNZCV, NZCV),                 4, "1101010100 0 00 000 0100 0000 001 11111", "flag_edit", xaflag, "flagm2"),
+    Row("axflag", NONE, (GetNZCV, NZCV),                 4, "1101010100 0 00 000 0100 0000 010 11111", "flag_edit", axflag, "flagm2"),
+    Row("rmif",   NONE, (Xn, Imm6, Mask, GetNZCV, NZCV), 4, "1 0 1 11010000 imm6 00001 n 0 mask:4",    "flag_edit", rmif, "flagm"),
+    Row("setf8",  NONE, (Wn, GetNZCV, NZCV),             4, "0 0 1 11010000 000000 0 0010 n 0 1101",   "flag_edit", setf(8), "flagm"),
+    Row("setf16", NONE, (Wn, GetNZCV, NZCV),             4, "0 0 1 11010000 000000 1 0010 n 0 1101",   "flag_edit", setf(16), "flagm"),
 ]

@@ -40,20 +40,17 @@ class Compiler(NamedTuple):
         """Never -mcpu=CORE, which would allow the core's extensions that the table lacks."""
         minor = version(features)
         names = extensions(features, minor)
+        return [self._architecture(minor, names), *_corrected_macros(features, minor, names)]
+
+    def _architecture(self, minor: int, names: list[str]) -> str:
         if self.family == "zig":
             names = [_LLVM_EXTENSIONS.get(name, name.replace("-", "_")) for name in names]
-            # zig's Armv8.4 leaves out two of the features that clang's has.
-            names = [f"v8_{minor}a"] * (minor > 0) + ["dotprod", "fp16fml"] * (minor >= 4) + names
-            flag = "+".join(["-mcpu=generic", *names])
-        else:
-            names += ["crypto"] * ({"aes", "sha2"} <= set(names))  # gcc 12's intrinsics for AES ask for this.
-            names += ["nosm4"] * ("crypto" in names and "sm4" not in names and minor >= 4)  # Then it would bring SM4.
-            names = ["rdm" if name == "rdma" and self.family == "clang" else name for name in names]
-            flag = "+".join([f"-march={architecture(minor)}", *names])
-        # A compiler takes some features for one, such as SHA-3 and SHA-512. Its Armv8.5 has BTI.
-        unwanted = (macros(FEATURES).keys() - macros(features).keys()) | {"__ARM_FEATURE_BTI"}
-        # Compilers had SVE2 for years before they took -march=armv9-a.
-        return [flag, *(f"-U{name}" for name in sorted(unwanted))] + ["-U__ARM_ARCH", "-D__ARM_ARCH=9"] * is_armv9(features)
+            return "+".join(["-mcpu=generic", *[f"v8_{minor}a"] * (minor > 0), *names])
+        if {"aes", "sha2"} <= set(names):
+            # gcc 12's intrinsics for AES ask for this. From Armv8.4 on, clang takes it for SHA-3 and SM4 too.
+            names = [*names, "crypto", *(f"no{each}" for each in ("sha3", "sm4") if minor >= 4 and each not in names)]
+        names = ["rdm" if name == "rdma" and self.family == "clang" else name for name in names]
+        return "+".join([f"-march={architecture(minor)}", *names])
 
     def tunings(self, core: str | None) -> list[list[str]]:
         """Ways to ask for a core's schedule, best first. The last asks for none, and suits any compiler."""
@@ -62,6 +59,14 @@ class Compiler(NamedTuple):
         if self.family == "zig":
             return [["-Xclang", "-tune-cpu", "-Xclang", core], []]
         return [*([f"-mtune={name}"] for name in (core, _OLDER_GCC_CORES.get(core)) if name), []]
+
+
+def _corrected_macros(features: Collection[str], minor: int, names: list[str]) -> list[str]:
+    """A compiler takes some features for one, such as SHA-3 and SHA-512, and its Armv8.5 has BTI."""
+    implied = [name for name in FEATURES if FEATURES[name].extension and set(extensions([name])) <= set(names)]
+    flags = [f"-U{name}" for name in macros(implied) if name not in macros(features)]
+    flags += ["-U__ARM_FEATURE_BTI"] * (minor >= 5)
+    return flags + ["-U__ARM_ARCH", "-D__ARM_ARCH=9"] * is_armv9(features)  # gcc 11 has SVE2, but no -march=armv9-a.
 
 
 def find_compiler(source: str, for_cpp: bool) -> Compiler:

@@ -214,6 +214,9 @@ class Process:
             return "; _start has no caller to return to, so end with `mov x8, #93; svc #0`, or name it main"
         if fault.status == MISALIGNED and in_runtime and self.cpu[registers.STACK] % 16:
             return "; sp must be a multiple of 16 at a call"
+        unsigned = address & UNTAGGED & ~self.cpu[registers.SIGNATURE]
+        if fault.status == BAD_ADDRESS and unsigned != address & UNTAGGED and self.memory.rights(unsigned):
+            return f"; it may be {unsigned:#x}, signed and not yet authenticated"
         if self.image.runtime and abs((address & UNTAGGED) - (SPOILED & UNTAGGED)) < _NEAR_SPOILED:
             return "; a C function may change x0 to x18, so keep the pointer in x19 to x28, or on the stack"
         return ""

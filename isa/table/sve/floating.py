@@ -57,7 +57,7 @@ ROWS: list[Entry] = [
     Row("fminnmp", ZHSD, (Zd, PgM, Zdn, Zm),              4, "01100100 size:2 010 101 100 g3 m d",   "fminmaxp", interleaved_pairs(fminnm), "sve2"),
     Row("fmaxp",   ZHSD, (Zd, PgM, Zdn, Zm),              4, "01100100 size:2 010 110 100 g3 m d",   "fminmaxp", interleaved_pairs(fmax),   "sve2"),
     Row("fminp",   ZHSD, (Zd, PgM, Zdn, Zm),              4, "01100100 size:2 010 111 100 g3 m d",   "fminmaxp", interleaved_pairs(fmin),   "sve2"),
-    Row("fcadd",   ZHSD, (Zd, PgM, Zdn, Zm, OddRotation), 4, "01100100 size:2 00000 rot 100 g3 m d", "fadd",     fcadd),
+    Row("fcadd",   ZHSD, (Zd, PgM, Zdn, Zm, OddRotation), 4, "01100100 size:2 00000 rot 100 g3 m d", "fadd_complex", fcadd),
 
     # One source
     Row("fabs",    ZHSD, (Zd, PgM, Zn), 4, "00000100 size:2 011 100 101 g3 n d",  "fminmax",   fabs),

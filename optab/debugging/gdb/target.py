@@ -51,7 +51,9 @@ def features_of(cpu: Processor) -> list[Feature]:
     else:
         vectors = [_scalar(cpu, number, 16, "vector") for number in registers.VECTORS]
         unit = Feature("fpu", _vector_type(128), [*vectors, *controls])
-    return [Feature("core", _flags_type(), core), unit]
+    # With these, GDB takes the code off a signed return address when it unwinds.
+    masks = [_constant(name, registers.SIGNATURE_BITS) for name in ("pauth_dmask", "pauth_cmask")]
+    return [Feature("core", _flags_type(), core), unit] + [Feature("pauth", "", masks)] * ("pauth" in cpu.features)
 
 
 def _scalar(

@@ -59,9 +59,8 @@ class Frames:
         record = (top - _FRAME_RECORD & -16) % (1 << 64)
         frame = (record - size_of_records(cpu) - _CONTEXT.size - INFO_SIZE) % (1 << 64)
         general = words(*(cpu[register] for register in _GENERAL))
-        context = _CONTEXT.pack(
-            _STACK.pack(*alternate), blocked, fault_address, general, cpu.pc, cpu[registers.NZCV] << _FLAGS_SHIFT
-        )
+        state = cpu[registers.NZCV] << _FLAGS_SHIFT | cpu[registers.DIT] | cpu[registers.SSBS]
+        context = _CONTEXT.pack(_STACK.pack(*alternate), blocked, fault_address, general, cpu.pc, state)
         context += records(cpu, frame + INFO_SIZE + _CONTEXT.size)
         self._memory.write(frame, info.ljust(INFO_SIZE, b"\0") + context + words(cpu[29], cpu[registers.LINK]))
         if alternate.flags & _SS_AUTODISARM:
@@ -82,6 +81,7 @@ class Frames:
         for register, value in zip(_GENERAL, memoryview(general).cast("Q"), strict=True):
             cpu[register] = value
         cpu.pc, cpu[registers.NZCV] = pc, state >> _FLAGS_SHIFT & 15
+        cpu[registers.DIT], cpu[registers.SSBS] = state & registers.DIT_BIT, state & registers.SSBS_BIT
         if not self._is_on_alternate():
             self._threads.current.alternate = AlternateStack(*_STACK.unpack(stack))
         return int(blocked)
