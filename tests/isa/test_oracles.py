@@ -13,6 +13,7 @@ from common.errors import EncodingError
 from isa import codec
 from isa.arguments import Rel
 from isa.operands.base import sign_extend
+from isa.operands.sve.immediates import SByte, ZMask
 from isa.row import Macro
 from isa.table.whole import ROWS
 from optab.sampling import draw_arguments, draw_word, unpredictable
@@ -94,9 +95,17 @@ def beyond_capstone(line, word):
     return bool(re.match(r"prf\w+ ,", line))  # It drops a hint that has no name.
 
 
+def llvm_lines(words):
+    source = " ".join(f"{byte:#x}" for word in words for byte in struct.pack("<I", word))
+    listing = run("llvm-mc-19", "--disassemble", "-triple=aarch64", "-mattr=+sve", input=source.encode())
+    return [line.strip() for line in listing.decode().splitlines() if line.strip() != ".text"]
+
+
 def capstone_lines(row):
-    words = [word for _, word in samples(row, draw_word, 4)]
-    claims = [(capstone_line(word), word) for word in words if codec.canonical(word) and not unpredictable(word)]
+    words = [word for _, word in samples(row, draw_word, 4) if codec.canonical(word) and not unpredictable(word)]
+    if {SByte, ZMask} & {*row.operands}:  # Capstone prints these at another size than their element's.
+        return list(zip(llvm_lines(words), words, strict=True))
+    claims = [(capstone_line(word), word) for word in words]
     return [(line, word) for line, word in claims if not beyond_capstone(line, word)]
 
 
