@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
+from isa.semantics.lanewise import Operation
 from isa.semantics.predicates import first_lanes, lane_numbers, lanes_before_first, lanes_through_last
 from isa.semantics.vector import ext
 from isa.values import Value, where
-
-Extraction = Callable[[Value, Value], Value]
 
 
 def reversed_lanes(n: Value) -> Value:
@@ -63,7 +62,7 @@ def lastb(active: Value, n: Value) -> Value:
     return n.lookup(lanes_through_last(active) - 1 & n.lanes - 1)
 
 
-def if_any_active(extract: Extraction) -> Callable[[Value, Value, Value], Value]:
+def if_any_active(extract: Operation) -> Callable[[Value, Value, Value], Value]:
     """With no active lane, the destination stays, though a scalar is cut down to an element."""
 
     def choose(active: Value, d: Value, m: Value) -> Value:

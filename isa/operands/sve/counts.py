@@ -1,9 +1,9 @@
 """Numbers that depend on the vector length."""
 
 from isa.arguments import Imm, Name, Shifted
-from isa.operands.base import Fields, Operand, Unfit, sign_extend, within
+from isa.operands.base import Fields, Operand, Unfit, within
 from isa.operands.control import Implicit
-from isa.operands.immediates import Number
+from isa.operands.sve.immediates import SignedNumber
 from isa.recorder import Recorder
 from isa.shapes import Shape
 from isa.values import Value, constant, constant_lanes
@@ -71,25 +71,8 @@ class ElementCount(Operand):
         return _lanes_in(cpu.fields["pattern"], cpu.shape.lanes) * (cpu.fields["imm4"] + 1)
 
 
-class Signed(Operand):
-    """A number that fills its field in two's complement. The semantics get it as a Python int."""
-
-    def kinds(self, shape: Shape) -> tuple[str, ...]:
-        return ("#",)
-
-    def encode(self, argument: Imm, shape: Shape, fields: Fields) -> None:
-        limit = 1 << self.widths[self.fields[0]] - 1
-        fields[self.fields[0]] = within(argument.value, -limit, limit - 1) % (2 * limit)
-
-    def decode(self, fields: Fields, shape: Shape) -> Imm:
-        return Imm(sign_extend(fields[self.fields[0]], self.widths[self.fields[0]]))
-
-    def read(self, cpu: Recorder) -> int:
-        return self.decode(cpu.fields, cpu.shape).value
-
-
-class Lengths(Signed):
-    """A number of vectors, for a shape of bytes, or of predicates, for one of 64 bits. The semantics see their bytes."""
+class Lengths(SignedNumber):
+    """A number of vectors or predicates. The semantics see their size, since the shape has a lane for each byte."""
 
     def read(self, cpu: Recorder) -> int:
         return super().read(cpu) * cpu.shape.lanes
@@ -101,5 +84,5 @@ class ElementSize(Implicit):
 
 
 Pattern, Count = LanePattern("pattern", "pattern:5"), ElementCount("pattern{, mul #imm}", "pattern:5 imm4")
-Uimm7, Simm5, Registers = Number("#imm", "imm7"), Signed("#imm", "imm5"), Lengths("#imm", "imm6")
+Registers = Lengths("#imm", "imm6")
 ElementBytes = ElementSize("esize")

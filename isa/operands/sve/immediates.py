@@ -86,6 +86,7 @@ class HalfShift(ShiftAmount):
 
 
 SImm5, SImm5Step = SignedNumber("#simm5", "imm5"), SignedNumber("#step", "step:5")
+UImm7 = Number("#imm7", "imm7")
 SImm8, UImm8 = SignedNumber("#simm8", "imm8"), Number("#imm8", "imm8")
 UByte, SByte = ElementByte("#imm8{, lsl 8}", 0), ElementByte("#simm8{, lsl 8}", -128)
 ZMask, ZNotMask = ElementMask("#mask", inverted=False), ElementMask("#~mask", inverted=True)

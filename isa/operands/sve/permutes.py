@@ -3,7 +3,7 @@
 from isa.arguments import ELEMENT_LETTER, Reg, ZList, ZReg
 from isa.operands.base import Fields, Operand, reserved_if, within
 from isa.operands.immediates import Number
-from isa.operands.sve.vectors import Scalable
+from isa.operands.sve.vectors import Scalable, Twice
 from isa.recorder import Recorder
 from isa.registers import V0
 from isa.shapes import Shape
@@ -74,14 +74,7 @@ class FirstElement(Operand):
         return Reg(ELEMENT_LETTER[shape.bits], fields["n"])
 
 
-class Merged(Scalable):
-    """A destination that is also the second source, in the alias of sel that merges."""
-
-    def encode(self, argument: ZReg, shape: Shape, fields: Fields) -> None:
-        fields.update(d=argument.number, m=argument.number)
-
-
-Zdm = Merged("Zd", "d m", "w")
+Zdm = Twice("Zd", "d m", "w")
 ZnNarrow = Scalable("Zn.half", "n", narrower=2)
 Position = Number("#imm", "imm8")
 ZnList, ZnPair = ScalableList("{Zn}", 1), ScalableList("{Zn, Zn+1}", 2)

@@ -5,7 +5,8 @@ from operator import eq, ge, gt, le, lt, ne
 
 from isa.operands.control import NZCV, GetNZCV
 from isa.operands.general import Rm, Rn, Xm, Xn
-from isa.operands.sve.counts import ElementBytes, Simm5, Uimm7
+from isa.operands.sve.counts import ElementBytes
+from isa.operands.sve.immediates import SImm5, UImm7
 from isa.operands.sve.predicates import PdFirst, PdLast, PdTested
 from isa.operands.sve.predication import PgZ
 from isa.operands.sve.vectors import Zm, ZmWide, Zn
@@ -42,16 +43,16 @@ ROWS: list[Entry] = [
     Row("cmpls", ZBHS, (PdTested, PgZ, Zn, ZmWide), 4, "00100100 size:2 0 m 111 g3 n 1 d4", "vcompare", against_wide(le)),
 
     # With an immediate
-    Row("cmphs", ZBHSD, (PdTested, PgZ, Zn, Uimm7), 4, "00100100 size:2 1 imm7 0 g3 n 0 d4",   "vcompare", ge),
-    Row("cmphi", ZBHSD, (PdTested, PgZ, Zn, Uimm7), 4, "00100100 size:2 1 imm7 0 g3 n 1 d4",   "vcompare", gt),
-    Row("cmplo", ZBHSD, (PdTested, PgZ, Zn, Uimm7), 4, "00100100 size:2 1 imm7 1 g3 n 0 d4",   "vcompare", lt),
-    Row("cmpls", ZBHSD, (PdTested, PgZ, Zn, Uimm7), 4, "00100100 size:2 1 imm7 1 g3 n 1 d4",   "vcompare", le),
-    Row("cmpge", ZBHSD, (PdTested, PgZ, Zn, Simm5), 4, "00100101 size:2 0 imm5 000 g3 n 0 d4", "vcompare", signed(ge)),
-    Row("cmpgt", ZBHSD, (PdTested, PgZ, Zn, Simm5), 4, "00100101 size:2 0 imm5 000 g3 n 1 d4", "vcompare", signed(gt)),
-    Row("cmplt", ZBHSD, (PdTested, PgZ, Zn, Simm5), 4, "00100101 size:2 0 imm5 001 g3 n 0 d4", "vcompare", signed(lt)),
-    Row("cmple", ZBHSD, (PdTested, PgZ, Zn, Simm5), 4, "00100101 size:2 0 imm5 001 g3 n 1 d4", "vcompare", signed(le)),
-    Row("cmpeq", ZBHSD, (PdTested, PgZ, Zn, Simm5), 4, "00100101 size:2 0 imm5 100 g3 n 0 d4", "vcompare", eq),
-    Row("cmpne", ZBHSD, (PdTested, PgZ, Zn, Simm5), 4, "00100101 size:2 0 imm5 100 g3 n 1 d4", "vcompare", ne),
+    Row("cmphs", ZBHSD, (PdTested, PgZ, Zn, UImm7), 4, "00100100 size:2 1 imm7 0 g3 n 0 d4",   "vcompare", ge),
+    Row("cmphi", ZBHSD, (PdTested, PgZ, Zn, UImm7), 4, "00100100 size:2 1 imm7 0 g3 n 1 d4",   "vcompare", gt),
+    Row("cmplo", ZBHSD, (PdTested, PgZ, Zn, UImm7), 4, "00100100 size:2 1 imm7 1 g3 n 0 d4",   "vcompare", lt),
+    Row("cmpls", ZBHSD, (PdTested, PgZ, Zn, UImm7), 4, "00100100 size:2 1 imm7 1 g3 n 1 d4",   "vcompare", le),
+    Row("cmpge", ZBHSD, (PdTested, PgZ, Zn, SImm5), 4, "00100101 size:2 0 imm5 000 g3 n 0 d4", "vcompare", signed(ge)),
+    Row("cmpgt", ZBHSD, (PdTested, PgZ, Zn, SImm5), 4, "00100101 size:2 0 imm5 000 g3 n 1 d4", "vcompare", signed(gt)),
+    Row("cmplt", ZBHSD, (PdTested, PgZ, Zn, SImm5), 4, "00100101 size:2 0 imm5 001 g3 n 0 d4", "vcompare", signed(lt)),
+    Row("cmple", ZBHSD, (PdTested, PgZ, Zn, SImm5), 4, "00100101 size:2 0 imm5 001 g3 n 1 d4", "vcompare", signed(le)),
+    Row("cmpeq", ZBHSD, (PdTested, PgZ, Zn, SImm5), 4, "00100101 size:2 0 imm5 100 g3 n 0 d4", "vcompare", eq),
+    Row("cmpne", ZBHSD, (PdTested, PgZ, Zn, SImm5), 4, "00100101 size:2 0 imm5 100 g3 n 1 d4", "vcompare", ne),
 
     # Characters in a set
     Row("match",  ZB + ZH, (PdTested, PgZ, Zn, Zm), 4, "01000101 size:2 1 m 100 g3 n 0 d4", "vmatch", match,                     "sve2"),

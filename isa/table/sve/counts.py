@@ -9,7 +9,8 @@ from isa.operands.sve.predicates import Pg4Read, Pm, PmUnsized, Pn
 from isa.operands.sve.scalars import RdAgain
 from isa.operands.sve.vectors import ZdInPlace
 from isa.row import Alias, Entry, Row, Spelling
-from isa.semantics.counts import by_true_lanes, cntp, sqdec, sqinc, swapped, uqdec, uqinc
+from isa.semantics.counts import by_true_lanes, cntp, sqdec, sqinc, uqdec, uqinc
+from isa.semantics.sve_integer import swapped
 from isa.shapes import COUNT_W, COUNT_WX, COUNT_X, COUNT_Z, PREDICATE_LENGTH, VECTOR_LENGTH
 from isa.values import constant
 
