@@ -1,19 +1,16 @@
-"""SVE's predicates: a truth for each lane. Joined, they are an integer, whose carries run from lane to lane."""
-
-from collections.abc import Callable
+"""SVE's predicates: a truth for each lane. Joined, they are an integer, whose bits a host can count."""
 
 from isa.semantics.flags import pack_flags
+from isa.semantics.lanewise import Operation
 from isa.values import Value, constant, constant_lanes, where
-
-Break = Callable[[Value, Value], Value]
 
 
 def lane_numbers(bits: int, lanes: int) -> Value:
     return constant_lanes(range(lanes), bits)
 
 
-def first_lanes(count: Value, lanes: int, vector_bits: int) -> Value:
-    """True in that many lanes, or in all if there are fewer."""
+def first_lanes(count: Value, lanes: int, vector_bits: int = 0) -> Value:
+    """True in that many lanes, or in all if there are fewer. It is quickest in lanes as wide as the vector's own."""
     bits = max(vector_bits // lanes, 8 if lanes < 128 else 16)  # With room for a sign, since hosts compare so.
     return lane_numbers(bits, lanes).signed < where(count < lanes, count, lanes).resize(bits)
 
@@ -24,7 +21,8 @@ def count_true(truths: Value) -> Value:
 
 def lanes_before_first(truths: Value) -> Value:
     """How many lanes come before the first true one. All, if none is true."""
-    return truths.joined().reverse_bits().leading_zeros().resize(32)
+    bits = truths.joined()
+    return (bits - 1 & ~bits).count_ones().resize(32)
 
 
 def lanes_through_last(truths: Value) -> Value:
@@ -48,33 +46,18 @@ def ptrues(truths: Value) -> tuple[Value, Value]:
     return truths, tested(truths, truths)
 
 
-def _below_lowest(bits: Value) -> Value:
-    return bits - 1 & ~bits
-
-
-def pfirst(active: Value, d: Value) -> Value:
-    wanted = active.joined()
-    return (d.joined() | wanted & -wanted).as_lanes(1)
-
-
-def pnext(active: Value, d: Value) -> Value:
-    later = active.joined() & _below_lowest(d.joined().reverse_bits()).reverse_bits()
-    return (later & -later).as_lanes(1)
-
-
 def break_before(active: Value, n: Value) -> Value:
     """True until the first active lane that is true."""
-    return _below_lowest((active & n).joined()).as_lanes(1)
+    return first_lanes(lanes_before_first(active & n), n.lanes)
 
 
 def break_after(active: Value, n: Value) -> Value:
-    found = (active & n).joined()
-    return (found - 1 ^ found).as_lanes(1)
+    return first_lanes(lanes_before_first(active & n) + 1, n.lanes)
 
 
 def brkn(active: Value, previous: Value, d: Value) -> Value:
     """All false if there was a break in the previous partition, which then ends in a false lane."""
-    return where(_last_is_true(active, previous), d.joined(), 0).as_lanes(1)
+    return where(_last_is_true(active, previous), d, 0)
 
 
 def brkns(active: Value, previous: Value, d: Value) -> tuple[Value, Value]:
@@ -82,5 +65,17 @@ def brkns(active: Value, previous: Value, d: Value) -> tuple[Value, Value]:
     return result, tested(result.like(1), result)
 
 
-def propagating(broken: Break) -> Callable[[Value, Value, Value], Value]:
+def propagating(broken: Operation) -> Operation:
     return lambda active, previous, m: brkn(active, previous, broken(active, m))
+
+
+def _only_first(truths: Value) -> Value:
+    return truths & break_after(truths, truths)
+
+
+def pfirst(active: Value, d: Value) -> Value:
+    return d | _only_first(active)
+
+
+def pnext(active: Value, d: Value) -> Value:
+    return _only_first(active & ~first_lanes(lanes_through_last(d), d.lanes))

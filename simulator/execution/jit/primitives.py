@@ -11,11 +11,12 @@ from simulator.execution.jit import flags, floating
 from simulator.execution.jit.division import Divisions, is_guarded
 from simulator.execution.jit.flags import Flags, Unless
 from simulator.execution.jit.fpsr import read_fpsr
+from simulator.execution.jit.lookup import lookup
 from simulator.execution.jit.modes import Floating
 from simulator.execution.jit.protocol import FLAG_SETTERS, KINDS
 from simulator.execution.jit.state import Readable, carrier
 from simulator.execution.softfloat import FORMATS
-from simulator.native.ir import I1, I8, I64, Term, Type, Untranslatable, number, numbers
+from simulator.native.ir import I1, Term, Type, Untranslatable, number, numbers
 
 
 class Lowering:
@@ -159,34 +160,6 @@ class Lowering:
             return self._load(node, first * node.bits // 8)  # One register of a pair or a list.
         return self.code.shuffle(self._alike(*node.inputs), node.detail)
 
-    def _lookup(self, table: Term, indices: Term) -> Term:
-        code, lanes = self.code, indices.type.lanes
-        lane_type, result = Type(table.type.bits), Term("poison", table.type._replace(lanes=lanes))
-        bytewise = lane_type == I8 == Type(indices.type.bits) and lanes in (8, 16) and table.type.lanes % 16 == 0
-        if bytewise and "ssse3" in code.module.host_features:
-            return self._lookup_bytes(table, indices)
-        for lane in range(lanes):
-            index = code.resize(code.shuffle([indices], [lane]), 64)
-            found = code.define(lane_type, f"extractelement {table}, {index}")
-            found = code.select(code.compare("ult", index, number(table.type.lanes, I64)), found, number(0, lane_type))
-            if lanes == 1:
-                return found
-            result = code.define(result.type, f"insertelement {result}, {found}, i32 {lane}")
-        return result
-
-    def _lookup_bytes(self, table: Term, indices: Term) -> Term:
-        """x86 looks up sixteen bytes at a time, and gives zero for an index with its top bit set."""
-        code, row, name = self.code, Type(8, 16), "llvm.x86.ssse3.pshuf.b.128"
-        code.module.require(name, lambda: f"declare {row} @{name}({row}, {row})")
-        full = code.shuffle([indices], [lane % indices.type.lanes for lane in range(16)])
-        result = number(0, row)
-        for start in range(0, table.type.lanes, 16):
-            within = code.intrinsic("uadd.sat", code.binary("sub", full, start), number(0x70, row))
-            result = code.binary(
-                "or", result, code.call(name, row, code.shuffle([table], range(start, start + 16)), within)
-            )
-        return code.shuffle([result], range(indices.type.lanes))
-
     def results(self, does: Effects) -> list[Term | Flags]:
         """A value for each write. Raises Untranslatable if the instruction needs Python."""
         if does.trap or any(write.register == registers.FPCR for write in does.writes):
@@ -268,7 +241,7 @@ _RULES: dict[Primitive, Callable[[Lowering, Node], Term]] = {
     Primitive.TRUNC: Lowering._resize,
     Primitive.BITCAST: lambda self, node: self.term(node.inputs[0]),
     Primitive.SHUFFLE: Lowering._shuffle,
-    Primitive.LOOKUP: lambda self, node: self._lookup(*self._inputs(node)),
+    Primitive.LOOKUP: lambda self, node: lookup(self.code, *self._inputs(node)),
     Primitive.ANY: lambda self, node: self.code.any(*self._inputs(node)),
     Primitive.ADDFLAGS: Lowering._packed_flags,
     Primitive.SUBFLAGS: Lowering._packed_flags,

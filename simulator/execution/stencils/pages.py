@@ -21,7 +21,7 @@ from simulator.native.routines import Signature
 from simulator.native.structs import Board, lay_out
 
 _HOT_SIZE, _COLD_SIZE = 40 << 10, 16 << 10  # Bytes for an average page.
-_SPARE = 8 << 20  # More than any one page can take of either.
+_SPARE = 8 << 20  # More than any one page can take of either, for each 128 bits of a vector.
 _LARGEST_HOST_PAGE = 1 << 16
 _SPOILED = 8  # Bytes that filling a template may write past its end.
 _COUNTER = struct.Struct("<II")
@@ -44,7 +44,8 @@ class Pages:
         self._library, self._room = library, room
         self._first_table = protocol.first_table(library.options.layout)
         support_at = self._first_table + room * TABLE_SIZE + _LARGEST_HOST_PAGE & -_LARGEST_HOST_PAGE
-        hot, cold = (room * each + _SPARE & -_LARGEST_HOST_PAGE for each in (_HOT_SIZE, _COLD_SIZE))
+        spare = _SPARE * library.options.vector_bits // 128
+        hot, cold = (room * each + spare & -_LARGEST_HOST_PAGE for each in (_HOT_SIZE, _COLD_SIZE))
         self.mapping = reserve(support_at + LARGEST_SUPPORT + hot + cold)
         self.tables = address_of(self.mapping)
         self._support, self._support_size = self.tables + support_at, 0
