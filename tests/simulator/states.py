@@ -11,6 +11,7 @@ from isa.primitives import Kind, Primitive
 from isa.registers import FPSR_BITS, SHORTEST_VECTOR
 from simulator.execution.arena import VECTOR_SLOTS, slot
 from simulator.execution.steps import prepare
+from tests.simulator.edges import edge_values
 
 DATA = 0x1000_0F00  # Where loads and stores are aimed. It straddles two pages.
 _SECOND_PAGE = 0x1000_1000
@@ -162,6 +163,8 @@ def draw_state(word, pc, random, modes, vector_bits=SHORTEST_VECTOR):
         value = b"".join(random.choices(_pool(kind, bits), k=vector_bits // bits))
         previous = value = previous if previous and random.random() < 0.12 else value
         _put(slots, register, value if registers.is_vector(register) else value[:8])
+    for register, bits, lanes in edge_values(word, does, slots, random) if "sve" in does.traits else ():
+        _put(slots, register, b"".join((lane % (1 << bits)).to_bytes(bits // 8, "little") for lane in lanes))
     if previous and does.access and does.access.loads and does.access.stores and random.random() < 0.5:
         # Compare-and-swap must sometimes find what it expects.
         expected = slots[slot(random.choice(does.reads)[0])]
