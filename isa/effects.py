@@ -40,7 +40,7 @@ class Effects(NamedTuple):
 
 @lru_cache(maxsize=1 << 13)
 def effects(word: int, vector_bits: int = SHORTEST_VECTOR) -> Effects | None:
-    """None if the word is undefined. The vector length changes only the values, and the size of an access."""
+    """None if the word is undefined. The vector length changes only the values, the access and the trait `wide`."""
     from isa.codec import decode  # Only a word that has no template needs the table.
 
     instruction = decode(word)

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from isa.primitives import Primitive
 from isa.recorder import Recorder
-from isa.registers import NZCV
+from isa.registers import NZCV, SHORTEST_VECTOR, V0
 from isa.values import Node
 
 T = TypeVar("T")
@@ -23,6 +23,7 @@ def distinct(items: Iterable[T]) -> list[T]:
 def traits_of(cpu: Recorder) -> frozenset[str]:
     shape, branch = cpu.shape, cpu.branch
     read, roles = distinct(register for register, _ in cpu.reads), [role for _, role in cpu.reads]
+    values = (register for register, role in cpu.reads if role != "address")
     written = [write.register for write in cpu.writes if write.register <= NZCV]
     # An mrs records a placeholder, and a call its return address.
     result = cpu.writes[0].value if len(cpu.writes) == 1 and not cpu.trap and not branch else None
@@ -31,6 +32,8 @@ def traits_of(cpu: Recorder) -> frozenset[str]:
         "vector": shape.vector,
         "q": shape.bits * shape.lanes >= 128,
         "sve": shape.scalable,
+        "wide": shape.scalable and cpu.vector_bits > SHORTEST_VECTOR,
+        "general": shape.scalable and any(register < V0 for register in (*values, *written)),
         "predicated": cpu.governing,
         "zero": result and result.op == Primitive.CONST and result.detail == 0,
         "constant": result and result.op == Primitive.CONST,

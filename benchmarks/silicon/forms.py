@@ -30,7 +30,7 @@ _REGISTER = re.compile(r"\b([xwvbhsdq])(\d+)\b")
 class Case(NamedTuple):
     """One published figure, and the instructions that reproduce it when they are repeated."""
 
-    kind: str  # a key of TARGETS
+    kind: str  # "throughput", or a kind of latency
     form: str
     measured: float  # cycles, or instructions a cycle
     caveat: str
@@ -54,13 +54,13 @@ def read_cases(folder: Path, core: str, step: int = 1) -> list[Case]:
             rows = [row for row in csv.DictReader(file, delimiter="\t") if row["core"] == core]
         for row in rows[::step]:
             form, caveat = row["instruction"], row["caveat"]
-            effects = [effects_of(word) for word in _words(form)]
+            effects = [effects_of(word) for word in words_of(form)]
             if row.get("tag", "M") == "M" and effects and all(e.feature in features and not e.branch for e in effects):
                 if _is_figure(row["latency"]) and (chain := row["latency_chain"] or _pointer_chase(form)):
                     cases.append(Case("latency", form, float(row["latency"]), caveat, (chain,)))
                 if _is_figure(row["per_cycle"]):
                     cases.append(Case("throughput", form, float(row["per_cycle"]), caveat, _independent(form)))
-    return [case for case in cases if all(map(_words, case.copies))]
+    return [case for case in cases if all(map(words_of, case.copies))]
 
 
 def _is_figure(text: str) -> bool:
@@ -69,7 +69,7 @@ def _is_figure(text: str) -> bool:
 
 
 @cache
-def _words(text: str) -> tuple[int, ...]:
+def words_of(text: str) -> tuple[int, ...]:
     """None at all if it does not assemble."""
     try:
         return tuple(array("I", optab.assemble(text).text))
@@ -103,7 +103,7 @@ def _independent(form: str) -> tuple[str, ...]:
 def outcomes(cases: Sequence[Case], core: str, timer: Callable[[Sequence[Case], str], list[float]]) -> list[Outcome]:
     """`timer` gives each case's cycles for one instruction."""
     return [
-        Outcome(case, cycles if case.kind == "latency" else 1 / cycles if cycles else float("inf"))
+        Outcome(case, cycles if case.kind != "throughput" else 1 / cycles if cycles else float("inf"))
         for case, cycles in zip(cases, timer(cases, core), strict=True)
     ]
 
@@ -128,7 +128,7 @@ def simulate(cases: Sequence[Case], core: str) -> list[float]:
 
     slopes = []
     for case in cases:
-        copies = [_words(case.copies[number % len(case.copies)]) for number in range(_LONG)]
+        copies = [words_of(case.copies[number % len(case.copies)]) for number in range(_LONG)]
         code[:] = [word for copy in copies for word in copy]
         timing.forget_code()
         _, long, short = (cycles(len(copies[0]) * length) for length in (_LONG, _LONG, _SHORT))
@@ -138,6 +138,6 @@ def simulate(cases: Sequence[Case], core: str) -> list[float]:
 
 def llvm_mca(cases: Sequence[Case], core: str) -> list[float]:
     totals = mca.cycles(
-        [[word for copy in case.copies for word in _words(copy)] for case in cases], core, _MCA_ITERATIONS
+        [[word for copy in case.copies for word in words_of(copy)] for case in cases], core, _MCA_ITERATIONS
     )
     return [total / len(case.copies) for case, total in zip(cases, totals, strict=True)]

@@ -37,24 +37,27 @@ def _listing() -> Iterator[str]:
         core = load_core(name)
         yield from _entry(name, core.description + " (the default)" * (name == DEFAULT_CORE))
         if core.midr != UNNAMED_PRODUCT:
-            yield from _entry("", _trust(core))
+            yield from _trust(core)
     yield from _entry("none", "No timing: results only, at full speed")
     yield from ("", "Machines")
     for name in machine_names():
         yield from _entry(name, load_core(name).description)
 
 
-def _trust(core: Core) -> str:
+def _trust(core: Core) -> Iterator[str]:
     if core.validation is None:
-        return "From figures for single instructions; not validated on routines"
-    routines, mean, worst = core.validation
-    return f"Fitted to {routines} routines on silicon: mean error {mean:.1f}%, worst {worst:.0f}%"
+        yield from _entry("", "From figures for single instructions; not validated on routines")
+    else:
+        routines, mean, worst = core.validation
+        yield from _entry("", f"Fitted to {routines} routines on silicon: mean error {mean:.1f}%, worst {worst:.0f}%")
+    if "sve" in core.features and core.midr != UNNAMED_PRODUCT and core.name in core_names() + machine_names():
+        yield from _entry("", f"SVE, {core.vector_bits} bits: fitted to Arm's figures, not to measurements")
 
 
 def _details(name: str) -> Iterator[str]:
     core = load_core(name)
     yield from _entry(core.name, core.description)
-    yield from _entry("", _trust(core))
+    yield from _trust(core)
     yield f"{'file':{_LABEL}}{core_file(name)}"
     for key, value in _settings(core).items():
         yield from _entry(key, _text(value))

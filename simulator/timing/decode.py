@@ -63,7 +63,7 @@ def decode(core: Core, effects: Effects, place: Callable[[int], int] = int) -> O
         reads=listed([(place(register), *rest) for register, *rest in _reads(effects, cost, beats)]),
         address_reads=sum(role == "address" for _, role in effects.reads),
         results=listed([(place(register), latency) for register, latency in _results(effects, cost, beats)]),
-        micro_ops=listed([_micro_op(core, group, busy) for group, busy in uses]),
+        micro_ops=listed([_micro_op(core, group, busy, "wide" in effects.traits) for group, busy in uses]),
         chase=cost.chase,
         writes_back=base is not None,
     )
@@ -93,13 +93,13 @@ def _number(name: str) -> int:
 
 
 def _beats(effects: Effects, cost: Cost) -> int:
-    """The cycles that a load or store takes to move its data, at no more than one vector register in each."""
+    """The cycles that a load or store takes to move its data, at no more than one vector or address in each."""
     if effects.access is None or not cost.bytes_per_cycle:
         return 1
     moved = [write.register for write in effects.writes]
     moved += [register for register, role in effects.reads if role == "stored"]
     vectors = sum(map(is_vector, moved))
-    return max(1, vectors, -(-effects.access.size // cost.bytes_per_cycle))
+    return max(effects.addresses, vectors, -(-effects.access.size // cost.bytes_per_cycle))
 
 
 def _reads(effects: Effects, cost: Cost, beats: int) -> list[tuple[int, int, int]]:
@@ -122,7 +122,16 @@ def _results(effects: Effects, cost: Cost, beats: int) -> list[tuple[int, int]]:
     return [(each, cost.latency - (-beats * arrived // len(results)) - 1) for arrived, each in enumerate(results, 1)]
 
 
-def _micro_op(core: Core, group: str, busy: int) -> MicroOp:
-    pipes = set(core.pipes[group])
-    first = min(pipes)
-    return MicroOp(first_pipe=first, choices=sum(1 << pipe - first for pipe in pipes), busy=busy)
+def _micro_op(core: Core, group: str, busy: int, is_wide: bool = False) -> MicroOp:
+    pairs = _pairs(core, group) if is_wide else set()
+    pipes = pairs or set(core.pipes[group])
+    first, paired = min(pipes), bool(pairs)
+    choices = sum(1 << pipe - first for pipe in pipes)
+    return MicroOp(first_pipe=first, choices=choices, busy=busy << paired, paired=paired)
+
+
+def _pairs(core: Core, group: str) -> set[int]:
+    """A group's pipes with their partners, if each has one and they make a group too, which a profile can name."""
+    partners = core.out_of_order.partners(core.pipes) if core.out_of_order else {}
+    pipes = {each for pipe in core.pipes[group] for each in (pipe, partners.get(pipe, -1))}
+    return pipes if pipes in map(set, core.pipes.values()) else set()

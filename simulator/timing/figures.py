@@ -19,6 +19,7 @@ from simulator.trace import header
 
 # Register fields. The numbers are even, as a pair needs, and leave room for a list of four at `t`.
 _EXAMPLE = {"d": 0, "t": 0, "u": 2, "s": 4, "n": 1, "m": 2, "m4": 2, "a": 3}
+_EXAMPLE |= {"m3": 2, "k": 3, "v": 1, "d4": 0, "t4": 0, "n4": 1, "g3": 0, "g4": 3}  # those that only SVE has
 _PLAIN_VALUES = (0, 1, 2, 3, 4, 8, 16, 32, 64)  # for the other fields: the first that the form can hold
 _COPIES = 8
 _SHORT, _LONG = 24, 72  # instructions; the difference is a multiple of _COPIES and of the usual widths
@@ -44,7 +45,8 @@ def figures(form: Form, core: Core) -> Figures:
 
 def _apart(copy: int) -> dict[str, int]:
     """Registers for copies that do not wait for each other, even through a written-back base."""
-    return {"d": 2 * copy, "t": 2 * copy, "u": 2 * copy + 1, "s": 2 * copy, "n": 16 + copy, "m": 24, "m4": 15, "a": 25}
+    written = dict.fromkeys(("d", "t", "s", "d4", "t4"), 2 * copy) | {"u": 2 * copy + 1}
+    return written | {"n": 16 + copy, "m": 24, "m4": 15, "a": 25, "m3": 7, "k": 25, "v": 25, "n4": 13, "g3": 7, "g4": 7}
 
 
 def _latency(form: Form, core: Core) -> float | None:
@@ -57,7 +59,7 @@ def _latency(form: Form, core: Core) -> float | None:
         chained = _word(form, dict.fromkeys(_EXAMPLE, 0))
         if _feeds_itself(chained):
             return _slope(core, [chained])
-    return _cycles(core, [alone])
+    return cycles_of(core, [alone])
 
 
 def _feeds_itself(word: int) -> bool:
@@ -100,11 +102,12 @@ def _word(form: Form, registers: dict[str, int]) -> int:
 
 
 def _slope(core: Core, words: list[int]) -> float:
-    short, long = (_cycles(core, words * (length // len(words))) for length in (_SHORT, _LONG))
+    short, long = (cycles_of(core, words * (length // len(words))) for length in (_SHORT, _LONG))
     return (long - short) / (_LONG - _SHORT)
 
 
-def _cycles(core: Core, words: Sequence[int]) -> int:
+def cycles_of(core: Core, words: Sequence[int]) -> int:
+    """Of straight-line code, from its first issue to its last result."""
     timing = Timing(core, lambda pc: words[pc // 4], compiled=False)
     accesses = (effects_of(word, core.vector_bits).addresses for word in words)
     lines = [core.line * index for index, addresses in enumerate(accesses) for _ in range(addresses)]

@@ -27,6 +27,7 @@ class MicroOp(Struct):
     first_pipe: Constant
     choices: Constant  # a mask of the pipes that would do, with `first_pipe` at bit 0
     busy: Constant  # cycles
+    paired: Constant  # whether half of those are on that pipe's partner, at the same time
 
 
 class Op(Struct):

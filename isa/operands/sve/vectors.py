@@ -48,6 +48,8 @@ class Scalable(Operand):
 
     def _lanes(self, cpu: Recorder, role: str) -> Value:
         field, bits = self.fields[0], self._lane_bits(cpu.shape)
+        if self.narrower > 1 and not self.writes:
+            cpu.traits.add("long")
         if field not in cpu.sources:
             cpu.sources[field] = cpu.read(V0 + cpu.fields[field], bits, cpu.vector_bits // bits, role)
         return cpu.sources[field].as_lanes(bits)

@@ -17,20 +17,20 @@ from isa.values import constant
 ROWS: list[Entry] = [
     # The lanes in a pattern
     Row("cnt*",   COUNT_X,  (Rd, Count),          4, "00000100 size:2 10 imm4 11100 0 pattern:5 d",     "element_count", lambda count: constant(count, 64)),
-    Row("inc*",   COUNT_X,  (Rdn, Count),         4, "00000100 size:2 11 imm4 11100 0 pattern:5 d",     "element_count", add),
-    Row("dec*",   COUNT_X,  (Rdn, Count),         4, "00000100 size:2 11 imm4 11100 1 pattern:5 d",     "element_count", sub),
+    Row("inc*",   COUNT_X,  (Rdn, Count),         4, "00000100 size:2 11 imm4 11100 0 pattern:5 d",     "element_step",  add),
+    Row("dec*",   COUNT_X,  (Rdn, Count),         4, "00000100 size:2 11 imm4 11100 1 pattern:5 d",     "element_step",  sub),
     Row("sqinc*", COUNT_W,  (Xd, RdAgain, Count), 4, "00000100 size:2 1 0 imm4 1111 0 0 pattern:5 d",   "element_count", sqinc),
     Row("sqinc*", COUNT_X,  (Rdn, Count),         4, "00000100 size:2 1 1 imm4 1111 0 0 pattern:5 d",   "element_count", sqinc),
     Row("uqinc*", COUNT_WX, (Rdn, Count),         4, "00000100 size:2 1 sf imm4 1111 0 1 pattern:5 d",  "element_count", uqinc),
     Row("sqdec*", COUNT_W,  (Xd, RdAgain, Count), 4, "00000100 size:2 1 0 imm4 1111 1 0 pattern:5 d",   "element_count", sqdec),
     Row("sqdec*", COUNT_X,  (Rdn, Count),         4, "00000100 size:2 1 1 imm4 1111 1 0 pattern:5 d",   "element_count", sqdec),
     Row("uqdec*", COUNT_WX, (Rdn, Count),         4, "00000100 size:2 1 sf imm4 1111 1 1 pattern:5 d",  "element_count", uqdec),
-    Row("inc*",   COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 11 imm4 11000 0 pattern:5 d",     "valu",          add),
-    Row("dec*",   COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 11 imm4 11000 1 pattern:5 d",     "valu",          sub),
-    Row("sqinc*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 0 0 pattern:5 d",    "valu_sat",      sqinc),
-    Row("uqinc*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 0 1 pattern:5 d",    "valu_sat",      uqinc),
-    Row("sqdec*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 1 0 pattern:5 d",    "valu_sat",      sqdec),
-    Row("uqdec*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 1 1 pattern:5 d",    "valu_sat",      uqdec),
+    Row("inc*",   COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 11 imm4 11000 0 pattern:5 d",     "vector_step",   add),
+    Row("dec*",   COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 11 imm4 11000 1 pattern:5 d",     "vector_step",   sub),
+    Row("sqinc*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 0 0 pattern:5 d",    "vector_step",   sqinc),
+    Row("uqinc*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 0 1 pattern:5 d",    "vector_step",   uqinc),
+    Row("sqdec*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 1 0 pattern:5 d",    "vector_step",   sqdec),
+    Row("uqdec*", COUNT_Z,  (ZdInPlace, Count),   4, "00000100 size:2 10 imm4 1100 1 1 pattern:5 d",    "vector_step",   uqdec),
 
     # The same with the pattern left out
     Alias("cnt*",   COUNT_X,  (Rd,),         4, "cnt*",   pattern=ALL, imm4=0),

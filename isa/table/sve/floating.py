@@ -69,10 +69,10 @@ ROWS: list[Entry] = [
     Row("frsqrte", ZHSD, (Zd, Zn),      4, "01100101 size:2 001 111 001100 n d",  "festimate", frsqrte),
 
     # Steps of the exponential, the sine and the cosine
-    Row("fexpa",  ZHSD, (Zd, Zn),                  4, "00000100 size:2 1 00000 101110 n d",  "fmul", fexpa),
-    Row("ftssel", ZHSD, (Zd, Zn, Zm),              4, "00000100 size:2 1 m 101100 n d",      "fmul", ftssel),
-    Row("ftsmul", ZHSD, (Zd, Zn, Zm),              4, "01100101 size:2 0 m 000 011 n d",     "fmul", ftsmul),
-    Row("ftmad",  ZHSD, (Zd, Zdn, Zm, SeriesTerm), 4, "01100101 size:2 010 imm3 100000 m d", "fma",  ftmad),
+    Row("fexpa",  ZHSD, (Zd, Zn),                  4, "00000100 size:2 1 00000 101110 n d",  "fexpa", fexpa),
+    Row("ftssel", ZHSD, (Zd, Zn, Zm),              4, "00000100 size:2 1 m 101100 n d",      "fmul",  ftssel),
+    Row("ftsmul", ZHSD, (Zd, Zn, Zm),              4, "01100101 size:2 0 m 000 011 n d",     "fmul",  ftsmul),
+    Row("ftmad",  ZHSD, (Zd, Zdn, Zm, SeriesTerm), 4, "01100101 size:2 010 imm3 100000 m d", "fma",   ftmad),
 
     # Comparisons
     Row("fcmge", ZHSD, (Pd, PgZ, Zn, Zm), 4, "01100101 size:2 0 m 010 g3 n 0 d4", "fcompare", fge),

@@ -28,7 +28,7 @@ ROWS: list[Entry] = [
     Row("fcvt",  ZD,  (ZdLowS, PgM, Zn), 4, "01100101 11 0010 10 101 g3 n d",   "fcvt_width", fcvt(32)),
     Row("fcvt",  ZD,  (Zd, PgM, ZnLowS), 4, "01100101 11 0010 11 101 g3 n d",   "fcvt_width", fcvt(64)),
     Row("fcvtx", ZD,  (ZdLowS, PgM, Zn), 4, "01100101 00 0010 10 101 g3 n d",   "fcvt_width", fcvt(32, "odd"), "sve2"),
-    Row("bfcvt", ZS,  (ZdLowH, PgM, Zn), 4, "01100101 10 0010 10 101 g3 n d",   "fcvt_width", bfcvt,           "sve_bf16"),
+    Row("bfcvt", ZS,  (ZdLowH, PgM, Zn), 4, "01100101 10 0010 10 101 g3 n d",   "fcvt_bf16",  bfcvt,           "sve_bf16"),
 
     # The same at the top
     Row("fcvtnt",  ZS, (ZdTop, PgM, Zn), 4, "01100100 10 0010 00 101 g3 n d", "fcvt_width", fcvt(16, half="ieee"), "sve2"),
@@ -36,7 +36,7 @@ ROWS: list[Entry] = [
     Row("fcvtnt",  ZD, (ZdTop, PgM, Zn), 4, "01100100 11 0010 10 101 g3 n d", "fcvt_width", fcvt(32),              "sve2"),
     Row("fcvtlt",  ZD, (Zd, PgM, ZnTop), 4, "01100100 11 0010 11 101 g3 n d", "fcvt_width", fcvt(64),              "sve2"),
     Row("fcvtxnt", ZD, (ZdTop, PgM, Zn), 4, "01100100 00 0010 10 101 g3 n d", "fcvt_width", fcvt(32, "odd"),       "sve2"),
-    Row("bfcvtnt", ZS, (ZdTop, PgM, Zn), 4, "01100100 10 0010 10 101 g3 n d", "fcvt_width", bfcvt,                 "sve_bf16"),
+    Row("bfcvtnt", ZS, (ZdTop, PgM, Zn), 4, "01100100 10 0010 10 101 g3 n d", "fcvt_bf16",  bfcvt,                 "sve_bf16"),
 
     # To integers
     Row("fcvtzs", ZHSD, (Zd, PgM, Zn),             4, "01100101 size:2 011 size:2 0 101 g3 n d", "fcvt", signed(to_integer("zero"))),

@@ -49,22 +49,22 @@ ROWS: list[Entry] = [
     Alias("nots", ZB, (Pd, PgmZ, Pn),             4, "eors"),
 
     # Break out of a loop's partition
-    Row("brka",   ZB, (Pd, Pg4ZRead, Pn),                 4, "00100101 0 0 010000 01 g4 0 n4 0 d4", "pred_scan", break_after),
-    Row("brka",   ZB, (Pd, Pg4MRead, Pn),                 4, "00100101 0 0 010000 01 g4 0 n4 1 d4", "pred_scan", break_after),
-    Row("brkas",  ZB, (PdTested, Pg4ZRead, Pn),           4, "00100101 0 1 010000 01 g4 0 n4 0 d4", "pred_scan", break_after),
-    Row("brkb",   ZB, (Pd, Pg4ZRead, Pn),                 4, "00100101 1 0 010000 01 g4 0 n4 0 d4", "pred_scan", break_before),
-    Row("brkb",   ZB, (Pd, Pg4MRead, Pn),                 4, "00100101 1 0 010000 01 g4 0 n4 1 d4", "pred_scan", break_before),
-    Row("brkbs",  ZB, (PdTested, Pg4ZRead, Pn),           4, "00100101 1 1 010000 01 g4 0 n4 0 d4", "pred_scan", break_before),
-    Row("brkn",   ZB, (PdWhole, Pg4ZRead, Pn, Pdn),       4, "00100101 0 0 011000 01 g4 0 n4 0 d4", "pred_scan", brkn),
-    Row("brkns",  ZB, (PdWhole, Pg4ZRead, Pn, Pdn, NZCV), 4, "00100101 0 1 011000 01 g4 0 n4 0 d4", "pred_scan", brkns),
-    Row("brkpa",  ZB, (Pd, Pg4ZRead, Pn, Pm),             4, "00100101 0 0 00 m4 11 g4 0 n4 0 d4",  "pred_scan", propagating(break_after)),
-    Row("brkpb",  ZB, (Pd, Pg4ZRead, Pn, Pm),             4, "00100101 0 0 00 m4 11 g4 0 n4 1 d4",  "pred_scan", propagating(break_before)),
-    Row("brkpas", ZB, (PdTested, Pg4ZRead, Pn, Pm),       4, "00100101 0 1 00 m4 11 g4 0 n4 0 d4",  "pred_scan", propagating(break_after)),
-    Row("brkpbs", ZB, (PdTested, Pg4ZRead, Pn, Pm),       4, "00100101 0 1 00 m4 11 g4 0 n4 1 d4",  "pred_scan", propagating(break_before)),
+    Row("brka",   ZB, (Pd, Pg4ZRead, Pn),                 4, "00100101 0 0 010000 01 g4 0 n4 0 d4", "pred_scan",  break_after),
+    Row("brka",   ZB, (Pd, Pg4MRead, Pn),                 4, "00100101 0 0 010000 01 g4 0 n4 1 d4", "pred_scan",  break_after),
+    Row("brkas",  ZB, (PdTested, Pg4ZRead, Pn),           4, "00100101 0 1 010000 01 g4 0 n4 0 d4", "pred_scan",  break_after),
+    Row("brkb",   ZB, (Pd, Pg4ZRead, Pn),                 4, "00100101 1 0 010000 01 g4 0 n4 0 d4", "pred_scan",  break_before),
+    Row("brkb",   ZB, (Pd, Pg4MRead, Pn),                 4, "00100101 1 0 010000 01 g4 0 n4 1 d4", "pred_scan",  break_before),
+    Row("brkbs",  ZB, (PdTested, Pg4ZRead, Pn),           4, "00100101 1 1 010000 01 g4 0 n4 0 d4", "pred_scan",  break_before),
+    Row("brkn",   ZB, (PdWhole, Pg4ZRead, Pn, Pdn),       4, "00100101 0 0 011000 01 g4 0 n4 0 d4", "pred_carry", brkn),
+    Row("brkns",  ZB, (PdWhole, Pg4ZRead, Pn, Pdn, NZCV), 4, "00100101 0 1 011000 01 g4 0 n4 0 d4", "pred_carry", brkns),
+    Row("brkpa",  ZB, (Pd, Pg4ZRead, Pn, Pm),             4, "00100101 0 0 00 m4 11 g4 0 n4 0 d4",  "pred_carry", propagating(break_after)),
+    Row("brkpb",  ZB, (Pd, Pg4ZRead, Pn, Pm),             4, "00100101 0 0 00 m4 11 g4 0 n4 1 d4",  "pred_carry", propagating(break_before)),
+    Row("brkpas", ZB, (PdTested, Pg4ZRead, Pn, Pm),       4, "00100101 0 1 00 m4 11 g4 0 n4 0 d4",  "pred_carry", propagating(break_after)),
+    Row("brkpbs", ZB, (PdTested, Pg4ZRead, Pn, Pm),       4, "00100101 0 1 00 m4 11 g4 0 n4 1 d4",  "pred_carry", propagating(break_before)),
 
     # Step through the active lanes
-    Row("pfirst", ZB,    (PdWholeTested, Pg4Read, Pdn), 4, "00100101 01 011000 11000 00 g4 0 d4",     "pred_scan", pfirst),
-    Row("pnext",  ZBHSD, (PdWholeTested, Pg4Read, Pdn), 4, "00100101 size:2 011001 11000 10 g4 0 d4", "pred_scan", pnext),
+    Row("pfirst", ZB,    (PdWholeTested, Pg4Read, Pdn), 4, "00100101 01 011000 11000 00 g4 0 d4",     "pred_next", pfirst),
+    Row("pnext",  ZBHSD, (PdWholeTested, Pg4Read, Pdn), 4, "00100101 size:2 011001 11000 10 g4 0 d4", "pred_next", pnext),
 
     # The first-fault register
     Row("rdffr",  ZB, (Pd, GetFFR),             4, "00100101 0 0 011001 1111000 0000 0 d4",   "first_fault", copy),

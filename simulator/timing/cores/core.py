@@ -109,6 +109,12 @@ class OutOfOrder(NamedTuple):
     pair_slots: int = 2  # of the width, that a fused pair takes
     address_pipes: Sequence[str] = ()  # groups; an access's micro-ops there wait only for its address
     load_lag: int = 0  # cycles from those of a load until its others can start
+    wide_pairs: Sequence[str] = ()  # groups of two pipes, which a micro-op with the trait `wide` takes together
+
+    def partners(self, pipes: Mapping[str, tuple[int, ...]]) -> dict[int, int]:
+        """The other pipe of each pair. A group of another size makes none, as a file may change its base's groups."""
+        pairs = [pair for group in self.wide_pairs if len(pair := sorted({*pipes[group]})) == 2]
+        return {pipe: partner for pair in pairs for pipe, partner in (pair, pair[::-1])}
 
     def every_queue(self, pipes: Mapping[str, tuple[int, ...]]) -> list[Queue]:
         """A pipe that shares a queue has none of its own. Of two sizes for one pipe, the later holds."""

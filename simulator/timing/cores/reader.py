@@ -117,7 +117,6 @@ def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
 
 def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> OutOfOrder:
     section.allow(OutOfOrder._fields)
-    address_pipes = section.names("address_pipes") if "address_pipes" in section.values else []
     figures = OutOfOrder(
         window=section.number("window", 1, _MAX_WINDOW),
         micro_ops=section.number("micro_ops", 1, 16),
@@ -125,7 +124,8 @@ def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> Out
         queues=_numbers(section, "queues", pipes, 1, (1 << QUEUE_BITS) - 1),
         shared_queues=_numbers(section, "shared_queues", pipes, 1, (1 << QUEUE_BITS) - 1),
         dispatch_limits=_numbers(section, "dispatch_limits", pipes, 1, MAX_LIMIT),
-        address_pipes=[section.require_known("address_pipes", name, pipes) for name in address_pipes],
+        address_pipes=_groups(section, "address_pipes", pipes),
+        wide_pairs=_groups(section, "wide_pairs", pipes),
         in_flight=InFlight(**_numbers(section, "in_flight", InFlight._fields, 0, _MAX_WINDOW)),
         **{key: section.number(key, *limits) for key, limits in _OPTIONAL_FIGURES.items() if key in section.values},
     )
@@ -141,6 +141,11 @@ def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> Out
         if len(members) > 1 and not set(queued) >= set(members):
             raise section.error(f"queues.{group}", "missing; a choice of pipes is made by the room in their queues")
     return figures
+
+
+def _groups(section: Section, key: str, pipes: Collection[str]) -> list[str]:
+    """An optional list."""
+    return [section.require_known(key, name, pipes) for name in section.names(key)] if key in section.values else []
 
 
 def _numbers(section: Section, key: str, names: Collection[str], low: int, high: int) -> dict[str, int]:

@@ -52,6 +52,7 @@ class Pipe(PipelineState):
     queue_shift: Constant  # the place of its queue's count
     queue_entry: Constant  # one, in that place; 0 if it has no queue
     neighbours: Constant  # a mask of the other pipes that share the queue
+    partner: Constant  # the pipe that a paired micro-op takes with it
     limit_entries: Constant  # one in the place of each dispatch limit that covers it
     busy_from: Scratch  # cycles in which it is known to be busy, which a search can skip
     busy_until: Scratch
@@ -84,6 +85,8 @@ class Issue(PipelineState):
                 pipe = pipes[number]
                 pipe.queue_shift, pipe.queue_entry = QUEUE_BITS * place, 1 << QUEUE_BITS * place
                 pipe.neighbours = sum(1 << other for other in {*queue.pipes} - {number})
+        for number, partner in figures.partners(core.pipes).items():
+            pipes[number].partner = partner
         self.hold, self.load_lag = figures.queue_hold, figures.load_lag
         self.address_pipes = sum({1 << number for group in figures.address_pipes for number in core.pipes[group]})
         self.limits = self.within_limits = 0
@@ -142,7 +145,17 @@ class Issue(PipelineState):
         cycle = self._take_cycle(number, cycle)
         self.calendar.after(cycle + self.hold - self.now).leaving += self.pipes[number].queue_entry
         self.room -= self.pipes[number].queue_entry
-        return self._take_more(number, cycle, busy - 1) if busy > 1 else cycle + 1 - busy
+        return self._take_rest(micro_op, number, cycle) if busy > 1 else cycle + 1 - busy
+
+    @out_of_line
+    def _take_rest(self, micro_op: MicroOp, number: int, cycle: int) -> int:
+        """After a micro-op's first cycle in a pipe. Returns when it counts as having started."""
+        if not micro_op.paired:
+            return self._take_more(number, cycle, micro_op.busy - 1)
+        partner, more = self.pipes[number].partner, (micro_op.busy >> 1) - 1
+        self.events.took(partner)
+        beside = self._take_more(partner, self._take_cycle(partner, cycle), more)
+        return max(beside, self._take_more(number, max(cycle, self.now - 1), more))
 
     @out_of_line
     def _take_more(self, number: int, cycle: int, count: int) -> int:
