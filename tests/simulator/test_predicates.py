@@ -1,4 +1,4 @@
-"""What QEMU cannot judge of SVE's predicates."""
+"""Cases of SVE's predicates in which QEMU or LLVM goes wrong."""
 
 from random import Random
 
@@ -9,6 +9,7 @@ from isa.arguments import PReg, Reg
 from isa.semantics.flags import C, N
 from tests.simulator.engines import CODE, Optab
 from tests.simulator.states import draw_state
+from tests.simulator.tiers import REGIONS
 
 
 @pytest.mark.parametrize("mnemonic", ["whilewr", "whilerw"])
@@ -21,3 +22,12 @@ def test_pointers_less_than_an_element_apart_do_not_conflict(mnemonic, gap, lane
     after = Optab([word]).run(CODE, state).state
     assert after[registers.P0] == sum(1 << 32 * lane for lane in range(lanes))
     assert after[registers.NZCV] == flags
+
+
+def test_a_predicate_still_governs_after_it_has_been_counted():
+    """On AVX-512, unless jit/masks.py keeps LLVM from it, the mask is lost once it has been made an integer."""
+    (word,) = codec.encode("brka", (PReg(7, ".b"), PReg(0, "/z"), PReg(0, ".b")))
+    compiled, interpreted, random = Optab([word]).compile(REGIONS), Optab([word]), Random(0)
+    for _ in range(16):
+        state = draw_state(word, CODE, random, modes=False)
+        assert compiled.run(CODE, state) == interpreted.run(CODE, state)

@@ -12,6 +12,7 @@ from simulator.execution.jit.division import Divisions, is_guarded
 from simulator.execution.jit.flags import Flags, Unless
 from simulator.execution.jit.fpsr import read_fpsr
 from simulator.execution.jit.lookup import lookup
+from simulator.execution.jit.masks import joined
 from simulator.execution.jit.modes import Floating
 from simulator.execution.jit.protocol import FLAG_SETTERS, KINDS
 from simulator.execution.jit.state import Readable, carrier
@@ -96,6 +97,10 @@ class Lowering:
 
     def _resize(self, node: Node) -> Term:
         return self.code.convert(node.op, self.integers(node.inputs[0]), Type(node.bits, node.lanes))
+
+    def _bitcast(self, node: Node) -> Term:
+        (source,) = node.inputs
+        return joined(self.code, self.integers(source)) if source.bits == 1 else self.term(source)
 
     def _subtract(self, node: Node) -> Term:
         n, m = node.inputs
@@ -239,7 +244,7 @@ _RULES: dict[Primitive, Callable[[Lowering, Node], Term]] = {
     Primitive.ZEXT: Lowering._resize,
     Primitive.SEXT: Lowering._resize,
     Primitive.TRUNC: Lowering._resize,
-    Primitive.BITCAST: lambda self, node: self.term(node.inputs[0]),
+    Primitive.BITCAST: Lowering._bitcast,
     Primitive.SHUFFLE: Lowering._shuffle,
     Primitive.LOOKUP: lambda self, node: lookup(self.code, *self._inputs(node)),
     Primitive.ANY: lambda self, node: self.code.any(*self._inputs(node)),
