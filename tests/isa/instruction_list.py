@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from textwrap import fill
 
 from isa import table
-from isa.features import FEATURES
+from isa.features import FEATURES, architecture
 from isa.forms import forms_of
 from isa.row import Spelling
 
@@ -17,10 +17,17 @@ Generated from the table. After the features, each section is a file of `isa/tab
 feature; `base` is Armv8.0-A. `optab isa MNEMONIC` shows the rows, and `optab isa --syntax go` lists Go's spellings."""
 
 
+def _code(words):
+    return " ".join(f"`{word}`" for word in words)
+
+
 def features():
-    header = "| Feature | `.arch_extension` in GNU as | Compiler macro |\n|---|---|---|"
-    rows = [f"| {each.name} | `{each.extension}` | `{each.macro}` |" for each in FEATURES.values()]
-    note = "Our assembler takes every feature without being asked, and predefines only the macro of `base`."
+    header = "| Feature | Extension or version for other tools | Macros, after `__ARM_FEATURE_` | Needs |\n|---|---|---|---|"
+    rows = [
+        f"| {each.name} | `{each.extension or architecture(each.since)}` | {_code(each.macros.split())} | {each.needs} |"
+        for each in FEATURES.values()
+    ]
+    note = "Our assembler takes every feature without being asked. The macros follow the core."
     return ["## Features", note, "\n".join([header, *rows])]
 
 

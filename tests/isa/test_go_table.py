@@ -184,7 +184,6 @@ def test_the_parser_reads_what_is_spelled(cases):
     ("line", "cause"),
     [
         ("TLBI VAE1IS, R1", "privileged code, which is out of scope"),
-        ("SHA512SU0 V1.D2, V2.D2", "SHA-512"),
         ("VLD1 (R1), [V1.B16, V3.B16]", "must be consecutive"),
         ("VMOV V1.X, R1", "not an arrangement"),
         ("FMOVS $1e39, F1", "cannot take"),

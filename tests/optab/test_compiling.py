@@ -23,7 +23,7 @@ LOOPS = """
 int dot(const int8_t *a, const int8_t *b, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[i] * b[i]; return s; }
 int count(int *n) { return __atomic_add_fetch(n, 1, __ATOMIC_SEQ_CST); }
 int convert(float x) { return __builtin_truncf(x); }
-#if __ARM_FEATURE_SHA512 || __ARM_FEATURE_SVE || __ARM_FEATURE_BF16 || __ARM_FEATURE_COMPLEX || defined NDEBUG
+#if __ARM_FEATURE_BTI || __ARM_FEATURE_MEMORY_TAGGING || __ARM_FEATURE_RNG || defined NDEBUG
 #error
 #endif
 """

@@ -22,6 +22,11 @@ def test_features():
     assert "cortex-a53" not in cores_with("lse")
 
 
+def test_only_a_core_with_sve_inherits_a_vector_length():
+    lengths = {name: load_core(name).vector_bits for name in ("graviton3", "cortex-x1", "neoverse-n2", "graviton4")}
+    assert lengths == {"graviton3": 256, "cortex-x1": 128, "neoverse-n2": 128, "graviton4": 128}
+
+
 def test_traits_override_a_class_and_those_like_it():
     core = load_core(DEFAULT_CORE)
     scalar, vector = core.cost("fma", frozenset({"32"})), core.cost("fma", frozenset({"32", "q"}))
@@ -43,7 +48,9 @@ def test_a_copy_saved_with_bom_and_crlf_is_the_same_core(tmp_path):
         ("width = 2", "width = 0", "width: must be from 1 to 16"),
         ("width = 2", "width = true", "width: must be a whole number"),
         ("width = 2", "width = ", "not valid TOML.*line"),
-        ('"crc", ', '"sve", ', "features: unknown name 'sve'"),
+        ('"crc", ', '"sme", ', "features: unknown name 'sme'"),
+        ('"crc", ', '"sve2", ', "features: 'sve2' needs 'sve'"),
+        ('"crc", ', '"sve", "fp16", "bf16", ', "features: a core with 'sve' and 'bf16' has 'sve_bf16' too"),
         ('"crc", ', "1, ", "features: must be a list of strings"),
         ('mul = ["mul"]', "mul = []", "pipes.mul: must name at least one pipe"),
         ("counters = 4096", "counters = 4000", "branches.counters: must be a power of two"),

@@ -1,6 +1,7 @@
 """What one instruction against Unicorn cannot show: the monitor, alignment, counters, identity and refusals."""
 
 import subprocess
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -137,7 +138,7 @@ def test_a_counter_gives_cycles_on_a_core(core):
         ("id_aa64pfr0_el1", "cortex-a53", 0x11),
         ("id_aa64isar1_el1", "cortex-a53", 0),
         ("id_aa64isar0_el1", "neoverse-n1", 0x1000_1021_1120),
-        ("id_aa64isar1_el1", "neoverse-n1", 0x10_0000),
+        ("id_aa64isar1_el1", "neoverse-n1", 0x10_0001),
         ("id_aa64pfr0_el1", "neoverse-n1", 0x11_0011),
         ("s3_0_c0_c4_7", None, 0),
         ("cntfrq_el0", None, 10**9),
@@ -163,6 +164,20 @@ def test_only_implemented_bits_are_kept(register, core, bits):
     assert result(f"mov x0, #-1; msr {register}, x0; mrs x0, {register}", core) == bits
 
 
+def test_random_numbers_differ_and_repeat_from_run_to_run():
+    body = "cmp x0, x0; mrs x0, rndr; cset x3, ne; mrs x1, rndrrs; mrs x2, rndr"
+    first, second = (optab.Machine(program(body), "graviton3").call("f").registers for _ in range(2))
+    assert first == second
+    assert first["x3"] == 1
+    assert len({first[name] >> 32 for name in ("x0", "x1", "x2")}) == 3
+
+
+@pytest.mark.parametrize(("offset", "faults"), [(1, False), (8, False), (9, True), (15, True)])
+def test_an_ordered_access_with_an_offset_may_not_cross_16_bytes(offset, faults):
+    with pytest.raises(optab.Error, match="alignment") if faults else nullcontext():
+        assert result(f"ldapur x0, [x9, #{offset}]") == (6 << 64 | 5) >> 8 * offset & (1 << 64) - 1
+
+
 def test_a_hot_loop_heeds_the_rounding_mode_that_it_sets():
     divide = "fdiv s2, s0, s1; fmov w4, s2"
     loop = f"1: msr fpcr, xzr; {divide}; add x0, x0, x4; msr fpcr, x3; {divide}; sub x0, x0, x4; msr fpcr, xzr"
@@ -174,7 +189,7 @@ def test_a_hot_loop_heeds_the_rounding_mode_that_it_sets():
 @pytest.mark.parametrize(
     ("line", "word", "why"),
     [
-        ("rdvl x0, #1", 0x04BF5020, "SVE"),
+        ("rdsvl x0, #1", 0x04BF5820, "SME"),
         ("smstart", 0xD503477F, "SME"),
         ("eret", 0xD69F03E0, "privileged"),
         ("hvc #0", 0xD4000002, "privileged"),
@@ -184,11 +199,11 @@ def test_a_hot_loop_heeds_the_rounding_mode_that_it_sets():
         ("mrs x0, sctlr_el1", 0xD5381000, "privileged"),
         ("msr midr_el1, x0", 0xD5180000, "privileged"),
         ("msr daifset, #2", 0xD50342DF, "privileged"),
-        ("retaa", 0xD65F0BFF, "pointer authentication"),
-        ("irg x0, x1", 0x9ADF1020, "memory tagging"),
-        ("sha512su0 v0.2d, v1.2d", 0xCEC08020, "SHA-512"),
-        ("sm4e v0.4s, v1.4s", 0xCEC08420, "SM4"),
-        ("fjcvtzs w0, d0", 0x1E7E0000, "extension"),
+        ("eretaa", 0xD69F0BFF, "privileged"),
+        ("irg x0, x1", 0x9ADF1020, "MTE"),
+        ("cpyfp [x0]!, [x1]!, x2!", 0x19010440, "MOPS"),
+        ("fmmla z0.s, z1.s, z2.s", 0x64A2E420, "F32MM"),
+        ("wfet x0", 0xD5031000, "WFxT"),
     ],
 )
 def test_what_is_out_of_scope_says_so(line, word, why):

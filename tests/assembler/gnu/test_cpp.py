@@ -12,6 +12,8 @@ from assembler.gnu.cpp.predefined import predefined
 from assembler.gnu.cpp.preprocessor import Preprocessor
 from optab.cli import main
 from simulator.timing.cores import load_core
+from assembler.gnu.cpp.macros import parse_definition
+from tests.isa.test_features import LATER_THAN_GCC_12
 from tests.assembler.test_errors import message
 from tests.oracles import run, tool
 
@@ -239,14 +241,17 @@ def test_the_predefined_macros_are_gccs(tmp_path):
     [
         ("raspberry-pi-4", "armv8-a+crc"),
         ("cortex-a53", "armv8-a+crc+crypto"),
-        ("neoverse-v2", "armv8.2-a+fp16+dotprod+rcpc+crypto+sha3"),
+        ("neoverse-n1", "armv8.2-a+fp16+dotprod+rcpc+crypto"),
+        ("apple-m1", "armv8.5-a+fp16+crypto+sha3"),
+        ("neoverse-v1", "armv8.4-a+crypto+sha3+sm4+sve+i8mm+bf16+rng"),
+        ("neoverse-v2", "armv9-a+crypto+sha3+sm4+i8mm+bf16+sve2-aes+sve2-sha3+sve2-sm4+sve2-bitperm"),
     ],
 )
 def test_the_feature_macros_are_gccs_for_the_core(core, arch):
     listed = run(GCC, f"-march={arch}", "-dM", *OPTIONS, "-", input=b"").decode()
-    # gcc has SHA-512 with SHA-3, and the table has not. gcc 12 has no macro for RCpc.
-    expected = set(re.findall(r"#define (\w+)", listed)) - {"__ARM_FEATURE_SHA512"}
-    assert set(predefined(load_core(core).features)) - {"__ARM_FEATURE_RCPC"} == expected
+    ours = predefined(load_core(core).features)
+    assert set(ours) - LATER_THAN_GCC_12 == set(re.findall(r"#define (\w+)", listed))
+    assert ours["__ARM_ARCH"] == parse_definition(re.search("__ARM_ARCH .", listed)[0])
 
 
 @pytest.mark.parametrize(("options", "status"), [([], 1), (["--core", "neoverse-n1"], 2), (["--core", "none"], 2)])

@@ -136,3 +136,10 @@ def test_a_port_in_use_is_named(serve):
         done = CliRunner().invoke(main, ["run", "p.s", "--gdb", str(port)], catch_exceptions=False)
     assert done.exit_code == 2
     assert f"cannot listen on 127.0.0.1:{port}: Address already in use" in done.stderr
+
+
+def test_a_backtrace_passes_a_signed_return_address(serve):
+    frame = ".cfi_startproc; paciasp; .cfi_negate_ra_state; nop; retaa; .cfi_endproc"
+    executable = oracles.gnu_link(f".globl _start; _start: bl f; nop\nf: {frame}\n", Path())
+    _, port = serve(str(executable), "--core", "none")
+    assert re.search(r"#1 .*\[PAC\] in _start", gdb(port, f"file {executable}", "stepi 2", "backtrace"))
