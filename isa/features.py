@@ -85,6 +85,7 @@ FEATURES = {feature.name: feature for feature in (
 BASE = FEATURES["base"]
 _LATEST = 5  # Armv9.0-A is Armv8.5-A with SVE2.
 _NEVER_COMPILED = {"lor", "dpb"}  # No compiler uses these unasked, so a core can do without them at any version.
+_ONLY_WITH_8_2 = {"dotprod", "fhm", "i8mm", "sve_i8mm", "sha3", "sm3", "sm4"}  # GNU as wants that version too.
 
 
 def version(names: Collection[str]) -> int:
@@ -111,7 +112,8 @@ def extensions(names: Iterable[str], minor: int = 0) -> list[str]:
 
 def directives(names: Collection[str]) -> list[tuple[str, str]]:
     """What another assembler must be told before it takes the instructions of these features."""
-    minor = max((FEATURES[name].since for name in names if not FEATURES[name].extension), default=0)
+    nameless = [FEATURES[name].since for name in names if not FEATURES[name].extension]
+    minor = max([*nameless, 0 if _ONLY_WITH_8_2.isdisjoint(names) else 2])
     return [(".arch", architecture(minor))] * (minor > 0) + [(".arch_extension", each) for each in extensions(names)]
 
 

@@ -5,8 +5,9 @@ from functools import cache, lru_cache
 
 from common.errors import EncodingError
 from isa import codec
-from isa.arguments import Mem, Reg, Shifted
+from isa.arguments import Argument, Imm, Mem, Reg, Shifted
 from isa.diagnosis import closest, explain_count, explain_unknown
+from isa.forms import forms_for
 from isa.go.arguments import TMP, Address, GoArgument, Pair, render, spell
 from isa.go.classes import OperandClass
 from isa.go.pool import Literal
@@ -70,12 +71,19 @@ def text(word: int) -> str | None:
     """Go's spelling of exactly this word, or None if it has none. A target is `n(PC)`, counted in words."""
     found = [
         (form.opcode, arguments)
-        for mnemonic, base_arguments in codec.spellings(word)
+        for mnemonic, base_arguments in _base_spellings(word)
         for form in _forms_by_mnemonic().get(mnemonic, ())
         for arguments in guesses(form, base_arguments)
     ]
     found.sort(key=lambda instruction: len(instruction[1]))  # SXTB reads better than the SBFM that it is.
     return next((render(*instruction) for instruction in found if _encodes_to(word, *instruction)), None)
+
+
+def _base_spellings(word: int) -> list[tuple[str, tuple[Argument, ...]]]:
+    """Go has names for only some of the hints that have rows of their own, and numbers for all."""
+    [hint] = forms_for("hint")
+    numbers = hint.pattern.unpack(word).values() if hint.pattern.matches(word) else ()
+    return [*codec.spellings(word), *((hint.mnemonic, (Imm(number),)) for number in numbers)]
 
 
 @cache

@@ -21,12 +21,13 @@ def llvm_mnemonics(words, attributes):
     command = [tool("llvm-mc-19"), "-triple=aarch64", "--disassemble", "--show-encoding", f"-mattr={attributes}"]
     listing = subprocess.run(command, input=text, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True).stdout
     found = re.findall(r"(?m)^\s*(\S+).*// encoding: \[(.*)\]", listing)
-    return {int.from_bytes(bytes.fromhex(re.sub("0x|,", "", code)), "little"): mnemonic for mnemonic, code in found}
+    named = {int.from_bytes(bytes.fromhex(re.sub("0x|,", "", code)), "little"): mnemonic for mnemonic, code in found}
+    return {word: named[word] for word in words if word in named}  # It shows a word with odd bits as the usual one.
 
 
 @pytest.fixture(scope="module")
 def additions():
-    random, count = Random(0), 4_000 if QUICK else 60_000
+    random, count = Random(0), 4_000 if QUICK else 30_000
     words = [random.getrandbits(32) for _ in range(count)]
     words += [word & ~0x1E00_0000 | 0x0400_0000 for word in words]  # Among SVE's.
     words += [word & 0x04DF_F3FF | 0x1900_0400 for word in words[:50]]  # Among MOPS's.

@@ -10,15 +10,15 @@ from click.testing import CliRunner
 import optab
 from isa import registers
 from isa.effects import effects
+from isa.forms import forms_of
 from isa.table import authentication
 from optab.cli import main
 from simulator.execution.arena import slot
 from tests.oracles import gnu_link, new_qemu, run
 from tests.simulator.engines import CODE, SPACING, Optab
 from tests.simulator.states import DATA, draw_state
-from tests.simulator.test_semantics import draw_runnable
 from tests.simulator.tiers import NATIVE_TIERS, REGIONS, STENCILS
-from tests.strategies import QUICK, samples
+from tests.strategies import QUICK
 
 SIGILL = 132
 # Each starts with a pointer to code in x1, x17 and x30, one to data in x2, and a modifier in x3 and x16.
@@ -122,30 +122,29 @@ def test_any_one_wrong_bit_is_found():
 
 def test_the_use_of_a_signed_pointer_is_explained():
     with pytest.raises(optab.Error, match="signed and not yet authenticated"):
-        optab.Machine(optab.assemble("f: paciasp; mov x0, sp; pacdza x0; ldr x0, [x0]"), core=None).call("f")
+        optab.Machine(optab.assemble("f: sub x0, sp, #16; pacdza x0; ldr x0, [x0]"), core=None).call("f")
 
 
 @pytest.mark.parametrize("tier", (STENCILS, REGIONS) if QUICK else NATIVE_TIERS)
 def test_each_tier_agrees_with_the_interpreter(tier):
     """Of the 128 codes that a pointer is given in turn, one is right."""
-    words = [next(samples(row, draw_runnable, 1))[1] for row in authentication.ROWS[:: 5 if QUICK else 1]]
-    words = [word & ~0x005F_F000 if effects(word).access else word for word in words]  # ldraa's offset.
+    fields = {"d": 1, "n": 2, "m": 3, "t": 4, "imm10": 1, "W": 1}
+    words = [forms_of(row)[0].pattern.pack(fields) for row in authentication.ROWS[:: 5 if QUICK else 1]]
     reference, native = Optab(words), Optab(words).compile(tier)
     for index, word in enumerate(words):
         pc, state = CODE + SPACING * index, draw_state(0xD503201F, CODE, Random(word), modes=False)
         state.slots[slot(registers.SIGNATURE)] = registers.SIGNATURE_BITS
-        stayed_native = 0
-        for code in range(128):
-            for register in range(registers.V0):
-                state.slots[register] = code << 48 | DATA
+        check, stayed_native = effects(word).authentication, 0
+        for code in range(128 if check else 1):
+            state.slots[check.pointer.detail if check else 1] = code << 48 | DATA
             before = native.processor.interpreted
             ours = native.run(pc, state)
             assert ours == reference.run(pc, state), f"{word:08x}"
             stayed_native += native.processor.interpreted == before and ours.ending.startswith("pc")
-        assert stayed_native, f"{word:08x}"
+        assert stayed_native == 1, f"{word:08x}"
 
 
-@pytest.mark.parametrize("core", ["cortex-a53", "neoverse-n1"])
+@pytest.mark.parametrize("core", ["cortex-a53"] if QUICK else ["cortex-a53", "neoverse-n1"])
 def test_the_hints_are_nops_on_a_core_without_it(core):
     plain = LOOP.replace("paciasp", "nop").replace("autiasp", "nop")
     signing, idle = (optab.Machine(optab.assemble(each), core).call("f") for each in (LOOP, plain))

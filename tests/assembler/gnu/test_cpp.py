@@ -8,13 +8,13 @@ import pytest
 from click.testing import CliRunner
 
 import optab
+from assembler.gnu.cpp.macros import parse_definition
 from assembler.gnu.cpp.predefined import predefined
 from assembler.gnu.cpp.preprocessor import Preprocessor
 from optab.cli import main
 from simulator.timing.cores import load_core
-from assembler.gnu.cpp.macros import parse_definition
-from tests.isa.test_features import LATER_THAN_GCC_12
 from tests.assembler.test_errors import message
+from tests.isa.test_features import LATER_THAN_GCC_12
 from tests.oracles import run, tool
 
 GCC = "aarch64-linux-gnu-gcc"
