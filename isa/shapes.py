@@ -125,8 +125,9 @@ COUNT_WX = COUNT_W + COUNT_X
 VECTOR_LENGTH, PREDICATE_LENGTH = scalable("x", 8, sf=1), scalable("x", 64, sf=1)
 
 # SVE2's long and narrow operations have the wide shape, and work on the bottom or the top half of each lane.
+_HALVES = (0, "b"), (1, "t")
 BTH, BTS, BTD = (
-    tuple(scalable(f"{z.name}.{half}", z.bits, half, T=T, tsz=z.bits // 16, **z.pins)[0] for T, half in enumerate("bt"))
-    for z in ZHSD
+    tuple(scalable(f"z.{letter}.{half}", 8 << size, half, T=T, size=size, tsz=1 << size - 1)[0] for T, half in _HALVES)
+    for size, letter in enumerate("hsd", start=1)
 )
 BTHSD = BTH + BTS + BTD
