@@ -10,7 +10,7 @@ from isa import registers
 from isa.arguments import EXTENDS, SP, Imm, Mem, Reg, Shifted
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, sign_extend, within
 from isa.operands.control import Relative
-from isa.operands.general import General, read_general, register_field
+from isa.operands.general import read_general, register_field
 from isa.recorder import Recorder
 from isa.semantics.integer import extend
 from isa.shapes import Shape, log2
@@ -233,16 +233,6 @@ class Stepped(Based):
         return base
 
 
-class Distinct(General):
-    """ldpsw's second register. The manual lets a word that writes a register twice be undefined, as objdump has it."""
-
-    def decode(self, fields: Fields, shape: Shape) -> Reg:
-        loaded = {fields["t"], fields["u"]}
-        reserved_if(len(loaded) == 1 or ("pre" in fields and fields["n"] in loaded - {registers.STACK}))
-        return super().decode(fields, shape)
-
-
-RuDistinct = Distinct("Rt2", "u", "w")
 Base = Based("[Xn]", "n")
 Offset = Displaced("[Xn, #uimm12]", "n imm12", signed=False, scaled=True, relocation="offset12")
 Unscaled = Displaced("[Xn, #simm9]", "n imm9", signed=True, scaled=False)

@@ -25,7 +25,6 @@ def _ordered(sizes: str, *orderings: str) -> Shapes:
     )
 
 
-BWX, HALF = _ordered("bwx", ""), _ordered("h", "")
 BHWX = _ordered("bhwx", "")
 RELEASING = _ordered("bhwx", "", "l")
 ORDERED = _ordered("bhwx", "", "a", "l", "al")
@@ -42,9 +41,8 @@ ROWS: list[Entry] = [
     Row("stxp",   WX,   (Status, RtOut, RuOut, IfReserved.update(2)), 4, "1 sf 001000 0 0 1 s 0 u n t",               "store", store_exclusive),
     Row("stlxp",  WX,   (Status, RtOut, RuOut, IfReserved.update(2)), 4, "1 sf 001000 0 0 1 s 1 u n t",               "store", store_exclusive),
 
-    # Acquire and release. A core may refuse a word whose should-be-one bits are not, and we do where objdump does.
-    Row("ldar*",  BWX,  (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 (1) 1111 1 11111 n t",  "load",  copy),
-    Row("ldar*",  HALF, (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 11111 1 11111 n t",     "load",  copy),
+    # Acquire and release.
+    Row("ldar*",  BHWX, (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 (11111) 1 (11111) n t", "load",  copy),
     Row("stlr*",  BHWX, (RtOut, Aligned.store()), 4, "size:2 001000 1 0 0 (11111) 1 (11111) n t", "store", copy),
     Row("ldapr*", BHWX, (Rt, Aligned.load()),     4, "size:2 111 0 00 1 0 1 11111 1 100 00 n t",  "load",  copy, "rcpc"),
     Row("ldlar*", BHWX, (Rt, Aligned.load()),     4, "size:2 001000 1 1 0 (11111) 0 (11111) n t", "load",  copy, "lor"),

@@ -2,7 +2,7 @@
 
 # fmt: off
 from isa.operands.general import Rt, RtOut, Ru, RuOut
-from isa.operands.memory import Indexed, Label, Offset, PairOffset, PairPrePost, PrePost, RuDistinct, Unscaled
+from isa.operands.memory import Indexed, Label, Offset, PairOffset, PairPrePost, PrePost, Unscaled
 from isa.operands.system import PrefetchHint
 from isa.operands.vectors import Vt, VtOut, Vu, VuOut
 from isa.row import Entry, Row, Spelling
@@ -104,12 +104,12 @@ ROWS: list[Entry] = [
     # Pairs
     Row("stp",   WX,  (RtOut, RuOut, PairOffset.store(count=2)),       4, "sf 0 101 0 010 0 imm7 u n t",      "store", both),
     Row("ldp",   WX,  (Rt, Ru, PairOffset.load(count=2)),              4, "sf 0 101 0 010 1 imm7 u n t",      "load",  copy),
-    Row("ldpsw", X,   (Rt, RuDistinct, PairOffset.load(32, count=2)),  4, "01 101 0 010 1 imm7 u n t",        "load",  signed(copy)),
+    Row("ldpsw", X,   (Rt, Ru, PairOffset.load(32, count=2)),          4, "01 101 0 010 1 imm7 u n t",        "load",  signed(copy)),
     Row("stp",   SDQ, (VtOut, VuOut, PairOffset.store(count=2)),       4, "opc:2 101 1 010 0 imm7 u n t",     "store", both),
     Row("ldp",   SDQ, (Vt, Vu, PairOffset.load(count=2)),              4, "opc:2 101 1 010 1 imm7 u n t",     "load",  copy),
     Row("stp",   WX,  (RtOut, RuOut, PairPrePost.store(count=2)),      4, "sf 0 101 0 0 pre 1 0 imm7 u n t",  "store", both),
     Row("ldp",   WX,  (Rt, Ru, PairPrePost.load(count=2)),             4, "sf 0 101 0 0 pre 1 1 imm7 u n t",  "load",  copy),
-    Row("ldpsw", X,   (Rt, RuDistinct, PairPrePost.load(32, count=2)), 4, "01 101 0 0 pre 1 1 imm7 u n t",    "load",  signed(copy)),
+    Row("ldpsw", X,   (Rt, Ru, PairPrePost.load(32, count=2)),         4, "01 101 0 0 pre 1 1 imm7 u n t",    "load",  signed(copy)),
     Row("stp",   SDQ, (VtOut, VuOut, PairPrePost.store(count=2)),      4, "opc:2 101 1 0 pre 1 0 imm7 u n t", "store", both),
     Row("ldp",   SDQ, (Vt, Vu, PairPrePost.load(count=2)),             4, "opc:2 101 1 0 pre 1 1 imm7 u n t", "load",  copy),
 
