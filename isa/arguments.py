@@ -15,6 +15,10 @@ SHIFTS = ("lsl", "lsr", "asr", "ror")
 EXTENDS = ("uxtb", "uxth", "uxtw", "uxtx", "sxtb", "sxth", "sxtw", "sxtx")
 MULTIPLIERS = ("mul", "mul vl")
 CONDITIONS = ("eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al", "nv")
+CONDITION_SYNONYMS = {"hs": "cs", "lo": "cc"}
+# What the flags mean after a predicate has been tested.
+SVE_CONDITIONS = {"none": "eq", "any": "ne", "nlast": "cs", "last": "cc", "first": "mi", "nfrst": "pl"}
+SVE_CONDITIONS |= {"pmore": "hi", "plast": "ls", "tcont": "ge", "tstop": "lt"}
 ELEMENT_BITS = {"b": 8, "h": 16, "s": 32, "d": 64, "q": 128}
 ELEMENT_LETTER = {bits: letter for letter, bits in ELEMENT_BITS.items()}
 

@@ -1,6 +1,6 @@
 """Shapes: the element size and lane count of one form of a row, and the fields of the bit pattern that select it."""
 
-from isa.arguments import CONDITIONS, ELEMENT_LETTER
+from isa.arguments import CONDITION_SYNONYMS, CONDITIONS, ELEMENT_LETTER, SVE_CONDITIONS
 from isa.features import FEATURES
 from isa.registers import SHORTEST_VECTOR
 
@@ -74,7 +74,10 @@ X = (Shape("x", 64, sf=1),)
 WX = W + X
 
 CONDS = tuple(Shape(name, 64, suffix=name, cond=number) for number, name in enumerate(CONDITIONS))
-COND_SYNONYMS = (Shape("hs", 64, suffix="hs", cond=2), Shape("lo", 64, suffix="lo", cond=3))
+COND_SYNONYMS, SVE_CONDS = (
+    tuple(Shape(name, 64, suffix=name, cond=CONDITIONS.index(usual)) for name, usual in names.items())
+    for names in (CONDITION_SYNONYMS, SVE_CONDITIONS)
+)
 
 # Floating point: scalars, then vectors.
 H, S, D = (_simd(bits, 0, floating=True) for bits in (16, 32, 64))

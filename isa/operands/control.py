@@ -2,14 +2,15 @@
 
 from common.image import PAGE
 from isa import registers
-from isa.arguments import CONDITIONS, Imm, Name, Rel
+from isa.arguments import CONDITION_SYNONYMS, CONDITIONS, SVE_CONDITIONS, Imm, Name, Rel
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, sign_extend, within
 from isa.recorder import Branch, Recorder, Trap
 from isa.semantics.flags import holds
 from isa.shapes import Shape
 from isa.values import Value, constant
 
-_CONDITION_NUMBERS = {name: number for number, name in enumerate(CONDITIONS)} | {"hs": 2, "lo": 3}
+_CONDITION_NUMBERS = {name: number for number, name in enumerate(CONDITIONS)}
+_CONDITION_NUMBERS |= {name: CONDITIONS.index(usual) for name, usual in (CONDITION_SYNONYMS | SVE_CONDITIONS).items()}
 
 
 class Implicit(Operand):

@@ -7,7 +7,7 @@ from isa.operands.immediates import Bit
 from isa.registers import LINK
 from isa.row import Alias, Entry, Row, Spelling
 from isa.semantics.integer import copy
-from isa.shapes import COND_SYNONYMS, CONDS, NONE, WX, W
+from isa.shapes import COND_SYNONYMS, CONDS, NONE, SVE_CONDS, WX, W
 
 ROWS: list[Entry] = [
     Row("b",         NONE,                       (To26,),           4, "000101 imm26",             "branch", lambda: True),
@@ -17,7 +17,7 @@ ROWS: list[Entry] = [
     Row("cbnz",      WX,                         (RtIn, To19),      4, "sf 011010 1 imm19 t",      "branch", lambda t: t != 0),
     Row("tbz",       WX,                         (RtIn, Bit, To14), 4, "sf 011011 0 bit5 imm14 t", "branch", lambda t, bit: t & 1 << bit == 0),
     Row("tbnz",      WX,                         (RtIn, Bit, To14), 4, "sf 011011 1 bit5 imm14 t", "branch", lambda t, bit: t & 1 << bit != 0),
-    Spelling("b.*",  COND_SYNONYMS,              (To19,),           4, "b.*"),
+    Spelling("b.*",  COND_SYNONYMS + SVE_CONDS,  (To19,),           4, "b.*"),
     Spelling("b*",   CONDS[:14] + COND_SYNONYMS, (To19,),           4, "b.*"),
     Spelling("tbz",  W,                          (Xt, Bit, To14),   4, "tbz"),
     Spelling("tbnz", W,                          (Xt, Bit, To14),   4, "tbnz"),
