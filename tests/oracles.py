@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.debian import unpacked
 from isa.features import FEATURES, architecture, extensions, version
 
 ARCH = "+".join([architecture(version(FEATURES)), *extensions(FEATURES)])
@@ -25,6 +26,14 @@ def needs(name):
 def shared_data(relative):
     root = os.environ.get("OPTAB_DATA") or pytest.skip("OPTAB_DATA does not name the reference data folder")
     return Path(root) / relative
+
+
+def from_debian(*packages, **options):
+    """The root of arm64 packages that .ci/run has fetched."""
+    work = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "optab-ci", "debian")
+    if not list(work.glob(f"*/{'+'.join(packages)}")):
+        pytest.skip(f"Debian's arm64 {' and '.join(packages)} must be fetched first; see .ci/run")
+    return unpacked(work, *packages, **options)
 
 
 def run(name, *arguments, **options):

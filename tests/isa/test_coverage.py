@@ -1,8 +1,8 @@
-"""Nothing in scope is missing from the table, and nothing else is in it. GNU's tools say what is in scope."""
+"""Nothing in scope is missing from the table, and nothing else is in it. LLVM says what is in scope."""
 
 import re
-import subprocess
 import tempfile
+from array import array
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -11,29 +11,32 @@ import pytest
 
 from assembler.gnu.plain import plain_code
 from isa import codec, scope
-from tests.oracles import ARCH, run, tool
+from tests.oracles import from_debian, run
+from tests.strategies import thorough
 
 RANDOM_WORDS = 1_000_000
-_LISTED = re.compile(r"^ *[0-9a-f]+:\t([0-9a-f]{8}) \t([^.\s]\S*)[\t ]*(.*?)\s*(?://.*)?$", re.M)
+# In LLVM's words, and not derived from our own list of features.
+IN_SCOPE = "+v8.5a,+fp16fml,+i8mm,+bf16,+rand,+aes,+sha3,+sm4,+sve2-aes,+sve2-sha3,+sve2-sm4,+sve2-bitperm"
+_LISTED = re.compile(r"^ *[0-9a-f]+:\s([0-9a-f]{8}) +\t([^.<\s]\S*)[\t ]*([^/\n]*(?:/[mz][^/\n]*)?)", re.M)
 _TARGETED = re.compile(r"(b|bl|b\.\w+|adrp?|[ct]bn?z) |(ldr|ldrsw|prfm) [^\[]*$")
-# GNU as does not blame the processor for these: ARCH cannot leave out privilege, limited ordering regions or SHA-512,
-# and it finds another fault first in objdump's text for bc and st64bv.
-_LEFT_OUT = re.compile(
-    r"(eret|drps|hvc|smc|hlt|dcps\d|at|tlbi|sysl?|ldlar[bh]?|stllr[bh]?|sha512\w+|bc|(ld|st)64b\w*)\b"
-    r"|dc (?!(zva|cva[cu]|civac),)|ic (?!ivau)"
+_PRIVILEGED = re.compile(
+    r"(eret\w*|drps|hvc|smc|hlt|dcps\d|at|tlbi|sysl?)\b|dc (?!(zva|cva([cup]|dp)|civac),)|ic (?!ivau)"
 )
 
 
-def disassembly(*arguments):
-    """From each distinct word that objdump decodes to its text."""
-    listing = run("aarch64-linux-gnu-objdump", *arguments).decode()
+def disassembly(objdump, *arguments):
+    """From each distinct word that the tool decodes to its text."""
+    listing = run(objdump, "-d", *arguments).decode()
     return {int(word, 16): f"{mnemonic} {operands}".strip() for word, mnemonic, operands in _LISTED.findall(listing)}
 
 
-def kind_of(text):
-    """Lines that differ only in their operands' numbers need the same features."""
-    mnemonic, _, operands = text.partition(" ")
-    return mnemonic, re.sub(r"(?<![.\d])-?(0x[0-9a-f]+|\d+)", "", operands)
+def decoded_by_llvm(words, features):
+    """llvm-objdump has llvm-mc's decoder, and is much quicker to pass over a word that is no instruction."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "words").write_bytes(array("I", words))
+        kinds = "-Ibinary", "-Oelf64-littleaarch64", "--rename-section=.data=.text,code"
+        run("llvm-objcopy-19", *kinds, "words", "words.o", cwd=folder)
+        return disassembly("llvm-objdump-19", "-z", f"--mattr={features}", Path(folder, "words.o"))
 
 
 def reachable_from_el0(word):
@@ -43,81 +46,86 @@ def reachable_from_el0(word):
     return (op0, op1) == (3, 3) or ((reads, op0, op1, crn) == (1, 3, 0, 0) and identifies)
 
 
-def refused_by_gnu(lines):
-    """The lines that need a feature beyond ARCH."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [tool("aarch64-linux-gnu-as"), f"-march={ARCH}", "-o", Path(folder, "trial.o")]
-        trial = subprocess.run(command, input="\n".join([*lines, ""]), capture_output=True, text=True)
-    refusals = re.findall(r":(\d+): Error: selected processor does not support", trial.stderr)
-    return {lines[int(number) - 1] for number in refusals}
+def in_scope(words):
+    """Those of the words that a program may use, with LLVM's text."""
+
+    def is_for_programs(word, text):
+        return reachable_from_el0(word) if text.startswith(("mrs ", "msr ")) else not _PRIVILEGED.match(text)
+
+    return {word: text for word, text in decoded_by_llvm(words, IN_SCOPE).items() if is_for_programs(word, text)}
 
 
-def in_scope(listed):
-    kinds = {word: kind_of(text) for word, text in listed.items()}
-    examples = {kind: listed[word] for word, kind in kinds.items()}
-    refused = refused_by_gnu(list(examples.values()))
-
-    def wanted(word, text):
-        if text.startswith(("mrs ", "msr ")):
-            return reachable_from_el0(word)
-        return examples[kinds[word]] not in refused and not _LEFT_OUT.match(text)
-
-    return {word: text for word, text in listed.items() if wanted(word, text)}
+def is_sve(word):
+    return word >> 25 & 15 == 0b0010
 
 
-def summary(words, listed):
-    """A count and an example for each mnemonic."""
+def require_none(words, listed):
+    """Fails with a count and an example for each mnemonic."""
     lines = [f"{listed.get(word) or codec.text(word)} ({word:08x})" for word in words]
     examples = {line.split()[0]: line for line in lines}
-    counts = Counter(line.split()[0] for line in lines)
-    return "\n".join(f"{count:6} like {examples[mnemonic]}" for mnemonic, count in counts.most_common())
+    if counts := Counter(line.split()[0] for line in lines):
+        summary = (f"{count:6} like {examples[mnemonic]}" for mnemonic, count in counts.most_common())
+        pytest.fail("\n".join(summary), pytrace=False)
+
+
+def random_words(count):
+    return array("I", Random(0).randbytes(4 * count))
 
 
 @pytest.fixture(scope="module")
-def random_words(tmp_path_factory):
-    """Objdump's text for those that it decodes, the ones of those in scope, and the ones that we decode."""
-    path = tmp_path_factory.mktemp("random") / "words"
-    path.write_bytes(data := Random(0).randbytes(4 * RANDOM_WORDS))
-    listed = disassembly("-D", "-b", "binary", "-m", "aarch64", path)
-    return listed, set(in_scope(listed)), set(filter(codec.decode, memoryview(data).cast("I")))
+def theirs_and_ours():
+    words = random_words(RANDOM_WORDS)
+    return in_scope(words), set(filter(codec.decode, words))
 
 
-def test_we_decode_the_random_words_in_scope(random_words):
-    listed, wanted, ours = random_words
-    assert len(wanted) > RANDOM_WORDS // 4
-    if missing := wanted - ours:
-        pytest.fail(summary(missing, listed), pytrace=False)
+def test_we_decode_the_random_words_in_scope(theirs_and_ours):
+    theirs, ours = theirs_and_ours
+    assert len(theirs) > RANDOM_WORDS // 3
+    assert sum(map(is_sve, theirs)) > RANDOM_WORDS // 30
+    require_none(theirs.keys() - ours, theirs)
 
 
-def test_we_decode_no_other_random_word(random_words):
-    listed, wanted, ours = random_words
-    if extra := ours - wanted:
-        pytest.fail(summary(extra, listed), pytrace=False)
+def test_we_decode_no_other_random_word(theirs_and_ours):
+    theirs, ours = theirs_and_ours
+    require_none(ours - theirs.keys(), theirs)
 
 
-def test_scalable_words_are_called_out_of_scope(random_words):
-    listed, _, _ = random_words
-    scalable = {word: text for word, text in listed.items() if re.search(r"\bz\d+\.", text)}
-    assert scalable
-    for word, text in scalable.items():
-        assert re.search("S[VM]E", scope.omitted_word(word)), text
+def test_words_that_use_za_are_said_to_be_smes():
+    listed = decoded_by_llvm(random_words(20_000), "+sme")
+    matrices = {word: text for word, text in listed.items() if re.search(r"\bza", text)}
+    assert matrices
+    require_none([word for word in matrices if "SME" not in (scope.omitted_word(word) or "")], matrices)
 
 
 def assembles_to(word, text):
     return plain_code(text) == word.to_bytes(4, "little")
 
 
-def round_trips(word):
-    return (text := codec.text(word)) is not None and assembles_to(word, text)
+def round_trips(word, text):
+    """From objdump's text, and from our own."""
+    return assembles_to(word, text) and (ours := codec.text(word)) is not None and assembles_to(word, ours)
 
 
-@pytest.mark.parametrize("library", ["libc.so.6", "libm.so.6"])
-def test_a_library_assembles_from_objdump_and_from_our_own_text(library):
+def instructions_of(path):
+    """With GNU's text. Those that name an address are left out."""
+    listed = disassembly("aarch64-linux-gnu-objdump", path)
+    return {word: listed[word] for word in in_scope(listed) if not _TARGETED.match(listed[word])}
+
+
+@pytest.mark.parametrize(("library", "uses_sve"), [("libc.so.6", True), ("libm.so.6", False)])
+def test_glibc_round_trips(library, uses_sve):
     path = Path(run("aarch64-linux-gnu-gcc", f"-print-file-name={library}").decode().strip())
     if not path.is_absolute():
         pytest.skip(f"the arm64 {library} is not installed")
-    listed = in_scope({word: text for word, text in disassembly("-d", path).items() if not _TARGETED.match(text)})
+    listed = instructions_of(path)
     assert len(listed) > 10_000
-    failed = [word for word, text in listed.items() if not (assembles_to(word, text) and round_trips(word))]
-    print(f"{len(failed)} of {len(listed)} fail\n{summary(failed, listed)}")
-    assert len(failed) <= len(listed) // 1000
+    assert any(map(is_sve, listed)) == uses_sve
+    require_none([word for word, text in listed.items() if not round_trips(word, text)], listed)
+
+
+@thorough
+def test_every_sve_instruction_of_sleef_round_trips():
+    library = from_debian("libsleef3") / "usr/lib/aarch64-linux-gnu/libsleef.so.3"
+    listed = {word: text for word, text in disassembly("aarch64-linux-gnu-objdump", library).items() if is_sve(word)}
+    assert len(listed) > 10_000
+    require_none([word for word, text in listed.items() if not round_trips(word, text)], listed)

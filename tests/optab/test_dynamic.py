@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 import optab
-from benchmarks.debian import unpacked
 from tests.optab.test_runtime import GCC, command
-from tests.oracles import run
+from tests.oracles import from_debian, run
 
 CROSS = Path("/usr/aarch64-linux-gnu")
 TEXT = (Path(__file__).parents[1] / "programs" / "control.c").read_bytes()
@@ -33,11 +32,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def debian():
-    """.ci/run fetches it before the tests start."""
-    work = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "optab-ci", "debian")
-    if not list(work.glob("*/gzip+sqlite3")):
-        pytest.skip("Debian's arm64 gzip and sqlite3 have not been fetched; see .ci/run")
-    return unpacked(work, "gzip", "sqlite3", with_dependencies=True)
+    return from_debian("gzip", "sqlite3", with_dependencies=True)
 
 
 def simulated(sysroot, program, grants, *arguments):

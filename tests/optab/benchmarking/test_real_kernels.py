@@ -1,17 +1,15 @@
 """Kernels of the kinds that people tune, each timed in one line. numpy judges what that call computes."""
 
-import os
 import shlex
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import optab
-from benchmarks.debian import unpacked
 from optab.calls.call import Call
 from optab.program import load_files
 from tests.optab.benchmarking.kernels import EXAMPLES
+from tests.oracles import from_debian
 
 
 def arrays_after(row, program):
@@ -25,11 +23,7 @@ def arrays_after(row, program):
 
 @pytest.fixture
 def libavcodec():
-    """.ci/run fetches it before the tests start."""
-    work = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "optab-ci", "debian")
-    if not list(work.glob("*/libavcodec-dev")):
-        pytest.skip("Debian's arm64 libavcodec-dev has not been fetched; see .ci/run")
-    return unpacked(work, "libavcodec-dev") / "usr/lib/aarch64-linux-gnu/libavcodec.a"
+    return from_debian("libavcodec-dev") / "usr/lib/aarch64-linux-gnu/libavcodec.a"
 
 
 def test_a_packed_gemm_that_takes_a_struct_of_pointers(bench):
