@@ -23,7 +23,7 @@ SUPPORT = ["-O1", "-ffreestanding", "-DFREESTANDING"]
 def assembly(tmp_path_factory):
     @functools.cache
     def compiled(compiler, program, *flags):
-        path = tmp_path_factory.mktemp("assembly") / f"{program}.s"
+        path = tmp_path_factory.mktemp("assembly") / f"{Path(program).name}.s"
         run(*COMPILERS[compiler], "-S", *INLINE, *flags, FOLDER / f"{program}.c", "-o", path)
         return path
 
