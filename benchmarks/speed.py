@@ -19,7 +19,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.peers.assembling import assembling
-from benchmarks.peers.emulators import long_runs, untimed
+from benchmarks.peers.emulators import long_runs, scalable, untimed
 from benchmarks.peers.latency import growth, short_runs
 from benchmarks.peers.mca import timed
 from benchmarks.peers.new_programs import new_timed, new_untimed
@@ -33,6 +33,7 @@ PARTS = {
     "new-timed": new_timed,
     "long": long_runs,
     "untimed": untimed,
+    "sve": scalable,
     "timed": timed,
     "short": short_runs,
     "growth": growth,
@@ -56,7 +57,7 @@ def parse_options() -> argparse.Namespace:
     warmers = "the large programs that warm the cache for a first run (default all)"
     parser.add_argument("--warm-with", nargs="+", choices=LARGE, default=[*LARGE], metavar="NAME", help=warmers)
     for flag, default, meaning in (
-        ("--percent", 100, "how much of each program the long and untimed parts run"),
+        ("--percent", 100, "how much of each program the long, untimed and sve parts run"),
         ("--unicorn-percent", 10, "how much of a program Unicorn runs; its time is scaled up"),
         ("--timed-millions", 200, "roughly the instructions in a timed run"),
     ):

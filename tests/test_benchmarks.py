@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.peers import caches
-from benchmarks.peers.programs import LARGE, NAMES, PROGRAMS, SMALL
+from benchmarks.peers.programs import LARGE, NAMES, PROGRAMS, SCALABLE, SMALL
 from benchmarks.peers.workshop import Workshop
 
 
@@ -26,6 +26,8 @@ def test_a_first_run_meets_what_each_other_program_left_and_nothing_of_its_own(t
                 shop.optab("run", name, "--core", core, cache=cache)
 
 
-@pytest.mark.parametrize(("folder", "names"), [(PROGRAMS, SMALL), (PROGRAMS / "large", LARGE)])
+@pytest.mark.parametrize(
+    ("folder", "names"), [(PROGRAMS, SMALL), (PROGRAMS / "large", LARGE), (PROGRAMS / "sve", SCALABLE)]
+)
 def test_every_source_is_measured(folder, names):
     assert {source.stem for source in folder.glob("*.c*")} == {*names}

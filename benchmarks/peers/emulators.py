@@ -4,15 +4,17 @@ import math
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
 from benchmarks.peers.caches import warmed_by_others
-from benchmarks.peers.programs import LONG, SMALL, built, chosen, run_words
+from benchmarks.peers.programs import LONG, SCALABLE, SMALL, built, chosen, run_words
 from benchmarks.peers.report import Goal, print_heading, print_row
-from benchmarks.peers.workshop import QEMU, Workshop, peak, require_same
+from benchmarks.peers.workshop import NEW_QEMU, QEMU, Workshop, peak, require_same
 
 UNICORN = (sys.executable, Path(__file__).with_name("unicorn_linux.py"))
+VECTOR_LENGTHS = (128, 256, 512)
 
 
 def long_runs(shop: Workshop, options: Namespace) -> Iterator[Goal]:
@@ -29,6 +31,22 @@ def long_runs(shop: Workshop, options: Namespace) -> Iterator[Goal]:
         print_row(name, str(percent), qemu.seconds, first.seconds, ratios[name], first.mebibytes)
     for name, ratio in ratios.items():
         yield Goal(f"A long first run of {name}: speed over QEMU's", ratio, 1, at_least=True)
+
+
+def scalable(shop: Workshop, options: Namespace) -> Iterator[Goal]:
+    if not (names := chosen(SCALABLE, options)):
+        return
+    print_heading("SVE", "Program", "Bits", "QEMU, s", "QEMU 10, s", "First run, s", "x the faster", "MiB")
+    for name, bits in product(names, VECTOR_LENGTHS):
+        executable, percent = built(shop, name), math.ceil(SCALABLE[name] * options.percent / 100)
+        cpu = f"max,sve-default-vector-length={bits // 8}"
+        words = run_words(executable, percent, "none", "--vector-bits", bits)
+        with warmed_by_others(shop, name, options.warm_with) as cache:
+            old, new = (shop.measure(qemu, "-cpu", cpu, executable, percent) for qemu in (QEMU, NEW_QEMU))
+            first = shop.optab(*words, cache=cache, expected=new.output)
+        ratio = min(old.seconds, new.seconds) / first.seconds
+        print_row(name, str(bits), old.seconds, new.seconds, first.seconds, ratio, first.mebibytes)
+        yield Goal(f"First run of {name} at {bits} bits: speed over the faster QEMU's", ratio, 2, at_least=True)
 
 
 def untimed(shop: Workshop, options: Namespace) -> Iterator[Goal]:

@@ -36,10 +36,12 @@ SMALL = {
     "sgemm": 700,
     "sort": 450,
 }
+# The same for the programs that use SVE.
+SCALABLE = {"stencil": 150, "strings": 400}
 LONG = dict.fromkeys(LARGE, 100) | SMALL
 SHORT = 1  # The argument at which a large program takes QEMU 0.1 to 0.5 s.
 LOOPS = "loops"
-NAMES = (*LARGE, LOOPS, *SMALL)
+NAMES = (*LARGE, LOOPS, *SMALL, *SCALABLE)
 
 
 def chosen(names: Iterable[str], options: Namespace) -> list[str]:
@@ -49,6 +51,8 @@ def chosen(names: Iterable[str], options: Namespace) -> list[str]:
 def built(shop: Workshop, name: str) -> Path:
     if name in SMALL:
         return shop.compile(PROGRAMS / f"{name}.c")
+    if name in SCALABLE:
+        return shop.compile(PROGRAMS / "sve" / f"{name}.c", "-march=armv9-a")
     if name == LOOPS:
         source = shop.folder / f"{name}.s"
         source.write_text(_loops_in_a_row(loops=2000, trips=300))

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parents[2]
 OPTAB = (sys.executable, "-m", "optab")
 QEMU, MCA = "qemu-aarch64", "llvm-mca-19"
+NEW_QEMU = "qemu-execve-aarch64"  # QEMU 10, as conda-forge names it.
 GCC, GXX = "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-g++"
 AS, LD, OBJCOPY, OBJDUMP = (f"aarch64-linux-gnu-{name}" for name in ("as", "ld", "objcopy", "objdump"))
 OPTIMISE = "-O2"
