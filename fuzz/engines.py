@@ -11,6 +11,7 @@ from fuzz.target import Target
 from fuzz.text import EDGES
 from fuzz.words import code_seeds, mutate_code, random_word, whole_words
 from isa import registers
+from simulator.execution import scalable
 from simulator.execution.jit.protocol import LARGEST_REGION, OVERSHOOT
 from simulator.execution.softfloat import INEXACT
 from simulator.faults import Fault
@@ -27,6 +28,8 @@ _FLOAT_LANES = [
     for layout in ("<e", "<f", "<d")
     for value in (0.0, -0.0, 1.0, -2.5, 1e-7, 65504.0, float("inf"), float("nan"))
 ]
+
+State = dict[int, int | bytes]  # A vector's or a predicate's bytes are enough for any length.
 
 
 def _ending(process: Process, limit: int) -> dict[str, object]:
@@ -50,15 +53,18 @@ def _ending(process: Process, limit: int) -> dict[str, object]:
     }
 
 
-def _compare(image: Image, core: Core | None, state: dict[int, int], hot: int, limit: int) -> None:
-    """A region is compiled after `hot` runs of a branch."""
+def _compare(image: Image, core: Core | None, bits: int, state: State, hot: int, limit: int) -> None:
+    """`bits` is the vector length, if there is no core. A region is compiled after `hot` runs of a branch."""
     limit += OVERSHOOT + 2 * LARGEST_REGION  # Near a limit no region starts, and nearer still no stencil.
     endings = {}
     for tier in (INTERPRETER, *NATIVE_TIERS):
-        process = Process(image, core)
+        process = Process(image, core, vector_bits=bits)
         process.start()
         for register, value in state.items():
-            process.cpu[register] = value
+            if isinstance(value, bytes):
+                scalable.set_bytes(process.cpu, register, value[: scalable.size_of(process.cpu, register)])
+            else:
+                process.cpu[register] = value
         set_tier(process.cpu.thresholds, tier, hot)
         with on_host_for(tier):
             found = endings[tier] = _ending(process, limit)
@@ -74,10 +80,23 @@ def _general_value(random: Random) -> int:
     return random.choice((pointer, pointer, pointer, edge, edge, random.randrange(300), random.getrandbits(64), code))
 
 
-def _vector_value(random: Random) -> int:
+def _vector_value(random: Random) -> bytes:
+    """Some have lanes that are addresses or small offsets, for gathers."""
     edge = (random.choice(EDGES) % (1 << 64)).to_bytes(8, "little")
-    halves = [random.choice((random.choice(_FLOAT_LANES), random.randbytes(8), edge)) for _ in range(2)]
-    return int.from_bytes(b"".join(halves), "little")
+    count, kind = registers.LONGEST_VECTOR // 64, random.random()
+    if kind < 0.2:
+        return struct.pack(f"<{count}Q", *(_DATA * (kind < 0.1) + random.randrange(PAGE) for _ in range(count)))
+    return b"".join(random.choice((random.choice(_FLOAT_LANES), random.randbytes(8), edge)) for _ in range(count))
+
+
+def _predicate_value(random: Random) -> bytes:
+    size = registers.LONGEST_VECTOR // 64
+    first_lanes = ((1 << random.randrange(40)) - 1).to_bytes(size, "little")
+    return random.choice((b"\xff" * size, first_lanes, random.randbytes(size)))
+
+
+def _length(random: Random) -> int:
+    return random.choices(registers.VECTOR_LENGTHS, (4, 3, 3, 1, 1))[0]
 
 
 def check_loop(data: bytes) -> None:
@@ -89,13 +108,16 @@ def check_loop(data: bytes) -> None:
         Segment(BASE_ADDRESS, code, PAGE, writable=True, executable=True),
         Segment(_DATA, random.randbytes(_DATA_SIZE), _DATA_SIZE, writable=True),
     )
-    state = {number: _general_value(random) for number in range(registers.STACK)}
-    state |= {number: _vector_value(random) for number in range(registers.V0, registers.NZCV)}
+    state: State = {number: _general_value(random) for number in range(registers.STACK)}
+    state |= {number: _vector_value(random) for number in registers.VECTORS}
+    state |= {number: _predicate_value(random) for number in registers.PREDICATES}
     state |= {registers.NZCV: random.randrange(16), registers.FPCR: random.choice(FPCR_MODES)}
     state[registers.FPSR] = random.choice((0, INEXACT))
     core = load_core(random.choice(core_names())) if random.random() < 0.3 else None
     with confined():
-        _compare(Image(segments, code, BASE_ADDRESS), core, state, hot=25, limit=random.randrange(100, 400))
+        _compare(
+            Image(segments, code, BASE_ADDRESS), core, _length(random), state, hot=25, limit=random.randrange(100, 400)
+        )
 
 
 def check_program(data: bytes) -> None:
@@ -108,7 +130,14 @@ def check_program(data: bytes) -> None:
         lines.insert(random.randrange(lines.index("leaf:") + 1, lines.index("end: nop")), stray)
     with confined():
         image = optab.assemble("\n".join(lines)).image
-        _compare(image, random.choice((core, None)), {}, random.choice((16, 40)), random.randrange(500, 5000))
+        _compare(
+            image,
+            random.choice((core, None)),
+            _length(random),
+            {},
+            random.choice((16, 40)),
+            random.randrange(500, 5000),
+        )
 
 
 ENGINES = Target(check_loop, code_seeds, mutate_code)

@@ -52,6 +52,23 @@ def access(random):
     )
 
 
+def scalable_access(random):
+    """The furthest is three of the longest vectors away, or 255 elements."""
+    z, p, op, size = random.randrange(8), random.randrange(8), random.choice(["ld", "st"]), random.choice("bhwd")
+    element, governor = size.replace("w", "s"), f"p{p}/z" if op == "ld" else f"p{p}"
+    place = f"[x{DATA}, #{random.randrange(-3, 3)}, mul vl]"
+    return random.choice(
+        [
+            f"{op}1{size} {{z{z}.{element}}}, {governor}, {place}",
+            f"{op}1{size} {{z{z}.d}}, {governor}, {place}",
+            f"{op}r {random.choice('zp')}{z}, {place}",
+            f"and z{z}.d, z{z}.d, #0xff\n {op}1{size} {{z{p}.d}}, {governor}, [x{DATA}, z{z}.d]",
+            f"setffr\n ldff1{size} {{z{z}.{element}}}, p{p}/z, [x{DATA}]\n rdffrs p{z}.b, p{p}/z",
+            f"and x{TARGET}, x{FUEL}, #15\n whilelo p{p}.{element}, xzr, x{TARGET}",
+        ]
+    )
+
+
 def idiom(random):
     """Instructions that the JIT translates together, and ways to leave compiled code between them."""
     bank, precision = random.choice("wx"), random.choice("sd")
@@ -93,9 +110,11 @@ def ending(random, here, count):
 
 
 def program(random, core):
+    has_sve = "sve" in core.features
+
     def body():
-        kinds = [access, idiom, partial(computation, core=core)]
-        return [kind(random) for kind in random.choices(kinds, [2, 1, 5], k=random.randrange(8))]
+        kinds = [access, idiom, partial(computation, core=core), scalable_access]
+        return [kind(random) for kind in random.choices(kinds, [2, 1, 5, 2 * has_sve], k=random.randrange(8))]
 
     count = random.randrange(1, 10)
     lines = [
@@ -105,6 +124,7 @@ def program(random, core):
         f"mov x{FUEL}, #600",
     ]
     lines += [f"ldr {bank}{i}, [x{DATA}, #{16 * i}]" for bank in "xq" for i in range(8)]
+    lines += [f"ldr {bank}{i}, [x{DATA}, #{i}, mul vl]" for bank in "zp" * has_sve for i in range(8)]
     lines += ["b block0", ".ltorg", "leaf:", *body(), "ret"]
     for index in range(count):
         lines += [f"block{index}: sub x{FUEL}, x{FUEL}, #1", f"tbnz x{FUEL}, #63, end", *body()]

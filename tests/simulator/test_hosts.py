@@ -23,17 +23,20 @@ from simulator.native.machine_words import address_of
 from simulator.timing.cores import load_core
 from tests.oracles import run
 from tests.simulator.engines import Optab
+from tests.simulator.qemu_steps import Qemu
 from tests.simulator.random_programs import program
 from tests.simulator.test_random_programs import run_here
-from tests.simulator.test_semantics import UNICORN_ROWS, draw_cases, judge
+from tests.simulator.test_semantics import QEMU_ROWS, UNICORN_ROWS, draw_cases, judge
 from tests.simulator.tiers import INTERPRETER, REGIONS, THREADED
-from tests.strategies import SCALE
+from tests.strategies import QUICK, SCALE, thorough
 
 ARM_LINUX = Target("aarch64-unknown-linux-gnu", "generic", "")
 OLDEST_X86 = Target("x86_64-unknown-linux-gnu", "x86-64", "")
+AVX2 = Target("x86_64-unknown-linux-gnu", "haswell", "+avx2,+fma,+f16c,+sse4.1,+ssse3")
 APPLE = Target("arm64-apple-darwin23.0.0", "apple-m1", "")
 WINDOWS = Target("x86_64-pc-windows-msvc", "haswell", "+fma,+f16c,+sse4.1,+ssse3")
 ROWS = UNICORN_ROWS[::32] if SCALE == 1 else UNICORN_ROWS
+NEWER_ROWS = QEMU_ROWS[::32] if SCALE == 1 else QEMU_ROWS
 
 
 class OtherHost(host.Host):
@@ -100,6 +103,8 @@ def other_host(request, monkeypatch, tmp_path):
         monkeypatch.setattr(engine, "_DISPATCHER_TYPE", other.function)
         for module in (arena, pages):
             monkeypatch.setattr(module, "reserve", other.shared(module.reserve))
+    elif request.param == "avx2" and "+avx2" in this_host().features:
+        other = OtherHost(AVX2)
     else:  # Or, where this is no x86, its own kind with no optional feature.
         triple = this_host().triple
         other = OtherHost(Target(triple, "x86-64" if triple.startswith("x86") else "generic", ""))
@@ -113,6 +118,17 @@ def test_instructions_give_the_same_results_on_another_host(other_host):
     for verdict in verdicts:
         verdict.check()
     assert sum(len(verdict.native) == 2 for verdict in verdicts) > len(ROWS) // 2
+
+
+@thorough
+@pytest.mark.parametrize(
+    ("other_host", "bits"), [("arm", 256), ("oldest x86", 128), ("avx2", 512)], indirect=["other_host"]
+)
+def test_scalable_vectors_give_the_same_results_on_a_host_with_shorter_ones(other_host, bits):
+    verdicts = judge(NEWER_ROWS, tiers=(THREADED, REGIONS), oracle=Qemu, vector_bits=bits).values()
+    for verdict in verdicts:
+        verdict.check()
+    assert sum(len(verdict.native) == 2 for verdict in verdicts) > len(NEWER_ROWS) // 2
 
 
 @pytest.mark.parametrize("seed", range(2 * SCALE))
@@ -138,6 +154,8 @@ def test_compiled_code_needs_no_library(target, monkeypatch, tmp_path):
     use_host(other, monkeypatch)
     monkeypatch.setenv("OPTAB_CACHE", str(tmp_path / "cache"))
     Optab(draw_cases(ROWS)[0]).compile(REGIONS)
+    if not QUICK:
+        Optab(draw_cases(NEWER_ROWS, vector_bits=256)[0], 256).compile(REGIONS)
     assert all(any(name in listing for listing in listings) for name in ("dispatch", "word_", "region_"))
     assert [line for listing in listings for line in listing.splitlines() if " U " in line] == []
 

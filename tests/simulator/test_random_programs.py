@@ -12,6 +12,7 @@ from isa import registers
 from simulator.process.process import Process
 from simulator.timing.cores import core_names, load_core
 from tests.simulator.random_programs import PAYLOAD, program
+from tests.simulator.test_semantics import IN_UNICORN
 from tests.simulator.tiers import INTERPRETER, NATIVE_TIERS, on_host_for, set_tier
 from tests.strategies import scaled
 
@@ -46,6 +47,7 @@ def run_in_unicorn(image, stack):
 def test_engines_and_unicorn_agree_on_a_random_program(seed):
     random = Random(f"{os.environ.get('OPTAB_SEED', '')}{seed}")
     core = load_core(core_names()[seed % len(core_names())])
+    core = core._replace(features=core.features & IN_UNICORN)
     image = optab.assemble(program(random, core)).image
     interpreted, stack = run_here(image, core, INTERPRETER)
     native = [run_here(image, core, tier, hot=random.choice([3, 16]))[0] for tier in NATIVE_TIERS]
@@ -56,3 +58,19 @@ def test_engines_and_unicorn_agree_on_a_random_program(seed):
     for process in native:
         assert process.cpu.interpreted < process.cpu.instructions == interpreted.cpu.instructions
         assert process.cpu.timing.accounts() == interpreted.cpu.timing.accounts()
+
+
+@pytest.mark.parametrize("seed", range(scaled(4)))
+def test_engines_agree_on_a_random_program_with_sve(seed):
+    random = Random(f"{os.environ.get('OPTAB_SEED', '')}{seed}")
+    core = load_core(("neoverse-v1", "neoverse-v2")[seed % 2])
+    image = optab.assemble(program(random, core)).image
+    interpreted, *native = (run_here(image, core, tier)[0] for tier in (INTERPRETER, *NATIVE_TIERS))
+
+    def ending(process):
+        data = process.memory.read(image.symbols["data"], PAYLOAD)
+        return process.registers(), process.cpu[registers.FPSR], data, process.cpu.timing.accounts()
+
+    for process in native:
+        assert process.cpu.interpreted < process.cpu.instructions
+        assert ending(process) == ending(interpreted)

@@ -35,9 +35,9 @@ _ROWS = [
     and not {GetOther, SetOther, Rndr, Rndrrs} & {*row.operands}
     and row.feature not in ("pauth", "dpb", "dpb2")
 ]
-_IN_UNICORN = {"base", "fp16", "dotprod", "rdm", "lse", "rcpc", "crc", "aes", "pmull", "sha1", "sha2", "sha3"}
-UNICORN_ROWS = [row for row in _ROWS if forms_of(row)[0].feature in _IN_UNICORN]
-QEMU_ROWS = [row for row in _ROWS if forms_of(row)[0].feature not in _IN_UNICORN]
+IN_UNICORN = {"base", "fp16", "dotprod", "rdm", "lse", "rcpc", "crc", "aes", "pmull", "sha1", "sha2", "sha3"}
+UNICORN_ROWS = [row for row in _ROWS if forms_of(row)[0].feature in IN_UNICORN]
+QEMU_ROWS = [row for row in _ROWS if forms_of(row)[0].feature not in IN_UNICORN]
 VECTOR_LENGTHS = tuple(map(int, os.environ.get("OPTAB_VECTOR_BITS", "256" if QUICK else "128 256 512").split()))
 
 
