@@ -27,7 +27,8 @@ _SHOWN = range(registers.MONITOR)
 _STORE_PIECE, _LONGEST_STORE = 16, 64
 _LONGEST_LABEL = 32
 _RELATIVE = re.compile(r"(?<= )\.([+-]\d+)$")
-_SCALABLE = re.compile(r"\b([zp]\d+)(?:\.([bhsdq]))?")
+_SCALABLE, _DESTINATION_IS_Z = re.compile(r"\b[zp]\d+(?:\.([bhsdq]))?"), re.compile(r"\w+ \{?z\d")
+_NEON_PART = (1 << 8 * scalable.NEON_SIZE) - 1
 _disassemble = lru_cache(maxsize=1 << 14)(codec.text)
 
 
@@ -101,9 +102,11 @@ def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int,
         if (value := _value(cpu, register)) == old:
             continue
         node = written.get(register)
-        if registers.is_predicate(register):
+        if registers.is_predicate(register) and (node or value):
             yield from _predicate_change(cpu, register, _element(text))
-        elif registers.is_vector(register) and _is_written_whole(node, text):
+        elif registers.is_vector(register) and not node and value == old & _NEON_PART:  # By a system call.
+            yield f"{scalable.name_of(register)}[{cpu.vector_bits - 1}:128]=0x0"
+        elif registers.is_vector(register) and (value > _NEON_PART or _DESTINATION_IS_Z.match(text)):
             yield from _z_change(cpu, register, _element(text), node)
         else:
             yield f"{registers.name(register)}={flags(value) if register == registers.NZCV else hex(value)}"
@@ -113,15 +116,10 @@ def _register_changes(cpu: Processor, before: dict[int, int], written: dict[int,
                 yield f"({signed})"
 
 
-def _is_written_whole(node: Node | None, text: str) -> bool:
-    """A system call has no node, and changes only what a Z register has beyond its V register."""
-    return node is None or text.partition(" ")[2].lstrip("{ ").startswith("z")
-
-
 def _element(text: str) -> str:
     """The size of the destination's elements, or bytes if it has none."""
     found = _SCALABLE.search(text)
-    return (found and found[2]) or "b"
+    return (found and found[1]) or "b"
 
 
 def _predicate_change(cpu: Processor, register: int, element: str) -> list[str]:

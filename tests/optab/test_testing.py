@@ -60,6 +60,12 @@ def test_a_mnemonic_is_drawn_in_all_of_its_banks_unless_a_group_says_which():
     assert {text[4] for text in drawn(texts("add", group="simd"), 200)} == set("vd")
 
 
+def test_sve_is_drawn_for_a_shared_mnemonic_only_on_request():
+    assert not [text for text in drawn(texts("sdiv", core="neoverse-v2"), 30) if ".s" in text or ".d" in text]
+    assert all(text.startswith("sdiv z") for text in drawn(texts("sdiv", group="sve"), 10))
+    assert find(texts("whilelo"), lambda text: True) == "whilelo p0.b, w0, w0"
+
+
 def test_a_core_keeps_to_its_features():
     assert {"sdot", "cas"} <= set(mnemonics(core="neoverse-n1")) - set(mnemonics(core="cortex-a53"))
     assert not [text for text in drawn(texts("fadd", core="cortex-a53"), 50) if "h" in text]

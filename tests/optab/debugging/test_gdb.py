@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from optab.cli import main
 from tests import oracles
+from tests.strategies import thorough
 
 SOURCE = """\
 _start: mov x1, #3
@@ -106,6 +107,37 @@ def test_an_executable_brings_its_debugging_information(serve, linking):
     assert re.search(r"#0  twice \(n=21\) at p.c:1\n#1 .* in main \(\) at p.c:2", shown)
     status, errors = ending(server)
     assert status == 137 and "the debugger killed the program" in errors
+
+
+def test_scalable_registers_are_read_and_written_and_only_active_lanes_are_watched(serve):
+    Path("p.s").write_text(
+        """_start: adr x2, data; index z1.s, #1, #1; ptrue p3.s, vl5
+        first: st1w z1.s, p3, [x2]
+        ptrue p3.s
+        second: st1w z1.s, p3, [x2]
+        after: lastb w0, p3, z1.s; cntp x1, p3, p4.s; add x0, x0, x1; mov x8, #93; svc #0
+        .data; data: .space 256"""
+    )
+    server, port = serve("p.s", "--core", "none", "--vector-bits", "2048")
+    shown = gdb(
+        port,
+        *("break first", "continue", "print $z1.s.u[63]", "print $v1.s.u", "print/x $p3[2]", "print $vg"),
+        *("watch *((int *) &data + 5)", "continue", "print $pc", "set $z1.s.u[63] = 40", "set $p4[31] = 0x11"),
+        "continue",
+    )
+    *values, place = re.findall(r"\$\d = (.*)", shown)
+    assert values == ["64", "{1, 2, 3, 4}", "0x1", "32"] and "<after>" in place
+    assert ending(server)[0] == 42
+
+
+@thorough
+def test_a_backtrace_passes_signed_return_addresses(serve):
+    Path("p.c").write_text(
+        "int a(int n) { return n; }\nint b(int n) { return a(n); }\nint main(void) { return b(1); }\n"
+    )
+    oracles.run("aarch64-linux-gnu-gcc", "-g", "-static", "-mbranch-protection=standard", "p.c", "-o", "p")
+    _, port = serve("p", "--core", "none")
+    assert re.search(r"#2 .* in main \(\) at p.c:3", gdb(port, "break a", "continue", "backtrace", "kill"))
 
 
 def test_a_client_interrupts_and_then_drops(serve):

@@ -188,7 +188,7 @@ def test_only_the_programs_own_file_is_served(tmp_path):
         "M400000,4:00",
         "M400000,1:0",
         "G00",
-        "p56",
+        "p58",
         "P0=00",
         "Z0",
         "cq",
