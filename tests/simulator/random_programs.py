@@ -10,6 +10,7 @@ from optab.sampling import draw_word
 from tests.strategies import BASE_ROWS
 
 DATA, FUEL, TARGET = 26, 27, 28  # The program's own registers, which the random instructions leave alone.
+_KEPT = (registers.STACK, registers.LINK)
 PAYLOAD = 8192
 CONDITIONS = ["eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"]
 FPCR_MODES = [0, 0, 1 << 24, 1 << 25, 3 << 24, 1 << 22, 3 << 22]
@@ -33,7 +34,9 @@ def computation(random, core):
         for name, shift, _, _ in form.pattern.parts:
             if name in ("d", "n", "m", "a"):  # Few registers, so that results get used.
                 word &= ~(0b11000 << shift)
-        if form.feature in core.features and not any(w.register == registers.STACK for w in effects(word).writes):
+        does = effects(word)
+        is_harmless = not does.authentication and not any(w.register in _KEPT for w in does.writes)
+        if form.feature in core.features and is_harmless:
             return f".inst {word:#x}"
 
 
