@@ -63,11 +63,20 @@ class Module:
     def __init__(self, host_features: frozenset[str]) -> None:
         self.host_features = host_features
         self.parts: dict[str, str] = {"weights": '!0 = !{!"branch_weights", i32 1, i32 100000}'}
+        self._tables: dict[Term, str] = {}
 
     def require(self, name: str, make: Callable[[], str]) -> None:
         """Adds a declaration or a helper function, once."""
         if name not in self.parts:
             self.parts[name] = make()
+
+    def stored(self, vector: Term) -> str | None:
+        """A pointer to the lanes in read-only memory, if they are a list of constants."""
+        if not vector.name.startswith("<"):
+            return None
+        name = self._tables.setdefault(vector, f"@table.{len(self._tables)}")
+        self.require(name, lambda: f"{name} = internal constant {vector}, align 8")
+        return name
 
     def __str__(self) -> str:
         return "\n".join(self.parts.values())

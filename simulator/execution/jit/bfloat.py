@@ -63,7 +63,7 @@ def _is_small(code: Function, exponent: int, *numbers: Term) -> Term:
 
 
 def dot(code: Function, addend: Term, a: Term, b: Term) -> Term:
-    """The products are exact, and with ordinary numbers nothing needs flushing."""
+    """With ordinary numbers the products are exact, and nothing needs flushing."""
     products = [code.binary("fmul", x, y) for x, y in zip(_unpacked(code, a), _unpacked(code, b), strict=True)]
     total, lost_first = _sum_to_odd(code, *products)
     result, lost = _sum_to_odd(code, addend, total)

@@ -20,9 +20,13 @@ def lookup(code: Function, table: Term, indices: Term) -> Term:
 def _lane_by_lane(code: Function, table: Term, indices: Term) -> Term:
     """In just this form, LLVM finds the host's own permute where it has one."""
     result = Term("poison", table.type._replace(lanes=indices.type.lanes))
+    lane_type, stored = Type(table.type.bits), code.module.stored(table)
     for lane in range(indices.type.lanes):
         index = code.resize(code.shuffle([indices], [lane]), 64)
-        found = code.define(Type(table.type.bits), f"extractelement {table}, {index}")
+        if stored:  # LLVM would copy a constant table to the stack each time.
+            found = code.load(lane_type, code.pointer(stored, code.binary("mul", index, lane_type.bits // 8)))
+        else:
+            found = code.define(lane_type, f"extractelement {table}, {index}")
         if indices.type.lanes == 1:
             return found
         result = code.define(result.type, f"insertelement {result}, {found}, i32 {lane}")
