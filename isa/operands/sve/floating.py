@@ -1,12 +1,11 @@
 """The constants and the registers that only SVE's floating point has."""
 
-from isa.arguments import Float, Imm, Reg, Vec
+from isa.arguments import Float, Imm
 from isa.operands.base import Fields, Operand, Unfit
 from isa.operands.immediates import Number
 from isa.operands.sve.elements import Alternate, IndexedElement
 from isa.operands.sve.vectors import Scalable
 from isa.operands.vector_immediates import float_given
-from isa.operands.vectors import Arranged
 from isa.recorder import Recorder
 from isa.semantics.floating import float_bits
 from isa.shapes import Shape
@@ -37,19 +36,8 @@ class EitherFloat(Operand):
         return constant(float_bits(self.choices[cpu.fields["i1"]], bits), bits, cpu.shape.lanes)
 
 
-class TiedScalar(Arranged):
-    """The running sum of fadda, which repeats its destination."""
-
-    dependent = True
-
-    def encode(self, argument: Reg | Vec, shape: Shape, fields: Fields) -> None:
-        if argument.number != fields["d"]:
-            raise Unfit(f"the destination, {self.argument(fields['d'], shape)}")
-
-
 HalfOrOne, HalfOrTwo, ZeroOrOne = EitherFloat(0.5, 1.0), EitherFloat(0.5, 2.0), EitherFloat(0.0, 1.0)
 SeriesTerm = Number("#term", "imm3")
-VdnScalar = TiedScalar("Vdn", "d")
 
 # A conversion has the shape of its wider side. The other lies at the bottom of each lane, or in SVE2 at the top.
 ZdLowH, ZnLowH = Scalable("Zd.h", "d", "w", bits=16, unpacked=True), Scalable("Zn.h", "n", bits=16, unpacked=True)

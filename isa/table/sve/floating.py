@@ -1,12 +1,13 @@
 """SVE floating point: arithmetic, comparisons, reductions and constants."""
 
 # fmt: off
-from isa.operands.sve.floating import HalfOrOne, HalfOrTwo, SeriesTerm, VdnScalar, ZeroOrOne
+from isa.operands.rotations import OddRotation
+from isa.operands.sve.floating import HalfOrOne, HalfOrTwo, SeriesTerm, ZeroOrOne
 from isa.operands.sve.predicates import Pd
 from isa.operands.sve.predication import Pg4M, PgM, PgRead, PgZ
+from isa.operands.sve.scalars import VdAgain
 from isa.operands.sve.vectors import Zd, Zdn, Zm, Zn
 from isa.operands.vector_immediates import FImm, FZero
-from isa.operands.rotations import OddRotation
 from isa.operands.vectors import VdScalar
 from isa.row import Alias, Entry, Row, Spelling
 from isa.semantics.elementary import fexpa, flogb, fscale, ftmad, ftsmul, ftssel
@@ -95,12 +96,12 @@ ROWS: list[Entry] = [
     Row("fcmne", ZHSD, (Pd, PgZ, Zn, FZero), 4, "01100101 size:2 0100 11 001 g3 n 0 d4", "fcompare", fne),
 
     # Reductions
-    Row("faddv",   ZHSD, (VdScalar, PgRead, Zn),            4, "01100101 size:2 000 000 001 g3 n d", "freduce_add",     faddv),
-    Row("fmaxnmv", ZHSD, (VdScalar, PgRead, Zn),            4, "01100101 size:2 000 100 001 g3 n d", "freduce",         fmaxnmv),
-    Row("fminnmv", ZHSD, (VdScalar, PgRead, Zn),            4, "01100101 size:2 000 101 001 g3 n d", "freduce",         fminnmv),
-    Row("fmaxv",   ZHSD, (VdScalar, PgRead, Zn),            4, "01100101 size:2 000 110 001 g3 n d", "freduce",         fmaxv),
-    Row("fminv",   ZHSD, (VdScalar, PgRead, Zn),            4, "01100101 size:2 000 111 001 g3 n d", "freduce",         fminv),
-    Row("fadda",   ZHSD, (VdScalar, PgRead, VdnScalar, Zm), 4, "01100101 size:2 011 000 001 g3 m d", "freduce_ordered", fadda),
+    Row("faddv",   ZHSD, (VdScalar, PgRead, Zn),          4, "01100101 size:2 000 000 001 g3 n d", "freduce_add",     faddv),
+    Row("fmaxnmv", ZHSD, (VdScalar, PgRead, Zn),          4, "01100101 size:2 000 100 001 g3 n d", "freduce",         fmaxnmv),
+    Row("fminnmv", ZHSD, (VdScalar, PgRead, Zn),          4, "01100101 size:2 000 101 001 g3 n d", "freduce",         fminnmv),
+    Row("fmaxv",   ZHSD, (VdScalar, PgRead, Zn),          4, "01100101 size:2 000 110 001 g3 n d", "freduce",         fmaxv),
+    Row("fminv",   ZHSD, (VdScalar, PgRead, Zn),          4, "01100101 size:2 000 111 001 g3 n d", "freduce",         fminv),
+    Row("fadda",   ZHSD, (VdScalar, PgRead, VdAgain, Zm), 4, "01100101 size:2 011 000 001 g3 m d", "freduce_ordered", fadda),
 
     # Constants
     Row("fdup", ZHSD, (Zd, FImm),       4, "00100101 size:2 111 00 1 11 0 imm8 d", "vmove", copy),

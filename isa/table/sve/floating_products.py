@@ -1,11 +1,11 @@
 """SVE floating point: fused, indexed, complex and long products, and BFloat16's."""
 
 # fmt: off
+from isa.operands.rotations import Rotation
 from isa.operands.sve.elements import ZmD, ZmH, ZmHalf, ZmHalfS, ZmS, ZnHalf
 from isa.operands.sve.floating import ZmPairLane, ZmPairs
 from isa.operands.sve.predication import PgM
 from isa.operands.sve.vectors import Za, Zd, Zda, ZdInPlace, Zm, Zn, ZnPairs
-from isa.operands.rotations import Rotation
 from isa.row import Entry, Row
 from isa.semantics.bfloat import bfdot, bfmlal, bfmmla
 from isa.semantics.floating import addend_last, fmla, fmlal, fmls, fmlsl, fmul, fnmla, fnmls
