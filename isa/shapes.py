@@ -119,10 +119,11 @@ ZBHS = ZB + ZH + ZS
 ZBHSD = ZB + ZHSD
 
 # Elements that are counted in a w, an x or a vector register. The suffix is that of cntb, cnth, cntw and cntd.
-COUNT_W, COUNT_X, COUNT_Z = (
-    tuple(scalable(f"{bank}.{z.name[-1]}", z.bits, "bhwd"[z.pins["size"]], **z.pins, **pins)[0] for z in elements)
-    for bank, elements, pins in (("w", ZBHSD, {"sf": 0}), ("x", ZBHSD, {"sf": 1}), ("z", ZHSD, {}))
+COUNT_W, COUNT_X = (
+    tuple(scalable(f"{bank}.{'bhsd'[size]}", 8 << size, name, size=size, sf=sf)[0] for size, name in enumerate("bhwd"))
+    for sf, bank in enumerate("wx")
 )
+COUNT_Z = tuple(scalable(z.name, z.bits, name, size=z.pins["size"])[0] for z, name in zip(ZHSD, "hwd", strict=True))
 COUNT_WX = COUNT_W + COUNT_X
 # These have a lane for each byte of a vector, and for each byte of a predicate.
 VECTOR_LENGTH, PREDICATE_LENGTH = scalable("x", 8, sf=1), scalable("x", 64, sf=1)

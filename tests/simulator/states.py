@@ -163,7 +163,7 @@ def draw_state(word, pc, random, modes, vector_bits=SHORTEST_VECTOR):
         value = b"".join(random.choices(_pool(kind, bits), k=vector_bits // bits))
         previous = value = previous if previous and random.random() < 0.12 else value
         _put(slots, register, value if registers.is_vector(register) else value[:8])
-    for register, bits, lanes in edge_values(word, does, slots, random) if "sve" in does.traits else ():
+    for register, bits, lanes in edge_values(word, does, random) if "sve" in does.traits else ():
         _put(slots, register, b"".join((lane % (1 << bits)).to_bytes(bits // 8, "little") for lane in lanes))
     if previous and does.access and does.access.loads and does.access.stores and random.random() < 0.5:
         # Compare-and-swap must sometimes find what it expects.

@@ -64,16 +64,16 @@ ROWS: list[Entry] = [
     Row("rbit", ZBHSD, (Zd, PgM, Zn), 4, "00000101 size:2 1001 11 100 g3 n d", "vpermute", Value.reverse_bits),
 
     # Table lookup
-    Row("tbl",      ZBHSD, (Zd, ZnList, Zm),    4, "00000101 size:2 1 m 001100 n d",  "vtable",       lambda table, m: tbl(*table, m)),
+    Row("tbl",      ZBHSD, (Zd, ZnList, Zm),    4, "00000101 size:2 1 m 001100 n d",  "vtable",       lambda table, m: tbl(table[0], m)),
     Row("tbl",      ZBHSD, (Zd, ZnPair, Zm),    4, "00000101 size:2 1 m 00101 0 n d", "vtable",       lambda table, m: tbl(concatenate(*table), m), "sve2"),
     Row("tbx",      ZBHSD, (ZdInPlace, Zn, Zm), 4, "00000101 size:2 1 m 00101 1 n d", "vtable_merge", tbx,                                          "sve2"),
     Spelling("tbl", ZBHSD, (Zd, Zn, Zm),        4, "tbl"),
 
     # Runs of lanes
     Row("ext",     ZB,    (Zd, Zdn, Zm, Position),     4, "00000101 0 0 1 high:5 000 low:3 m d; imm8=high:low", "vpermute", ext_or_first),
-    Row("ext",     ZB,    (Zd, ZnPair, Position),      4, "00000101 0 1 1 high:5 000 low:3 n d; imm8=high:low", "vpermute", lambda pair, first: ext_or_first(*pair, first), "sve2"),
+    Row("ext",     ZB,    (Zd, ZnPair, Position),      4, "00000101 0 1 1 high:5 000 low:3 n d; imm8=high:low", "vpermute", lambda pair, first: ext_or_first(pair[0], pair[1], first), "sve2"),
     Row("splice",  ZBHSD, (ZdWhole, PgRead, Zdn, Zm),  4, "00000101 size:2 101100 100 g3 m d",                  "vextract", splice),
-    Row("splice",  ZBHSD, (ZdWhole, PgRead, ZnPair),   4, "00000101 size:2 101101 100 g3 n d",                  "vextract", lambda active, pair: splice(active, *pair),     "sve2"),
+    Row("splice",  ZBHSD, (ZdWhole, PgRead, ZnPair),   4, "00000101 size:2 101101 100 g3 n d",                  "vextract", lambda active, pair: splice(active, *pair),            "sve2"),
     Row("compact", ZSD,   (ZdWhole, PgRead, Zn),       4, "00000101 size:2 100001 100 g3 n d",                  "vextract", compact),
 
     # The last active element, or the one after it
