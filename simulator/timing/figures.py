@@ -69,26 +69,26 @@ def _feeds_itself(word: int) -> bool:
 
 
 def _arguments(form: Form, registers: dict[str, int]) -> tuple[Argument, ...]:
-    one_source, fields = _other_fields(form)
-    return form.arguments(_tied(registers, one_source) | fields)
+    twin, fields = _other_fields(form)
+    return form.arguments(_tied(registers, twin) | fields)
 
 
-def _tied(registers: dict[str, int], one_source: bool) -> dict[str, int]:
-    return registers | {"m": registers["n"]} if one_source else registers
+def _tied(registers: dict[str, int], twin: str) -> dict[str, int]:
+    return registers | {"m": registers[twin]}
 
 
 @cache
-def _other_fields(form: Form) -> tuple[bool, dict[str, int]]:
-    """Whether the form names one source twice, as ror and cinc do, and values for the fields that are no registers."""
+def _other_fields(form: Form) -> tuple[str, dict[str, int]]:
+    """The field whose register `m` must be, as it is `n`'s in ror, and values for the fields that are no registers."""
     others = [field for field in form.pattern.fields if field.name not in _EXAMPLE]
-    plain = product((False, True), product(_PLAIN_VALUES, repeat=len(others)))
-    for one_source, values in chain(plain, zip(repeat(False), _every_value(others))):
+    plain = product("mnd", product(_PLAIN_VALUES, repeat=len(others)))
+    for twin, values in chain(plain, zip(repeat("m"), _every_value(others))):
         fields = {field.name: value & field.mask for field, value in zip(others, values, strict=True)}
         try:
-            form.fields(form.arguments(_tied(_EXAMPLE, one_source) | fields))
+            form.fields(form.arguments(_tied(_EXAMPLE, twin) | fields))
         except (Reserved, Unfit):
             continue
-        return one_source, fields
+        return twin, fields
     raise AssertionError(f"{form} takes no operands")
 
 

@@ -31,8 +31,9 @@ def assert_gnu_agrees(lines, expected, folder):
     source = "\n".join([*lines, ""])
     command = [tool("aarch64-linux-gnu-as"), f"-march={ARCH}", "-o", folder / "trial.o"]
     remarks = subprocess.run(command, input=source, capture_output=True, text=True).stderr.splitlines()[1:]
-    # It also takes wzr and sp for one register, since both are number 31.
-    assert [remark for remark in remarks if not re.search(r"base and status.* wzr,.*\[sp\]", remark)] == []
+    # It also takes wzr and sp for one register, since both are number 31, and minds what follows a movprfx.
+    excused = re.compile(r"base and status.* wzr,.*\[sp\]|Warning.*movprfx")
+    assert [remark for remark in remarks if not excused.search(remark)] == []
     claims = zip(lines, expected, struct.iter_unpack("<I", gnu_text(source)), strict=True)
     assert [line for line, ours, (gnu,) in claims if ours != gnu and not line.startswith("adrp")] == []
 
