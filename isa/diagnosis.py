@@ -1,11 +1,13 @@
 """Says why no row encodes an instruction, and what was probably meant."""
 
-from collections.abc import Iterable, Sequence, Set
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
+from itertools import pairwise
 
 from common.errors import EncodingError
-from isa.arguments import SP, Argument, Reg, Vec
-from isa.forms import Form, forms_named, rows_by_mnemonic
+from isa.arguments import SP, Argument, Mem, PReg, Reg, Vec, ZList, ZReg
+from isa.forms import Form, forms_for, forms_named, rows_by_mnemonic
 from isa.operands.base import Unfit
 from isa.scope import omitted_mnemonic, omitted_statement
 
@@ -20,6 +22,15 @@ _KIND_WORDS = {
     "[x, #]!": "an address such as [x1, #8]!",
     "[x], #": "an address such as [x1], #8",
     "[x], r": "an address such as [x1], x2",
+    "[x, #, mul vl]": "an address such as [x1] or [x1, #1, mul vl]",
+    "[x, z.s]": "an address such as [x1, z2.s, uxtw]",
+    "[x, z.d]": "an address such as [x1, z2.d]",
+    **{f"[z.{element}, #]": f"an address such as [z1.{element}] or [z1.{element}, #8]" for element in "sd"},
+    **{f"[z.{element}, r]": f"an address such as [z1.{element}, x2]" for element in "sd"},
+    **{f"[z.{element}, z.{element}]": f"an address such as [z1.{element}, z2.{element}]" for element in "sd"},
+    "name, mul": "a pattern with a multiplier, such as all, mul #2",
+    "z": "a z register with no element",
+    "p": "a predicate with no suffix",
 }
 _FROM_OTHER_MACHINES = {
     "push": "str or stp, with [sp, #-16]!",
@@ -32,6 +43,7 @@ _FROM_OTHER_MACHINES = {
     "swi": "svc",
     "syscall": "svc",
 }
+_LEADS = ("of the form ", "an address such as ", "a list such as ", "indexed by ")
 _MOST_ALTERNATIVES = 4
 _LONGEST_SLIP = 100
 
@@ -44,9 +56,13 @@ def explain_unfit(mnemonic: str, arguments: Sequence[Argument], refusals: Sequen
 
 def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingError:
     """No form takes arguments of these kinds."""
-    forms = forms_named(mnemonic)
+    forms = forms_for(mnemonic, [argument.kind for argument in arguments]) or forms_named(mnemonic)
+    if not forms and (reason := omitted_mnemonic(mnemonic)):
+        return EncodingError(f"{mnemonic} {reason}")
+    if (index := _multi_vector(forms_named(mnemonic), arguments)) is not None:
+        return EncodingError(f"{mnemonic} on a list of several vectors belongs to SME, which is out of scope", index)
     if not forms:
-        return _unknown(mnemonic)
+        return explain_unknown(mnemonic, _FROM_OTHER_MACHINES.get(mnemonic) or closest(mnemonic, rows_by_mnemonic()))
     if reason := omitted_statement(f"{mnemonic} {', '.join(map(str, arguments))}"):
         return EncodingError(f"this {mnemonic} {reason}")
     wrong = {form: _wrong_positions(form, arguments) for form in forms if len(form.operands) == len(arguments)}
@@ -89,10 +105,16 @@ def closest(word: str, names: Iterable[str]) -> str | None:
     return close[0] if close else None
 
 
-def _unknown(mnemonic: str) -> EncodingError:
-    if reason := omitted_mnemonic(mnemonic):
-        return EncodingError(f"{mnemonic} {reason}")
-    return explain_unknown(mnemonic, _FROM_OTHER_MACHINES.get(mnemonic) or closest(mnemonic, rows_by_mnemonic()))
+def _multi_vector(forms: Sequence[Form], arguments: Sequence[Argument]) -> int | None:
+    """The position of a list of SME's sizes, if no form takes several registers there."""
+    if not forms and any(isinstance(argument, Mem) for argument in arguments):
+        return None  # More likely a slip for ld2w or its kin.
+    for index, argument in enumerate(arguments):
+        if isinstance(argument, ZList) and argument.count in (2, 4):
+            kinds = (form.operands[index].kinds(form.shape)[0] for form in forms if index < len(form.operands))
+            if not any(re.match(r"\{[2-4]", kind) for kind in kinds):
+                return index
+    return None
 
 
 def _wrong_positions(form: Form, arguments: Sequence[Argument]) -> list[int]:
@@ -100,8 +122,14 @@ def _wrong_positions(form: Form, arguments: Sequence[Argument]) -> list[int]:
 
 
 def _must_be(mnemonic: str, arguments: Sequence[Argument], index: int, wanted: Iterable[str]) -> EncodingError:
-    alternatives = ", or ".join(list(dict.fromkeys(wanted))[:_MOST_ALTERNATIVES])
+    alternatives = ", or ".join(_without_repeats(list(dict.fromkeys(wanted))[:_MOST_ALTERNATIVES]))
     return EncodingError(f"operand {index + 1} of {mnemonic} must be {alternatives}, not '{arguments[index]}'", index)
+
+
+def _without_repeats(alternatives: Sequence[str]) -> Iterator[str]:
+    """Each, less any opening words that the one before it had."""
+    for before, alternative in pairwise(["", *alternatives]):
+        yield alternative.removeprefix(next((lead for lead in _LEADS if before.startswith(lead)), ""))
 
 
 def _describe(kind: str) -> str:
@@ -109,6 +137,10 @@ def _describe(kind: str) -> str:
         return _KIND_WORDS[kind]
     if len(kind) == 1:
         return f"{'an' if kind in 'xhs' else 'a'} {kind} register"
+    if listed := re.fullmatch(r"\{(\d) z\.(\w)\}", kind):
+        return f"a list such as {ZList(0, int(listed[1]), listed[2])}"
+    if kind[0] in "zp":
+        kind = f"{kind[0]}N{kind[1:]}"
     return "of the form " + kind.replace("v.", "vN.").replace("[]", "[i]")
 
 
@@ -120,4 +152,8 @@ def _same_register(argument: Argument, kinds: Sequence[str]) -> str | None:
                 return f"did you mean {replace(argument, bank=kind)}?"
         elif isinstance(argument, Vec) and kind.startswith("v.") and not kind.endswith("]"):
             return f"did you mean {replace(argument, arrangement=kind[2:])}?"
+        elif isinstance(argument, ZReg) and kind[0] == "z" and kind.endswith("]") == (argument.index is not None):
+            return f"did you mean {replace(argument, element=kind[2:3])}?"
+        elif isinstance(argument, PReg) and kind[0] == "p":
+            return f"did you mean {replace(argument, suffix=kind[1:])}?"
     return None

@@ -13,7 +13,7 @@ from isa.shapes import Shape
 from isa.table import groups
 
 _INDEXED_BITS = 0xFFE00000  # The decoder's first look at a word.
-_SVE_SPACE = Pattern(0x1E00_0000, 0x0400_0000, ())
+SVE_SPACE = Pattern(0x1E00_0000, 0x0400_0000, ())
 
 
 class Form:
@@ -130,7 +130,7 @@ def forms_named(mnemonic: str) -> tuple[Form, ...]:
 def forms_for(mnemonic: str, kinds: Sequence[str] = ()) -> tuple[Form, ...]:
     """SVE's forms of a mnemonic, if these kinds of argument are SVE's or it has no others. Else those others."""
     # A bare `p1` after the first operand proves nothing: it may be a symbol.
-    if kinds and (kinds[0] in ("z", "p") or any(kind.startswith(("z.", "p.")) for kind in kinds)):
+    if kinds and (kinds[0] in ("z", "p") or any(kind.startswith(("z.", "p.", "p/")) for kind in kinds)):
         return _part_named(mnemonic, True)
     return _part_named(mnemonic, False) or _part_named(mnemonic, True)
 
@@ -144,7 +144,7 @@ def forms_matching(word: int) -> Iterator[Form]:
 
 @cache
 def _rows_starting(top: int) -> tuple[Row, ...]:
-    rows = (row for row in _rows(_SVE_SPACE.matches(top)) if isinstance(row, Row))
+    rows = (row for row in _rows(SVE_SPACE.matches(top)) if isinstance(row, Row))
     return tuple(row for row in rows if not (top ^ row.pattern.value) & row.pattern.mask & _INDEXED_BITS)
 
 

@@ -20,6 +20,7 @@ from isa.arguments import Imm, Reg
 from isa.codec import encode
 from isa.diagnosis import did_you_mean
 from isa.forms import forms_for
+from isa.prefixes import is_prefix, objection
 from isa.scope import omitted_mnemonic
 
 
@@ -29,7 +30,10 @@ def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
         raise SourceError(f"{mnemonic} {reason}")  # Its operands may have a syntax of their own.
     operands = parse_operands(mnemonic, scanner, unit.aliases)
     if not operands.holes:
-        unit.emit_instruction(_encode(mnemonic, operands))
+        code = _encode(mnemonic, operands)
+        offset = unit.emit_instruction(code)
+        if is_prefix(word := int.from_bytes(code[:4], "little")):
+            unit.when_whole.append((unit.line, partial(_check_follower, unit, unit.section, offset + 4, word)))
         return
     if not forms_for(mnemonic):
         _encode(mnemonic, operands)  # Raises now, so that a text that is not assembly is not read to its end.
@@ -47,6 +51,13 @@ def assemble_instruction(unit: Unit, mnemonic: str, scanner: Scanner) -> None:
             partial(parse_operands, mnemonic, scanner_again, aliases),
         )
     )
+
+
+def _check_follower(unit: Unit, section: Section, offset: int, prefix: int) -> None:
+    """Only a warning, as in GNU as."""
+    line = section.lines.get(offset, unit.line)
+    if wanted := objection(prefix, int.from_bytes(section.data[offset : offset + 4], "little")):
+        unit.notices.append(f"{line.file}:{line.line}: warning: the instruction after movprfx must {wanted}")
 
 
 def reassemble(unit: Unit, section: Section, offset: int, statement: str) -> None:

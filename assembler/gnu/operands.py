@@ -80,7 +80,8 @@ def parse_operands(mnemonic: str, scanner: Scanner, aliases: Aliases, values: Se
         if index == OPERAND_LIMIT:
             raise SourceError("no instruction takes this many operands", scanner.position)
         kinds = kinds_at(mnemonic, index)
-        if "label" in kinds and not parser.is_scalable and scanner.peek(GNU.name):  # A C function may be named s1 or fp.
+        # A C function may be named s1 or fp.
+        if "label" in kinds and not parser.is_scalable and scanner.peek(GNU.name):
             arguments.append(parser.immediate())
         else:
             arguments.append(parser.argument(kinds))
@@ -191,6 +192,8 @@ class OperandParser:
         stem, dot, element = name[0].partition(".")
         if not (register := self.aliases.register(stem)):
             refuse_sme(name[0], name.start())
+            if self.is_scalable and (hint := register_hint(stem)) and _PREDICATION.match(scanner.text, name.end()):
+                raise SourceError(f"'{stem}' is not a predicate", name.start(), hint)
         if not register or register.bank not in banks:
             return None
         if dot and (element := element.lower()) not in ELEMENT_BITS:

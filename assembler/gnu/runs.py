@@ -16,12 +16,15 @@ from assembler.objects import Reference, Section, Symbol
 from assembler.relocations import DISTANCES, Relocation, field_kind, relocation
 from common.errors import EncodingError
 from common.image import PAGE, SourceLine
+from isa.forms import SVE_SPACE
+from isa.prefixes import is_prefix
 
 _NAME = r"\.?[A-Za-z_][\w.$]*+"
 _LABEL = re.compile(rf"\s*+({_NAME}):\s*+")
 _TARGET = rf"\.([-+][1-9][0-9]{{0,11}})|(?![wx][0-9]++\b)({_NAME})"  # The full path has a symbol named like x0.
 _JUMP = re.compile(rf"(\s*+[a-z][a-z.]*+\s++(?:[^,]*+,\s*+){{0,2}})(?:{_TARGET})\s*+")
 _RANKED_OTHERWISE = re.compile(r"[<>|&^]")  # Operators, in Apple's syntax.
+_SVE_TOP_BYTES = {top for top in range(256) if SVE_SPACE.matches(top << 24)}
 
 
 class _Opening(NamedTuple):
@@ -107,6 +110,8 @@ class Runs:
             code = plain_code(text)
         if not code or len(code) != 4:
             return None
+        if code[3] in _SVE_TOP_BYTES and is_prefix(int.from_bytes(code, "little")):
+            return None  # The full path looks at what follows it.
         self._known[text] = code
         return code
 

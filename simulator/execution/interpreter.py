@@ -1,6 +1,6 @@
 """The interpreter: a word's effects, turned into one Python function. It is the reference for the native tiers.
 
-A step takes the register slots, the memory and its own address. It returns the data address if it has one (a
+A step takes the register slots, the memory and its own address. It returns an access's entry for the trace (a
 list of them for a gather), a branch's target if that is taken, and otherwise None. A step that faults changes nothing.
 """
 
@@ -20,6 +20,7 @@ from simulator.execution.lanes import load_lanes, readable_lanes, store_lanes
 from simulator.execution.memory import Memory
 from simulator.execution.softfloat import FORMATS, bfdot
 from simulator.faults import ILLEGAL, MISALIGNED, Fault
+from simulator.trace import entry_of
 
 Step = Callable[[memoryview, Memory, int], Any]
 
@@ -231,16 +232,16 @@ def _body(does: Effects) -> list[str]:
         outcome = source.name(branch.target) if branch.target else f"pc + {branch.offset} & {(1 << 64) - 1}"
         outcome += f" if {source.name(branch.condition)} else None" if branch.condition else ""
     if access := does.access:
-        outcome = source.name(access.address)
+        address, outcome = source.name(access.address), source.name(entry_of(access))
         if (store := does.store) and access.active:
             lanes = f"{store.value.bits // 8}, {source.name(access.active)}, {source.name(store.value)}"
-            emit(f"store_lanes(memory, {outcome}, {lanes})")
+            emit(f"store_lanes(memory, {address}, {lanes})")
         elif store:
             value = source.number(store.value)
             guard = f"if {source.name(store.condition)}: " if store.condition else ""
-            emit(f"{guard}memory.store({outcome}, {access.size}, {value})")
+            emit(f"{guard}memory.store({address}, {access.size}, {value})")
         elif access.loads and not any(node.op == Primitive.LOAD for node in source.names):
-            emit(f"memory.load({outcome}, {access.size})")  # A load into the zero register can still fault.
+            emit(f"memory.load({address}, {access.size})")  # A load into the zero register can still fault.
     for write, value in zip(does.writes, values, strict=True):
         index = slot(write.register)
         if not registers.has_lanes(write.register):

@@ -33,7 +33,7 @@ _WORTH_A_DRAIN = 1 << 13  # A trace this long from native code is timed where it
 class Watcher(Protocol):
     """Looks at the guest's accesses, and changes nothing that it sees."""
 
-    def check_segment(self, header: int, addresses: Sequence[int]) -> None:
+    def check_segment(self, header: int, entries: Sequence[int]) -> None:
         """Gets each segment in which the interpreter passed a page's limit."""
 
     def search(self, trace: memoryview) -> None:

@@ -2,7 +2,7 @@
 
 The page tables give the address at which an access must end. Moved down to an array's end, that limit sends an access
 past it to the interpreter, which reports it. The tables have no lower limit, so where an array starts inside a page,
-the trace is searched for addresses before it.
+the trace is searched for addresses before it. A predicated access is judged by the lanes that its entry there names.
 """
 
 from bisect import bisect_right
@@ -21,10 +21,9 @@ from simulator.native.machine_words import load_64
 from simulator.native.routines import Signature
 from simulator.native.structs import Board, Struct, lay_out
 from simulator.process.loans import Extent, merged
-from simulator.trace import ADDRESS_MASK, COUNT_SHIFT, address_in, addresses_in
+from simulator.trace import ADDRESS_MASK, COUNT_SHIFT, HAS_LANES, address_in, addresses_in, bytes_used
 
 _REACH = 1024  # A read this near to an array goes on even if its page is unmapped. It must stay under half a page.
-_WIDEST_ACCESS = 64
 _PAGE_BITS = PAGE.bit_length() - 1
 _WORTH_COMPILING = 1 << 20  # Entries of trace.
 
@@ -66,9 +65,10 @@ _CATCHES = Signature((_Sieve,), _Sieve, "catches", (int, int))
 class Overruns:
     """Watches a processor. `found` has the access that went farthest from each side since `clear`."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, vector_bits: int) -> None:
         self.found: dict[Side, Overrun] = {}
-        self._memory = memory
+        self._memory, self._vector_bits = memory, vector_bits
+        self._widest_access = 4 * vector_bits // 8
         self._arrays: list[Extent] = []
         self._starts: list[int] = []
         self._surroundings: list[int] = []  # The edges of the ranges in which an access is meant for an array.
@@ -98,7 +98,7 @@ class Overruns:
         self._set_limits()
         stops = [0, *(array.stop for array in arrays)]
         self._gaps = [
-            Extent(max(start & -PAGE, earlier - _WIDEST_ACCESS), start)
+            Extent(max(start & -PAGE, earlier) - self._widest_access, start)
             for earlier, start in zip(stops, self._starts, strict=False)
             if start % PAGE
         ]
@@ -113,11 +113,11 @@ class Overruns:
         for page, limit in self._limits.items():
             self._memory.limit_page(page, limit)
 
-    def check_segment(self, header: int, addresses: Sequence[int]) -> None:
+    def check_segment(self, header: int, entries: Sequence[int]) -> None:
         """The interpreter has run these instructions, and an access among them was past its page's limit."""
         if self._arrays:
-            for (pc, access), address in zip(self._accesses(header), addresses, strict=True):
-                self._check(pc, access, address_in(address))
+            for (pc, access), entry in zip(self._accesses(header), entries, strict=True):
+                self._check(pc, access, entry)
 
     def search(self, trace: memoryview) -> None:
         if not self._gaps:
@@ -126,10 +126,9 @@ class Overruns:
         self._searched += len(entries)
         if self._searched > _WORTH_COMPILING and not self._is_caught(entries):
             return
-        addresses = entries & ADDRESS_MASK
-        suspects = (self._gap_edges.searchsorted(addresses, "right") & 1).nonzero()[0]
+        suspects = (self._gap_edges.searchsorted(entries & ADDRESS_MASK, "right") & 1).nonzero()[0]
         if len(suspects):
-            self._check_suspects(entries, addresses, suspects)
+            self._check_suspects(entries, suspects)
 
     def _is_caught(self, entries: NDArray[np.int64]) -> bool:
         """Whether any address may be in a gap. This is several times as fast as numpy's search."""
@@ -137,32 +136,35 @@ class Overruns:
         if self._floors is None:
             self._floors = np.zeros((self._gaps[-1].stop >> _PAGE_BITS) - first_page + 1, np.int64)
             for gap in self._gaps:
-                self._floors[(gap.start >> _PAGE_BITS) - first_page] = gap.stop
+                low, high = ((edge >> _PAGE_BITS) - first_page for edge in gap)
+                self._floors[low : high + 1] = gap.stop
         sieve = lay_out(_Sieve(floors=self._floors.ctypes.data, first_page=first_page, pages=len(self._floors)))
         return bool(routines.compiled(_CATCHES)(Board([sieve]), entries.ctypes.data, len(entries)))
 
-    def _check_suspects(self, entries: NDArray[np.int64], addresses: NDArray[np.int64], at: NDArray[np.intp]) -> None:
+    def _check_suspects(self, entries: NDArray[np.int64], at: NDArray[np.intp]) -> None:
         counted = np.flatnonzero(entries >> COUNT_SHIFT > 0)  # Or tagged.
-        headers = counted[np.isin(addresses[counted] & -PAGE, list(self._memory.code.pages))]
+        headers = counted[np.isin(entries[counted] & (HAS_LANES | ADDRESS_MASK) & -PAGE, list(self._memory.code.pages))]
         above = headers[headers.searchsorted(at) - 1]
-        suspects = zip(entries[above].tolist(), (at - above - 1).tolist(), addresses[at].tolist(), strict=True)
+        suspects = zip(entries[above].tolist(), (at - above - 1).tolist(), entries[at].tolist(), strict=True)
         accesses: dict[int, list[tuple[int, Access]]] = {}
-        for header, index, address in dict.fromkeys(suspects):
+        for header, index, entry in dict.fromkeys(suspects):
             if header not in accesses:
                 accesses[header] = list(self._accesses(header))
             if index < len(accesses[header]):  # A prefetch's address can look like a header.
                 pc, access = accesses[header][index]
-                self._check(pc, access, address)
+                self._check(pc, access, entry)
 
     def _accesses(self, header: int) -> Iterator[tuple[int, Access]]:
+        """One for each entry that follows the header."""
         for pc in addresses_in(header):
-            if (does := effects(self._memory.code.get(pc, 0))) and does.access:
-                yield pc, does.access
+            if (does := effects(self._memory.code.get(pc, 0), self._vector_bits)) and does.access:
+                yield from [(pc, does.access)] * does.addresses
 
-    def _check(self, pc: int, access: Access, address: int) -> None:
-        if not (access.loads or access.stores) or not bisect_right(self._surroundings, address) % 2:
+    def _check(self, pc: int, access: Access, entry: int) -> None:
+        used = bytes_used(entry, access)
+        if not (used and (access.loads or access.stores) and bisect_right(self._surroundings, used.start) % 2):
             return
-        stop, index = address + access.size, bisect_right(self._starts, address)
+        address, stop, index = used.start, used.stop, bisect_right(self._starts, used.start)
         earlier = self._arrays[index - 1] if index else None
         later = self._arrays[index] if index < len(self._arrays) else None
         if earlier and stop <= earlier.stop:

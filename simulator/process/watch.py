@@ -19,7 +19,7 @@ class Watch:
     def __init__(self, process: Process, arrays: Arrays) -> None:
         self.warnings: list[str] = []
         self._process, self._arrays = process, arrays
-        self._overruns = process.cpu.watcher = Overruns(process.memory)
+        self._overruns = process.cpu.watcher = Overruns(process.memory, process.cpu.vector_bits)
         self._extents: list[Extent] = []
         self._traced_for_nothing = 0
         self._marks_by_entry: dict[int, Marks] = {}

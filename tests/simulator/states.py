@@ -8,9 +8,10 @@ from typing import NamedTuple
 from isa import registers
 from isa.effects import effects
 from isa.primitives import Kind, Primitive
+from isa.recorder import Access
 from isa.registers import FPSR_BITS, SHORTEST_VECTOR
 from simulator.execution.arena import VECTOR_SLOTS, slot
-from simulator.execution.steps import prepare
+from simulator.execution.interpreter import compile_step
 from tests.simulator.edges import edge_values
 
 DATA = 0x1000_0F00  # Where loads and stores are aimed. It straddles two pages.
@@ -185,25 +186,17 @@ def draw_state(word, pc, random, modes, vector_bits=SHORTEST_VECTOR):
     return State(slots, data) if _aim(word, does, pc, slots, random) else None
 
 
-class _Probe:
-    """A memory that only lets an instruction say where it would go."""
-
-    def load(self, address, size):
-        return 0
-
-    def store(self, address, size, value):
-        pass
-
-    def check(self, address, size, right):
-        pass
-
-    def accessible(self, address, size, right):
-        return size
+@cache
+def _addressing(word, vector_bits):
+    """A step that only says where the word would go."""
+    does = effects(word, vector_bits)
+    access = does.access and Access(does.access.address, does.access.size, loads=False, stores=False)
+    return compile_step(does._replace(access=access, writes=(), store=None, discarded=None))
 
 
 def outcome_of(word, pc, slots, vector_bits=SHORTEST_VECTOR):
     """The address that a word accesses or branches to, if any. A gather has a list."""
-    return prepare(word, vector_bits).step(array("Q", slots), _Probe(), pc)
+    return _addressing(word, vector_bits)(array("Q", slots), None, pc)
 
 
 def _aim(word, does, pc, slots, random):
@@ -231,7 +224,7 @@ def _aim(word, does, pc, slots, random):
 
 
 def _start_early(does, slots, random):
-    """QEMU 10 misreads the predicate of a contiguous first-faulting load if its first eight bits make no lane active."""
+    """QEMU 10 misreads a contiguous first-faulting load's predicate if its first eight bits make no lane active."""
     governor = slot(next(register for register, role in does.reads if role == "predicate"))
     if any(slots[governor : governor + VECTOR_SLOTS]):
         slots[governor] |= 1 << random.randrange(0, 64, does.vector_bits // does.access.active.lanes)

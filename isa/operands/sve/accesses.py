@@ -35,7 +35,7 @@ class Step(NamedTuple):
 
 
 class Access:
-    """One element for each lane of the shape."""
+    """A kind of load, store or prefetch, whatever its addressing."""
 
     count = 1  # Registers.
     reads, writes, hint = True, False, False
@@ -55,7 +55,7 @@ class Access:
 
 
 class Elements(Access):
-    """With a `count`, each lane has a structure of that many, and the semantics see them a register's worth at a time."""
+    """With a `count`, each lane is a structure of that many. The semantics get a register's worth at a time."""
 
     def __init__(self, count: int = 1, writes: bool = False) -> None:
         self.count, self.reads, self.writes = count, not writes, writes

@@ -1,9 +1,9 @@
 """The sources of SVE's permutes: lists of vectors, and any one element."""
 
-from isa.arguments import ELEMENT_LETTER, Reg, ZList, ZReg
+from isa.arguments import ELEMENT_LETTER, Reg, ZReg
 from isa.operands.base import Fields, Operand, reserved_if, within
 from isa.operands.immediates import Number
-from isa.operands.sve.vectors import Scalable, Twice
+from isa.operands.sve.vectors import Scalable, ScalableList, Twice
 from isa.recorder import Recorder
 from isa.registers import V0
 from isa.shapes import Shape
@@ -12,25 +12,12 @@ from isa.values import Value
 _INDEXED_BITS = 512  # As far as an index can reach, whatever the vector length.
 
 
-class ScalableList(Operand):
-    """`{z0.s, z1.s}`. The semantics get a list of values."""
-
-    def __init__(self, name: str, count: int) -> None:
-        super().__init__(name, "n")
-        self.count = count
-
-    def kinds(self, shape: Shape) -> tuple[str, ...]:
-        return (self.decode({"n": 0}, shape).kind,)
-
-    def encode(self, argument: ZList, shape: Shape, fields: Fields) -> None:
-        fields["n"] = argument.first
-
-    def decode(self, fields: Fields, shape: Shape) -> ZList:
-        return ZList(fields["n"], self.count, ELEMENT_LETTER[shape.bits])
+class SourceList(ScalableList):
+    """The semantics get a list of values."""
 
     def read(self, cpu: Recorder) -> list[Value]:
         cpu.note_registers(self.count)
-        return [cpu.read(V0 + (cpu.fields["n"] + i) % 32, cpu.shape.bits, cpu.shape.lanes) for i in range(self.count)]
+        return [cpu.read(register, cpu.shape.bits, cpu.shape.lanes) for register in self.registers(cpu)]
 
 
 class Broadcast(Operand):
@@ -77,5 +64,5 @@ class FirstElement(Operand):
 Zdm = Twice("Zd", "d m", "w")
 ZnNarrow = Scalable("Zn.half", "n", narrower=2)
 Position = Number("#imm", "imm8")
-ZnList, ZnPair = ScalableList("{Zn}", 1), ScalableList("{Zn, Zn+1}", 2)
+ZnList, ZnPair = SourceList("{Zn}", "n", 1), SourceList("{Zn, Zn+1}", "n", 2)
 ZnElement, ZnFirst = Broadcast("Zn[i]", "n imm7"), FirstElement("Vn", "n imm7")

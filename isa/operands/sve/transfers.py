@@ -1,41 +1,30 @@
 """The registers that SVE loads and stores."""
 
-from isa.arguments import ELEMENT_LETTER, ZList, ZReg
-from isa.operands.base import Fields, Operand
+from isa.arguments import ZReg
+from isa.operands.base import Fields
 from isa.operands.sve.predication import PredicateOperand, read_predicate, write_predicate
+from isa.operands.sve.vectors import ScalableList
 from isa.recorder import Recorder
-from isa.registers import V0
 from isa.shapes import Shape
 from isa.values import Value
 
 
-class Transferred(Operand):
-    """`{z0.s, z1.s}`. The semantics see a list of values, or for one register a value. gcc gives one no braces."""
+class Transferred(ScalableList):
+    """The semantics see a list of values, or for one register a value."""
 
     def __init__(self, count: int, use: str) -> None:
-        super().__init__(f"{{Zt x{count}}}" if count > 1 else "{Zt}", "t", use)
-        self.count = count
+        super().__init__(f"{{Zt x{count}}}" if count > 1 else "{Zt}", "t", count, use)
 
-    def kinds(self, shape: Shape) -> tuple[str, ...]:
-        listed = self.decode({"t": 0}, shape)
-        return (listed.kind,) if self.count > 1 else (listed.kind, ZReg(0, listed.element).kind)
-
-    def encode(self, argument: ZList | ZReg, shape: Shape, fields: Fields) -> None:
-        fields["t"] = argument.first if isinstance(argument, ZList) else argument.number
-
-    def decode(self, fields: Fields, shape: Shape) -> ZList | ZReg:
-        return ZList(fields["t"], self.count, ELEMENT_LETTER[shape.bits])
-
-    def _registers(self, cpu: Recorder) -> list[int]:
+    def registers(self, cpu: Recorder) -> list[int]:
         cpu.traits.add("fp")
-        return [V0 + (cpu.fields["t"] + i) % 32 for i in range(self.count)]
+        return super().registers(cpu)
 
     def read(self, cpu: Recorder) -> list[Value] | Value:
-        values = [cpu.read(register, cpu.shape.bits, cpu.shape.lanes, "stored") for register in self._registers(cpu)]
+        values = [cpu.read(register, cpu.shape.bits, cpu.shape.lanes, "stored") for register in self.registers(cpu)]
         return values if self.count > 1 else values[0]
 
     def write(self, cpu: Recorder, value: list[Value] | Value) -> None:
-        for register, part in zip(self._registers(cpu), value if isinstance(value, list) else [value], strict=True):
+        for register, part in zip(self.registers(cpu), value if isinstance(value, list) else [value], strict=True):
             cpu.write(register, part)
 
 

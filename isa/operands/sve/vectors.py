@@ -1,6 +1,6 @@
 """Scalable vector registers."""
 
-from isa.arguments import ELEMENT_LETTER, ZReg
+from isa.arguments import ELEMENT_LETTER, ZList, ZReg
 from isa.operands.base import Fields, Operand, Unfit, reserved_if, within
 from isa.operands.sve.predication import governed
 from isa.recorder import Recorder
@@ -94,6 +94,27 @@ class Tied(Scalable):
     def encode(self, argument: ZReg, shape: Shape, fields: Fields) -> None:
         if argument.number != (number := fields[self.fields[0]]):
             raise Unfit(f"the destination, z{number}")
+
+
+class ScalableList(Operand):
+    """`{z0.s, z1.s}`. gcc writes a list of one without its braces."""
+
+    def __init__(self, name: str, fields: str, count: int, use: str = "r") -> None:
+        super().__init__(name, fields, use)
+        self.count = count
+
+    def kinds(self, shape: Shape) -> tuple[str, ...]:
+        listed = ZList(0, self.count, ELEMENT_LETTER[shape.bits])
+        return (listed.kind,) if self.count > 1 else (listed.kind, ZReg(0, listed.element).kind)
+
+    def encode(self, argument: ZList | ZReg, shape: Shape, fields: Fields) -> None:
+        fields[self.fields[0]] = argument.first if isinstance(argument, ZList) else argument.number
+
+    def decode(self, fields: Fields, shape: Shape) -> ZList | ZReg:
+        return ZList(fields[self.fields[0]], self.count, ELEMENT_LETTER[shape.bits])
+
+    def registers(self, cpu: Recorder) -> list[int]:
+        return [V0 + (cpu.fields[self.fields[0]] + i) % 32 for i in range(self.count)]
 
 
 ZdWhole, ZdInPlace = Scalable("Zd", "d", "w", whole=True), Scalable("Zdn", "d", "rw")

@@ -21,7 +21,7 @@ from simulator.execution.jit.protocol import CONVENTION, NEEDS_INTERPRETER, PAUS
 from simulator.execution.jit.regions import BasicBlock, Region, loop_of
 from simulator.execution.jit.state import Held, State, merge
 from simulator.native.ir import I64, Function, Module, Term, Type, Untranslatable, number, phi_text
-from simulator.trace import header
+from simulator.trace import entry_of, header
 
 _FEW_CHECKS = 4  # A store that is put off must be repeated on the exit path of each check that it passes.
 _PARAMETERS = "(ptr %base, i64 %budget, i64 %trace)"
@@ -170,7 +170,7 @@ class _Translator:
         values, outcome = lowering.results(does), lowering.outcome(does.branch)
         if does.access and self.options.traced:
             entry = code.pointer("%base", path.trace)
-            code.store(lowering.integers(does.access.address), entry, 8 * (path.entries + 1))
+            code.store(lowering.integers(entry_of(does.access)), entry, 8 * (path.entries + 1))
             path.entries += does.access.address.lanes
         lowering.store(does)
         for write, value in zip(does.writes, values, strict=True):

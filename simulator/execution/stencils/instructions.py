@@ -23,6 +23,7 @@ from simulator.execution.jit.state import carrier, extended, general
 from simulator.execution.stencils import protocol
 from simulator.execution.stencils.stencil import Stencil
 from simulator.native.ir import I64, Term
+from simulator.trace import entry_of
 
 _FOLDED = {Primitive.ADD: operator.add, Primitive.AND: operator.and_, Primitive.XOR: operator.xor}
 
@@ -39,7 +40,7 @@ def write_instruction(stencil: Stencil) -> None:
     _check_access(stencil, lowering, does)
     # Everything is computed before anything changes.
     values, (condition, target) = lowering.results(does), lowering.outcome(does.branch)
-    address = does.access and stencil.options.traced and lowering.integers(does.access.address)
+    address = does.access and stencil.options.traced and lowering.integers(entry_of(does.access))
     lowering.store(does)
     if address:
         code.store(address, code.pointer("%base", stencil["trace"]))
