@@ -129,8 +129,8 @@ def forms_named(mnemonic: str) -> tuple[Form, ...]:
 
 def forms_for(mnemonic: str, kinds: Sequence[str] = ()) -> tuple[Form, ...]:
     """SVE's forms of a mnemonic, if these kinds of argument are SVE's or it has no others. Else those others."""
-    # A bare `p1` after the first operand proves nothing: it may be a symbol.
-    if kinds and (kinds[0] in ("z", "p") or any(kind.startswith(("z.", "p.", "p/")) for kind in kinds)):
+    is_loaded = len(kinds) > 1 and kinds[0] in ("z", "p")  # Anywhere else, a bare `p1` may be a symbol.
+    if is_loaded or any(kind.startswith(("z.", "p.")) for kind in kinds):
         return _part_named(mnemonic, True)
     return _part_named(mnemonic, False) or _part_named(mnemonic, True)
 

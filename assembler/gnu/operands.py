@@ -192,7 +192,7 @@ class OperandParser:
         stem, dot, element = name[0].partition(".")
         if not (register := self.aliases.register(stem)):
             refuse_sme(name[0], name.start())
-            if self.is_scalable and (hint := register_hint(stem)) and _PREDICATION.match(scanner.text, name.end()):
+            if self.is_scalable and _PREDICATION.match(scanner.text, name.end()) and (hint := register_hint(name[0])):
                 raise SourceError(f"'{stem}' is not a predicate", name.start(), hint)
         if not register or register.bank not in banks:
             return None

@@ -8,7 +8,7 @@ import pytest
 import optab
 from simulator.process import overruns
 from tests.optab.test_warnings import TIERS, distances
-from tests.simulator.tiers import set_tier
+from tests.simulator.tiers import INTERPRETER, set_tier
 from tests.strategies import QUICK, SCALE
 
 # Each with the bytes that a lane has in memory. z2 has a gather's offsets.
@@ -91,7 +91,14 @@ def test_a_predicated_kernel_is_right_at_both_ends(core, vector_bits, tier):
                 assert (to == source).all()
 
 
+@pytest.mark.parametrize("tier", [tier for tier in TIERS if tier != INTERPRETER])
+def test_a_last_vector_stays_in_native_code(tier):
+    machine, steps = _machine(None, 512, tier), np.array([(0, 0, 3), (12, 0, 0)] * 2000)
+    assert machine.call("walk0", np.zeros(12, np.uint8), steps, len(steps)).warnings == []
+    assert machine._process.cpu.interpreted < 100
+
+
 @pytest.mark.parametrize(("offset", "byte"), [(6, 8), (-1, -1)])
 def test_an_active_lane_that_is_stored_outside_is_an_error(offset, byte):
     with pytest.raises(optab.Error, match=rf"byte {byte} of argument 1, which has 8\)\n.*st1b"):
-        optab.Machine(PROGRAM).call("poke", np.zeros(16, np.uint8)[4:12], offset)
+        optab.Machine(PROGRAM, None).call("poke", np.zeros(16, np.uint8)[4:12], offset)

@@ -1,7 +1,7 @@
 """The address checks of one basic block.
 
 Accesses at constant offsets from one value share a check of their whole range, made at the first of them. If it fails,
-the interpreter takes over there, and finds the access that is really at fault.
+the interpreter takes over there, and finds the access that is really at fault. A predicated access shares none.
 
 A check also covers accesses in the blocks that it dominates. It is widened for those only if they are on the stack:
 the guest may branch around any other access just because its address is invalid, and the wider check would then fail.
@@ -19,7 +19,7 @@ from isa.semantics.memory import UNTAGGED
 from isa.values import Node
 from simulator.execution.arena import NOWHERE, READ_ENDS_AT, Layout
 from simulator.execution.jit.primitives import Lowering
-from simulator.native.ir import I64, Function, Term, number
+from simulator.native.ir import I1, I64, Function, Term, Type, number
 
 Origin = tuple[Term, int]  # A value, and a constant added to it.
 
@@ -96,6 +96,8 @@ class Guards:
             return
         if access.address.lanes > 1:
             check_lanes(lowering, self.layout, self.tagged, access)
+        elif access.active and not access.speculative:
+            check_alone(lowering, self.layout, self.tagged, access)
         else:
             root, offset = self.origin(lowering, access.address)
             untagged = code.binary("and", root, UNTAGGED) if self.tagged else root
@@ -113,6 +115,37 @@ class Guards:
         if alike is None or (alike in self._inherited and not _is_on_stack(access.address)):
             return False
         return alike.cover(low, high)
+
+
+def check_alone(lowering: Lowering, layout: Layout, tagged: bool, access: Access) -> None:
+    """Checks one access, and finds its host pointer.
+
+    A predicated one goes ahead if its active lanes pass, so a loop's last, partial vector needs no interpreter. The
+    host has memory behind the other lanes, whether the guest does or not.
+    """
+    code, first = lowering.code, lowering.integers(access.address)
+    first = code.binary("and", first, UNTAGGED) if tagged else first
+    forbidden = is_forbidden(code, layout, first, code.binary("add", first, access.size - 1), access.stores)
+    if access.active and not access.speculative:
+        active = lowering.integers(access.active)
+        with code.rarely(forbidden):
+            lowering.bail_if(is_forbidden(code, layout, *_active_span(code, first, access.size, active), access.stores))
+    else:
+        lowering.bail_if(forbidden)
+    lowering.pointer = code.pointer(code.pointer("%base", first), layout.guest_at)
+
+
+def _active_span(code: Function, start: Term, size: int, active: Term) -> tuple[Term, Term]:
+    """The first and the last byte of the active lanes. If there are none, the first of the page stands for both."""
+    lanes = active.type.lanes
+    mask = code.cast(active, Type(lanes))
+    before, after = (
+        code.binary("mul", code.resize(code.intrinsic(count, mask, number(0, I1)), 64), size // lanes)
+        for count in ("cttz", "ctlz")
+    )
+    first, last = code.binary("add", start, before), code.binary("sub", code.binary("add", start, size - 1), after)
+    is_idle, page = code.compare("eq", mask, 0), code.binary("and", start, -PAGE)
+    return code.select(is_idle, page, first), code.select(is_idle, page, last)
 
 
 def check_lanes(lowering: Lowering, layout: Layout, tagged: bool, access: Access) -> None:

@@ -9,14 +9,13 @@ from isa.effects import Effects, derived_effects
 from isa.features import FEATURES
 from isa.primitives import Primitive
 from isa.recorder import Branch
-from isa.semantics.memory import UNTAGGED
 from isa.values import Node
 from simulator.execution.arena import STOPS_SPINNING, slot
 from simulator.execution.jit import flags
 from simulator.execution.jit.division import Divisions
 from simulator.execution.jit.flags import Flags
 from simulator.execution.jit.fpsr import write_fpsr
-from simulator.execution.jit.guards import check_lanes, is_forbidden
+from simulator.execution.jit.guards import check_alone, check_lanes
 from simulator.execution.jit.primitives import Lowering
 from simulator.execution.jit.protocol import NEEDS_INTERPRETER, PAUSED
 from simulator.execution.jit.state import carrier, extended, general
@@ -127,14 +126,8 @@ def _check_access(stencil: Stencil, lowering: Lowering, does: Effects) -> None:
         stencil.bail_if(lowering.integers(does.authentication.fails))
     if not (access := does.access) or not (access.loads or access.stores):
         return
-    if access.address.lanes > 1:
-        check_lanes(lowering, options.layout, options.mode.tagged, access)
-    else:
-        first = lowering.integers(access.address)
-        first = code.binary("and", first, UNTAGGED) if options.mode.tagged else first
-        last = code.binary("add", first, access.size - 1)
-        stencil.bail_if(is_forbidden(code, options.layout, first, last, access.stores))
-        lowering.pointer = code.pointer(code.pointer("%base", first), options.layout.guest_at)
+    check = check_lanes if access.address.lanes > 1 else check_alone
+    check(lowering, options.layout, options.mode.tagged, access)
 
 
 def _branch(stencil: Stencil, branch: Branch, condition: Term | None, indirect: Term | None) -> None:
