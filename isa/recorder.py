@@ -27,6 +27,7 @@ class Access(NamedTuple):
     stores: bool
     active: Node | None = None  # A truth for each lane of the data. The others never fault, and load anything.
     certain: Node | None = None  # The lanes of a speculative load that can fault. It may run past its data in the rest.
+    governor: Node | None = None  # `active`, with only one truth for all the members of a structure.
 
     @property
     def speculative(self) -> bool:
@@ -115,8 +116,9 @@ class Recorder:
     def load(
         self, address: Value, bits: int, lanes: int = 1, active: Value | None = None, certain: Value | None = None
     ) -> Value:
+        """`active` has a truth for each lane, or for each structure of several."""
         known = None if certain is None else certain.node
-        self.access = _access(address, bits * lanes, active)._replace(loads=True, certain=known)
+        self.access = _access(address, bits, lanes, active)._replace(loads=True, certain=known)
         return Value(Node(Primitive.LOAD, (self.access.address,), bits, lanes))
 
     def readable(self, address: Value, bits: int, lanes: int) -> Value:
@@ -124,11 +126,11 @@ class Recorder:
         return Value(Node(Primitive.READABLE, (address.node,), 1, lanes, bits // 8))
 
     def store(self, address: Value, value: Value, condition: Value | None = None, active: Value | None = None) -> None:
-        self.access = _access(address, value.node.size, active)._replace(loads=self.access is not None, stores=True)
+        self.access = _access(address, value.bits, value.lanes, active)._replace(loads=bool(self.access), stores=True)
         self.stored = Store(value.node, None if condition is None else condition.node)
 
     def prefetch(self, address: Value, active: Value | None = None) -> None:
-        self.access = _access(address, 8 * address.lanes, active)
+        self.access = _access(address, 8, address.lanes, active)
 
     def note_registers(self, count: int) -> None:
         """The trait of a load, store or table of this many registers."""
@@ -140,8 +142,12 @@ class Recorder:
             self.alignments.append(Alignment(address.node, size))
 
 
-def _access(address: Value, bits: int, active: Value | None) -> Access:
+def _access(address: Value, bits: int, lanes: int, active: Value | None) -> Access:
+    size = bits * lanes // 8 // address.lanes
     if active is None:
-        return Access(address.node, bits // 8, loads=False, stores=False)
+        return Access(address.node, size, loads=False, stores=False)
     address = where(active, address, 0) if address.lanes > 1 else address
-    return Access(address.node, bits // 8 // address.lanes, loads=False, stores=False, active=active.node)
+    each = active
+    if (members := lanes // active.lanes) > 1:  # They are widened first, since LLVM shuffles single bits badly.
+        each = active.resize(bits).pick(lane // members for lane in range(lanes)).resize(1)
+    return Access(address.node, size, loads=False, stores=False, active=each.node, governor=active.node)

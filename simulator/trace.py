@@ -54,12 +54,12 @@ def addresses_in(entry: int) -> range:
 
 def entry_of(access: Access) -> Node:
     """What an access adds to the trace."""
-    if access.active is None or (access.address.lanes > 1 and access.certain is None):
+    if access.governor is None or (access.address.lanes > 1 and access.certain is None):
         return access.address
-    address, sure = Value(access.address), Value(access.certain or access.active)
+    address, sure = Value(access.address), Value(access.certain or access.governor)
     marked = address & ADDRESS_MASK | HAS_LANES
     if address.lanes > 1:
-        return where(Value(access.active) & ~sure, marked | _NO_LANES << COUNT_SHIFT, address).node
+        return where(Value(access.governor) & ~sure, marked | _NO_LANES << COUNT_SHIFT, address).node
     lanes = sure.joined().resize(max(sure.lanes, 64))
     first, last = (lanes.bits - 1 - each.leading_zeros().resize(64) for each in (lanes & -lanes, lanes))
     return (marked | where(lanes == 0, _NO_LANES, first | last << 8) << COUNT_SHIFT).node
@@ -68,8 +68,8 @@ def entry_of(access: Access) -> Node:
 def bytes_used(entry: int, access: Access) -> range:
     """The addresses from the first that an access is sure to use to the last. There may be none."""
     address = address_in(entry)
-    if access.active is None or not entry & HAS_LANES:
+    if access.governor is None or not entry & HAS_LANES:
         return range(address, address + access.size)
-    size = access.size * access.address.lanes // access.active.lanes
+    size = access.size * access.address.lanes // access.governor.lanes
     last, first = divmod(count_in(entry), 256)
     return range(address + first * size, address + (last + 1) * size)

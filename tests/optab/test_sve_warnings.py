@@ -11,11 +11,12 @@ from tests.optab.test_warnings import TIERS, distances
 from tests.simulator.tiers import INTERPRETER, set_tier
 from tests.strategies import QUICK, SCALE
 
-# Each with the bytes that a lane has in memory. z2 has a gather's offsets.
+# Each with the bytes that a lane has in memory. z2 has a gather's offsets, and p3 all the bytes of p1's lanes.
 LOADS = {
     "ld1w z0.s, p1/z, [x3]": 4,
     "ld1sb z0.s, p1/z, [x3]": 1,
     "ld3w {z4.s-z6.s}, p1/z, [x3]": 12,
+    "ld4b {z4.b-z7.b}, p3/z, [x3]": 16,
     "ld1h z0.s, p1/z, [x3, z2.s, uxtw #1]": 2,
     "ldff1w z0.s, p1/z, [x3]": 4,
     "ldff1h z0.s, p1/z, [x3, z2.s, uxtw #1]": 2,
@@ -27,6 +28,7 @@ WALKS = "".join(
     walk{number}: index z2.s, #0, #1; ptrue p0.s; adr x6, walk0
     1:  ldr x3, [x1], #8; ldp x4, x5, [x1], #16; add x3, x0, x3
         whilelo p1.s, xzr, x5; whilelo p2.s, xzr, x4; bic p1.b, p0/z, p1.b, p2.b
+        mov z3.s, p1/z, #-1; ptrue p3.b; cmpne p3.b, p3/z, z3.b, #0
         ld1rw z1.s, p0/z, [x6]  // Its entry in the trace has an address in the code, as a header does.
         prfw pldl1keep, p0, [x3, z2.s, uxtw #2]
         setffr; {load}
@@ -60,7 +62,7 @@ def test_reads_are_exact_to_the_byte(core, vector_bits, tier, monkeypatch):
     monkeypatch.setattr(overruns, "_WORTH_COMPILING", 1 << 60 if QUICK else 2000)
     machine, random, lanes = _machine(core, vector_bits, tier), Random(vector_bits), vector_bits // 32
     for number, (load, size) in list(enumerate(LOADS.items())) * (2 if QUICK else 8 * SCALE):
-        length, start = random.choice([800, 4090, 4096, 9000]), random.choice([0, 3, 64, 4096])
+        length, start = random.choice([1100, 4090, 4096, 9000]), random.choice([0, 3, 64, 4096])
         owner = np.zeros(start + length + 1500, np.uint8)
         array = owner[start : start + length] if start else np.zeros(length, np.uint8)
         low, high = (random.choice([0, 0, 1, 15]) for _ in range(2))

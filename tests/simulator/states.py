@@ -3,6 +3,7 @@
 from array import array
 from functools import cache
 from random import Random
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from isa import registers
@@ -17,6 +18,7 @@ from tests.simulator.edges import edge_values
 DATA = 0x1000_0F00  # Where loads and stores are aimed. It straddles two pages.
 _SECOND_PAGE = 0x1000_1000
 QC, IXC = 1 << 27, 1 << 4  # FPSR's flags for saturation and for an inexact result.
+_ALL_MAPPED = SimpleNamespace(accessible=lambda address, size, right: size)
 _FRACTION_BITS = {16: 10, 32: 23, 64: 52}
 _FPCR_MODES = (19, 22, 23, 24, 25, 26)  # FZ16, the rounding mode, FZ, DN and AHP.
 _COMPILED_MODES = (19, 24, 25)
@@ -196,7 +198,7 @@ def _addressing(word, vector_bits):
 
 def outcome_of(word, pc, slots, vector_bits=SHORTEST_VECTOR):
     """The address that a word accesses or branches to, if any. A gather has a list."""
-    return _addressing(word, vector_bits)(array("Q", slots), None, pc)
+    return _addressing(word, vector_bits)(array("Q", slots), _ALL_MAPPED, pc)
 
 
 def _aim(word, does, pc, slots, random):

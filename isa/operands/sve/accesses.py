@@ -22,11 +22,6 @@ def _extended(cpu: Recorder, data: Value, active: Value) -> Value:
     return where(active, (data if cpu.shape.pins["U"] else data.signed).resize(cpu.shape.bits).unsigned, 0)
 
 
-def _picked(cpu: Recorder, lanes: list[int]) -> Value:
-    """Lanes of the governing predicate. They are widened first, since LLVM shuffles single bits badly."""
-    return active_lanes(cpu).resize(cpu.shape.bits).pick(lanes).resize(1)
-
-
 class Step(NamedTuple):
     """What an immediate offset counts in: bytes, or with `mul vl` vectors."""
 
@@ -60,20 +55,18 @@ class Elements(Access):
     def __init__(self, count: int = 1, writes: bool = False) -> None:
         self.count, self.reads, self.writes = count, not writes, writes
 
-    def _active(self, cpu: Recorder) -> Value:
-        cpu.note_registers(self.count)
-        if self.count == 1:
-            return active_lanes(cpu)
-        return _picked(cpu, [element // self.count for element in range(self.count * cpu.shape.lanes)])
-
     def load(self, cpu: Recorder, address: Value) -> Value | list[Value]:
-        active, lanes = self._active(cpu), cpu.shape.lanes
-        data = _extended(cpu, cpu.load(address, memory_bits(cpu.shape), active.lanes, active), active)
+        cpu.note_registers(self.count)
+        lanes = cpu.shape.lanes
+        data = cpu.load(address, memory_bits(cpu.shape), self.count * lanes, active_lanes(cpu))
+        assert cpu.access and cpu.access.active
+        data = _extended(cpu, data, Value(cpu.access.active))
         return data if self.count == 1 else [data.pick(range(at, at + lanes)) for at in range(0, data.lanes, lanes)]
 
     def store(self, cpu: Recorder, address: Value, value: Value | list[Value]) -> None:
+        cpu.note_registers(self.count)
         data = value if isinstance(value, Value) else concatenate(*value)
-        cpu.store(address, data.resize(memory_bits(cpu.shape)), active=self._active(cpu))
+        cpu.store(address, data.resize(memory_bits(cpu.shape)), active=active_lanes(cpu))
 
 
 class Speculative(Access):
@@ -114,7 +107,7 @@ class Quadword(Access):
         return Step(_QUADWORD // 8, in_vectors=False)
 
     def load(self, cpu: Recorder, address: Value) -> Value:
-        active = _picked(cpu, list(range(_QUADWORD // cpu.shape.bits)))
+        active = active_lanes(cpu).resize(cpu.shape.bits).pick(range(_QUADWORD // cpu.shape.bits)).resize(1)
         data = _extended(cpu, cpu.load(address, cpu.shape.bits, active.lanes, active), active)
         return data.pick(lane % data.lanes for lane in range(cpu.shape.lanes))
 

@@ -96,7 +96,7 @@ class Guards:
             return
         if access.address.lanes > 1:
             check_lanes(lowering, self.layout, self.tagged, access)
-        elif access.active and not access.speculative:
+        elif access.governor and not access.speculative:
             check_alone(lowering, self.layout, self.tagged, access)
         else:
             root, offset = self.origin(lowering, access.address)
@@ -126,8 +126,8 @@ def check_alone(lowering: Lowering, layout: Layout, tagged: bool, access: Access
     code, first = lowering.code, lowering.integers(access.address)
     first = code.binary("and", first, UNTAGGED) if tagged else first
     forbidden = is_forbidden(code, layout, first, code.binary("add", first, access.size - 1), access.stores)
-    if access.active and not access.speculative:
-        active = lowering.integers(access.active)
+    if access.governor and not access.speculative:
+        active = lowering.integers(access.governor)
         with code.rarely(forbidden):
             lowering.bail_if(is_forbidden(code, layout, *_active_span(code, first, access.size, active), access.stores))
     else:
