@@ -7,9 +7,13 @@ from isa.effects import Effects, effects
 from isa.registers import NZCV
 from optab.profiling.analysis.loops import Nest
 
+_STEPS = ("alu", "element_count", "element_step")  # timing classes
+
 
 def counting_instructions(nest: Nest, words: Mapping[int, int]) -> frozenset[int]:
-    """The steps of its counters and pointers, the comparisons of those, and the branches that repeat or end it."""
+    """The steps of its counters and pointers, the comparisons of those (SVE's whilelo too), and the branches that repeat
+    or end it.
+    """
     body = {pc: does for pc in sorted(nest.addresses) if (does := effects(words[pc]))}
     if not any(does.branch for does in body.values()):  # It stands for code that is unrolled already.
         return frozenset()
@@ -19,7 +23,7 @@ def counting_instructions(nest: Nest, words: Mapping[int, int]) -> frozenset[int
             writers[write.register].append((pc, write.role))
 
     def steps(does: Effects, register: int) -> bool:
-        return does.timing == "alu" and {read for read, _ in does.reads if read in writers} == {register}
+        return does.timing in _STEPS and {read for read, _ in does.reads if read in writers} == {register}
 
     counters = {
         register
@@ -35,7 +39,7 @@ def counting_instructions(nest: Nest, words: Mapping[int, int]) -> frozenset[int
             leaves = does.branch.conditional and not {target, pc + 4} <= nest.addresses
             counts = target == nest.head or leaves
         else:
-            counts = does.timing == "alu" and written <= counters | {NZCV}
+            counts = does.timing == "pred_while" or (does.timing in _STEPS and written <= counters | {NZCV})
         if counts and is_regular:
             counting.add(pc)
         if NZCV in written:

@@ -18,6 +18,8 @@ _CHAIN_HINTS = {
     "store": "Keep the value in a register, in place of storing it and loading it again",
 }
 _BOUND_NAMES = {"chain": "its dependency chain", "pipes": "its busiest pipes", "width": "the core's width"}
+_ROUNDING = "It changes the rounding, so a compiler will not do it unasked."
+_IN_ORDER_SUM = "fadda adds one lane at a time. Sum each lane apart in the loop, and add the lanes with faddv after it."
 _NO_GAIN = 0.97  # of its cycles
 _DIVIDES, _ROUNDS = ("fdiv", "div"), ("fadd", "fma", "fmul")  # timing classes
 
@@ -50,6 +52,9 @@ class LoopAdvice:
         """`cycles` are those that no other finding has."""
         explain = {"chain": self._chain, "pipes": self._pipes, "width": self._width}[self._bounds.largest]
         bound, reason, hint, addresses = explain()
+        blamed = addresses if self._bounds.largest != "width" else ()
+        if any(self._remedies.body[pc].timing == "freduce_ordered" for pc in blamed):
+            hint = Hint(f"{_IN_ORDER_SUM} {_ROUNDING}", None)
         takes = f"{counted(self._cycles, 'cycle')} an iteration"
         if self.at_the_limit:
             text = f"{self._subject} is at the limit of {bound}, with {takes}: {reason}"
@@ -118,7 +123,14 @@ class LoopAdvice:
             reason += f", in a chain of {len(links)} instructions"
         if self._limits.steady.chain * WORTHWHILE > self._cycles:
             reason += f" (that takes {rounded(self._limits.steady.chain)}, but the loop's short runs overlap)"
-        return _Verdict(_BOUND_NAMES["chain"], reason, self._splitting() or self._shortening(), self._loop.chain)
+        hint = self._unmerging() or self._splitting() or self._shortening()
+        return _Verdict(_BOUND_NAMES["chain"], reason, hint, self._loop.chain)
+
+    def _unmerging(self) -> Hint | None:
+        if (pc := self._remedies.merging_link()) is None:
+            return None
+        cause = f"The chain is there because {self._naming.instruction(pc)} keeps its destination's inactive lanes"
+        return Hint(f"{cause}. If they do not matter, put a movprfx from its source before it.", None)
 
     def _shortening(self) -> Hint:
         following = self._bounds._replace(chain=0)
@@ -135,7 +147,7 @@ class LoopAdvice:
             cycles = remedies.kept_in_register()
         elif kind == "counter":
             copies, cycles = remedies.bounded_unrolling()
-            advice = advice.format(copies)
+            advice = advice.format(copies) + self._on_whole_vectors()
         else:
             copies, cycles = remedies.unrolling(interleaves=True, splits_chains=True)
             advice = advice.format(copies) + self._on_offsets()
@@ -146,7 +158,7 @@ class LoopAdvice:
             return None
         hint = self._promising(advice, cycles)
         if kind == "reduction" and any(remedies.body[pc].timing in _ROUNDS for pc in self._loop.chain):
-            return hint._replace(text=f"{hint.text} It changes the rounding, so a compiler will not do it unasked.")
+            return hint._replace(text=f"{hint.text} {_ROUNDING}")
         return hint
 
     def _pipes(self) -> _Verdict:
@@ -158,6 +170,8 @@ class LoopAdvice:
         doings = [self._remedies.body[pc] for pc in users]
         if all(does.timing in _DIVIDES for does in doings):
             advice += ", such as multiplying by a reciprocal"
+        elif any(does.timing in ("gather", "scatter") for does in doings):
+            advice += ", such as contiguous accesses in place of gathers and scatters"
         elif all(does.access and does.access.size <= 8 for does in doings):
             advice += ", such as fewer and wider accesses"
         elif all(does.access and does.access.loads for does in doings):
@@ -223,7 +237,12 @@ class LoopAdvice:
         return "with the loads first" if loads else "a step of each at a time"
 
     def _on_offsets(self) -> str:
-        return ". Address by offsets, and step each pointer only once" * self._remedies.uses_offsets
+        offsets = ". Address by offsets, and step each pointer only once" * self._remedies.uses_offsets
+        return offsets + self._on_whole_vectors()
+
+    def _on_whole_vectors(self) -> str:
+        """The copies cannot share a predicate that counts lanes."""
+        return ". Take whole vectors under ptrue, and leave the rest to a predicated loop" * self._remedies.counts_lanes
 
     def _on_vectors(self) -> str:
         return " The loop is scalar, so vectorising may gain more." * self._remedies.is_scalar()

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from isa.effects import Effects
+from isa.registers import is_predicate
 from optab.profiling.explanation.unrolling import Unroller
 from optab.profiling.profile import Line, Loop
 from simulator.timing.bounds.loop import Bounds, bounds_of
@@ -34,6 +35,7 @@ class Remedies:
         self._copies = tuple(each for each in _COPIES if each <= self._limits.trips) or _COPIES[:1]
         self._unroller = self._unroller_without(())
         self.uses_offsets = self.is_straight and self._unroller.uses_offsets
+        self.counts_lanes = any(self.body[pc].timing == "pred_while" for pc in self._limits.counting)
 
     def as_it_is(self) -> float | None:
         """With every access aligned and in the L1 cache. None if that cannot be timed."""
@@ -96,9 +98,19 @@ class Remedies:
             return "counter"
         if loads := [link.address for link in links if link.register is None]:
             return "table" if any(map(self._has_loaded_address, loads)) else "store"
+        if any(link.register is not None and is_predicate(link.register) for link in links):
+            return "recurrence"
         if any((link.register, "address") in self.body[link.address].reads for link in links):
             return "chase"
         return "reduction" if self._is_reduction() else "recurrence"
+
+    def merging_link(self) -> int | None:
+        """An instruction of SVE that is in the chain only because it keeps its destination's inactive lanes."""
+        for link in self._limits.chain:
+            does = self.body[link.address]
+            if "sve" in does.traits and _roles(does, link.register) == ["merged"] and "predicated" in does.traits:
+                return link.address
+        return None
 
     def is_scalar(self) -> bool:
         """Whether it streams through memory an element at a time, with no choice to make."""
@@ -173,7 +185,11 @@ def _accumulates(does: Effects, register: int | None) -> bool:
     return (register, "accumulator") in does.reads
 
 
+def _roles(does: Effects, register: int | None) -> list[str]:
+    return [role for read, role in does.reads if read == register]
+
+
 def _uses_plainly(does: Effects, register: int | None) -> bool:
     """Not shifted, not twice, and not as a factor of something that it adds to."""
-    roles = [role for read, role in does.reads if read == register]
+    roles = _roles(does, register)
     return roles == ["accumulator"] or (roles == ["value"] and "accumulates" not in does.traits)

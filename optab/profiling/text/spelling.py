@@ -24,6 +24,11 @@ def register_in(text: str, register: int) -> str:
     """Such as "s0" for v0, if that is what the text calls it. Of `ldr w0, [x0]` it is the later name that is read."""
     if register == registers.NZCV:
         return "flags"
-    letters = "bhsdqvf" if registers.is_vector(register) else "wxr"
+    if registers.is_predicate(register):
+        return registers.name(register)
+    letters = "bhsdqvfz" if registers.is_vector(register) else "wxr"
     spelled = re.findall(rf"\b[{letters}]{register % registers.V0}\b", text, re.IGNORECASE)
-    return spelled[-1] if spelled else registers.name(register)
+    if spelled:
+        return spelled[-1]
+    is_scalable = re.search(r"\bz\d", text, re.IGNORECASE)  # It is inside a range, such as {z0.s-z3.s}.
+    return registers.name(register).replace("v", "z" if is_scalable else "v")
