@@ -19,7 +19,7 @@ from statistics import fmean
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import optab
-from benchmarks.silicon import chase, forms, plot, routines
+from benchmarks.silicon import chase, forms, plot, routines, sve
 
 IN_ORDER_TARGETS, OUT_OF_ORDER_TARGETS = (0.05, 0.2), (0.07, 0.25)  # the mean error on routines, and the worst
 HELD_OUT_MARGIN = 0.02
@@ -47,6 +47,17 @@ def report_forms(core: str, options: argparse.Namespace) -> Iterator[bool]:
             print(f"  {kind:11}{close:5} of {total:4} within 10%: {close / total:.1%} (target {target:.0%}{beside})")
             yield close >= target * total
         print_worst([result for result in ours if result.case.kind == kind], options.worst)
+
+
+def report_sve(core: str, options: argparse.Namespace) -> Iterator[bool]:
+    cases = [case for case in sve.read_cases(data_folder(), core) if options.match.search(case.form)]
+    results = forms.outcomes(cases, core, sve.simulate)
+    for kind in sve.KINDS:
+        close, total = forms.score(results, kind)
+        if total:
+            print(f"  {kind:12}{close:4} of {total:4} within 10% of Arm's figures (target {sve.TARGET:.0%})")
+            yield close >= sve.TARGET * total
+        print_worst([result for result in results if result.case.kind == kind], options.worst)
 
 
 def print_worst(results: Sequence[forms.Outcome], most: int) -> None:
@@ -87,6 +98,7 @@ def report_chase(core: str, _: argparse.Namespace) -> Iterator[bool]:
 PARTS = {
     "routines": (routines.CORES, report_routines),
     "forms": (forms.CORES, report_forms),
+    "sve": (sve.CORES, report_sve),
     "chase": (chase.CORES, report_chase),
 }
 

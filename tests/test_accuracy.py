@@ -1,11 +1,12 @@
 """The cycle counts against measurements of silicon. `benchmarks/accuracy.py` lists the misses."""
 
 import os
+from pathlib import Path
 from statistics import fmean
 
 import pytest
 
-from benchmarks.silicon import chase, forms, routines
+from benchmarks.silicon import chase, forms, routines, sve
 from simulator.timing.cores import core_names, load_core
 from tests.oracles import needs, shared_data
 
@@ -19,6 +20,15 @@ def test_enough_forms_are_within_a_tenth_of_silicon(core):
     for kind, target in forms.TARGETS.items():
         close, total = forms.score(results, kind)
         assert close >= target * total > 0, kind
+
+
+@pytest.mark.parametrize("core", sve.CORES[:1] if QUICK else sve.CORES)
+def test_sve_is_as_close_to_arms_figures_as_the_manual_says(core):
+    results = forms.outcomes(sve.read_cases(shared_data("silicon"), core), core, sve.simulate)
+    scores = [forms.score(results, kind) for kind in sve.KINDS]
+    row = " | ".join([f"`{core}`", *(f"{close} of {total}" if total else "-" for close, total in scores)])
+    assert f"| {row} |" in (Path(__file__).parents[1] / "docs/accuracy.md").read_text(encoding="utf-8")
+    assert all(close >= sve.TARGET * total for close, total in scores)
 
 
 @needs("aarch64-linux-gnu-gcc")

@@ -14,6 +14,7 @@ from simulator.timing.figures import cycles_of
 
 CORES = ("neoverse-v1", "neoverse-n2", "neoverse-v2")
 KINDS = ("latency", "accumulator", "throughput")
+TARGET = 0.85  # The share of each kind that must be within the tolerance.
 
 _SOURCE = "L22"
 _REGISTER = re.compile(r"\b([xwzbhsdp])(\d+)\b")

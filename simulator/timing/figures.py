@@ -110,6 +110,7 @@ def cycles_of(core: Core, words: Sequence[int]) -> int:
     """Of straight-line code, from its first issue to its last result."""
     timing = Timing(core, lambda pc: words[pc // 4], compiled=False)
     accesses = (effects_of(word, core.vector_bits).addresses for word in words)
-    lines = [core.line * index for index, addresses in enumerate(accesses) for _ in range(addresses)]
+    apart = max(core.line, 4 * core.vector_bits // 8)  # So the longest access is aligned.
+    lines = [apart * index for index, addresses in enumerate(accesses) for _ in range(addresses)]
     timing.consume(memoryview(array("Q", [header(0, len(words)), *lines])))
     return timing.cycles

@@ -103,7 +103,8 @@ def _validation(section: Section) -> Validation:
 def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
     numbers: dict[str, int] = {}
     groups = {}
-    for group in section.values:
+    synonyms = [name for name, value in section.values.items() if isinstance(value, str)]
+    for group in (name for name in section.values if name not in synonyms):
         members = section.names(group)
         groups[group] = tuple(numbers.setdefault(pipe, len(numbers)) for pipe in members)
         if not members:
@@ -112,7 +113,10 @@ def _pipes(section: Section) -> dict[str, tuple[int, ...]]:
             raise section.error(group, "a pipe's name must be printable text")
         if len(numbers) > MAX_PIPES:
             raise section.error(group, f"a core has at most {MAX_PIPES} pipes")
-    return {pipe: (number,) for pipe, number in numbers.items()} | groups
+    renamed = {name: groups[section.choice(name, groups)] for name in synonyms}  # A report takes the first name.
+    if unprintable := [name for name in renamed if not name.isprintable()]:
+        raise section.error(unprintable[0], "a pipe's name must be printable text")
+    return {pipe: (number,) for pipe, number in numbers.items()} | renamed | groups
 
 
 def _out_of_order(section: Section, pipes: Mapping[str, tuple[int, ...]]) -> OutOfOrder:

@@ -34,7 +34,8 @@ def without_chains(core):
 def without_pipes(core):
     """A base register's update must have some pipe, so it gets many."""
     roomy = _with_costs(core, uses={}, yields=False)._replace(pipes={"base": tuple(range(16))})
-    return _with_figures(roomy, writeback="base", queues={}, shared_queues={}, dispatch_limits={}, address_pipes=())
+    groups = {"queues": {}, "shared_queues": {}, "dispatch_limits": {}, "address_pipes": (), "wide_pairs": ()}
+    return _with_figures(roomy, writeback="base", **groups)
 
 
 def without_width(core):
