@@ -66,13 +66,13 @@ class _McaMachine:
 
     def call(self, symbol: str, *arguments: Any, **options: Any) -> Any:
         traces: list[tuple[bytes, Any]] = []
-        consume = Timing.consume
+        advance = Timing.advance
 
         def listen(timing: Timing, trace: memoryview) -> None:
             traces.append((bytes(trace), timing._word_at))
-            consume(timing, trace)
+            advance(timing, trace)
 
-        with patch.object(Timing, "consume", listen):
+        with patch.object(Timing, "advance", listen):
             result = self._machine.call(symbol, *arguments, **options)
         if symbol not in ("timed", "overhead"):
             return result

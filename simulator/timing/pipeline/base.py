@@ -56,7 +56,7 @@ class Pipeline(PipelineState):
         raise NotImplementedError
 
     def forget_causes(self) -> None:
-        """Drops what only decides the cause to which a stall is charged, and may grow for ever."""
+        """Drops what only decides the cause to which a stall is charged, and is slow to settle."""
 
     def unfinished(self) -> tuple[int, int, int]:
         """The cycles past the clock for which results are still under way, with their cause and their account."""

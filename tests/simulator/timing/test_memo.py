@@ -47,7 +47,7 @@ def core(request, tmp_path):
 def trace_of(source, core):
     process = Process(optab.assemble(source).image, core)
     trace = array("Q")
-    process.cpu.timing.consume = trace.extend
+    process.cpu.timing.advance = trace.extend
     set_tier(process.cpu.thresholds, INTERPRETER)  # Other tiers cut segments in other places.
     process.start()
     process.run(10**7)
@@ -162,3 +162,11 @@ def test_a_known_segment_that_is_cut_short_is_refused():
     trace, code = trace_of(LOOP, core)
     with pytest.raises(ValueError, match="lacks a data address"):
         Timing(core, code.__getitem__, compiled=True).consume(memoryview(trace[:-1]))
+
+
+def test_a_chain_that_waits_for_pipes_but_never_stalls_comes_to_repeat():
+    body = "eor x6, x8, x6; str q25, [sp, #-64]; fadd v3.4s, v3.4s, v23.4s; fmla v7.4s, v29.4s, v29.4s"
+    source = f"f: {body}; ldr q25, [sp, #-48]; fmla v8.4s, v28.4s, v28.4s; subs x0, x0, #1; b.ne f; ret"
+    machine = optab.Machine(optab.assemble(source), "neoverse-n1")
+    machine.call("f", 50_000)
+    assert machine._process.cpu.timing._model.parts.memo.active

@@ -10,6 +10,9 @@ from simulator.timing.pipeline.events import Events
 from simulator.timing.pipeline.out_of_order.issue import Issue
 from simulator.timing.pipeline.state import LONG_AGO, Cycle, PipelineState
 
+# Round a loop, a chain may wait for pipes more than it ever stalls. With no limit, its state would never repeat.
+_MOST_QUEUED = 512
+
 
 class Horizon(PipelineState):
     """Tells the cycles that are over from those that can still delay an op."""
@@ -63,8 +66,8 @@ class Rename(PipelineState):
 
     def write(self, register: int, ready: int, origin: int, queued: int, chain: int, region: int) -> None:
         value = self.values[register]
-        value.ready, value.origin, value.queued, value.chain = ready, origin, queued, chain
-        value.region = region
+        value.ready, value.origin, value.queued = ready, origin, min(queued, _MOST_QUEUED)
+        value.chain, value.region = chain, region
         self.events.wrote(register, ready)
 
     def _last_of(self, op: Op, reads: int) -> tuple[int, RenamedValue]:
