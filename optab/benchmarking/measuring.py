@@ -56,7 +56,7 @@ class Task:
 class _Measurement(NamedTuple):
     figures: Figures
     outputs: dict[str, Array] | None = None  # The arrays, the structs' bytes and the result, by name.
-    gave_output: bool = False  # Without a changed array or a typed result, agreeing would mean nothing.
+    gave_output: bool = False  # Without a change or a typed result, agreeing would mean nothing.
 
 
 def measure(task: Task) -> Row:
@@ -98,11 +98,12 @@ def _measurement(task: Task, program: Program, warnings: list[str]) -> _Measurem
     figures = _figures(result_of(process, value, recording_of(process, process.address_of(call.function)), warnings))
     if task.against is None:
         return _Measurement(figures)
-    changed = any(array.tobytes() != inputs[name] for name, array in arrays.items())
     copies = {name for name, each in named(values).items() if isinstance(each, ByValue)}  # The callee's to spoil.
-    structs = {name: data for name, data in caller.buffers(call.function).items() if name not in copies}
+    structs = {name: caller.buffers(call.function)[name] for name in caller.given if name not in copies}
+    outputs, before = arrays | structs, {**inputs, **caller.given}
+    changed = any(array.tobytes() != before[name] for name, array in outputs.items())
     returned = {} if value is None else {"the result": np.asarray(value)}
-    return _Measurement(figures, arrays | structs | returned, changed or bool(returned))
+    return _Measurement(figures, outputs | returned, changed or bool(returned))
 
 
 def _process(task: Task, program: Program) -> Process:

@@ -57,6 +57,7 @@ class Caller:
         low, high = process.memory.span // 4 + STACK_GUARD, process.stack_bottom - STACK_GUARD
         # With no caches to share, arrays can start their pages, and are then watched without a trace.
         self.arrays = Arrays(process.memory, low, high, staggers=process.cpu.core is not None or not warns)
+        self.given: Mapping[str, bytearray] = {}  # The last call's structs and tables, as it got them.
         self._max_instructions = max_instructions
         self._buffers: dict[str, dict[str, NDArray[np.uint8]]] = {}  # By function.
         self._watch: Watch | None = None
@@ -145,7 +146,7 @@ class Caller:
         convention = self._convention(symbol)
         marshalled = Marshalled(arguments, self._buffers.setdefault(symbol, {}), convention.is_go)
         addresses = dict(zip(marshalled.arrays, self.arrays.lend(marshalled.arrays, padding), strict=True))
-        marshalled.link(process.memory.bytes, addresses)
+        self.given = marshalled.link(process.memory.bytes, addresses)
         passed = self._pass(convention, marshalled.numbers(addresses), top)
         if self._watch:
             self._watch.begin(convention.is_go)

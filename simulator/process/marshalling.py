@@ -65,10 +65,12 @@ class Marshalled:
     def numbers(self, addresses: Mapping[str, int]) -> list[Number]:
         return [each if isinstance(each, Number) else _resolved(each, addresses) for each in self._arguments]
 
-    def link(self, guest: memoryview, addresses: Mapping[str, int]) -> None:
-        """Writes the structs and the tables."""
-        for name, record in self._records.items():
-            guest[addresses[name] : addresses[name] + len(record.data)] = record.linked(addresses)
+    def link(self, guest: memoryview, addresses: Mapping[str, int]) -> dict[str, bytearray]:
+        """Writes the structs and the tables, and gives their bytes."""
+        linked = {name: record.linked(addresses) for name, record in self._records.items()}
+        for name, data in linked.items():
+            guest[addresses[name] : addresses[name] + len(data)] = data
+        return linked
 
     def _argument(self, name: str, value: object) -> Number | _Link | _Record:
         if isinstance(value, _POINTERS):

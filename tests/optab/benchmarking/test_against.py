@@ -69,3 +69,9 @@ def test_a_failure_of_the_other_version_keeps_this_ones_figures(bench):
     done = bench(saved("a.s", "f: ret"), "--against", saved("b.s", MOODY), "--call=f(1)")
     assert (done.exit_code, done.rows[0]["instructions"], done.rows[0]["ratio"]) == (1, 1, None)
     assert "the other version: b.s:4: error: bad address" in done.stdout
+
+
+def test_a_struct_that_both_versions_change_alike_counts_as_compared():
+    ours, theirs = versions("mov w1, #STEPS; str w1, [x0]", 7, 7)
+    changed, same = optab.bench(ours, ["f(struct(0, u8[4]))", "f(struct(7, u8[4]))"], cores=None, against=theirs)
+    assert (changed.max_ulp, same.max_ulp) == (0, None)
