@@ -15,7 +15,7 @@ _LIMITS = {
     "width": "at the limit of the core's width. Only fewer instructions will help.",
     "memory": "slower than its bounds, because it waits for memory.",
     "branches": "slower than its bounds, because of mispredicted or taken branches.",
-    "schedule": "slower than its bounds, because of stalls that another order of the instructions would remove.",
+    "schedule": "slower than its bounds, because of the order of its instructions, or because its runs are short.",
 }
 
 

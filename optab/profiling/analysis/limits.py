@@ -14,7 +14,7 @@ from simulator.timing.bounds.chain import Chain, longest_chain
 from simulator.timing.bounds.loop import Bounds, bounds_of
 from simulator.timing.bounds.probe import probe_of
 from simulator.timing.bounds.throughput import Work, pipe_loads
-from simulator.timing.bounds.trial import cycles_a_lap
+from simulator.timing.bounds.trial import cycles_a_lap, cycles_alone
 from simulator.timing.cores import Core
 from simulator.timing.observe.timeline import Timeline
 from simulator.timing.ops import LOADS, STORES
@@ -122,7 +122,8 @@ class LoopLimits:
             return 2 * sum(splits.values()) >= loss
         ops = [self._probe.op(step.word) for step in usual_iteration(self._flow, nest, self._words).steps]
         straight = [op for op in ops if not op.branch] + [op for op in ops if op.branch][-1:]
-        return 2 * (cycles_a_lap(self._core, straight) - max(bounds)) < loss
+        start_up = cycles_alone(self._core, straight) * times_entered(self._flow, nest) / nest.iterations
+        return 2 * (cycles_a_lap(self._core, straight) + start_up - max(bounds)) < loss
 
     def _splits(self, nest: Nest, sample: Stretch) -> dict[int, float]:
         own = [step for step in sample.steps if step.pc in nest.addresses]

@@ -1,6 +1,7 @@
 """Says what an innermost loop's limit is, what to do about it, and what the loop should then take."""
 
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from optab.profiling.explanation.naming import Naming, pipes_named
@@ -44,7 +45,7 @@ class LoopAdvice:
         self.at_the_limit = self._bounds.binds(self._cycles)
         self.losses = self._bounds.losses(self._cycles, loop.breakdown)
         # Whether the largest bound deserves a finding even if stalls come on top of it.
-        self.bound_matters = self._bounds.largest == "chain" or self._bounds.binds(self._cycles - self._misses)
+        self.bound_matters = self._bounds.largest == "chain" or self._bounds.binds(self._cycles - self._unavoidable)
 
     def about_its_bound(self, cycles: int) -> Finding:
         """`cycles` are those that no other finding has."""
@@ -62,7 +63,7 @@ class LoopAdvice:
         worst = self._naming.instruction(max(splits, key=splits.__getitem__))
         repeats = f"{counted(sum(splits.values()), 'time')} an iteration"
         text = f"{self._subject} has to repeat an unaligned access {repeats}, most of all {worst}"
-        promise = max(self._remedies.as_it_is() or 0, *self._bounds)
+        promise = max(self._remedies.as_it_is() or 0, *self._bounds) + self._start_up
         hint = self._promising("Align the data to the size of each access, or shift what aligned loads bring", promise)
         return Finding(text, hint.text, cycles, tuple(splits), hint.promise)
 
@@ -72,7 +73,7 @@ class LoopAdvice:
         if self._core.out_of_order and limit == self._limits.limit:  # Other stalls there mostly follow from these.
             promise -= self.losses["schedule"]
         if limit == "memory" and (timed := self._remedies.as_it_is()):
-            promise = timed + self._mispredicts
+            promise = timed + self._mispredicts + self._start_up
         select = 1 / self._core.width if self._core.out_of_order else 1  # In order, it waits for its flags.
         promise = max(promise + select * selects * (self.losses["branches"] > 2 * select), *self._bounds)
         return self._promising(advice.removesuffix("."), promise, "Without these stalls it would go")
@@ -83,7 +84,7 @@ class LoopAdvice:
         if unrolling is None or unrolling.cycles > WORTHWHILE * self._cycles:
             return None
         advice = f"Unroll {unrolling.copies} times, so that the branch is taken less often{self._on_offsets()}"
-        return self._promising(advice, unrolling.cycles + self.losses["memory"])
+        return self._promising(advice, unrolling.cycles + self.losses["memory"] + self._start_up)
 
     def reordering(self) -> Hint:
         """For a loop whose limit is its schedule."""
@@ -93,16 +94,20 @@ class LoopAdvice:
             split = remedies.timed_unrolling(interleaves=True, splits_chains=True)
             if split and split.cycles < WORTHWHILE * unrolling.cycles:
                 unrolling, advice = split, "Unroll {} times with separate accumulators, and interleave the copies, "
-        if unrolling and unrolling.cycles + self._misses <= WORTHWHILE * self._cycles:
+        if unrolling and unrolling.cycles + self._unavoidable <= WORTHWHILE * self._cycles:
             advice = advice.format(unrolling.copies) + self._loads_first() + self._on_offsets()
             if unrolling.copies == 1:
                 advice = "Reorder it, with each instruction as early as its inputs allow"
-            hint = self._promising(advice, unrolling.cycles + self._misses)
+            hint = self._promising(advice, unrolling.cycles + self._unavoidable)
+        elif 2 * self._start_up > self.losses["schedule"]:
+            trips = counted(self._limits.trips, "iteration")
+            advice = f"A run of {trips} is too short to hide the wait for its first results. Give it more at a time"
+            hint = self._promising(advice, self._cycles - self._start_up, "A long run would go")
         else:
             advice = "Move each result further from its use, and mix instructions that need different pipes"
             if self._core.out_of_order:
                 advice = "Waiting instructions clog the core's queues. Start long chains earlier, and interleave them"
-            hint = self._promising(advice, max(self._bounds) + self._misses, "At best that takes it")
+            hint = self._promising(advice, max(self._bounds) + self._unavoidable, "At best that takes it")
         return hint._replace(text=hint.text + self._on_vectors())
 
     def _chain(self) -> _Verdict:
@@ -125,7 +130,7 @@ class LoopAdvice:
         advice = "Only a shorter chain will help"
         if max(following) >= WORTHWHILE**2 * self._bounds.chain:
             advice = f"A shorter chain would gain little: {_BOUND_NAMES[following.largest]} would soon be the limit"
-        return self._promising(advice, max(following) + self._misses, "At best it would go")
+        return self._promising(advice, max(following) + self._unavoidable, "At best it would go")
 
     def _splitting(self) -> Hint | None:
         """None if it would gain little."""
@@ -141,7 +146,7 @@ class LoopAdvice:
             advice = advice.format(copies) + self._on_offsets()
             if not self._core.out_of_order:
                 advice += f", and interleave them, {self._loads_first()}"
-        cycles += self._misses
+        cycles += self._unavoidable
         if cycles > WORTHWHILE * self._cycles:
             return None
         hint = self._promising(advice, cycles)
@@ -189,7 +194,7 @@ class LoopAdvice:
             return None
         interleaves = not self._core.out_of_order and self._remedies.is_straight
         copies, cycles = self._remedies.unrolling(interleaves)
-        cycles += self._misses
+        cycles += self._unavoidable
         if cycles > WORTHWHILE * self._cycles or copies == 1:
             return None
         advice = f"Unroll {copies} times, so that the copies share the counting and the branch{self._on_offsets()}"
@@ -200,7 +205,9 @@ class LoopAdvice:
         if max(after) > WORTHWHILE * max(self._bounds) and after.largest != self._bounds.largest:
             following = f"{_BOUND_NAMES[after.largest]} would hold it to about {counted(max(after), 'cycle')}"
             return Hint(f"There is little to gain: even with less work, {following}.", None)
-        return self._promising(advice, max(after) + self._misses, "Halving that work would take it", same_work=False)
+        return self._promising(
+            advice, max(after) + self._unavoidable, "Halving that work would take it", same_work=False
+        )
 
     def _promising(self, advice: str, cycles: float, lead: str = "That should take it", same_work: bool = True) -> Hint:
         if cycles > _NO_GAIN * self._cycles:
@@ -209,9 +216,13 @@ class LoopAdvice:
         return Hint(f"{advice}. {lead} {figures}{' for the same work' * same_work}.", cycles if same_work else None)
 
     @property
-    def _misses(self) -> float:
+    def _unavoidable(self) -> float:
         """The stalls that no change of the instructions or their order removes, if no bound hides them."""
-        return min(self.losses["memory"] + self._mispredicts, self._cycles - max(self._bounds))
+        return min(self.losses["memory"] + self._mispredicts + self._start_up, self._cycles - max(self._bounds))
+
+    @cached_property
+    def _start_up(self) -> float:
+        return self._remedies.start_up(self._cycles - self.losses["memory"] - self._mispredicts)
 
     @property
     def _mispredicts(self) -> float:
@@ -219,6 +230,8 @@ class LoopAdvice:
         return self._loop.breakdown["mispredict"] / self._loop.iterations * bool(self._core.branches.counters)
 
     def _loads_first(self) -> str:
+        if self._remedies.updates_a_table():  # A load must not pass a store to the same entry.
+            return "with the loads first, which is right only if no two copies update one table"
         loads = any(does.access and does.access.loads for does in self._remedies.body.values())
         return "with the loads first" if loads else "a step of each at a time"
 

@@ -75,6 +75,8 @@ class Diagnosis:
         self._core, self._timeline, self._places = core, timeline, places
         self._caches, self._cycles = totals.caches, totals.cycles or 0
         self._longest_miss = sum(cache.miss for level, cache in core.caches.items() if level != "l1d")
+        # A first touch also misses beyond the L1.
+        self._may_be_cold = all(self._caches[level]["misses"] for level in core.caches if not level.startswith("l1"))
         self._lines = lines
         self._own = [line for line in kept if not places.is_built_in(line.address)]
         self._scopes = scopes_of(self._own, loops)
@@ -150,7 +152,7 @@ class Diagnosis:
         explain = {"operand": self._operand, "unit": self._unit, "cache": self._cache, "mispredict": self._mispredict}
         reason = explain.get(suspect.cause, self._frontend)(worst)
         cycles = worst.breakdown[suspect.cause]
-        cold = suspect.cause == "cache" and self._are_few_misses(suspect)
+        cold = suspect.cause == "cache" and self._may_be_cold and self._are_few_misses(suspect)
         rate = counted(cycles, "cycle") if cold else self._rate(cycles, worst)
         what = f"{self._naming.subject(worst.address)} {reason.words.replace('{}', rate, 1)}"
         if others:

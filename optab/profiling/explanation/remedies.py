@@ -39,6 +39,13 @@ class Remedies:
         """With every access aligned and in the L1 cache. None if that cannot be timed."""
         return self._unroller.cycles(1, False, False) if self.is_straight else None
 
+    def start_up(self, cycles: float) -> float:
+        """How many of an iteration's `cycles` go to filling the pipeline each time that the loop is entered."""
+        if (steady := self.as_it_is()) is None:
+            return 0
+        excess = cycles - max(steady, *self._limits.bounds)
+        return min(excess, self._unroller.cycles_alone() / self._limits.trips) if excess > 0 else 0
+
     def unrolling(self, interleaves: bool = False, splits_chains: bool = False) -> Unrolling:
         """The fewest copies that are nearly as good as any. They are timed if they can be, and otherwise bounded."""
         return self.timed_unrolling(interleaves, splits_chains) or self.bounded_unrolling(splits_chains)
@@ -110,6 +117,11 @@ class Remedies:
             and not any(map(self._has_loaded_address, accesses))
             and self.chain_kind() in ("counter", "reduction")
         )
+
+    def updates_a_table(self) -> bool:
+        """Whether it loads and stores at addresses that its data choose, as a histogram does."""
+        chosen = [does.access for pc, does in self.body.items() if does.access and self._has_loaded_address(pc)]
+        return any(access.loads for access in chosen) and any(access.stores for access in chosen)
 
     def _is_reduction(self) -> bool:
         """Every link adds to the value, or does the same simple thing to it, and nothing else looks at it."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from isa.effects import Effects
 from isa.registers import NZCV, STACK, V0, is_vector
-from simulator.timing.bounds.trial import cycles_a_lap
+from simulator.timing.bounds.trial import cycles_a_lap, cycles_alone
 from simulator.timing.cores import Core
 from simulator.timing.decode import decode
 
@@ -34,6 +34,10 @@ class Unroller:
         # Out of order, writing a base back costs a micro-op, so only the last copy does.
         self._early_body = [_with_an_offset(does) for does in body] if core.out_of_order else list(body)
         self.uses_offsets = any(early is not late for early, late in zip(self._early_body, body, strict=True))
+
+    def cycles_alone(self) -> int:
+        """Of one iteration with nothing to overlap it."""
+        return cycles_alone(self._core, [decode(self._core, does) for does in [*self._body, *self._tail]])
 
     def cycles(self, copies: int, interleaves: bool, splits_chains: bool) -> float | None:
         """For the work of one copy. None if there are too few registers, or too many instructions."""

@@ -201,3 +201,31 @@ def test_a_loop_is_not_told_to_unroll_past_its_end():
     inner = "mov x9, #4; 2: ldr s0, [x0]; " + "fmul s0, s0, s1; " * 6 + "str s0, [x1]; subs x9, x9, #1; b.ne 2b"
     program = program_of(Kernel(inner, ("schedule", "schedule"), 0, 0))
     assert "Unroll 4 times" in profile_of(program, "cortex-a53").findings[0].hint
+
+
+@pytest.mark.parametrize(("elements", "core"), [(8, "neoverse-n1"), (32, "neoverse-v2")])
+def test_a_short_run_is_not_promised_the_pace_of_a_long_one(elements, core):
+    kernel = KERNELS["vector dot product"]
+    top = profile_of(program_of(kernel, elements=elements), core).findings[0]
+    (after,) = profile_of(program_of(**following(top.hint, kernel), elements=elements), core).loops
+    assert after.cycles / elements == pytest.approx(top.promise, rel=0.2)
+
+
+def test_the_start_of_a_short_run_is_not_put_down_to_unaligned_accesses():
+    body = "ld3 {{v0.8b-v2.8b}}, [x0], #24; umull v3.8h, v0.8b, v9.8b; umlal v3.8h, v1.8b, v9.8b; str q3, [x1], #16"
+    kernel = Kernel(body, ("schedule", "schedule"), 24, 0)
+    short, long = (profile_of(program_of(kernel, elements=each), "apple-m1") for each in (8, ELEMENTS))
+    assert short.loops[0].limit == "schedule"
+    assert "too short" in short.findings[0].hint
+    assert long.loops[0].cycles_per_iteration == pytest.approx(short.findings[0].promise, rel=0.15)
+
+
+def test_a_warm_run_is_not_called_a_cold_start():
+    (top, *_) = profile_of(program_of(KERNELS["column sum"], elements=32), "cortex-a55").findings
+    assert "memory in order" in top.hint
+
+
+def test_a_histogram_is_not_told_to_move_its_loads_past_its_stores():
+    body = "ldrb w3, [x0]; ldr w4, [x1, x3, lsl #2]; add w4, w4, #1; str w4, [x1, x3, lsl #2]"
+    (top, *_) = profile_of(program_of(Kernel(body, ("schedule", "width"), 1, 1)), "cortex-a55").findings
+    assert "only if no two copies update one table" in top.hint
