@@ -21,7 +21,7 @@ class Flow:
     def __init__(
         self, image: Image, entry: int, counts: Mapping[int, int], words: Mapping[int, int], cycle: Sequence[int] = ()
     ) -> None:
-        self.counts, self.entry = counts, entry
+        self.counts, self.entry, self.is_endless = counts, entry, bool(cycle)
         self._jumps = {pc: does.branch for pc, word in words.items() if (does := effects(word)) and does.branch}
         called = {pc + jump.offset for pc, jump in self._jumps.items() if jump.call and jump.offset is not None}
         declared = {image.symbols[name] for name in (*image.go_functions, *image.runtime) if name in image.symbols}

@@ -1,5 +1,6 @@
 """Gives each loop its bounds and its limit, from how often its instructions ran and from a sample of its iterations."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
@@ -60,8 +61,11 @@ class LoopLimits:
                 limit, splits = "memory", found
         chain = chain if _cycles(chain) >= within else ()
         busiest = next((load.name for load in pipe_loads(self._core, [each for _, each in work])), "")
-        trips = nest.iterations / times_entered(self._flow, nest)
+        trips = self._trips(nest)
         return Limits(bounds, limit, steady, chain, busiest, trips, _cycles(data_chain), counting, tuple(work), splits)
+
+    def _trips(self, nest: Nest) -> float:
+        return math.inf if self._flow.is_endless else nest.iterations / times_entered(self._flow, nest)
 
     def _work(self, nest: Nest) -> list[tuple[int, Work]]:
         """The second of a pair is fused as often as the first runs, since it may also be a branch's target."""
@@ -122,7 +126,7 @@ class LoopLimits:
             return 2 * sum(splits.values()) >= loss
         ops = [self._probe.op(step.word) for step in usual_iteration(self._flow, nest, self._words).steps]
         straight = [op for op in ops if not op.branch] + [op for op in ops if op.branch][-1:]
-        start_up = cycles_alone(self._core, straight) * times_entered(self._flow, nest) / nest.iterations
+        start_up = cycles_alone(self._core, straight) / self._trips(nest)
         return 2 * (cycles_a_lap(self._core, straight) + start_up - max(bounds)) < loss
 
     def _splits(self, nest: Nest, sample: Stretch) -> dict[int, float]:

@@ -1,6 +1,7 @@
 """A made-up trace gives the cycles of a real run."""
 
 import json
+import math
 import re
 from random import Random
 
@@ -120,3 +121,8 @@ def test_llvm_mca_agrees_on_plain_loops(source):
     report = run("llvm-mca-19", "-mtriple=aarch64", "-mcpu=neoverse-n1", "-iterations=1000", input=source.encode())
     theirs = int(re.search(rb"Total Cycles: +(\d+)", report)[1]) / 1000
     assert estimate(load_core("neoverse-n1"), body_of(source)).cycles == pytest.approx(theirs, rel=0.02)
+
+
+def test_a_body_is_never_taken_for_a_short_run():
+    body = "".join(f"ldr q{each % 8}, [x0], #16\nfmul v{each % 8}.4s, v{each % 8}.4s, v9.4s\n" for each in range(200))
+    assert estimate(load_core("neoverse-n1"), body_of(body)).profile.loops[0].limits.trips == math.inf
