@@ -1,5 +1,6 @@
 """Gives each loop its bounds and its limit, from how often its instructions ran and from a sample of its iterations."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
@@ -14,7 +15,7 @@ from simulator.timing.bounds.chain import Chain, longest_chain
 from simulator.timing.bounds.loop import Bounds, bounds_of
 from simulator.timing.bounds.probe import probe_of
 from simulator.timing.bounds.throughput import Work, pipe_loads
-from simulator.timing.bounds.trial import cycles_a_lap
+from simulator.timing.bounds.trial import cycles_a_lap, cycles_alone
 from simulator.timing.cores import Core
 from simulator.timing.observe.timeline import Timeline
 from simulator.timing.ops import LOADS, STORES
@@ -60,8 +61,11 @@ class LoopLimits:
                 limit, splits = "memory", found
         chain = chain if _cycles(chain) >= within else ()
         busiest = next((load.name for load in pipe_loads(self._core, [each for _, each in work])), "")
-        trips = nest.iterations / times_entered(self._flow, nest)
+        trips = self._trips(nest)
         return Limits(bounds, limit, steady, chain, busiest, trips, _cycles(data_chain), counting, tuple(work), splits)
+
+    def _trips(self, nest: Nest) -> float:
+        return math.inf if self._flow.is_endless else nest.iterations / times_entered(self._flow, nest)
 
     def _work(self, nest: Nest) -> list[tuple[int, Work]]:
         """The second of a pair is fused as often as the first runs, since it may also be a branch's target."""
@@ -122,7 +126,8 @@ class LoopLimits:
             return 2 * sum(splits.values()) >= loss
         ops = [self._probe.op(step.word) for step in usual_iteration(self._flow, nest, self._words).steps]
         straight = [op for op in ops if not op.branch] + [op for op in ops if op.branch][-1:]
-        return 2 * (cycles_a_lap(self._core, straight) - max(bounds)) < loss
+        start_up = cycles_alone(self._core, straight) / self._trips(nest)
+        return 2 * (cycles_a_lap(self._core, straight) + start_up - max(bounds)) < loss
 
     def _splits(self, nest: Nest, sample: Stretch) -> dict[int, float]:
         own = [step for step in sample.steps if step.pc in nest.addresses]
