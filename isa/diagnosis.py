@@ -50,6 +50,8 @@ _LONGEST_SLIP = 100
 
 def explain_unfit(mnemonic: str, arguments: Sequence[Argument], refusals: Sequence[Unfit]) -> EncodingError:
     """Some forms take arguments of these kinds, but not these values. Those that got furthest say what they need."""
+    if error := _out_of_scope(mnemonic, arguments):
+        return error
     index = max(refusal.index for refusal in refusals)
     return _must_be(mnemonic, arguments, index, (refusal.wanted for refusal in refusals if refusal.index == index))
 
@@ -63,8 +65,8 @@ def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingEr
         return EncodingError(f"{mnemonic} on a list of several vectors belongs to SME, which is out of scope", index)
     if not forms:
         return explain_unknown(mnemonic, _FROM_OTHER_MACHINES.get(mnemonic) or closest(mnemonic, rows_by_mnemonic()))
-    if reason := omitted_statement(f"{mnemonic} {', '.join(map(str, arguments))}"):
-        return EncodingError(f"this {mnemonic} {reason}")
+    if error := _out_of_scope(mnemonic, arguments):
+        return error
     wrong = {form: _wrong_positions(form, arguments) for form in forms if len(form.operands) == len(arguments)}
     if not wrong:
         return explain_count(mnemonic, {len(form.operands) for form in forms}, len(arguments))
@@ -74,6 +76,11 @@ def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingEr
     error = _must_be(mnemonic, arguments, index, map(_describe, kinds))
     error.hint = _same_register(arguments[index], kinds)
     return error
+
+
+def _out_of_scope(mnemonic: str, arguments: Sequence[Argument]) -> EncodingError | None:
+    reason = omitted_statement(f"{mnemonic} {', '.join(map(str, arguments))}")
+    return EncodingError(f"this {mnemonic} {reason}") if reason else None
 
 
 def explain_count(mnemonic: str, counts: Set[int], given: int) -> EncodingError:

@@ -36,12 +36,11 @@ _OMISSIONS = (
     Omission("BFloat16 arithmetic (B16B16)", "bf(add|sub|mul|ml[as]|clamp|m(ax|in)(nm)?)",
              "01100101 000 ..... 000|01100101 000 00... 100|01100101 001 ..... 00|01100100 0.1 ..... 00(001|1010)|"
              "01100100 001 ..... 001001", "b16b16"),
-    Omission("privileged code", "eret(a[ab])?|drps|hvc|smc|hlt|dcps[123]|at|tlbi|sysl?|cfp|cpp|dvp",
-             "11010100 000 ................ 0001|11010100 010|11010100 101|1101011 010|1101010100 . 01|"
-             "1101010100 . 1|1101010100 0 00 ... 0100"),
     Omission("memory tagging (MTE)", "addg|subg|irg|gmi|subps?|cmpp|ldgm?|stz?2?g|stz?gm|stgp",
-             "1.0100011 0|10.11010110 ..... 000(000|10.)|11011001 ..1|0110100 (01|10|11)", "mte"),
-    Omission("memory copy and set (MOPS)", r"(cpyf?|setg?)[pme](|[rw]?t)([rw]?n)?", "00011.01 ..0 ......... 01", "mops"),
+             "1.0100011 0|10.11010110 ..... 000(000|10.)|11011001 ..1|0110100 (01|10|11)|"
+             "1101010100 0 01 011 0111 (0100 (011|100)|1... (011|101))|1101010100 0 00 011 0100 .... 100", "mte"),
+    Omission("memory copy and set (MOPS)", r"(cpyf?|setg?)[pme](|[rw]?t)([rw]?n)?",
+             "00011.01 ..0 ......... 01", "mops"),
     Omission("RCpc3", "ldiapp|stilp|ldap1|stl1", "..011101 ..0 ......... 10|1.011001 ..0 ......... 10", "rcpc3"),
     Omission("the short-sequence instructions (CSSC)", "ctz",
              ".0 0100011 100|.0 011010110 ..... 0110|.1 011010110 00000 00(011|1000)", "cssc"),
@@ -52,11 +51,19 @@ _OMISSIONS = (
     Omission("transactional memory (TME)", "t(start|commit|cancel|test)",
              "11010100 011|1101010100 1 00 011 0011|1101010100 0 00 011 0011 0000 011", "tme"),
     Omission("lookup tables (LUT)", "luti[24]", "01001110 ..0 ..... 0...00|01000101 ..1 ..... 101", "lut"),
+    Omission("privileged code", "eret(a[ab])?|drps|hvc|smc|hlt|dcps[123]|at|tlbi|sysl?|cfp|cpp|dvp",
+             "11010100 000 ................ 0001|11010100 010|11010100 101|1101011 010|1101010100 . 01|"
+             "1101010100 . 1|1101010100 0 00 ... 0100"),
     Omission("a later extension", r"fam(ax|in)|b?f[12]cvtl?[t2]?|fmlall[bt][bt]|(m?add|m?sub|mad|mla)pt|gcs\w+|rcw\w+|"
                                   "mrrs|msrr|sysp", ""),
 )
+# Statements whose mnemonics are in the table. A system register may go by its name or by its number.
+_STATEMENTS = {
+    "privileged code":      "msr (daifset|daifclr|spsel|pan|uao)|ic iallu(is)?",
+    "SME":                  r"(msr|mrs \w+,) (svcr(sm)?(za)?|tpidr2_el0|s3_3_c4_c2_2|s3_3_c13_c0_5)",
+    "memory tagging (MTE)": r"(msr|mrs \w+,) (tco|s3_3_c4_c2_7)|dc (gz?va|ci?gd?vad?[cp])",
+}
 # fmt: on
-_PRIVILEGED_FORM = re.compile(r"(msr (daifset|daifclr|spsel|pan|uao)|ic iallu(is)?)\b")
 
 
 def _omissions() -> list[Omission]:
@@ -73,8 +80,8 @@ def omitted_mnemonic(mnemonic: str) -> str | None:
 
 
 def omitted_statement(text: str) -> str | None:
-    """The same for a statement whose mnemonic is in the table, and whose first operand gives it away."""
-    return _sentence("privileged code") if _PRIVILEGED_FORM.match(text) else None
+    """The same for a statement whose mnemonic is in the table, and whose keyword gives it away."""
+    return next((_sentence(what) for what, start in _STATEMENTS.items() if re.match(rf"({start})\b", text)), None)
 
 
 def omitted_word(word: int) -> str | None:

@@ -174,7 +174,7 @@ class OperandParser:
         scanner.expect("]")
         if offset is None and scanner.take(","):
             return Mem(base, self._register("wx") or self.immediate(), "post")
-        if offset is not None and scanner.take("!"):
+        if scanner.take("!"):
             return Mem(base, offset, "pre")
         return Mem(base, offset)
 

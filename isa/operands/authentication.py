@@ -1,7 +1,9 @@
 """The operands of pointer authentication."""
 
+from dataclasses import replace
+
 from isa import registers
-from isa.arguments import Imm, Mem
+from isa.arguments import Mem
 from isa.operands.base import Fields
 from isa.operands.control import Implicit
 from isa.operands.general import General
@@ -53,8 +55,7 @@ class Signed(Displaced):
         fields["W"] = int(argument.mode == "pre")
 
     def decode(self, fields: Fields, shape: Shape) -> Mem:
-        address = super().decode(fields, shape)
-        return Mem(address.base, Imm(self.offset(fields, shape)), "pre") if fields["W"] else address
+        return replace(super().decode(fields, shape), mode="pre" if fields["W"] else "offset")
 
     def displace(self, cpu: Recorder, base: Value) -> Value:
         plain, check = authenticate(self.key)(base, Zero.read(cpu), Field.read(cpu))

@@ -1,10 +1,11 @@
-"""The system registers whose values come from outside the program: counters, random numbers, and the core's identity."""
+"""The system registers whose values come from outside the program: counters, random numbers and identity."""
 
 from random import Random
 
 from isa import registers
 from isa.features import id_bits
 from isa.recorder import Trap
+from isa.scope import omitted_statement
 from isa.shapes import log2
 from isa.system_registers import is_identification, name_of
 from simulator.execution.processor import Processor
@@ -76,4 +77,6 @@ def _cache_type(core: Core | None) -> int:
 
 
 def _refusal(access: str, name: str) -> Fault:
+    if reason := omitted_statement(f"msr {name}"):
+        return Fault(ILLEGAL, f"illegal instruction: the register {name} {reason}")
     return Fault(ILLEGAL, f"illegal instruction: a program may not {access} {name}; privileged code is out of scope")

@@ -18,13 +18,15 @@ feature; `base` is Armv8.0-A. `optab isa MNEMONIC` shows the rows, and `optab is
 
 
 def _code(words):
-    return " ".join(f"`{word}`" for word in words)
+    return " ".join(f"`{word}`" for word in words.split())
 
 
 def features():
-    header = "| Feature | Extension or version for other tools | Macros, after `__ARM_FEATURE_` | Needs |\n|---|---|---|---|"
+    header = (
+        "| Feature | For other tools | Macros, after `__ARM_FEATURE_` | Needs |\n|---|---|---|---|"
+    )
     rows = [
-        f"| {each.name} | `{each.extension or architecture(each.since)}` | {_code(each.macros.split())} | {each.needs} |"
+        f"| {each.name} | `{each.extension or architecture(each.since)}` | {_code(each.macros)} | {each.needs} |"
         for each in FEATURES.values()
     ]
     note = "Our assembler takes every feature without being asked. The macros follow the core."

@@ -74,7 +74,9 @@ def test_a_compiler_defines_a_features_macros_only_with_its_extension_or_version
     march = "+".join([architecture(feature.since), *extensions([name], feature.since)])
     defined = compilers_macros(CLANG, f"-march={march}") | compilers_macros(GCC, f"-march={march}")
     assert macros([name]).items() <= defined.items()
-    assert macros([name]).keys().isdisjoint(compilers_macros(CLANG, f"-march={architecture(max(feature.since - 1, 0))}"))
+    assert (
+        macros([name]).keys().isdisjoint(compilers_macros(CLANG, f"-march={architecture(max(feature.since - 1, 0))}"))
+    )
 
 
 @pytest.mark.parametrize("core", ["apple-m1", "graviton4"] if QUICK else [*core_names(), *machine_names()])

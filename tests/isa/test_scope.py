@@ -13,7 +13,15 @@ from tests.strategies import QUICK
 
 OURS = "+v9a,+i8mm,+bf16,+fp16fml,+sha3,+sm4,+aes,+rand,+sve2-aes,+sve2-sha3,+sve2-sm4,+sve2-bitperm"
 # LLVM's name for an extension, and ours. Each is judged on what it adds to those before it.
-EXTENSIONS = {"mte": "MTE", "mops": "MOPS", "sme": "SME,", "sme2": "SME", "sve2p1": "SVE2.1", "f64mm": "F64MM", "cssc": "CSSC"}
+EXTENSIONS = {
+    "mte": "MTE",
+    "mops": "MOPS",
+    "sme": "SME,",
+    "sme2": "SME",
+    "sve2p1": "SVE2.1",
+    "f64mm": "F64MM",
+    "cssc": "CSSC",
+}
 
 
 def llvm_mnemonics(words, attributes):

@@ -6,7 +6,7 @@ from random import Random
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from isa import registers
+from isa import codec, registers
 from isa.effects import effects
 from isa.primitives import Kind, Primitive
 from isa.recorder import Access
@@ -201,7 +201,15 @@ def outcome_of(word, pc, slots, vector_bits=SHORTEST_VECTOR):
     return _addressing(word, vector_bits)(array("Q", slots), _ALL_MAPPED, pc)
 
 
+def cannot_be_aligned(word):
+    """Whether an ordered access's own offset takes it over a multiple of 16, from the aligned base that it is given."""
+    does = effects(word)
+    return does.feature == "rcpc2" and codec.decode(word).fields["imm9"] % 16 + does.access.size > 16
+
+
 def _aim(word, does, pc, slots, random):
+    if cannot_be_aligned(word):
+        return False
     bases = [register for register, role in does.reads if role == "address"]
     if not does.access or not bases:
         return not does.store  # A literal is in reach as it is, but dc zva of the zero register is not.

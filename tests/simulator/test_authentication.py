@@ -24,7 +24,10 @@ SIGILL = 132
 # Each starts with a pointer to code in x1, x17 and x30, one to data in x2, and a modifier in x3 and x16.
 RIGHT = [
     *(f"pac{key} x2, x3; aut{key} x2, x3; ldr x0, [x2]" for key in ("ia", "ib", "da", "db")),
-    *(f"pac{key[0]}z{key[1]} x2; aut{key} x2, x4; pac{key} x2, x4; aut{key[0]}z{key[1]} x2" for key in ("ia", "ib", "da", "db")),
+    *(
+        f"pac{key[0]}z{key[1]} x2; aut{key} x2, x4; pac{key} x2, x4; aut{key[0]}z{key[1]} x2"
+        for key in ("ia", "ib", "da", "db")
+    ),
     "pacda x2, sp; xpacd x2; ldr x0, [x2]; pacib x1, x3; xpaci x1; br x1",
     "orr x2, x2, #0xf0 << 56; mov x5, x2; pacda x2, x3; autda x2, x3; cmp x2, x5; cset x0, eq",
     "mov x2, #-9; pacda x2, x3; autda x2, x3; pacdza x2; xpacd x2; mov x0, x2",
@@ -161,7 +164,9 @@ def test_a_signed_return_is_predicted_and_costs_its_latency():
 
 
 @pytest.mark.skipif(QUICK, reason="it links libstdc++")
-@pytest.mark.parametrize("flags", ["-mbranch-protection=standard", "-march=armv8.3-a -mbranch-protection=pac-ret+leaf+b-key"])
+@pytest.mark.parametrize(
+    "flags", ["-mbranch-protection=standard", "-march=armv8.3-a -mbranch-protection=pac-ret+leaf+b-key"]
+)
 def test_exceptions_longjmp_and_signal_handlers_unwind_as_on_qemu(flags, tmp_path):
     options = ["-O2", "-static", *flags.split(), "-xc++", "-", "-o", tmp_path / "a"]
     run("aarch64-linux-gnu-g++", *options, input=UNWINDING.encode())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
-from isa import codec, registers
+from isa import registers
 from isa.effects import effects
 from isa.forms import forms_of
 from isa.operands.system import GetOther, Rndr, Rndrrs, SetOther
@@ -18,7 +18,7 @@ from optab.sampling import draw_word, unpredictable
 from simulator.execution.softfloat import FLUSH
 from tests.simulator.engines import CODE, SPACING, Optab, Unicorn, describe
 from tests.simulator.qemu_steps import Qemu
-from tests.simulator.states import State, draw_state, nodes_of, outcome_of
+from tests.simulator.states import State, cannot_be_aligned, draw_state, nodes_of, outcome_of
 from tests.simulator.tiers import INTERPRETER, NATIVE_TIERS, REGIONS, STENCILS
 from tests.strategies import BASE_ROWS, QUICK, batched, for_each, samples
 
@@ -48,16 +48,11 @@ class Case(NamedTuple):
     state: State
 
 
-def _is_always_misaligned(form, word):
-    """As it is when an ordered access's own offset takes it over a multiple of 16 from an aligned base."""
-    return form.feature == "rcpc2" and codec.decode(word).fields["imm9"] % 16 + effects(word).access.size > 16
-
-
 def draw_runnable(form, random):
     """A word whose result the architecture defines."""
     for _ in range(1000):
         word = draw_word(form, random)
-        if not unpredictable(word) and not _is_always_misaligned(form, word):
+        if not unpredictable(word) and not cannot_be_aligned(word):
             return word
     raise AssertionError(f"every word of {form} is unpredictable")
 

@@ -203,6 +203,9 @@ def test_a_hot_loop_heeds_the_rounding_mode_that_it_sets():
         ("irg x0, x1", 0x9ADF1020, "MTE"),
         ("cpyfp [x0]!, [x1]!, x2!", 0x19010440, "MOPS"),
         ("fmmla z0.s, z1.s, z2.s", 0x64A2E420, "F32MM"),
+        ("dc gva, x0", 0xD50B7460, "MTE"),
+        ("msr tco, #1", 0xD503419F, "MTE"),
+        ("mrs x0, svcr", 0xD53B4240, "SME"),
         ("wfet x0", 0xD5031000, "WFxT"),
     ],
 )

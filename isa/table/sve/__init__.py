@@ -3,7 +3,23 @@
 from collections.abc import Sequence
 
 from isa.row import Entry
-from isa.table.sve import bitwise, moves, multiply, shifts, crypto, comparisons, counts, floating, integer, memory, permute, predicates, widening, floating_conversions, floating_products
+from isa.table.sve import (
+    bitwise,
+    moves,
+    multiply,
+    shifts,
+    crypto,
+    comparisons,
+    counts,
+    floating,
+    integer,
+    memory,
+    permute,
+    predicates,
+    widening,
+    floating_conversions,
+    floating_products,
+)
 
 GROUPS: dict[str, Sequence[Entry]] = {
     "sve_integer": integer.ROWS,
