@@ -22,9 +22,7 @@ def _code(words):
 
 
 def features():
-    header = (
-        "| Feature | For other tools | Macros, after `__ARM_FEATURE_` | Needs |\n|---|---|---|---|"
-    )
+    header = "| Feature | For other tools | Macros, after `__ARM_FEATURE_` | Needs |\n|---|---|---|---|"
     rows = [
         f"| {each.name} | `{each.extension or architecture(each.since)}` | {_code(each.macros)} | {each.needs} |"
         for each in FEATURES.values()

@@ -24,15 +24,13 @@ SIGILL = 132
 # Each starts with a pointer to code in x1, x17 and x30, one to data in x2, and a modifier in x3 and x16.
 RIGHT = [
     *(f"pac{key} x2, x3; aut{key} x2, x3; ldr x0, [x2]" for key in ("ia", "ib", "da", "db")),
-    *(
-        f"pac{key[0]}z{key[1]} x2; aut{key} x2, x4; pac{key} x2, x4; aut{key[0]}z{key[1]} x2"
-        for key in ("ia", "ib", "da", "db")
-    ),
+    *(f"pac{x}z{y} x2; aut{x}{y} x2, x4; pac{x}{y} x2, x4; aut{x}z{y} x2" for x in "id" for y in "ab"),
     "pacda x2, sp; xpacd x2; ldr x0, [x2]; pacib x1, x3; xpaci x1; br x1",
     "orr x2, x2, #0xf0 << 56; mov x5, x2; pacda x2, x3; autda x2, x3; cmp x2, x5; cset x0, eq",
     "mov x2, #-9; pacda x2, x3; autda x2, x3; pacdza x2; xpacd x2; mov x0, x2",
     "pacdza x2; ldraa x0, [x2, #8]!; ldr x5, [x2]; add x0, x0, x5; pacdzb x2; ldrab x5, [x2, #-8]; add x0, x0, x5",
-    "pacga x5, x1, x3; pacga x6, x1, x3; pacga x7, x1, x4; cmp x5, x6; ccmp x5, x7, #4, eq; cset x0, ne; add w0, w0, w5",
+    "pacga x5, x1, x3; pacga x6, x1, x3; pacga x7, x1, x4; cmp x5, x6; ccmp x5, x7, #4, eq; cset x0, ne",
+    "pacga x5, x1, sp; mov w0, w5",
     "paciasp; xpaclri; ret",
     *(
         body.replace("#", key)
@@ -85,7 +83,8 @@ g:      paciasp; str x30, [sp, #-16]!; ldr x30, [sp], #16; autiasp; mov x0, x30;
 def process(*bodies):
     """It writes x0 as each body leaves it, plus 100 if that branches to its pointer."""
     steps = (
-        f"mov x0, #0; adr x1, 1f; mov x17, x1; mov x30, x1; adr x2, cell; mov x3, #77; mov x16, x3; mov x4, #0\n{body}\n"
+        f"mov x0, #0; adr x1, 1f; mov x17, x1; mov x30, x1; adr x2, cell; mov x3, #77; mov x16, x3; mov x4, #0\n"
+        f"{body}\n"
         "b 2f; 1: add x0, x0, #100; 2: str x0, [sp]; mov x0, #1; mov x1, sp; mov x2, #8; mov x8, #64; svc #0"
         for body in bodies
     )

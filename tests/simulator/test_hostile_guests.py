@@ -97,7 +97,9 @@ def test_only_the_runtime_reaches_its_private_calls():
 
 @pytest.mark.parametrize("operation", ["dc cvac", "dc cvau", "dc civac", "dc cvap", "dc cvadp", "ic ivau"])
 def test_a_cache_operation_needs_a_readable_address(operation):
-    guest = optab.Machine(optab.assemble(f"f: adr x1, f; {operation}, x1; {operation}, x0; ret\ng: {operation}, xzr"))
+    guest = optab.Machine(
+        optab.assemble(f"f: adr x1, f; {operation}, x1; {operation}, x0; ret\ng: {operation}, xzr"), None
+    )
     guest.call("f", np.zeros(1))
     for function in "fg":
         with pytest.raises(optab.Error, match="at 0x0, which is not mapped"):

@@ -43,7 +43,8 @@ def test_sha512():
         lines += [
             f"ldr q4, [x2], #16; add v4.2d, v4.2d, {w[0]}.2d; ext v4.16b, v4.16b, v4.16b, #8; add v4.2d, v4.2d, v3.2d",
             "ext v5.16b, v2.16b, v3.16b, #8; ext v6.16b, v1.16b, v2.16b, #8; sha512h q4, q5, v6.2d",
-            "mov v3.16b, v2.16b; add v2.2d, v1.2d, v4.2d; sha512h2 q4, q1, v0.2d; mov v1.16b, v0.16b; mov v0.16b, v4.16b",
+            "mov v3.16b, v2.16b; add v2.2d, v1.2d, v4.2d; sha512h2 q4, q1, v0.2d",
+            "mov v1.16b, v0.16b; mov v0.16b, v4.16b",
             f"sha512su0 {w[0]}.2d, {w[1]}.2d; ext v7.16b, {w[4]}.16b, {w[5]}.16b, #8",
             f"sha512su1 {w[0]}.2d, {w[7]}.2d, v7.2d",
         ]
