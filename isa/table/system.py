@@ -1,10 +1,10 @@
 """Exceptions, hints, barriers, cache operations and system registers."""
 
 # fmt: off
-from isa.operands.control import NZCV, GetNZCV, Breakpoint, SystemCall, Undefined
+from isa.operands.control import NZCV, Breakpoint, GetNZCV, SystemCall, Undefined
 from isa.operands.general import Rt, Wn, Xn, Xt
 from isa.operands.immediates import Imm16, Number
-from isa.operands.system import Cvap, Cvadp, GetDIT, GetSSBS, SetDIT, SetSSBS, Rndr, Rndrrs, IdleHint, Barrier, BranchKinds, Clean, Cleared, FullSystem, GetFlags, GetFPCR, GetFPSR, GetOther, GetThread, GetZvaLength, Ivau, Probed, ProfileSync, SetFlags, SetFPCR, SetFPSR, SetMonitor, SetOther, SetThread, TraceSync, Zva
+from isa.operands.system import Barrier, BranchKinds, Clean, Cleared, Cvadp, Cvap, FullSystem, GetDIT, GetFlags, GetFPCR, GetFPSR, GetOther, GetSSBS, GetThread, GetZvaLength, IdleHint, Ivau, Probed, ProfileSync, Rndr, Rndrrs, SetDIT, SetFlags, SetFPCR, SetFPSR, SetMonitor, SetOther, SetSSBS, SetThread, TraceSync, Zva
 from isa.registers import DIT_BIT, FPCR_BITS, FPSR_BITS, SSBS_BIT
 from isa.row import Alias, Entry, Row
 from isa.semantics.flags import C, axflag, rmif, setf, succeed, xaflag
