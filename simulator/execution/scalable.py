@@ -22,6 +22,9 @@ def name_of(register: int) -> str:
     return f"z{register - registers.V0}" if registers.is_vector(register) else registers.name(register)
 
 
+_PLACES = [(name_of(register), register, 8 * slot(register)) for register in SCALABLE]
+
+
 def size_of(cpu: Processor, register: int) -> int:
     """In bytes, as `str` stores it."""
     return cpu.vector_bits // (8 if registers.is_vector(register) else 64)
@@ -31,6 +34,12 @@ def value_of(cpu: Processor, register: int) -> int:
     if registers.is_vector(register):
         return int.from_bytes(cpu.whole(register), "little")
     return int(bytes(cpu.whole(register)).translate(_TO_DIGITS)[::-1], 2)
+
+
+def values_by_name(cpu: Processor) -> dict[str, int]:
+    """Each call from Python asks for them, so the many that are zero are passed over quickly."""
+    held, zero = bytes(cpu.slots[: slot(SCALABLE.stop)]), bytes(cpu.vector_bits // 8)
+    return {name: 0 if held.startswith(zero, at) else value_of(cpu, register) for name, register, at in _PLACES}
 
 
 def bytes_of(cpu: Processor, register: int) -> bytes:

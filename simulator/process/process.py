@@ -29,7 +29,6 @@ STACK_GUARD = 1 << 20  # Left unmapped under the stack, so that a large frame ca
 _NEAR_SPOILED = 1 << 20
 _G_REGISTER = 28  # Where Go keeps the address of the running goroutine.
 _SHOWN = tuple(map(registers.name, (*range(registers.V0), registers.NZCV, *registers.VECTORS)))
-_SHOWN_WITH_SVE = {scalable.name_of(register): register for register in scalable.SCALABLE}
 _LOW_HALVES, _HIGH_HALVES = (slice(slot(registers.V0) + half, slot(registers.P0), VECTOR_SLOTS) for half in (0, 1))
 
 
@@ -236,6 +235,4 @@ class Process:
         slots = self.cpu.slots
         vectors = [low | high << 64 for low, high in zip(slots[_LOW_HALVES], slots[_HIGH_HALVES], strict=True)]
         shown = dict(zip(_SHOWN, [*slots[: registers.V0].tolist(), slots[NZCV], *vectors], strict=True))
-        if scalable.has_sve(self.cpu):
-            shown |= {name: scalable.value_of(self.cpu, register) for name, register in _SHOWN_WITH_SVE.items()}
-        return shown
+        return shown | scalable.values_by_name(self.cpu) if scalable.has_sve(self.cpu) else shown
