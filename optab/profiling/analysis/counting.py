@@ -11,9 +11,7 @@ _STEPS = ("alu", "element_count", "element_step")  # timing classes
 
 
 def counting_instructions(nest: Nest, words: Mapping[int, int]) -> frozenset[int]:
-    """The steps of its counters and pointers, the comparisons of those (SVE's whilelo too), and the branches that repeat
-    or end it.
-    """
+    """The steps of its counters and pointers, their comparisons or whilelo, and the branches that repeat or end it."""
     body = {pc: does for pc in sorted(nest.addresses) if (does := effects(words[pc]))}
     if not any(does.branch for does in body.values()):  # It stands for code that is unrolled already.
         return frozenset()

@@ -175,7 +175,7 @@ class LoopAdvice:
         doings = [self._remedies.body[pc] for pc in users]
         if all(does.timing in _DIVIDES for does in doings):
             advice += ", such as multiplying by a reciprocal"
-        elif any(does.timing in ("gather", "scatter") for does in doings):
+        elif any(does.addresses > 1 for does in doings):
             advice += ", such as contiguous accesses in place of gathers and scatters"
         elif all(does.access and does.access.size <= 8 for does in doings):
             advice += ", such as fewer and wider accesses"
@@ -186,7 +186,9 @@ class LoopAdvice:
     def _width(self) -> _Verdict:
         instructions, width = self._loop.instructions / self._loop.iterations, self._bounds.width
         reason = f"it needs {rounded(width)} just to issue {counted(instructions, 'instruction')}"
-        if WORTHWHILE * width > instructions / self._core.width:
+        if any(does.addresses > 1 for does in self._remedies.body.values()):
+            reason += ", since each lane of a gather or a scatter counts"
+        elif WORTHWHILE * width > instructions / self._core.width:
             reason += ", since some take several slots" if self._core.out_of_order else ", since wide ones do not pair"
         working = self._loop.addresses - self._limits.counting
         hint = self._more_copies() or self._halving("No other order will help, only fewer instructions", working)

@@ -28,7 +28,5 @@ def register_in(text: str, register: int) -> str:
         return registers.name(register)
     letters = "bhsdqvfz" if registers.is_vector(register) else "wxr"
     spelled = re.findall(rf"\b[{letters}]{register % registers.V0}\b", text, re.IGNORECASE)
-    if spelled:
-        return spelled[-1]
-    is_scalable = re.search(r"\bz\d", text, re.IGNORECASE)  # It is inside a range, such as {z0.s-z3.s}.
-    return registers.name(register).replace("v", "z" if is_scalable else "v")
+    letter = "z" if re.search(r"\bz\d", text, re.IGNORECASE) else "v"  # for one inside a range, such as {z0.s-z3.s}
+    return spelled[-1] if spelled else registers.name(register).replace("v", letter)
