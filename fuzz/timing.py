@@ -23,6 +23,7 @@ _NEVER = 1 << 62
 _CHANGES = 10  # To a core, in one mutation.
 _NUMBER = re.compile(rb"(?<== )\d+")
 _COMMON = "ldr x1, [x0]; str x1, [x0]; ldp q0, q1, [x0]; add x0, x0, x1; fmla v0.4s, v1.4s, v0.4s; b.ne .; bl .; ret"
+_COMMON += "; ld1w {z0.s}, p0/z, [x0, z1.s, uxtw]; st1d {z0.d}, p0, [z1.d]"
 
 
 def compile_model(core: Core) -> None:
