@@ -122,7 +122,7 @@ class PReg:
 
 @dataclass(frozen=True, slots=True)
 class ZList:
-    """`{z0.s, z1.s}`. Numbers wrap from 31 to 0."""
+    """`{z0.s, z1.s}` or `{z0.s-z3.s}`. Numbers wrap from 31 to 0."""
 
     first: int
     count: int
@@ -133,7 +133,9 @@ class ZList:
         return f"{{{self.count} z.{self.element}}}"
 
     def __str__(self) -> str:
-        return "{" + ", ".join(f"z{(self.first + i) % 32}.{self.element}" for i in range(self.count)) + "}"
+        names = [f"z{(self.first + i) % 32}.{self.element}" for i in range(self.count)]
+        is_range = self.count > 2 and self.first + self.count <= 32
+        return f"{{{names[0]}-{names[-1]}}}" if is_range else f"{{{', '.join(names)}}}"
 
 
 def _dotted(element: str) -> str:

@@ -37,7 +37,7 @@ _MULTIPLIED_NAME = re.compile(r"[a-z]\w*+\s*+,\s*+mul\b")
 def plain_code(statement: str) -> bytes | None:
     """The code of an instruction with no symbols, which is the same wherever it stands."""
     words = statement.split(None, 1)
-    if not words or len(statement) > _LONGEST or words[0][0] == "." or words[0][-1] == ":":
+    if not words or len(statement) > _LONGEST or words[0][0] == "." or not words[0].replace(".", "").isalnum():
         return None
     mnemonic = words[0].lower()
     texts = _OPERAND.findall(words[1].rstrip()) if len(words) > 1 else []

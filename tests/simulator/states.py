@@ -6,6 +6,7 @@ from random import Random
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from common.image import PAGE
 from isa import codec, registers
 from isa.effects import effects
 from isa.primitives import Kind, Primitive
@@ -214,8 +215,9 @@ def _aim(word, does, pc, slots, random):
     if not does.access or not bases:
         return not does.store  # A literal is in reach as it is, but dc zva of the zero register is not.
     end = DATA + data_size(does.vector_bits) - max(does.access.size, 64)
-    # QEMU ends a first-faulting load at a page's end, as it may.
-    start = _SECOND_PAGE if does.access.speculative else DATA
+    start = DATA
+    if does.access.speculative:  # QEMU ends such a load at a page's end, as it may.
+        start, end = _SECOND_PAGE, min(end, _SECOND_PAGE + PAGE - does.access.size)
     if does.access.address.lanes > 1:
         return any(_aim_lanes(word, does, bases, slots, range(start, end), random) for _ in range(20))
     if does.access.speculative:

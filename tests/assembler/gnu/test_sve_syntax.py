@@ -66,7 +66,9 @@ WITHOUT_SVE = """
     p1 = 3
     z0 = 8
     mul = 5
-    z = 1
+    z=1
+    # note
+    9:nop
     tmp .req x9
     mov x0, p1
     mov x0, p1/z
