@@ -19,6 +19,7 @@ from benchmarks.debian import unpacked
 from benchmarks.silicon import mca
 from benchmarks.silicon.groups import is_held_out
 from isa.effects import effects_of
+from simulator.timing.cores import load_core
 from simulator.timing.timing import Timing
 from simulator.trace import addresses_in
 
@@ -79,7 +80,7 @@ class _McaMachine:
         words: list[int] = []
         reads = 0
         while reads < 2:
-            earlier = list(_words_in(*traces.pop()))
+            earlier = list(_words_in(*traces.pop(), load_core(self._core).vector_bits))
             reads += sum(effects_of(word).trap is not None for word in earlier)
             words[:0] = earlier
         first, last = [at for at, word in enumerate(words) if effects_of(word).trap][-2:]
@@ -90,10 +91,10 @@ class _McaMachine:
         return SimpleNamespace(value=calls * cycles, instructions=result.instructions)
 
 
-def _words_in(trace: bytes, word_at: Any) -> Iterator[int]:
+def _words_in(trace: bytes, word_at: Any, vector_bits: int) -> Iterator[int]:
     entries = iter(array("Q", trace))
     for header in entries:
         for word in map(word_at, addresses_in(header)):
-            if effects_of(word).access:
+            for _ in range(effects_of(word, vector_bits).addresses):
                 next(entries)
             yield word

@@ -1,6 +1,7 @@
 """SVE's addresses, named as in the manual. Each is given the access that it makes: `ScalarVL4(LOAD)`."""
 
 from copy import copy
+from itertools import product
 from typing import Self
 
 from isa.arguments import ELEMENT_LETTER, SP, ZR, Imm, Mem, Reg, Shifted, ZReg
@@ -68,11 +69,10 @@ class ScalarPlusImmediate(Address):
         return base + self._offset(cpu.fields, cpu.shape) * unit
 
 
-def _index(offset: object) -> Shifted:
-    """An index, with the `lsl #0` or the `#0` that it may leave out."""
-    if isinstance(offset, Shifted):
-        return Shifted(offset.operand, offset.how, offset.amount or 0)
-    return Shifted(offset if isinstance(offset, Reg | ZReg) else Reg("x", ZR), "lsl", 0)
+def _index(address: Mem) -> tuple[object, str, int]:
+    """Its index, how that is shifted or extended, and by how much."""
+    offset = address.offset
+    return (offset.operand, offset.how, offset.amount or 0) if isinstance(offset, Shifted) else (offset, "lsl", 0)
 
 
 def _written(index: Reg | ZReg, how: str, amount: int) -> Reg | ZReg | Shifted:
@@ -90,13 +90,11 @@ class ScalarPlusScalar(Address):
         return ("[x, r]", "[x, #]") if self.optional else ("[x, r]",)
 
     def encode_offset(self, argument: Mem, shape: Shape, fields: Fields) -> None:
-        scale, index = shape.pins["msz"], _index(argument.offset)
-        register, last = index.operand, ZR if self.optional else ZR - 1
-        is_scaled = argument.offset is None or (index.how, index.amount) == ("lsl", scale)
-        is_register = isinstance(register, Reg) and not isinstance(argument.offset, Imm)
-        if not (is_scaled and is_register and register.bank == "x" and register.number <= last):
+        scale, last = shape.pins["msz"], ZR if self.optional else ZR - 1
+        index, how, amount = _index(argument) if argument.offset else (Reg("x", ZR), "lsl", scale)
+        if not (isinstance(index, Reg) and (index.bank, how, amount) == ("x", "lsl", scale) and index.number <= last):
             raise Unfit(f"indexed by x0 to x30, with {f'lsl #{scale}' if scale else 'no shift'}")
-        fields["m"] = register.number
+        fields["m"] = index.number
 
     def decode(self, fields: Fields, shape: Shape) -> Mem:
         reserved_if(not self.optional and fields["m"] == ZR)
@@ -126,14 +124,14 @@ class ScalarPlusVector(Address):
         return (Mem(Reg("x", SP), _vector(0, shape)).kind,)
 
     def encode_offset(self, argument: Mem, shape: Shape, fields: Fields) -> None:
-        index, scale = _index(argument.offset), shape.pins["msz"]
+        (index, how, amount), scale = _index(argument), shape.pins["msz"]
+        assert isinstance(index, ZReg)
         ways = ("uxtw", "sxtw") if "xs" in self.fields else ("lsl",)
         amounts = sorted({0, scale}) if "scaled" in self.fields else [scale]
-        if index.how not in ways or index.amount not in amounts:
-            choices = [str(_written(index.operand, how, amount)) for how in ways for amount in amounts]
+        if how not in ways or amount not in amounts:
+            choices = [_written(index, *each) for each in product(ways, amounts)]
             raise Unfit("indexed by " + " or ".join(f"'{choice}'" for choice in choices))
-        assert isinstance(index.operand, ZReg)
-        fields.update(m=index.operand.number, xs=int(index.how == "sxtw"), scaled=int(index.amount != 0))
+        fields.update(m=index.number, xs=int(how == "sxtw"), scaled=int(amount != 0))
 
     def _scale(self, fields: Fields, shape: Shape) -> int:
         return shape.pins["msz"] if "scaled" not in self.fields or fields["scaled"] else 0

@@ -54,7 +54,7 @@ def _shape(name: str) -> Shape:
     bits = ELEMENT_BITS[element]
     pins = {"dtype": _DTYPES.index(name), "msz": "bhwd".index(suffix[-1]), "size": log2(bits // 8)}
     pins |= {"U": int(suffix[0] != "s"), "D": int(element == "d"), "S": int(element == "s")}
-    return scalable(f"z.{element}", bits, suffix, **pins)[0]
+    return scalable(f"z.{element}", bits, suffix, "sve", **pins)[0]
 
 
 def _shapes(names: str) -> Shapes:
