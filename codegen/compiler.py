@@ -37,9 +37,15 @@ class Function:
     fired: tuple[Rule, ...] = ()
 
 
-def require_level(opt: int) -> None:
+def require_target(core: Core | None, opt: int, sve: bool = False, accumulate: str | None = None) -> None:
     if not isinstance(opt, Integral) or opt not in (0, 2):
         raise Error(f"the optimisation level is 0 or 2, not {quoted(opt)}")
+    if accumulate is not None and not (isinstance(accumulate, str) and accumulate == "f16"):
+        raise Error(f"accumulate is 'f16' or None, not {quoted(accumulate)}")
+    if sve and core and "sve" not in core.features:
+        raise Error(f"{core.name} has no SVE\nhint: choose a core that has it, such as neoverse-v2")
+    if sve and not opt:
+        raise Error("-O 0 writes scalar loops, so it does not go with --sve")
 
 
 def compile_expression(
@@ -52,9 +58,11 @@ def compile_expression(
     core: Core | None = None,
     constants: Mapping[str, Constant] = MappingProxyType({}),
     rules: Sequence[Rule] = EXACT_RULES,
+    sve: bool = False,
+    accumulate: str | None = None,
 ) -> Function:
     """With no `core`, the function may use every feature."""
-    require_level(opt)
+    require_target(core, opt, sve, accumulate)
     if not isinstance(syntax, str) or syntax not in RENDERERS:
         raise Error(f"unknown syntax {quoted(syntax)}; choose 'gnu' or 'go'")
     _require_names(name, [*inputs, *constants])
@@ -62,7 +70,7 @@ def compile_expression(
     root, inputs = parse_unified(text, inputs, constants)
     root, fired = rewrite(root, rules)
 
-    code = Builder(core, opt)
+    code = Builder(core, opt, sve=sve, accumulate=accumulate)
     arrays = [Parameter(key, type_, Register(Bank.GENERAL)) for key, type_ in [*inputs.items(), ("result", root.type)]]
     sizes = {each: Parameter(_size_name(each, inputs), None, Register(Bank.GENERAL)) for each in unknowns_of(inputs)}
     for unknown, parameter in sizes.items():

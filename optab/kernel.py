@@ -51,15 +51,19 @@ def lower(
     opt: int = 2,
     name: str = "kernel",
     syntax: str = "gnu",
+    sve: bool = False,
+    accumulate: str | None = None,
 ) -> Kernel:
     """Compiles `expression`. `inputs` gives each name a type such as "3x4xf32" or "?xi32", or an array of that type.
 
     The arrays in `constants` become part of the kernel. `fast_math` allows rewrites that cost up to 4 ULP.
     With `syntax="go"` the source is a Go TEXT that takes its arguments by ABI0.
+    `sve` writes loops for any SVE vector length. `accumulate="f16"` sums an f16 product in f16, not in f32.
     """
     if not (isinstance(expression, str) and isinstance(inputs, Mapping) and isinstance(constants, Mapping | None)):
         raise Error('lower takes an expression and its inputs, as in lower("a / b", {"a": "4xf32", "b": "4xf32"})')
     require_flag("fast_math", fast_math)
+    require_flag("sve", sve)
     function = compile_expression(
         expression,
         types_of(inputs),
@@ -69,6 +73,8 @@ def lower(
         core=optional_core(core),
         constants=constants_of(constants or {}),
         rules=rules_for(fast_math),
+        sve=bool(sve),
+        accumulate=accumulate,
     )
     return Kernel(function, core)
 

@@ -15,9 +15,13 @@ STACK_LIMIT = 256 << 10  # bytes in a frame
 class Builder:
     """Constants and run-time sizes are computed once, outside all loops, in registers that nobody may overwrite."""
 
-    def __init__(self, core: Core | None = None, opt: int = 2) -> None:
+    def __init__(
+        self, core: Core | None = None, opt: int = 2, *, sve: bool = False, accumulate: str | None = None
+    ) -> None:
         self.core = core
         self.opt = opt
+        self.sve = sve  # whether the loops that have an SVE lowering are to use it
+        self.accumulate = accumulate  # "f16" if an f16 product is to be summed in f16
         self.body: Body = []
         self.data = bytearray()
         self.stack_bytes = 0

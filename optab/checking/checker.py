@@ -7,7 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Literal, get_args
 
-from codegen.compiler import Function, compile_expression, require_level
+from codegen.compiler import Function, compile_expression, require_target
 from common.errors import Error, quoted
 from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
 from optab.checking.probes import Inconclusive
@@ -70,15 +70,18 @@ def check(
     ulp: int | None = None,
     cold: bool = False,
     vector_bits: int | None = None,
+    sve: bool = False,
+    accumulate: str | None = None,
 ) -> Report:
     """Checks the vectors in the files and folders, or else the expression `lower` against numpy.
 
     `inputs` gives each name of the expression an array, or a type for random values, with `size` for each `?`.
     `kernel` is a file whose function `entry` is checked in place of ours. `ulp` replaces the usual tolerances.
+    `sve` and `accumulate` are as for `lower`.
     """
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise Error('check takes each path as an argument of its own, as in check("div.json", "mul.json")')
-    checker = Checker(core, opt, ulp, cold, kernel, entry, vector_bits)
+    checker = Checker(core, opt, ulp, cold, kernel, entry, vector_bits, sve, accumulate)
     suite = find_suite(find_files(paths), op, lower, inputs, size)
     return summarize(checker.run(suite.cases), suite)
 
@@ -116,9 +119,11 @@ class Checker:
         kernel: str | os.PathLike[str] | None = None,
         entry: str | None = None,
         vector_bits: int | None = None,
+        sve: bool = False,
+        accumulate: str | None = None,
     ) -> None:
         # A bad option is the caller's error, and must not be taken for a case's.
-        require_level(opt)
+        require_flag("sve", sve)
         require_flag("cold", cold)
         if not isinstance(entry, str | None):
             raise Error(f"the entry is the name of a function, not a {type(entry).__name__}")
@@ -127,6 +132,8 @@ class Checker:
         if kernel is None and entry is not None:
             raise Error("--entry names a function of the --kernel file; give that too")
         self._core, self._vector_bits = optional_core(core, vector_bits), vector_bits
+        require_target(self._core, opt, sve, accumulate)
+        self._sve, self._accumulate = bool(sve), accumulate
         self._opt, self._ulp, self._cold = opt, ulp, cold
         self._theirs = None if kernel is None else _load_entry(kernel, entry or "kernel")
 
@@ -136,7 +143,9 @@ class Checker:
 
     def _check(self, case: Case) -> Outcome:
         try:
-            function = compile_expression(case.expression, case.types, self._opt, core=self._core)
+            function = compile_expression(
+                case.expression, case.types, self._opt, core=self._core, sve=self._sve, accumulate=self._accumulate
+            )
             lowered = EntryPoint(assemble(function.source), function.name)
         except Error as error:
             return Outcome(case.name, "skipped", reason=str(error))

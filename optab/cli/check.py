@@ -47,6 +47,8 @@ def command(
     entry: str | None,
     core: str | None,
     opt: int,
+    sve: bool,
+    accumulate: str | None,
     vector_bits: int | None,
     op: str | None,
     ulp: int | None,
@@ -71,7 +73,7 @@ def command(
     if expression is None and not arguments:
         raise click.UsageError("give vector files, or --lower and an expression")
     files, types = (find_files(arguments), None) if expression is None else ([], declared_types(arguments))
-    checker = Checker(core, opt, ulp, cold, kernel, entry, vector_bits)
+    checker = Checker(core, opt, ulp, cold, kernel, entry, vector_bits, sve, accumulate)
     suite = find_suite(files, op, expression, types, size)
     check_output(json_path)
     report = show(checker, suite, beside_ours=kernel is not None, to_stderr=json_path == "-")

@@ -11,6 +11,7 @@ from codegen.graph.rewrites import Rule, rules_for
 from common.characters import as_utf8
 from common.errors import Error
 from optab import explaining
+from optab.cli.run_options import lowering_options
 from optab.files import write_output
 from optab.kernel import constants_of, types_of
 from optab.npy_files import read_array
@@ -22,7 +23,7 @@ _OPTION = re.compile(r"--.*|-h|-O\d*|-o[\w./-]*")
 
 
 def target_options(function: Command) -> Command:
-    """--core and -O, for every command that lowers."""
+    """--core, -O, --sve and --accumulate."""
     core = click.option(
         "--core",
         default=DEFAULT_CORE,
@@ -34,7 +35,7 @@ def target_options(function: Command) -> Command:
     level = click.option(
         "-O", "opt", type=click.Choice([0, 2]), default=2, show_default=True, help="0 for scalar loops, 2 for NEON."
     )
-    return core(level(function))
+    return core(level(lowering_options(function)))
 
 
 class _TakesNegations(click.Command):
@@ -68,6 +69,8 @@ def command(
     declarations: tuple[str, ...],
     core: str | None,
     opt: int,
+    sve: bool,
+    accumulate: str | None,
     constant_files: tuple[str, ...],
     fast_math: bool,
     explain: bool,
@@ -96,7 +99,18 @@ def command(
     model = optional_core(core)
 
     def compile_with(rules: Sequence[Rule]) -> Function:
-        return compile_expression(expression, inputs, opt, name, syntax, core=model, constants=constants, rules=rules)
+        return compile_expression(
+            expression,
+            inputs,
+            opt,
+            name,
+            syntax,
+            core=model,
+            constants=constants,
+            rules=rules,
+            sve=sve,
+            accumulate=accumulate,
+        )
 
     function = compile_with(rules_for(fast_math))
     write_output(output, function.source.encode())

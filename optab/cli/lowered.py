@@ -1,5 +1,7 @@
 """Runs a tensor expression's kernel for a profile, on the inputs and in the way that `optab check --lower` does."""
 
+from typing import NamedTuple
+
 import click
 
 from codegen.compiler import Function, compile_expression
@@ -19,15 +21,23 @@ from simulator.process.calling import Caller
 from simulator.timing.cores import Core
 
 
+class Choices(NamedTuple):
+    """What -O, --sve and --accumulate ask of the compiler."""
+
+    opt: int
+    sve: bool
+    accumulate: str | None
+
+
 class Lowered:
     """`options.files` are the inputs' types. `kernel` is a file with the user's own function, in place of ours."""
 
     def __init__(
-        self, expression: str, size: int | None, opt: int, kernel: str | None, core: str, options: RunOptions
+        self, expression: str, size: int | None, choices: Choices, kernel: str | None, core: str, options: RunOptions
     ) -> None:
         """`core` is the one that `kernel` is built for."""
         self._case = expression_case(expression, declared_types(options.files), DEFAULT_SIZE if size is None else size)
-        self._opt, self._options = opt, options
+        self._choices, self._options = choices, options
         self._theirs = None
         if kernel is not None:
             program = load_files([kernel], options.syntax, options.include_dirs, options.defines, core, options.cflags)
@@ -37,7 +47,8 @@ class Lowered:
     def run(self, core: Core | None, window: Window | None) -> tuple[int, Result]:
         """The exit status, and the result of a second call, which finds the caches warm."""
         case, options = self._case, self._options
-        function = compile_expression(case.expression, case.types, 0 if self._theirs else self._opt, core=core)
+        opt, sve, accumulate = self._choices._replace(opt=0, sve=False) if self._theirs else self._choices
+        function = compile_expression(case.expression, case.types, opt, core=core, sve=sve, accumulate=accumulate)
         program, symbol = self._theirs or EntryPoint(assemble(function.source), function.name)
         arguments = strict_arguments(function, case.inputs)
         process = loaded(program.image, core, options)

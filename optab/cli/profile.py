@@ -11,7 +11,7 @@ import click
 from common.characters import masked
 from optab.cli.outputs import check_outputs, colour_choice
 from optab.cli.reruns import SharedStreams
-from optab.cli.run_options import GuestArguments, RunOptions, cores_option, run_options
+from optab.cli.run_options import GuestArguments, RunOptions, cores_option, lowering_options, run_options
 from optab.cli.running import execute, json_writer, load_image, loaded, report, start, was_interrupted
 from optab.cli.vary_option import varied_values
 from optab.files import display_name, output_writer
@@ -51,6 +51,7 @@ class Run(NamedTuple):
 @click.option("--kernel", metavar="FILE", help="With --lower, this assembly in place of optab's.")
 @click.option("--size", type=click.IntRange(min=0), metavar="N", help="With --lower, each ?.  [default: 127]")
 @click.option("-O", "opt", type=click.Choice([0, 2]), help="With --lower, 0 for scalar loops.  [default: 2]")
+@lowering_options
 @run_options
 def command(
     cores: tuple[str, ...],
@@ -64,6 +65,8 @@ def command(
     kernel: str | None,
     size: int | None,
     opt: int | None,
+    sve: bool,
+    accumulate: str | None,
     options: RunOptions,
 ) -> None:
     """Show where a program's cycles go, and why.
@@ -77,16 +80,18 @@ def command(
       optab profile examples/saxpy.s --call 'saxpy(64, f32(2), f32[64], f32[64])'
       optab profile --lower 'a @ b' a=64x64xf32 b=64x64xf32 --html matmul.html
     """
-    _refuse_misfits(len(cores), expression, (kernel, size, opt), options)
+    _refuse_misfits(len(cores), expression, (kernel, size, opt, sve or None, accumulate), options)
     models = [optional_core(core, options.vector_bits) for core in cores]
     window = None if where is None else Window.parse(where)
     called = _called(call, vary, expression, options)
     if expression is None:
         runner = _program_runner(options, cores, models, functions, called)
     else:
-        from optab.cli.lowered import Lowered  # Only a kernel needs numpy.
+        from optab.cli.lowered import Choices, Lowered  # Only a kernel needs numpy.
 
-        runner = Lowered(expression, size, 2 if opt is None else opt, kernel, cores[0], options).run
+        runner = Lowered(
+            expression, size, Choices(2 if opt is None else opt, sve, accumulate), kernel, cores[0], options
+        ).run
     check_outputs([options.json_path, html_path])
     write_json, write_html = json_writer(options), None if html_path is None else output_writer(html_path)
     runs = list(_runs(runner, models, window, headed=len(cores) > 1 and (options.regs or options.trace)))
@@ -106,7 +111,7 @@ def command(
 
 def _refuse_misfits(cores: int, expression: str | None, lowering: tuple[object, ...], options: RunOptions) -> None:
     if expression is None and any(each is not None for each in lowering):
-        raise click.UsageError("--kernel, --size and -O go with --lower")
+        raise click.UsageError("--kernel, --size, -O, --sve and --accumulate go with --lower")
     if expression is not None and (options.trace or options.gdb_port is not None or options.guest_arguments):
         raise click.UsageError("--trace, --gdb and arguments are for a program, and do not go with --lower")
     if expression is not None and options.entry is not None and lowering[0] is None:

@@ -59,6 +59,13 @@ def instruction_limit_option(
     return click.option("--max-instructions", metavar="N", type=click.IntRange(min=0), default=default, help=text)
 
 
+def lowering_options(function: Command) -> Command:
+    """--sve and --accumulate, for every command that lowers."""
+    sve = click.option("--sve", is_flag=True, help="Write loops for SVE, of any vector length.")
+    accumulate = click.option("--accumulate", type=click.Choice(["f16"]), help="Sum an f16 product in f16, not in f32.")
+    return sve(accumulate(function))
+
+
 cores_option = click.option(
     "--core",
     "cores",
