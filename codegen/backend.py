@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from codegen.emit import gnu, go
+from codegen.emit import apple, gnu, go
 from codegen.emit.frames import Parameter, Routine
 from codegen.machine.allocation import AVAILABLE, allocate
 from codegen.machine.builder import Builder
@@ -11,7 +11,7 @@ from codegen.machine.liveness import pruned
 from codegen.machine.scheduling import schedule
 from codegen.machine.spilling import SLOT_BYTES, Spiller
 
-RENDERERS = {"gnu": gnu.render, "go": go.render}
+RENDERERS = {"gnu": gnu.render, "go": go.render, "apple": apple.render}
 
 
 def finish(code: Builder, name: str, title: str, parameters: Sequence[Parameter], syntax: str) -> str:

@@ -64,7 +64,9 @@ def compile_expression(
     """With no `core`, the function may use every feature."""
     require_target(core, opt, sve, accumulate)
     if not isinstance(syntax, str) or syntax not in RENDERERS:
-        raise Error(f"unknown syntax {quoted(syntax)}; choose 'gnu' or 'go'")
+        raise Error(f"unknown syntax {quoted(syntax)}; choose 'gnu', 'go' or 'apple'")
+    if sve and syntax == "apple":
+        raise Error("--sve does not go with Apple's syntax, since no Mac runs SVE")
     _require_names(name, [*inputs, *constants])
     text = " ".join(expression.split())
     root, inputs = parse_unified(text, inputs, constants)

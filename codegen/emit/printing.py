@@ -1,4 +1,4 @@
-"""What the two syntaxes share in printing a function's body."""
+"""What the syntaxes share in printing a function's body."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ class Printer(ABC):
             yield from self.address_data(number, placeholder.position, comment)
         else:
             offset = self.frame_start + self.routine.spill_bytes + placeholder.position
-            yield from (self.spell(text, comment) for text in from_stack_pointer("add", f"x{number}", offset))
+            yield from (self.spell(text, comment) for text in from_stack_pointer(f"x{number}", offset))
 
     def _gnu_text(self, instruction: Instruction) -> str:
         operands = []
@@ -76,15 +76,19 @@ class Printer(ABC):
         return statement(instruction.mnemonic, *operands)
 
 
-def from_stack_pointer(mnemonic: str, result: str, distance: int) -> Iterator[str]:
-    """result = sp + distance, or sp - distance, with no other register."""
+def stack_steps(distance: int) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """`distance` in the parts that an `add` or a `sub` can hold, each with its operands."""
     pages, rest = divmod(distance, IMMEDIATE_LIMIT)
-    source = "sp"
     if pages:
-        yield statement(mnemonic, result, source, f"#{pages}", "lsl #12")
-        source = result
-    if rest or result != source:
-        yield statement(mnemonic, result, source, f"#{rest}")
+        yield distance - rest, (f"#{pages}", "lsl #12")
+    if rest:
+        yield rest, (f"#{rest}",)
+
+
+def from_stack_pointer(result: str, distance: int) -> Iterator[str]:
+    """result = sp + distance, with no other register."""
+    for index, (_, operands) in enumerate(list(stack_steps(distance)) or [(0, ("#0",))]):
+        yield statement("add", result, result if index else "sp", *operands)
 
 
 def statement(mnemonic: str, *operands: str) -> str:

@@ -60,7 +60,11 @@ class _TakesNegations(click.Command):
 @click.option("--fast-math", is_flag=True, help="Allow rewrites that cost up to 4 ULP.")
 @click.option("--explain", is_flag=True, help="List the rewrites and their cycles on standard error.")
 @click.option(
-    "--syntax", type=click.Choice(["gnu", "go"]), default="gnu", show_default=True, help="go writes an ABI0 TEXT."
+    "--syntax",
+    type=click.Choice(["gnu", "go", "apple"]),
+    default="gnu",
+    show_default=True,
+    help="go writes an ABI0 TEXT, and apple is for macOS.",
 )
 @click.option("--name", default="kernel", show_default=True, metavar="SYMBOL", help="The function's name.")
 @click.option("-o", "output", default="-", metavar="OUT", help="Write to this file.")
