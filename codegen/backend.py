@@ -27,5 +27,7 @@ def finish(code: Builder, name: str, title: str, parameters: Sequence[Parameter]
         body = schedule(body, code.core)
     body, numbers = allocate(body, spiller)
     spill_bytes = spiller.slots * SLOT_BYTES
-    routine = Routine(name, title, parameters, body, numbers, bytes(code.data), spill_bytes, code.stack_bytes)
+    routine = Routine(
+        name, title, parameters, body, numbers, bytes(code.data), spill_bytes, code.stack_bytes, spiller.scalable_slots
+    )
     return RENDERERS[syntax](routine)

@@ -9,6 +9,7 @@ from codegen.machine.allocation import CALLEE_SAVED
 from codegen.machine.builder import STACK_LIMIT
 from codegen.machine.instructions import Bank, Body, Register
 from common.errors import Error
+from isa.registers import LONGEST_VECTOR
 
 POINTER_BYTES = 8
 SAVE_BYTES = 128  # for every callee-saved register
@@ -27,7 +28,7 @@ class Parameter(NamedTuple):
 
 @dataclass(frozen=True)
 class Routine:
-    """From the stack pointer up, its frame has the spill slots and then the arrays."""
+    """From the stack pointer up, its frame has the slots for SVE vectors, the other spill slots and the arrays."""
 
     name: str
     title: str
@@ -37,9 +38,10 @@ class Routine:
     data: bytes
     spill_bytes: int
     array_bytes: int
+    scalable_slots: int = 0
 
     def __post_init__(self) -> None:
-        if self.spill_bytes > SPILL_LIMIT:
+        if self.arrays_start > SPILL_LIMIT:
             raise Error("the expression keeps too many values at once; split it")
         if self.frame_bytes + SAVE_BYTES > STACK_LIMIT:
             raise Error(
@@ -47,8 +49,17 @@ class Routine:
             )
 
     @property
+    def spills_start(self) -> int:
+        """There is room for the longest vectors, so the frame has a fixed size. Slot 0 is left for Go's link."""
+        return self.scalable_slots and (self.scalable_slots + 1) * LONGEST_VECTOR // 8
+
+    @property
+    def arrays_start(self) -> int:
+        return self.spills_start + self.spill_bytes
+
+    @property
     def frame_bytes(self) -> int:
-        return self.spill_bytes + self.array_bytes
+        return self.arrays_start + self.array_bytes
 
     def to_save(self, bank: Bank) -> list[int]:
         """The callee-saved registers of `bank` that the function overwrites."""

@@ -51,7 +51,7 @@ class Printer(ABC):
     def _instruction(self, instruction: Instruction) -> Iterator[str]:
         numbers, comment = self.routine.numbers, instruction.comment
         placeholder = instruction.placeholder
-        if placeholder is None or placeholder.area is Area.SPILL:
+        if placeholder is None or placeholder.area in (Area.SPILL, Area.SCALABLE_SPILL):
             if not (instruction.is_copy and numbers[instruction.defs[0]] == numbers[instruction.uses[0]]):
                 yield self.spell(self._gnu_text(instruction), comment)
             return
@@ -61,7 +61,7 @@ class Printer(ABC):
         elif placeholder.area is Area.DATA:
             yield from self.address_data(number, placeholder.position, comment)
         else:
-            offset = self.frame_start + self.routine.spill_bytes + placeholder.position
+            offset = self.frame_start + self.routine.arrays_start + placeholder.position
             yield from (self.spell(text, comment) for text in from_stack_pointer(f"x{number}", offset))
 
     def _gnu_text(self, instruction: Instruction) -> str:
@@ -69,10 +69,12 @@ class Printer(ABC):
         for operand in instruction.operands:
             if isinstance(operand, Operand):
                 operands.append(operand.text(self.routine.numbers.__getitem__))
+            elif isinstance(operand, str):
+                operands.append(operand)
+            elif operand.area is Area.SCALABLE_SPILL:
+                operands.append(f"[sp, #{operand.position}, mul vl]")
             else:
-                operands.append(
-                    operand if isinstance(operand, str) else f"[sp, #{self.frame_start + operand.position}]"
-                )
+                operands.append(f"[sp, #{self.frame_start + self.routine.spills_start + operand.position}]")
         return statement(instruction.mnemonic, *operands)
 
 

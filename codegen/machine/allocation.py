@@ -7,8 +7,9 @@ from codegen.machine.spilling import Spiller
 from common.errors import Error
 
 # x18 is the platform's, x27 and x28 are Go's, and x29 and x30 are the frame pointer and the return address.
-SCRATCH = {Bank.GENERAL: [*range(18)], Bank.VECTOR: [*range(8), *range(16, 32)]}
-CALLEE_SAVED = {Bank.GENERAL: [*range(19, 27)], Bank.VECTOR: [*range(8, 16)]}
+# Most instructions can be governed only by p0-p7.
+SCRATCH = {Bank.GENERAL: [*range(18)], Bank.VECTOR: [*range(8), *range(16, 32)], Bank.PREDICATE: [*range(8)]}
+CALLEE_SAVED = {Bank.GENERAL: [*range(19, 27)], Bank.VECTOR: [*range(8, 16)], Bank.PREDICATE: []}
 AVAILABLE = {bank: len(SCRATCH[bank] + CALLEE_SAVED[bank]) for bank in Bank}
 LOW_VECTORS = 16
 

@@ -1,6 +1,6 @@
 """Collects a function's instructions, and is the one place where a size becomes an immediate or a register."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from codegen.graph.sizes import Polynomial, Size, Unknown, product, terms_of
@@ -27,7 +27,7 @@ class Builder:
         self.stack_bytes = 0
         self.leads: dict[Register, Size] = {}  # how far each pointer's register is past the pointer's position
         self._outermost = self.body
-        self._constants: dict[Size | bytes, Register] = {}
+        self._constants: dict[Hashable, Register] = {}
         self._data_offsets: dict[bytes, int] = {}
         self._pool: dict[int, Register] = {}
         self._pinned = False
@@ -88,20 +88,21 @@ class Builder:
         """A new register that holds the address of something in the read-only data or the frame."""
         return self.define("adr", Register(Bank.GENERAL).x, placeholder, comment=comment)
 
+    def constant(self, key: Hashable, make: Callable[[], Register]) -> Register:
+        """The register that `make` fills, the first time that `key` is asked for."""
+        if key not in self._constants:
+            with self._hoisted():
+                self._constants[key] = make()
+        return self._constants[key]
+
     def vector_constant(self, data: bytes) -> Register:
         """A register that is filled with copies of `data`, which has 1, 2, 4, 8 or 16 bytes."""
         data *= ALIGNMENT // len(data)
-        if data not in self._constants:
-            with self._hoisted():
-                self._constants[data] = self._fill(data)
-        return self._constants[data]
+        return self.constant(data, lambda: self._fill(data))
 
     def integer_constant(self, size: Size) -> Register:
         """A register that holds `size`, modulo 2^64."""
-        if size not in self._constants:
-            with self._hoisted():
-                self._constants[size] = self.materialize(size) if isinstance(size, int) else self._compute(size)
-        return self._constants[size]
+        return self.constant(size, lambda: self.materialize(size) if isinstance(size, int) else self._compute(size))
 
     def materialize(self, size: Size) -> Register:
         """A new register that holds `size`, and may be overwritten."""
@@ -134,12 +135,12 @@ class Builder:
             self.leads[register] = lead
 
     @contextmanager
-    def loop(self, count: Size, comment: str, step: int = 1) -> Iterator[Register]:
+    def loop(self, count: Size, comment: str, step: Size = 1) -> Iterator[Register]:
         """Repeats what the `with` block adds `count // step` times, which may be none.
 
-        After a loop over a run-time size, the register that this yields holds `count % step - step`.
+        After a loop over a run-time size or step, the register that this yields holds `count % step - step`.
         """
-        if isinstance(count, int):
+        if isinstance(count, int) and isinstance(step, int):
             counter = self.materialize(count // step)
             with self._nested() as body:
                 yield counter
@@ -150,6 +151,13 @@ class Builder:
         with self._nested() as body:
             yield counter
         self.body.append(Skip([Loop([*body, self._count_down(counter, step)], comment, "hs")], "", "lo"))
+
+    @contextmanager
+    def use_up(self, counter: Register, step: Size, comment: str) -> Iterator[None]:
+        """Runs what the `with` block adds and takes `step` from `counter`, for as long as that leaves any."""
+        with self._nested() as body:
+            yield
+        self.body.append(Loop([*body, self._count_down(counter, step)], comment, "hi"))
 
     @contextmanager
     def skip_if(self, condition: str, comment: str = "") -> Iterator[None]:
@@ -186,7 +194,7 @@ class Builder:
         yield
         self.body, self._pinned = before
 
-    def _count_down(self, counter: Register, step: int) -> Instruction:
+    def _count_down(self, counter: Register, step: Size) -> Instruction:
         amount = self.amount(step)
         uses = (counter,) if isinstance(amount, str) else (counter, amount.register)
         return Instruction("subs", (counter.x, counter.x, amount), (counter,), uses)

@@ -2,12 +2,12 @@
 
 import re
 from functools import lru_cache
-from itertools import count
 
 from assembler.link.linker import link
 from assembler.source import assemble_source
 from codegen.machine.instructions import Area, Instruction, Operand, Placeholder, Register
 from common.errors import Error
+from isa.effects import effects_of
 
 _DISPLACEMENT = re.compile(r", #-?\d+\]$")
 
@@ -25,6 +25,11 @@ def mentions(instruction: Instruction) -> list[Register]:
 def sample_word(instruction: Instruction) -> int:
     """A word that is timed like the instruction. Each register's number is its index in `mentions`."""
     return word_of(_sample(instruction))
+
+
+def feature_of(instruction: Instruction) -> str | None:
+    """The feature that a core needs for it, or None if the table has no such instruction."""
+    return effects_of(sample_word(instruction)).feature if _assembles(_sample(instruction)) else None
 
 
 def low_registers(instruction: Instruction) -> list[Register]:
@@ -47,12 +52,14 @@ def _assembles(text: str) -> bool:
 
 
 def _sample(instruction: Instruction) -> str:
-    numbers = count()
+    # SVE's destructive instructions name a register twice.
+    registers = mentions(instruction)
+    numbers = iter([registers.index(each) if each.scalable else index for index, each in enumerate(registers)])
     operands = []
     for operand in instruction.operands:
         if isinstance(operand, Operand):
             operand = _DISPLACEMENT.sub("]", operand.text(lambda _: next(numbers)))
         elif isinstance(operand, Placeholder):
-            operand = "[sp]" if operand.area in (Area.SPILL, Area.PARAMETER) else "."
+            operand = "." if operand.area in (Area.DATA, Area.STACK) else "[sp]"
         operands.append(operand)
     return f"{instruction.mnemonic} {', '.join(operands)}"

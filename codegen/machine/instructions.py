@@ -12,6 +12,7 @@ _NUMBER = re.compile(r"(?<=[a-z])#")
 class Bank(Enum):
     GENERAL = "general"
     VECTOR = "vector"
+    PREDICATE = "predicate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Register:
     """A virtual register. It may be written many times, but its first mention is a write."""
 
     bank: Bank
+    scalable: bool = False  # whether it is all of an SVE vector, and not just the low 128 bits
 
     def spelled(self, spelling: str) -> "Operand":
         return Operand(self, spelling)
@@ -63,6 +65,7 @@ class Area(Enum):
     DATA = "data"  # the address of this offset in the read-only data
     STACK = "stack"  # the address of this offset in the arrays on the stack
     SPILL = "spill"  # the slot at this offset, to load or store
+    SCALABLE_SPILL = "scalable spill"  # the same for an SVE vector, whose slots are counted in vectors
 
 
 class Placeholder(NamedTuple):
@@ -90,7 +93,7 @@ class Instruction:
     @property
     def is_copy(self) -> bool:
         """Whether it moves a whole register, and so can go if the two get the same number."""
-        whole = (isinstance(each, Operand) and each.spelling in ("x#", "v#.16b") for each in self.operands)
+        whole = (isinstance(each, Operand) and each.spelling in ("x#", "v#.16b", "z#.d") for each in self.operands)
         return self.mnemonic == "mov" and all(whole)
 
     def renamed(self, names: Mapping[Register, Register]) -> "Instruction":

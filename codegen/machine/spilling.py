@@ -10,7 +10,18 @@ from functools import cache, partial
 from itertools import islice
 
 from codegen.machine.encoding import sample_word
-from codegen.machine.instructions import Area, Bank, Body, Instruction, Item, Placeholder, Register, flatten, rewritten
+from codegen.machine.instructions import (
+    Area,
+    Bank,
+    Body,
+    Instruction,
+    Item,
+    Operand,
+    Placeholder,
+    Register,
+    flatten,
+    rewritten,
+)
 from codegen.machine.liveness import Liveness, arrives_in
 from isa.effects import effects_of
 
@@ -26,13 +37,14 @@ Absences = Mapping[Instruction, Sequence[Register]]
 class Spiller:
     def __init__(self) -> None:
         self.slots = 0
+        self.scalable_slots = 0
         self._reloads: dict[Register, Instruction] = {}  # for each victim and each of its pieces
         self._traffic: set[Instruction] = set()  # the reloads and stores
 
     def relieve(self, body: Body, limits: Mapping[Bank, int]) -> Body:
         """The same code, with no more registers of a bank live at once than its limit."""
-        for bank, limit in limits.items():
-            while absences := self._choose(Liveness(body), bank, limit):
+        for bank in _WHOLE:  # Predicates are too few and too short-lived to need it.
+            while absences := self._choose(Liveness(body), bank, limits[bank]):
                 victims = dict.fromkeys(register for absent in absences.values() for register in absent).keys()
                 body = list(self._split(self._evict(body, victims), victims, absences))
         return body
@@ -64,11 +76,17 @@ class Spiller:
                 self._reloads[register] = first
                 self._traffic.add(first)
             else:
-                operands = (register.spelled(_WHOLE[register.bank]), Placeholder(Area.SPILL, self.slots * SLOT_BYTES))
-                self._reloads[register] = Instruction("ldr", operands, (register,), (), "reload")
-                self.slots += 1
+                self._reloads[register] = Instruction("ldr", self._new_slot(register), (register,), (), "reload")
         dropped = {each for each in self._traffic if (each.defs + each.uses)[0] in victims}
         return rewritten(body, lambda instruction: [instruction] * (instruction not in dropped))
+
+    def _new_slot(self, register: Register) -> tuple[Operand, Placeholder]:
+        """The operands of a load or store of it."""
+        if register.scalable:
+            self.scalable_slots += 1
+            return register.spelled("z#"), Placeholder(Area.SCALABLE_SPILL, self.scalable_slots)
+        self.slots += 1
+        return register.spelled(_WHOLE[register.bank]), Placeholder(Area.SPILL, (self.slots - 1) * SLOT_BYTES)
 
     def _split(self, body: Body, victims: Set[Register], absences: Absences) -> Iterator[Item]:
         """Gives a victim a new register, a piece, for each run of items from which it need not be absent."""
@@ -83,7 +101,7 @@ class Spiller:
             read = dict.fromkeys(register for each in inside for register in each.uses if register in victims)
             for victim in read | written:
                 if victim not in pieces:
-                    pieces[victim] = piece = Register(victim.bank)
+                    pieces[victim] = piece = replace(victim)
                     self._reloads[piece] = self._reloads[victim].renamed({victim: piece})
                     if victim in read or not isinstance(item, Instruction):
                         self._traffic.add(self._reloads[piece])
