@@ -9,7 +9,7 @@ from codegen.graph import inference, literals
 from codegen.graph.expression_text import MAX_NESTING, MAX_OPERATIONS, TOO_DEEP, ExpressionError, span_of, syntax_tree
 from codegen.graph.literals import Number
 from codegen.graph.nodes import Node
-from codegen.graph.tensors import DType
+from codegen.graph.tensors import DTYPES, DType
 from common.errors import Error
 
 OPERATORS: dict[type[ast.AST], str] = {
@@ -23,9 +23,10 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.USub: "neg",
 }
 FUNCTIONS = {
-    **dict.fromkeys(("sqrt", "rsqrt", "reciprocal", "relu", "relu6"), ("x",)),
+    **dict.fromkeys(("sqrt", "rsqrt", "reciprocal", "relu", "relu6", "round", "abs", "exp"), ("x",)),
     "clamp": ("x", "min", "max"),
-    **dict.fromkeys(("div_no_nan", "mul_no_nan"), ("x", "y")),
+    **dict.fromkeys(("div_no_nan", "mul_no_nan", "maximum", "minimum"), ("x", "y")),
+    "fma": ("x", "y", "z"),
 }
 _BOUNDS = ("min", "max")
 
@@ -84,16 +85,18 @@ class _Reader:
                 return "plus", [operand]
             case ast.Attribute(operand, "T"):
                 return "transpose", [operand]
-            case ast.Call(ast.Name(name)) if name in FUNCTIONS:
+            case ast.Call(ast.Name(name)) if name in FUNCTIONS or name in DTYPES:
                 return name, _arguments(name, tree)
             case ast.Call(ast.Name(name) as function):
                 with self.pointing_at(function):
-                    raise Error(f"unknown function {name!r}; there are {', '.join(FUNCTIONS)}")
+                    raise Error(f"unknown function {name!r}; there are {', '.join(FUNCTIONS)}, and casts such as f32")
         raise Error("not supported; an expression is made of names, numbers, + - * / % @ == .T and functions")
 
     def _apply(self, op: str, operands: Sequence[Node | Number], trees: Sequence[ast.expr]) -> Node | Number:
         if op == "plus":
             return operands[0]
+        if op in DTYPES:
+            return inference.cast(self._typed(operands[0], trees[0], "x", DTYPES[op]), DTYPES[op])
         numbers = [operand for operand in operands if isinstance(operand, Number)]
         if len(numbers) == len(operands):
             return literals.folded(op, numbers)
@@ -117,7 +120,7 @@ class _Reader:
 
 def _arguments(name: str, call: ast.Call) -> list[ast.expr]:
     """An argument for each parameter. A bound that is left out, or None, is a NaN."""
-    parameters = FUNCTIONS[name]
+    parameters = FUNCTIONS.get(name, ("x",))
     usage = Error(f"write {name}({', '.join(parameters)})")
     given: dict[str | None, ast.expr] = dict(zip(parameters, call.args, strict=False))
     given |= {keyword.arg: keyword.value for keyword in call.keywords}

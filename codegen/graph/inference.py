@@ -42,8 +42,14 @@ def elementwise(op: str, operands: Sequence[Node]) -> Elementwise:
     misfit = "cannot broadcast " + " with ".join(str(operand.type) for operand in operands)
     for operand in operands:
         shape = _broadcast(shape, operand.type.shape, misfit)
-    result = DTYPES["bool"] if op == "eq" else DTYPES["f32"] if dtype.name == "bool" else dtype
+    result = DTYPES["bool"] if op == "eq" else DTYPES["f32"] if (op, dtype.name) == ("div", "bool") else dtype
     return Elementwise(op, tuple(operands), TensorType(shape, result))
+
+
+def cast(node: Node, dtype: DType) -> Node:
+    if node.type.dtype.is_complex and not dtype.is_complex:
+        raise Error(f"cannot cast {node.type.dtype.name} to {dtype.name}: the imaginary part would be lost")
+    return node if node.type.dtype == dtype else Elementwise("cast", (node,), TensorType(node.type.shape, dtype))
 
 
 def matmul(left: Node, right: Node) -> Matmul:

@@ -22,6 +22,9 @@ _FOLDS: dict[str, Callable[..., Number]] = {
     "mul": operator.mul,
     "div": operator.truediv,
     "sqrt": math.sqrt,
+    "exp": math.exp,
+    "abs": abs,
+    "round": lambda number: round(number, 0),
 }
 
 
@@ -47,7 +50,7 @@ def folded(op: str, numbers: Sequence[Number]) -> Number:
     if all(map(_is_finite, numbers)):
         if not _is_finite(result):
             raise Error("cannot compute this number: it would round to infinity")
-        if op in ("mul", "div") and all(numbers) and not result:
+        if op in ("mul", "div", "exp") and all(numbers) and not result:
             raise Error("cannot compute this number: it would round to zero")
     return result
 

@@ -66,7 +66,7 @@ Leaf = Input | Constant | Transposed
 
 @dataclass(frozen=True)
 class Elementwise:
-    """The operands have one dtype, which is the result's too, except for `eq`, `divisible` and `div` on bool.
+    """The operands have one dtype. So has the result, except for `cast`, `eq`, `divisible` and `div` on bool.
 
     The operands of `clamp` are (x, low, high). An absent bound is a NaN, or the limit of an integer dtype.
     """

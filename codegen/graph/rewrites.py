@@ -52,6 +52,24 @@ def divide_by_square_root(node: Node) -> Node | None:
     return None
 
 
+def multiply_and_add(node: Node) -> Node | None:
+    """`fast_fma` is `fma`, except that where f16 or bf16 is computed in f32, it is rounded to that first."""
+
+    def negated(x: Node) -> Node:
+        return Elementwise("neg", (x,), x.type)
+
+    if not supported("fast_fma", node.type.dtype):
+        return None
+    match node:
+        case Elementwise("add", (z, Elementwise("mul", (x, y))) | (Elementwise("mul", (x, y)), z)):
+            return Elementwise("fast_fma", (x, y, z), node.type)
+        case Elementwise("sub", (z, Elementwise("mul", (x, y)))):
+            return Elementwise("fast_fma", (negated(x), y, z), node.type)
+        case Elementwise("sub", (Elementwise("mul", (x, y)), z)):
+            return Elementwise("fast_fma", (x, y, negated(z)), node.type)
+    return None
+
+
 def divisibility(node: Node) -> Node | None:
     match node:
         case Elementwise(
@@ -76,6 +94,7 @@ RULES = (
     Rule("x / c, x % c -> multiply-high and shifts", magic_multiply),
     Rule("x / sqrt(y) -> x * rsqrt(y)", divide_by_square_root, changes_bits=True),
     Rule("x / c -> x * (1/c)", multiply_by_reciprocal, changes_bits=True),
+    Rule("z + x * y -> fma(x, y, z)", multiply_and_add, changes_bits=True),
 )
 
 

@@ -4,12 +4,14 @@ from codegen.graph.tensors import DType
 
 _ARITHMETIC = frozenset({"add", "sub", "neg", "mul", "div"})
 _CLAMPS = frozenset({"relu", "relu6", "clamp"})
+_EXTREMES = frozenset({"maximum", "minimum"})
+_REAL = _CLAMPS | _EXTREMES | {"abs", "round", "fma"}
 
 COMPLEX_OPS = _ARITHMETIC | {"reciprocal", "div_no_nan", "mul_no_nan"}
-FLOAT_OPS = COMPLEX_OPS | _CLAMPS | {"sqrt", "rsqrt", "fast_rsqrt"}
+FLOAT_OPS = COMPLEX_OPS | _REAL | {"sqrt", "rsqrt", "exp", "fast_rsqrt", "fast_fma"}
 _BY_CONSTANTS = frozenset({"div_by_constant", "rem_by_constant", "add_quotient", "divisible"})
-INTEGER_OPS = _ARITHMETIC | _CLAMPS | _BY_CONSTANTS | {"rem", "eq", "madd", "msub"}
-_BOOL_OPS = frozenset({"div", "eq"})
+INTEGER_OPS = _ARITHMETIC | _REAL | _BY_CONSTANTS | {"rem", "eq", "madd", "msub"}
+_BOOL_OPS = _EXTREMES | {"div", "eq"}
 
 
 def supported(op: str, dtype: DType) -> bool:

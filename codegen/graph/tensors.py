@@ -82,6 +82,11 @@ DTYPES = {
     )
 }
 DTYPES_BY_NUMPY_NAME = {dtype.numpy_name: dtype for dtype in DTYPES.values()}
+PART_TYPES = {"c64": DTYPES["f32"], "c128": DTYPES["f64"]}
+
+
+def integer_type(size: int, *, signed: bool) -> DType:
+    return DTYPES[f"{'i' if signed else 'u'}{8 * size}"]
 
 
 @dataclass(frozen=True)

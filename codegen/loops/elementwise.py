@@ -15,7 +15,7 @@ from codegen.machine.vectors import full_lanes
 # Independent registers a trip, so that an in-order core has work while a load or a result is on its way.
 UNROLL = 4
 LIGHT_UNROLL = 8  # for one or two of LIGHT_OPS, where the loop itself is much of the work
-LIGHT_OPS = {"add", "sub", "mul", "div", "neg", "eq", "relu", "relu6"}
+LIGHT_OPS = {"add", "sub", "mul", "div", "neg", "eq", "relu", "relu6", "abs", "round", "maximum", "minimum"}
 KEPT_REGISTERS = 16
 TILE_HEIGHT = 4  # rows
 TILE_REGISTERS = 8
@@ -27,10 +27,7 @@ def lower_elementwise(code: Builder, root: Node, pointers: Mapping[Node, Pointer
     sources = _sources(root, pointers)
     *outer, inner = _axes(root, sources, output)
     nodes = list(_nodes_of(root))
-    scalar = code.opt == 0 or any(
-        isinstance(node, Elementwise) and node.operands[0].type.dtype.is_integer and wants_general_registers(code, node)
-        for node in nodes
-    )
+    scalar = code.opt == 0 or _is_better_scalar(code, nodes)
     strip = Strip(code, sources, inner, _width(nodes, scalar, _unroll(nodes)) if code.opt else 1, scalar)
     strip.hold(root, [*outer, inner])
     if rows := next((axis for axis in outer if _transposed(strip, axis)), None):
@@ -128,6 +125,14 @@ def _nodes_of(root: Node) -> Iterator[Node]:
         if isinstance(node, Elementwise):
             waiting += [operand for operand in dict.fromkeys(node.operands) if operand not in seen]
             seen.update(node.operands)
+
+
+def _is_better_scalar(code: Builder, nodes: list[Node]) -> bool:
+    """Arithmetic on floats keeps a loop in SIMD, even if some integers must then leave it a lane at a time."""
+    operations = [node for node in nodes if isinstance(node, Elementwise)]
+    if any(node.type.dtype.is_float and node.op != "cast" for node in operations):
+        return False
+    return any(node.operands[0].type.dtype.is_integer and wants_general_registers(code, node) for node in operations)
 
 
 def _unroll(nodes: list[Node]) -> int:

@@ -4,7 +4,7 @@ from codegen.graph.nodes import Node
 from codegen.graph.sizes import Size
 from codegen.loops.matmul.product import Product
 from codegen.loops.operations.evaluator import Evaluator
-from codegen.loops.operations.floats import narrow
+from codegen.loops.operations.formats import narrow
 from codegen.loops.operations.lanes import Lanes
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Register

@@ -4,14 +4,13 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from codegen.graph.tensors import DTYPES, DType
-from codegen.loops.operations.floats import is_zero, multiply_add
+from codegen.graph.tensors import PART_TYPES, DType
+from codegen.loops.operations.floats import is_zero
 from codegen.loops.operations.lanes import Lanes, Term
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
 from codegen.machine.vectors import Chunk, chunks, full_lanes
 
-PART_TYPES = {"c64": DTYPES["f32"], "c128": DTYPES["f64"]}
 PARTWISE = {"add": "fadd", "sub": "fsub", "neg": "fneg"}
 # Operands with a part above LARGE are halved. Others are multiplied by LIFT, which makes subnormals normal.
 LARGE, LIFT = 2.0**64, 2.0**54
@@ -62,8 +61,8 @@ def _join(lanes: Lanes, parts: Parts) -> list[Register]:
 
 
 def _multiply(lanes: Lanes, x: Parts, y: Parts) -> Parts:
-    real = multiply_add(lanes, lanes.apply("fmul", x.real, y.real), x.imag, y.imag, subtract=True)
-    return Parts(real, multiply_add(lanes, lanes.apply("fmul", x.imag, y.real), x.real, y.imag))
+    real = lanes.multiply_add(lanes.apply("fmul", x.real, y.real), x.imag, y.imag, subtract=True)
+    return Parts(real, lanes.multiply_add(lanes.apply("fmul", x.imag, y.real), x.real, y.imag))
 
 
 def _divide(lanes: Lanes, x: Parts, y: Parts) -> Parts:
@@ -77,9 +76,9 @@ def _divide(lanes: Lanes, x: Parts, y: Parts) -> Parts:
         lanes.apply("fmul", part, scale) for part in (*_swap_where(lanes, swapped, x), major, minor)
     )
     # A zero divisor makes the ratio NaN. Each part of x is then divided by +0, as in numpy.
-    divisor = lanes.bitwise("bic", multiply_add(lanes, major, minor, ratio), zero)
-    real = multiply_add(lanes, lanes.copy(first), second, ratio)
-    imag = multiply_add(lanes, second, first, ratio, subtract=True)
+    divisor = lanes.bitwise("bic", lanes.multiply_add(major, minor, ratio), zero)
+    real = lanes.multiply_add(lanes.copy(first), second, ratio)
+    imag = lanes.multiply_add(second, first, ratio, subtract=True)
     imag = lanes.bitwise("eor", imag, lanes.bitwise("and", swapped, -0.0))
     real = lanes.select(lanes.copy(zero), x.real, real)
     imag = lanes.select(zero, x.imag, imag)

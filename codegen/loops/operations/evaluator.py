@@ -5,13 +5,13 @@ from typing import Any
 
 from codegen.graph.nodes import Constant, Elementwise, Node
 from codegen.graph.tensors import DType
-from codegen.loops.operations import complexes, floats, integers
+from codegen.loops.operations import casts, complexes, floats, integers
 from codegen.loops.operations.lanes import Lanes, Term
 from codegen.loops.operations.scalar_unit import ScalarUnit
 from codegen.loops.operations.units import IntegerUnit
-from codegen.loops.operations.vector_unit import VectorUnit, bools_as_floats, truths_as_bools
+from codegen.loops.operations.vector_unit import VectorUnit, truths_as_bools
 from codegen.machine.builder import Builder
-from codegen.machine.instructions import Bank, Register
+from codegen.machine.instructions import Register
 from codegen.machine.vectors import Chunk, chunks
 
 
@@ -51,7 +51,7 @@ class Evaluator:
         if node not in self.values:
             parts = self._chunks(node.type.dtype)
             if isinstance(node, Elementwise):
-                self.values[node] = self._compute(integers.fused(node) if node.type.dtype.is_integer else node)
+                self.values[node] = self._compute(node)
             elif isinstance(node, Constant) and node.uniform:
                 self.values[node] = [node.value] * len(parts)
             else:
@@ -59,26 +59,40 @@ class Evaluator:
         return self.values[node]
 
     def _compute(self, node: Elementwise) -> Sequence[Term]:
-        operands = [self._terms(operand) for operand in node.operands]
+        if node.op == "cast":
+            source, nearest = casts.fused(node)
+            return self._cast(source, node.type.dtype, nearest)
         dtype = node.operands[0].type.dtype
         if dtype.is_complex:
-            return complexes.lower(self.code, self._chunks(dtype)[0], node.op, *operands)
+            return complexes.lower(self.code, self._chunks(dtype)[0], node.op, *map(self._terms, node.operands))
         if node.type.dtype.is_float:
-            if not dtype.is_float:
-                operands = [self._bools_as_floats(dtype, operand) for operand in operands]
-            lanes = self._lanes(node.type.dtype)
+            node, lanes = floats.fused(node), self._lanes(node.type.dtype)
+            operands = [self._terms(x) if dtype.is_float else self._cast(x, lanes.dtype) for x in node.operands]
             return [floats.lower(lanes, node.op, *terms) for terms in zip(*operands, strict=True)]
-        unit = self._unit(dtype)
-        results = [integers.OPERATIONS[node.op](unit, *terms) for terms in zip(*operands, strict=True)]
-        if node.type.dtype.is_integer or self.scalar:
+        node, unit = integers.fused(node), self._unit(dtype)
+        by_lane = not self.scalar and integers.needs_general_registers(node)
+        results = [
+            self._lane_by_lane(node, terms) if by_lane else integers.OPERATIONS[node.op](unit, *terms)
+            for terms in zip(*map(self._terms, node.operands), strict=True)
+        ]
+        if node.op not in ("eq", "divisible") or self.scalar:
             return results
         return truths_as_bools(self._lanes(dtype), [unit.register(mask) for mask in results])
 
-    def _bools_as_floats(self, dtype: DType, bools: Sequence[Term]) -> list[Register]:
-        if not self.scalar:
-            return [part for term in bools for part in bools_as_floats(self._lanes(dtype), term)]
-        registers = map(self._unit(dtype).register, bools)
-        return [self.code.define("ucvtf", Register(Bank.VECTOR).spelled("s#"), each.w) for each in registers]
+    def _cast(self, node: Node, target: DType, nearest: bool = False) -> Sequence[Register]:
+        source, registers = node.type.dtype, self.evaluate(node)
+        if self.scalar:
+            return [casts.one_element(self.code, source, target, x, nearest=nearest) for x in registers]
+        return casts.in_lanes(self.code, self.count, source, target, registers, nearest=nearest)
+
+    def _lane_by_lane(self, node: Elementwise, terms: Sequence[Term]) -> Register:
+        """An integer op that SIMD lacks, among others that it has. A truth comes back as 1, not as all ones."""
+        unit = ScalarUnit(self.code, node.operands[0].type.dtype)
+        elements = [
+            [unit.from_lane(term, lane) if isinstance(term, Register) else term for term in terms]
+            for lane in range(self._lanes(unit.dtype).count)
+        ]
+        return unit.into_lanes([integers.OPERATIONS[node.op](unit, *each) for each in elements])
 
     def _chunks(self, dtype: DType) -> list[Chunk]:
         return chunks(dtype, self.count, scalar=self.scalar)

@@ -1,13 +1,17 @@
 """Arithmetic on f16, bf16, f32 and f64."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
+from codegen.graph.nodes import Elementwise
 from codegen.graph.tensors import DTYPES
+from codegen.loops.operations import casts
+from codegen.loops.operations.exponential import exp
+from codegen.loops.operations.formats import is_native, narrow, widen
 from codegen.loops.operations.lanes import Lanes, Term
-from codegen.machine.instructions import Bank, Register
+from codegen.machine.instructions import Register
 
-F32, U32 = DTYPES["f32"], DTYPES["u32"]
+F32, F64 = DTYPES["f32"], DTYPES["f64"]
 # `frsqrte` gives 8 bits, and each step doubles them.
 NEWTON_STEPS = {"f16": 1, "f32": 2, "f64": 3}
 
@@ -15,51 +19,60 @@ NEWTON_STEPS = {"f16": 1, "f32": 2, "f64": 3}
 def lower(lanes: Lanes, op: str, *operands: Term) -> Term:
     if op == "rsqrt":  # rounded twice, as 1 / sqrt(x) is
         return lower(lanes, "reciprocal", lower(lanes, "sqrt", *operands))
-    if _is_native(lanes):
+    if op == "exp":
+        return _in_f32_or_wider(lanes, lambda wide, x: exp(wide, x, lanes.dtype), *operands)
+    if is_native(lanes):
         return OPERATIONS[op](lanes, *operands)
-    if op == "neg":
-        return lanes.bitwise("eor", *operands, -0.0)
+    if op in ("neg", "abs"):
+        return lanes.bitwise("eor" if op == "neg" else "bic", *operands, -0.0)
+    if op == "fma":
+        return _narrow_fma(lanes, *operands)
     # f32 has over twice the precision of either type, so rounding a second time does no harm.
+    return _in_f32_or_wider(lanes, OPERATIONS[op], *operands)
+
+
+def fused(node: Elementwise) -> Elementwise:
+    """A multiply-add with a negated factor, as one that subtracts."""
+    match node:
+        case Elementwise("fast_fma", (Elementwise("neg", (x,)), *others)):
+            return Elementwise("fast_fms", (x, *others), node.type)
+    return node
+
+
+def _in_f32_or_wider(lanes: Lanes, operation: Callable[..., Term], *operands: Term) -> Term:
+    if lanes.dtype.size > 2:
+        return operation(lanes, *operands)
     parts = zip(lanes.parts(F32), *(widen(lanes, operand) for operand in operands), strict=True)
-    return narrow(lanes, [wide.register(OPERATIONS[op](wide, *terms)) for wide, *terms in parts])
+    return narrow(lanes, [wide.register(operation(wide, *terms)) for wide, *terms in parts])
 
 
-def widen(lanes: Lanes, term: Term) -> Sequence[Term]:
-    """f16 or bf16 as f32, exactly."""
-    if not isinstance(term, Register):
-        return [term] * len(lanes.parts(F32))
-    if lanes.dtype.name == "bf16":
-        return lanes.widen("shll", F32, term, "#16")
-    if lanes.count == 1:
-        return [lanes.code.define("fcvt", Register(Bank.VECTOR).spelled("s#"), lanes.named(term))]
-    return lanes.widen("fcvtl", F32, term)
+def _narrow_fma(lanes: Lanes, *operands: Term) -> Register:
+    """In f64, where the product is exact. In f32, the sum could round to a tie that it is not."""
+    code, count, dtype = lanes.code, lanes.count, lanes.dtype
+    doubles = (casts.in_lanes(code, count, dtype, F64, [lanes.register(term)]) for term in operands)
+    sums = []
+    for wide, x, y, addend in zip(lanes.parts(F64), *doubles, strict=True):
+        product = wide.apply("fmul", x, y)
+        sums.append(wide.apply("fadd", product, _felt(wide, addend, product) if dtype.name == "bf16" else addend))
+    return casts.in_lanes(code, count, F64, dtype, sums)[0]
 
 
-def narrow(lanes: Lanes, parts: Sequence[Register]) -> Register:
-    """f32 as f16 or bf16, to nearest even."""
-    if lanes.dtype.name == "bf16":
-        # A NaN is the default one or came from bf16, so its low half is zero, and no carry can reach its exponent.
-        words = lanes.parts(U32)[0]
-        odd = [words.apply("sub", part, words.apply("cmtst", part, 1 << 16)) for part in parts]
-        return lanes.narrow("addhn", U32, odd, words.register(0x7FFF))
-    if lanes.count == 1:
-        return lanes.code.define("fcvt", lanes.named(Register(Bank.VECTOR)), parts[0].spelled("s#"))
-    return lanes.narrow("fcvtn", F32, parts)
+def _felt(lanes: Lanes, addend: Register, product: Register) -> Register:
+    """An addend that is too small to change the product in f64 must still break a tie, so it is made larger."""
+    size = lanes.apply("fabs", addend)
+    enough = lanes.apply("fmul", lanes.apply("fabs", product), 2.0**-32)
+    size = lanes.apply("fmax", size, lanes.apply("fmin", enough, lanes.apply("fmul", size, 2.0**600)))
+    return lanes.select(lanes.copy(-0.0), addend, size)
 
 
-def multiply_add(lanes: Lanes, total: Register, x: Term, y: Term, *, subtract: bool = False) -> Register:
-    """total + x * y, or total - x * y, rounded once. It may overwrite `total`."""
-    if lanes.count == 1:
-        return lanes.apply("fmsub" if subtract else "fmadd", x, y, total)
-    return lanes.accumulate("fmls" if subtract else "fmla", total, x, y)
+def _fma(lanes: Lanes, x: Term, y: Term, addend: Term, *, subtract: bool = False) -> Term:
+    """The copy costs nothing if no one else needs the addend."""
+    total = lanes.copy(addend)
+    return lanes.multiply_add(total, *(total if each is addend else each for each in (x, y)), subtract=subtract)
 
 
 def is_zero(lanes: Lanes, x: Term) -> Register:
     return lanes.apply("fcmeq", x, "#0.0")
-
-
-def _is_native(lanes: Lanes) -> bool:
-    return lanes.dtype.size > 2 or (lanes.dtype.name == "f16" and lanes.code.has("fp16"))
 
 
 def _instruction(mnemonic: str) -> Callable[..., Term]:
@@ -91,7 +104,13 @@ def _fast_rsqrt(lanes: Lanes, x: Term) -> Term:
 
 
 OPERATIONS: dict[str, Callable[..., Term]] = {
-    **{op: _instruction(f"f{op}") for op in ("add", "sub", "mul", "div", "neg", "sqrt")},
+    **{op: _instruction(f"f{op}") for op in ("add", "sub", "mul", "div", "neg", "abs", "sqrt")},
+    "round": _instruction("frintn"),
+    "maximum": _instruction("fmax"),
+    "minimum": _instruction("fmin"),
+    "fma": _fma,
+    "fast_fma": _fma,
+    "fast_fms": lambda lanes, *operands: _fma(lanes, *operands, subtract=True),
     "reciprocal": lambda lanes, x: lanes.apply("fdiv", 1.0, x),
     "relu": lambda lanes, x: _clamp(lanes, x, 0.0, math.nan),
     "relu6": lambda lanes, x: _clamp(lanes, x, 0.0, 6.0),

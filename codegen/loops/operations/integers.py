@@ -1,6 +1,7 @@
 """The integer ops, for general and SIMD registers alike."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from codegen.graph.nodes import Constant, Elementwise
 from codegen.loops.operations import magic
@@ -14,19 +15,26 @@ from codegen.machine.instructions import Register
 def wants_general_registers(code: Builder, node: Elementwise) -> bool:
     """Whether SIMD lacks the instructions for this integer op, or the core is faster without it."""
     unit = ScalarUnit(code, node.operands[0].type.dtype)
-    constants = _constants_of(node)
+    if node.op == "cast":  # SIMD would round twice, and takes many steps to avoid that.
+        return unit.bits == 64 and node.type.dtype.name == "f32"
     if unit.bits == 64 and code.core and not code.core.out_of_order:
         return True  # A small core issues two scalar instructions in the time of one on two lanes.
+    if node.op in ("div", "rem") and unit.bits == 32:
+        return 2 * unit.busy_cycles("div", "32") < unit.busy_cycles("fdiv", "64", "q", "vector")
+    return needs_general_registers(node)
+
+
+def needs_general_registers(node: Elementwise) -> bool:
+    """SIMD can neither multiply nor divide 64 bits."""
+    if node.operands[0].type.dtype.size < 8:
+        return False
+    constants = _constants_of(node)
     match node.op:
-        case "div" | "rem" if unit.bits == 32:
-            return 2 * unit.busy_cycles("div", "32") < unit.busy_cycles("fdiv", "64", "q", "vector")
-        case "div" | "rem":
-            return unit.bits == 64
         case "mul":
-            return unit.bits == 64 and not any(magic.as_shifts(factor, unit.bits) for factor in constants)
-        case "div_by_constant" | "rem_by_constant" | "divisible":
-            return unit.bits == 64 and not magic.is_power_of_two(constants[-1])
-    return False
+            return not any(magic.as_shifts(factor, 64) for factor in constants)
+        case "div_by_constant" | "rem_by_constant" | "divisible" | "add_quotient":
+            return not magic.is_power_of_two(_constants_of(replace(node, operands=node.operands[1:2]))[0])
+    return node.op in ("div", "rem", "fma", "madd", "msub")
 
 
 def fused(node: Elementwise) -> Elementwise:
@@ -71,6 +79,11 @@ OPERATIONS: dict[str, Callable[..., Term]] = {
     "rem": lambda unit, x, y: unit.add_product(x, unit.divide(x, y), y, subtract=True),
     "madd": lambda unit, total, x, y: unit.add_product(total, x, y),
     "msub": lambda unit, total, x, y: unit.add_product(total, x, y, subtract=True),
+    "fma": lambda unit, x, y, total: unit.add_product(total, x, y),
+    "abs": lambda unit, x: unit.absolute(x) if unit.signed else x,
+    "round": lambda unit, x: x,
+    "maximum": lambda unit, x, y: unit.maximum(x, y),
+    "minimum": lambda unit, x, y: unit.minimum(x, y),
     "eq": lambda unit, x, y: unit.equal(x, y),
     "relu": lambda unit, x: _clamp(unit, x, 0, unit.dtype.limits[1]),
     "relu6": lambda unit, x: _clamp(unit, x, 0, 6),

@@ -47,6 +47,12 @@ class Lanes:
         self.code.update(mnemonic, self.named(total), *self._operands(terms))
         return total
 
+    def multiply_add(self, total: Register, x: Term, y: Term, *, subtract: bool = False) -> Register:
+        """total + x * y, or total - x * y, on floats and rounded once. It may overwrite `total`."""
+        if self.count == 1:
+            return self.apply("fmsub" if subtract else "fmadd", x, y, total)
+        return self.accumulate("fmls" if subtract else "fmla", total, x, y)
+
     def bitwise(self, mnemonic: str, *terms: Term) -> Register:
         return self.code.define(mnemonic, *map(self._bytes, (Register(Bank.VECTOR), *terms)))
 

@@ -1,8 +1,12 @@
 """Integer arithmetic on one element in a general register."""
 
+from collections.abc import Sequence
+
+from codegen.graph.tensors import DType
 from codegen.loops.operations.lanes import Term
 from codegen.loops.operations.units import IntegerUnit
 from codegen.machine.instructions import Bank, Operand, Register
+from codegen.machine.vectors import Chunk
 
 
 class ScalarUnit(IntegerUnit):
@@ -32,7 +36,7 @@ class ScalarUnit(IntegerUnit):
         if self.bits == 64:
             high = self._emit(f"{sign}mulh", x, factor)
             return self.shift_right(high, shift) if shift else high
-        product = self.code.define(f"{sign}mull", Register(Bank.GENERAL).x, self._named(x), self._named(factor))
+        product = self.code.define(f"{sign}mull", Register(Bank.GENERAL).x, self.named(x), self.named(factor))
         return self.code.define(self._right_shift, Register(Bank.GENERAL).x, product.x, f"#{self.bits + shift}")
 
     def shift_left(self, x: Term, amount: int) -> Register:
@@ -74,19 +78,49 @@ class ScalarUnit(IntegerUnit):
         self._compare(x, limit)  # Extending both by their signs keeps their unsigned order.
         return self._emit("cset", "ls")
 
+    def absolute(self, x: Term) -> Register:
+        self.code.consume("cmp", self.named(x), "#0")
+        return self._wrapped(self._emit("cneg", x, "lt"))
+
+    def nonzero(self, x: Term) -> Register:
+        self.code.consume("cmp", self.named(x), "#0")
+        return self._emit("cset", "ne")
+
+    def converted(self, x: Register, source: DType) -> Register:
+        """An integer or bool of another dtype, wrapped to this one."""
+        if self.bits == 64 and source.size < 8:
+            result = Register(Bank.GENERAL)
+            return self.code.define(*(("sxtw", result.x) if source.is_signed else ("mov", result.w)), x.w)
+        (lowest, highest), (low, high) = self.dtype.limits, source.limits
+        return x if lowest <= low and high <= highest else self._wrapped(x)
+
+    def from_lane(self, vector: Register, index: int) -> Register:
+        mnemonic = "smov" if self.signed and self.bits < 32 else "umov"
+        return self.code.define(mnemonic, self.named(Register(Bank.GENERAL)), self._lane(vector, index))
+
+    def into_lanes(self, elements: Sequence[Term]) -> Register:
+        vector = Register(Bank.VECTOR)
+        self.code.define("fmov", vector.spelled("d#" if self.bits == 64 else "s#"), self.named(elements[0]))
+        for index, element in enumerate(elements[1:], 1):
+            self.code.update("ins", self._lane(vector, index), self.named(element))
+        return vector
+
+    def named(self, term: Term) -> Operand:
+        return self.register(term).spelled("x#" if self.bits == 64 else "w#")
+
     @property
     def _right_shift(self) -> str:
         return "asr" if self.signed else "lsr"
 
-    def _named(self, term: Term) -> Operand:
-        return self.register(term).spelled("x#" if self.bits == 64 else "w#")
+    def _lane(self, vector: Register, index: int) -> Operand:
+        return Chunk(self.dtype, 0, 1).lane(vector, index)
 
     def _emit(self, mnemonic: str, *terms: Term | str) -> Register:
-        operands = [term if isinstance(term, str) else self._named(term) for term in terms]
-        return self.code.define(mnemonic, self._named(Register(Bank.GENERAL)), *operands)
+        operands = [term if isinstance(term, str) else self.named(term) for term in terms]
+        return self.code.define(mnemonic, self.named(Register(Bank.GENERAL)), *operands)
 
     def _compare(self, x: Term, y: Term) -> None:
-        self.code.consume("cmp", self._named(x), self._named(y))
+        self.code.consume("cmp", self.named(x), self.named(y))
 
     def _wrapped(self, x: Register) -> Register:
         return self._extended("sxt" if self.signed else "uxt", x)

@@ -84,6 +84,10 @@ class IntegerUnit(ABC):
     def rotate_right(self, x: Term, amount: int) -> Register: ...
 
     @abstractmethod
+    def absolute(self, x: Term) -> Register:
+        """Of a signed number. That of MIN is MIN."""
+
+    @abstractmethod
     def maximum(self, x: Term, y: Term) -> Register: ...
 
     @abstractmethod

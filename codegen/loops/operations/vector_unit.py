@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from codegen.graph.tensors import DTYPES, DType
+from codegen.graph.tensors import DTYPES, DType, integer_type
 from codegen.loops.operations.lanes import Lanes, Term
 from codegen.loops.operations.units import IntegerUnit
 from codegen.machine.instructions import Register
@@ -64,6 +64,9 @@ class VectorUnit(IntegerUnit):
     def rotate_right(self, x: Term, amount: int) -> Register:
         return self.lanes.accumulate("usra", self.shift_left(x, self.bits - amount), x, f"#{amount}")
 
+    def absolute(self, x: Term) -> Register:
+        return self.lanes.apply("abs", x)
+
     def maximum(self, x: Term, y: Term) -> Register:
         if self.bits == 64:
             return self.lanes.select(self._greater(x, y), x, y)
@@ -114,15 +117,8 @@ def truths_as_bools(lanes: Lanes, masks: Sequence[Register]) -> list[Register]:
     return [Lanes(lanes.code, dtype, count // len(masks)).bitwise("and", mask, 1) for mask in masks]
 
 
-def bools_as_floats(lanes: Lanes, bools: Term) -> list[Register]:
-    u16, u32, f32 = DTYPES["u16"], DTYPES["u32"], DTYPES["f32"]
-    halves = zip(lanes.parts(u16), lanes.widen("uxtl", u16, bools), strict=True)
-    words = [word for half, register in halves for word in half.widen("uxtl", u32, register)]
-    return [part.apply("ucvtf", word) for part, word in zip(lanes.parts(f32), words, strict=True)]
-
-
 def _wider(dtype: DType) -> DType:
-    return DTYPES[f"{dtype.name[0]}{16 * dtype.size}"]
+    return integer_type(2 * dtype.size, signed=dtype.is_signed)
 
 
 def _truncated_quotient(lanes: Lanes, x: Register, y: Register) -> Register:
