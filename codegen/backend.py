@@ -18,7 +18,7 @@ def finish(code: Builder, name: str, title: str, parameters: Sequence[Parameter]
     """The function's source. `code` is left as it was."""
     arrivals = [
         Instruction("ldr", (register.x, Placeholder(Area.PARAMETER, index)), (register,), (), key, pinned=True)
-        for index, (key, _, register) in enumerate(parameters)
+        for index, (key, _, register, _) in enumerate(parameters)
     ]
     spiller = Spiller()
     # Spilling comes first, so that the reloads are scheduled too.

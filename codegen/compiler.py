@@ -1,33 +1,41 @@
 """The passes in order: expression, typed graph, rewrites, stages, loops over virtual registers, text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from types import MappingProxyType
 
 from codegen.backend import RENDERERS, finish
-from codegen.emit.frames import Parameter
+from codegen.emit.frames import FrameTooLarge, Parameter
 from codegen.graph.nodes import Constant, Input, Node, leaves_of, matmuls_of, storage_of
 from codegen.graph.rewrites import Rule, rewrite, rules_for
-from codegen.graph.sizes import Unknown
-from codegen.graph.tensors import TensorType
+from codegen.graph.sizes import Size, Unknown, product
+from codegen.graph.tensors import TensorType, parse_type
 from codegen.graph.unification import Types, parse_unified, unknowns_of
 from codegen.loops.elementwise import lower_elementwise
 from codegen.loops.matmul import lower_matmul
-from codegen.loops.stages import stages_of
-from codegen.machine.builder import Builder
-from codegen.machine.instructions import Bank, Register
+from codegen.loops.stages import Stage, stages_of
+from codegen.machine.builder import STACK_LIMIT, Builder
+from codegen.machine.instructions import Area, Bank, Placeholder, Register
 from codegen.machine.pointers import Pointer, to_constant, to_stack
+from codegen.machine.workspace import to_workspace
 from common.errors import Error, quoted
 from simulator.timing.cores import Core
 
 EXACT_RULES = rules_for(fast_math=False)
+_BYTES = parse_type("?xu8")
+
+Allocator = Callable[[Builder, TensorType, str], Pointer]
 
 
 @dataclass(frozen=True)
 class Function:
-    """`name(a pointer for each of inputs, a pointer to output, each of sizes)`, as assembly text."""
+    """`name(a pointer for each of inputs, a pointer to output, each of sizes)`, as assembly text.
+
+    If `workspace` is not None, the last parameter points to that many bytes, and `source` has the size function too.
+    """
 
     name: str
     inputs: Types
@@ -35,6 +43,7 @@ class Function:
     source: str
     sizes: tuple[Unknown, ...] = ()
     fired: tuple[Rule, ...] = ()
+    workspace: Size | None = None
 
 
 def require_target(core: Core | None, opt: int, sve: bool = False, accumulate: str | None = None) -> None:
@@ -72,21 +81,52 @@ def compile_expression(
     root, inputs = parse_unified(text, inputs, constants)
     root, fired = rewrite(root, rules)
 
-    code = Builder(core, opt, sve=sve, accumulate=accumulate)
+    stages = stages_of(root)
     arrays = [Parameter(key, type_, Register(Bank.GENERAL)) for key, type_ in [*inputs.items(), ("result", root.type)]]
     sizes = {each: Parameter(_size_name(each, inputs), None, Register(Bank.GENERAL)) for each in unknowns_of(inputs)}
+
+    def build(allocate: Allocator) -> Function:
+        code = _bound(Builder(core, opt, sve=sve, accumulate=accumulate), sizes)
+        *sources, output = (Pointer(code, parameter.name, parameter.register) for parameter in arrays)
+        _lower(code, stages, {Input(each.name, inputs[each.name]): each for each in sources}, output, allocate)
+        parameters, sizer = [*arrays, *sizes.values()], ""
+        if code.workspace_bytes:
+            call = f"{size_function_of(name)}({', '.join(each.name for each in sizes.values())})"
+            parameters.append(Parameter("workspace", _BYTES, code.workspace, f"{call} bytes"))
+            sizer = "\n" + _size_function(name, code.workspace_bytes, sizes, syntax)
+        source = finish(code, name, f"result = {text}", parameters, syntax) + sizer
+        return Function(name, inputs, root.type, source, tuple(sizes), fired, code.workspace_bytes or None)
+
+    temporaries = [target.type for _, target in stages if target]
+    if not any(each.unknowns for each in temporaries) and sum(each.nbytes for each in temporaries) < STACK_LIMIT:
+        with suppress(FrameTooLarge):  # Only the finished code says how much room the spills leave.
+            return build(lambda code, type_, key: to_stack(code, type_.nbytes, key))
+    return build(lambda code, type_, key: to_workspace(code, product(type_.shape) * type_.dtype.size, key))
+
+
+def size_function_of(kernel: str) -> str:
+    """The name of the function that takes the kernel's run-time sizes, and returns the bytes of its workspace."""
+    return f"{kernel}_workspace_size"
+
+
+def _size_function(kernel: str, nbytes: Size, sizes: Mapping[Unknown, Parameter], syntax: str) -> str:
+    code = _bound(Builder(), sizes)
+    code.add("str", (code.integer_constant(nbytes).x, Placeholder(Area.RESULT, 0)), 0)
+    title = f"The bytes of workspace that {kernel} needs"
+    return finish(code, size_function_of(kernel), title, list(sizes.values()), syntax)
+
+
+def _bound(code: Builder, sizes: Mapping[Unknown, Parameter]) -> Builder:
     for unknown, parameter in sizes.items():
         code.bind(unknown, parameter.register)
-    *sources, output = (Pointer(code, parameter.name, parameter.register) for parameter in arrays)
-    _lower(code, root, {Input(pointer.name, inputs[pointer.name]): pointer for pointer in sources}, output)
-    source = finish(code, name, f"result = {text}", [*arrays, *sizes.values()], syntax)
-    return Function(name, inputs, root.type, source, tuple(sizes), fired)
+    return code
 
 
-def _lower(code: Builder, root: Node, arrays: dict[Node, Pointer], output: Pointer) -> None:
-    stages = stages_of(root)
+def _lower(
+    code: Builder, stages: Sequence[Stage], arrays: dict[Node, Pointer], output: Pointer, allocate: Allocator
+) -> None:
     # Temporaries come first, since a matmul packs into whatever stack is left.
-    arrays |= {target: to_stack(code, target.type.nbytes, target.name) for _, target in stages if target}
+    arrays |= {target: allocate(code, target.type, target.name) for _, target in stages if target}
     for stage in stages:
         # A stage moves the pointers that it is given, so all but the last get copies.
         pointers: dict[Node, Pointer] = {}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from codegen.compiler import Function, compile_expression
 from codegen.graph.nodes import Constant, constant_of
 from codegen.graph.rewrites import rules_for
-from codegen.graph.sizes import Size
+from codegen.graph.sizes import Size, evaluate
 from codegen.graph.tensors import TensorType, TooLarge, dtype_from_numpy, parse_type
 from common.errors import Error
 from simulator.execution.memory import DEFAULT_LIMIT
@@ -36,7 +36,7 @@ class Kernel:
     def run(self, /, **inputs: "NDArray[Any]") -> "Result":
         """Simulates the function with warm caches. `output` of the result is the array that it computed.
 
-        The arrays' shapes give the `?` sizes.
+        The arrays' shapes give the `?` sizes. A kernel that takes a workspace is given one.
         """
         return simulate(self._function, inputs, self._core)
 
@@ -84,9 +84,9 @@ def require_flag(name: str, value: object) -> None:
         raise Error(f"{name} is True or False, not a {type(value).__name__}")
 
 
-def require_room(types: Iterable[TensorType], limit: int = DEFAULT_LIMIT) -> None:
+def require_room(types: Iterable[TensorType], limit: int = DEFAULT_LIMIT, workspace: int = 0) -> None:
     """Refuses arrays that the guest could not hold, before the host spends memory on them."""
-    if (total := sum(type_.nbytes for type_ in types)) > limit:
+    if (total := workspace + sum(type_.nbytes for type_ in types)) > limit:
         raise TooLarge(f"the arrays take {total >> 20:,} MiB, past the limit of {limit >> 20:,} MiB of guest memory")
 
 
@@ -130,10 +130,19 @@ def arguments_for(function: Function, inputs: Mapping[str, "NDArray[Any]"]) -> t
     import numpy as np
 
     sizes = _sizes_given(function, inputs)
-    require_room(type_.substituted(sizes) for type_ in (*function.inputs.values(), function.output))
+    numbers = size_arguments(function, inputs)
+    workspace = [] if function.workspace is None else [evaluate(function.workspace, numbers)]
+    types = (type_.substituted(sizes) for type_ in (*function.inputs.values(), function.output))
+    require_room(types, workspace=sum(workspace))
     arrays = [np.asarray(inputs[key], type_.dtype.numpy, order="C") for key, type_ in function.inputs.items()]
     output = np.empty(function.output.substituted(sizes).fixed_shape, function.output.dtype.numpy)
-    return [*arrays, output, *(sizes[unknown] for unknown in function.sizes)], output
+    return [*arrays, output, *numbers, *(np.empty(nbytes, np.uint8) for nbytes in workspace)], output
+
+
+def size_arguments(function: Function, inputs: Mapping[str, "NDArray[Any]"]) -> list[int]:
+    """The value of each run-time size."""
+    sizes = _sizes_given(function, inputs)
+    return [evaluate(sizes[unknown], ()) for unknown in function.sizes]
 
 
 def _sizes_given(function: Function, inputs: Mapping[str, object]) -> dict[Size, Size]:

@@ -80,6 +80,10 @@ class AapcsPrinter(Printer):
     def spell(self, gnu_text: str, comment: str) -> str:
         return commented(gnu_text, comment)
 
+    def store_result(self, number: int) -> Iterator[str]:
+        if number:
+            yield statement("mov", "x0", f"x{number}")
+
     def load_parameter(self, number: int, index: int) -> Iterator[str]:
         if index < ARGUMENT_REGISTERS:
             return

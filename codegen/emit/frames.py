@@ -7,7 +7,7 @@ from typing import NamedTuple
 from codegen.graph.tensors import TensorType
 from codegen.machine.allocation import CALLEE_SAVED
 from codegen.machine.builder import STACK_LIMIT
-from codegen.machine.instructions import Bank, Body, Register
+from codegen.machine.instructions import Area, Bank, Body, Placeholder, Register, flatten
 from common.errors import Error
 from isa.registers import LONGEST_VECTOR
 
@@ -16,14 +16,19 @@ SAVE_BYTES = 128  # for every callee-saved register
 SPILL_LIMIT = (32 << 10) - 16  # the reach of `ldr x0, [sp, #n]`, less the link that Go keeps below
 
 
+class FrameTooLarge(Error):
+    """The stack cannot hold a function's arrays and spills."""
+
+
 class Parameter(NamedTuple):
     name: str
     type: TensorType | None  # of the array that it points to; None for a run-time size
     register: Register
+    remark: str = ""  # says what it is, where the type does not
 
     @property
     def description(self) -> str:
-        return str(self.type or "a size")
+        return self.remark or str(self.type or "a size")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Routine:
         if self.arrays_start > SPILL_LIMIT:
             raise Error("the expression keeps too many values at once; split it")
         if self.frame_bytes + SAVE_BYTES > STACK_LIMIT:
-            raise Error(
+            raise FrameTooLarge(
                 f"the kernel needs more than the limit of {STACK_LIMIT >> 10} KiB of stack; split the expression"
             )
 
@@ -60,6 +65,11 @@ class Routine:
     @property
     def frame_bytes(self) -> int:
         return self.arrays_start + self.array_bytes
+
+    @property
+    def returns(self) -> bool:
+        """Whether the function returns an integer."""
+        return any(each.placeholder == Placeholder(Area.RESULT, 0) for each in flatten(self.body))
 
     def to_save(self, bank: Bank) -> list[int]:
         """The callee-saved registers of `bank` that the function overwrites."""

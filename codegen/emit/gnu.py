@@ -29,8 +29,8 @@ def render(routine: Routine) -> str:
         *printer.function(name),
         statement(".size", name, f".-{name}"),
         *printer.data(".rodata"),
-        *_NOTES,
-        statement(".text"),  # for whatever is appended
+        # A size function follows its kernel, which has the notes. `.text` is for whatever is appended.
+        *(() if routine.returns else (*_NOTES, statement(".text"))),
     ]
     return "\n".join(lines) + "\n"
 

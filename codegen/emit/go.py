@@ -31,10 +31,9 @@ def render(routine: Routine) -> str:
         f"// {routine.title}",
         *(f"// {key}: {parameter.description}" for key, parameter in parameters.items()),
         "",
-        '#include "textflag.h"',
-        "",
-        f"// func {name}({declaration})",
-        f"TEXT ·{name}(SB), {flags}, ${frame}-{POINTER_BYTES * len(parameters)}",
+        *(() if routine.returns else ('#include "textflag.h"', "")),  # A size function follows its kernel.
+        f"// func {name}({declaration})" + " int" * routine.returns,
+        f"TEXT ·{name}(SB), {flags}, ${frame}-{POINTER_BYTES * (len(parameters) + routine.returns)}",
         *printer.lines(routine.body),
         _statement("RET"),
         *_data(routine),
@@ -91,6 +90,9 @@ class _GoPrinter(Printer):
 
     def load_parameter(self, number: int, index: int) -> Iterator[str]:
         yield _statement(f"MOVD {self.names[index]}+{POINTER_BYTES * index}(FP), R{number}")
+
+    def store_result(self, number: int) -> Iterator[str]:
+        yield _statement(f"MOVD R{number}, ret+{POINTER_BYTES * len(self.names)}(FP)")
 
     def address_data(self, number: int, offset: int, comment: str) -> Iterator[str]:
         yield commented(_statement(f"MOVD ${self.routine.name}_data<>+{offset}(SB), R{number}"), comment)

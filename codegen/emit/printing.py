@@ -31,6 +31,9 @@ class Printer(ABC):
     def load_parameter(self, number: int, index: int) -> Iterator[str]: ...
 
     @abstractmethod
+    def store_result(self, number: int) -> Iterator[str]: ...
+
+    @abstractmethod
     def address_data(self, number: int, offset: int, comment: str) -> Iterator[str]: ...
 
     def lines(self, body: Body) -> Iterator[str]:
@@ -54,6 +57,9 @@ class Printer(ABC):
         if placeholder is None or placeholder.area in (Area.SPILL, Area.SCALABLE_SPILL):
             if not (instruction.is_copy and numbers[instruction.defs[0]] == numbers[instruction.uses[0]]):
                 yield self.spell(self._gnu_text(instruction), comment)
+            return
+        if placeholder.area is Area.RESULT:
+            yield from self.store_result(numbers[instruction.uses[0]])
             return
         number = numbers[instruction.defs[0]]
         if placeholder.area is Area.PARAMETER:

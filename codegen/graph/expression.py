@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from codegen.graph import inference, literals
+from codegen.graph import axis_calls, inference, literals
+from codegen.graph.axis_calls import ATTRIBUTES, AXIS_FUNCTIONS
 from codegen.graph.expression_text import MAX_NESTING, MAX_OPERATIONS, TOO_DEEP, ExpressionError, span_of, syntax_tree
 from codegen.graph.literals import Number
 from codegen.graph.nodes import Node
@@ -63,6 +64,8 @@ class _Reader:
             raise Error(f"the expression is past the limit of {MAX_OPERATIONS:,} operations")
         operands = [self.read(child, depth + 1) for child in children]
         with self.pointing_at(tree):
+            if op in (*ATTRIBUTES, *AXIS_FUNCTIONS):
+                return axis_calls.applied(op, tree, _tensor(operands[0]), self.pointing_at)
             return self._apply(op, operands, children)
 
     @contextmanager
@@ -83,14 +86,17 @@ class _Reader:
                 return OPERATORS[type(sign)], [operand]
             case ast.UnaryOp(ast.UAdd(), operand):
                 return "plus", [operand]
-            case ast.Attribute(operand, "T"):
-                return "transpose", [operand]
+            case ast.Attribute(operand, name) if name in ATTRIBUTES:
+                return name, [operand]
+            case ast.Call(ast.Name(name)) if name in AXIS_FUNCTIONS:
+                return name, [axis_calls.operand_of(name, tree)]
             case ast.Call(ast.Name(name)) if name in FUNCTIONS or name in DTYPES:
                 return name, _arguments(name, tree)
             case ast.Call(ast.Name(name) as function):
                 with self.pointing_at(function):
-                    raise Error(f"unknown function {name!r}; there are {', '.join(FUNCTIONS)}, and casts such as f32")
-        raise Error("not supported; an expression is made of names, numbers, + - * / % @ == .T and functions")
+                    known = ", ".join(FUNCTIONS | AXIS_FUNCTIONS)
+                    raise Error(f"unknown function {name!r}; there are {known}, and casts such as f32")
+        raise Error("not supported; an expression is made of names, numbers, + - * / % @ == .T .mT and functions")
 
     def _apply(self, op: str, operands: Sequence[Node | Number], trees: Sequence[ast.expr]) -> Node | Number:
         if op == "plus":
@@ -107,7 +113,7 @@ class _Reader:
         ]
         if op == "matmul":
             return inference.matmul(*nodes)
-        return inference.transposed(*nodes) if op == "transpose" else inference.elementwise(op, nodes)
+        return inference.elementwise(op, nodes)
 
     def _typed(self, operand: Node | Number, tree: ast.expr, role: str, dtype: DType) -> Node:
         if not isinstance(operand, Number):

@@ -1,18 +1,15 @@
 """Builds the graph's nodes, by numpy's rules for the type of each result."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import zip_longest
 
 from codegen.graph.nodes import (
     Constant,
     Elementwise,
-    Input,
     Leaf,
     Matmul,
     Node,
     Temporary,
-    Transposed,
     as_matrices,
     require_embeddable,
 )
@@ -65,26 +62,6 @@ def matmul(left: Node, right: Node) -> Matmul:
     columns = b[-1:] if len(right.type.shape) > 1 else ()
     shape = _broadcast(a[:-2], b[:-2], misfit) + rows + columns
     return Matmul(_in_memory(left), _in_memory(right), TensorType(shape, dtype))
-
-
-def transposed(node: Node) -> Node:
-    """`node.T`. Where it can, it transposes the leaves, which needs no temporary."""
-    rank = len(node.type.shape)
-    if rank < 2:
-        return node
-    type_ = TensorType(node.type.shape[::-1], node.type.dtype)
-    match node:
-        case Input():
-            return Transposed(node)
-        case Transposed():
-            return node.leaf
-        case Constant():
-            return replace(node, data=node.values.T.tobytes(), type=type_)
-        case Elementwise() if all(len(operand.type.shape) in (0, rank) for operand in node.operands):
-            return Elementwise(node.op, tuple(map(transposed, node.operands)), type_)
-        case Matmul() if len(node.left.type.shape) == len(node.right.type.shape) == 2:
-            return matmul(transposed(node.right), transposed(node.left))
-    return Transposed(temporary(node))
 
 
 def temporary(value: Node) -> Temporary:

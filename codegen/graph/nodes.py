@@ -1,8 +1,8 @@
 """The typed graph. Nodes are compared by structure, so a repeated subexpression is one node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from codegen.graph.tensors import Shape, TensorType, TooLarge
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 MAX_CONSTANT_BYTES = 16 << 20  # Its text is three times as long, and the assembler takes 64 MiB.
 _BATCH = 1 << 16
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Temporary(Input):
-    """An array on the stack, which an earlier stage fills with `value`."""
+    """An array on the stack or in the workspace, which an earlier stage fills with `value`."""
 
     value: "Node"
 
@@ -52,13 +54,15 @@ class Constant:
 
 @dataclass(frozen=True)
 class Transposed:
-    """`leaf.T`: all axes in reverse, as in numpy. The leaf has two or more."""
+    """A view of `leaf`, as numpy's `transpose` gives. A leaf with too few axes has leading ones of size 1."""
 
     leaf: Input
+    axes: tuple[int, ...]
 
     @property
     def type(self) -> TensorType:
-        return TensorType(self.leaf.type.shape[::-1], self.leaf.type.dtype)
+        shape = padded(self.leaf.type.shape, len(self.axes), 1)
+        return TensorType(tuple(shape[axis] for axis in self.axes), self.leaf.type.dtype)
 
 
 Leaf = Input | Constant | Transposed
@@ -119,7 +123,7 @@ def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
         case Matmul():
             return replace(node, left=cast(Leaf, change(node.left)), right=cast(Leaf, change(node.right)))
         case Transposed():
-            return Transposed(cast(Input, change(node.leaf)))
+            return replace(node, leaf=cast(Input, change(node.leaf)))
         case Temporary():
             return replace(node, value=change(node.value))
     return node
@@ -143,6 +147,11 @@ def require_embeddable(type_: TensorType) -> None:
     """Before the memory for a constant's every element is spent."""
     if type_.nbytes > MAX_CONSTANT_BYTES:
         raise TooLarge(f"a constant of {type_} is past the limit of {MAX_CONSTANT_BYTES >> 20} MiB; make it an input")
+
+
+def padded(items: Sequence[Item], rank: int, filler: Item) -> list[Item]:
+    """One for each of `rank` axes. Those that are given belong to the inner axes, as in broadcasting."""
+    return [*[filler] * (rank - len(items)), *items]
 
 
 def as_matrices(left: Shape, right: Shape) -> tuple[Shape, Shape]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from codegen.graph.nodes import Node, Transposed
+from codegen.graph.nodes import Node, Transposed, padded
 from codegen.graph.sizes import Polynomial, Size
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
@@ -22,7 +22,8 @@ class Axis:
 def strides_of(node: Node) -> list[Size]:
     """The bytes between neighbours along each axis, or 0 along one that may be broadcast."""
     if isinstance(node, Transposed):
-        return strides_of(node.leaf)[::-1]
+        strides = padded(strides_of(node.leaf), len(node.axes), 0)
+        return [strides[axis] for axis in node.axes]
     return row_major_strides(node)
 
 
@@ -38,10 +39,8 @@ def row_major_strides(node: Node) -> list[Size]:
 
 def axes_of(shape: Sequence[Size], strides: Mapping[Pointer, Sequence[Size]]) -> list[Axis]:
     """Outermost first. Strides that are too few belong to the inner axes, as in broadcasting."""
-    padded = {pointer: [*[0] * (len(shape) - len(each)), *each] for pointer, each in strides.items()}
-    return [
-        Axis(extent, {pointer: each[index] for pointer, each in padded.items()}) for index, extent in enumerate(shape)
-    ]
+    full = {pointer: padded(each, len(shape), 0) for pointer, each in strides.items()}
+    return [Axis(extent, {pointer: each[at] for pointer, each in full.items()}) for at, extent in enumerate(shape)]
 
 
 def coalesce(axes: Sequence[Axis]) -> list[Axis]:

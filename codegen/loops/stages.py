@@ -4,10 +4,6 @@ from typing import NamedTuple
 
 from codegen.graph.inference import temporary
 from codegen.graph.nodes import Elementwise, Matmul, Node, Temporary, leaves_of, matmuls_of, rebuilt, storage_of
-from codegen.machine.builder import STACK_LIMIT
-from common.errors import Error
-
-_ADVICE = "lower that part as a kernel of its own"
 
 
 class Stage(NamedTuple):
@@ -31,7 +27,6 @@ def stages_of(root: Node) -> list[Stage]:
         roots[target] = value
 
     add(root, None)
-    _require_stack([target for target in roots if target])
     return [Stage(value, target) for target, value in roots.items()]
 
 
@@ -45,17 +40,3 @@ def _with_one_matmul(root: Node) -> Node:
         return rebuilt(node, cut) if isinstance(node, Elementwise) else node
 
     return cut(root)
-
-
-def _require_stack(temporaries: list[Temporary]) -> None:
-    for each in temporaries:
-        if each.type.unknowns:
-            raise Error(
-                f"an intermediate result, {each.type}, has a run-time size and so no room on the stack; {_ADVICE}"
-            )
-    if (total := sum(each.type.nbytes for each in temporaries)) > STACK_LIMIT:
-        largest = max((each.type for each in temporaries), key=lambda type_: type_.nbytes)
-        raise Error(
-            f"intermediate results take {total:,} bytes, past the limit of {STACK_LIMIT >> 10} KiB of stack; "
-            f"the largest is {largest}: {_ADVICE}"
-        )

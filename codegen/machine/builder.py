@@ -25,6 +25,8 @@ class Builder:
         self.body: Body = []
         self.data = bytearray()
         self.stack_bytes = 0
+        self.workspace = Register(Bank.GENERAL)  # a parameter, unless `workspace_bytes` stays 0
+        self.workspace_bytes: Size = 0
         self.leads: dict[Register, Size] = {}  # how far each pointer's register is past the pointer's position
         self._outermost = self.body
         self._constants: dict[Hashable, Register] = {}

@@ -62,6 +62,7 @@ class Operand:
 
 class Area(Enum):
     PARAMETER = "parameter"  # the value of the parameter of this index
+    RESULT = "result"  # where the function leaves the integer that it returns
     DATA = "data"  # the address of this offset in the read-only data
     STACK = "stack"  # the address of this offset in the arrays on the stack
     SPILL = "spill"  # the slot at this offset, to load or store

@@ -12,7 +12,7 @@ from common.errors import Error, quoted
 from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
 from optab.checking.probes import Inconclusive
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import EntryPoint, NamedArguments, call_twice, entry_of, strict_arguments
+from optab.checking.strict_calls import EntryPoint, NamedArguments, call_twice, entry_of, sized_by, strict_arguments
 from optab.checking.trials import first_failure
 from optab.checking.vector_files import find_files, read_suite
 from optab.kernel import require_flag, type_of
@@ -147,9 +147,9 @@ class Checker:
                 case.expression, case.types, self._opt, core=self._core, sve=self._sve, accumulate=self._accumulate
             )
             lowered = EntryPoint(assemble(function.source), function.name)
+            arguments = strict_arguments(sized_by(lowered, function, case.inputs), case.inputs)
         except Error as error:
             return Outcome(case.name, "skipped", reason=str(error))
-        arguments = strict_arguments(function, case.inputs)
         output, expected = type_of("result", arguments.output), type_of("expected", case.expected.values)
         if output != expected:
             return Outcome(case.name, "failed", reason=f"the result is {output}, but {expected} is expected")
@@ -157,6 +157,11 @@ class Checker:
             return self._judge(lowered, function, arguments, case, DEFAULT_INSTRUCTION_LIMIT)
         ours = self._measure(lowered, arguments, case, DEFAULT_INSTRUCTION_LIMIT)
         limit = min(_PATIENCE * (ours.instructions or 0) + _ALLOWANCE, DEFAULT_INSTRUCTION_LIMIT)
+        try:
+            function = sized_by(self._theirs, function, case.inputs)
+            arguments = strict_arguments(function, case.inputs)
+        except Error as error:
+            return Outcome(case.name, "failed", reason=f"in sizing the workspace: {error}")
         return replace(self._judge(self._theirs, function, arguments, case, limit), lowered_cycles=ours.cycles)
 
     def _judge(

@@ -34,7 +34,7 @@ def inner_axes(tree: Tree, shapes: Mapping[str, tuple[int, ...]]) -> list[InnerA
             return []
         operands = list(map(sources, node.operands))
         if node.op == "transpose":
-            return operands[0][::-1]
+            return [operands[0][axis] for axis in node.along.order(len(operands[0]))]
         if node.op != "matmul":
             return _broadcast(*operands)
         left, right = operands

@@ -25,9 +25,23 @@ _ON_LITERALS: dict[str, Callable[..., Literal]] = {"div": operator.truediv, "sqr
 _PARAMETERS = {"clamp": ("x", "min", "max"), "div_no_nan": ("x", "y"), "mul_no_nan": ("x", "y")}
 
 
+class Along(NamedTuple):
+    """The axes that an operation was given, as they were written."""
+
+    axes: tuple[int, ...] | None = None
+    keepdims: bool = False
+
+    def order(self, rank: int) -> list[int]:
+        """Of a transpose. Too few axes are the last ones, as for `.mT`."""
+        if self.axes is None:
+            return list(reversed(range(rank)))
+        return [*range(rank - len(self.axes)), *(axis % rank for axis in self.axes)]
+
+
 class TensorOp(NamedTuple):
     op: str
     operands: "list[Tree | Literal]"
+    along: Along = Along()
 
 
 def parse(expression: str, names: Collection[str]) -> Tree:
@@ -47,8 +61,11 @@ def _tree(syntax: ast.expr, names: Collection[str]) -> "Tree | Literal":
     match syntax:
         case ast.Name(id=name):
             return name if name in names else float(name)  # inf or nan
-        case ast.Attribute(value=operand):
-            op, operands = "transpose", [operand]
+        case ast.Attribute(value=operand, attr=attribute):
+            return TensorOp("transpose", [_tree(operand, names)], Along((-1, -2) if attribute == "mT" else None))
+        case ast.Call(func=ast.Name(id="transpose")):
+            operand, axes = _arguments(syntax, ("x", "axes"))
+            return TensorOp("transpose", [_tree(operand, names)], Along(_axes(axes)))
         case ast.UnaryOp(op=sign, operand=operand):
             op, operands = _OPERATORS[type(sign)], [operand]
         case ast.BinOp(left=left, op=symbol, right=right):
@@ -64,9 +81,14 @@ def _tree(syntax: ast.expr, names: Collection[str]) -> "Tree | Literal":
 
 
 def _arguments(call: ast.Call, parameters: tuple[str, ...]) -> list[ast.expr]:
-    """Only a bound can be left out, and it is then None."""
+    """One that is left out is None."""
     given = {keyword.arg: keyword.value for keyword in call.keywords}
     return [*call.args, *(given.get(key, ast.Constant(None)) for key in parameters[len(call.args) :])]
+
+
+def _axes(syntax: ast.expr) -> tuple[int, ...] | None:
+    axes = ast.literal_eval(syntax)
+    return None if axes is None else (axes,) if isinstance(axes, int) else tuple(axes)
 
 
 def _simplified(op: str, *operands: "Tree | Literal") -> "Tree | Literal":

@@ -9,7 +9,7 @@ import numpy as np
 from common.errors import Error
 from optab.checking import slack, sums
 from optab.checking.cases import Array, Expectation
-from optab.checking.operations import Literal, Tree, parse
+from optab.checking.operations import Along, Literal, Tree, parse
 from optab.checking.slack import Estimate, widened
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 
@@ -31,17 +31,18 @@ def _evaluate(node: "Tree | Literal", inputs: Mapping[str, Array]) -> Term:
         return Estimate(np.asarray(inputs[node]))
     if isinstance(node, Literal):
         return node
-    return apply(node.op, [_evaluate(operand, inputs) for operand in node.operands])
+    return apply(node.op, [_evaluate(operand, inputs) for operand in node.operands], node.along)
 
 
-def apply(op: str, terms: list[Term]) -> Estimate:
+def apply(op: str, terms: list[Term], along: Along | None = None) -> Estimate:
     x = next(term for term in terms if isinstance(term, Estimate))
     operands = [_typed(term, x) for term in terms]
     match op:
         case "typed":
             return operands[0]
-        case "transpose":
-            return Estimate(x.values.T, None if x.slack is None else x.slack.T)
+        case "transpose" if along:
+            order = along.order(x.values.ndim)
+            return Estimate(x.values.transpose(order), None if x.slack is None else x.radius.transpose(order))
         case "matmul":
             return _matmul(*operands)
     values = np.asarray(_MEANINGS[op](*(operand.values for operand in operands)))

@@ -1,20 +1,23 @@
-"""Runs a kernel that may be wrong: it may write only its output, and must keep what its caller relies on."""
+"""Runs a kernel that may be wrong: it may write only its output and workspace, and must keep its caller's registers."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from codegen.compiler import Function
+from codegen.compiler import Function, size_function_of
 from common.errors import Error
 from optab.checking.cases import Array, Expectation
 from optab.checking.comparison import Comparison, compare
-from optab.kernel import arguments_for
+from optab.kernel import arguments_for, size_arguments
 from optab.program import Program
 from optab.result import Result, result_of
 from simulator.process.calling import Caller
+from simulator.process.process import Process
 
 _FILLERS = (0xFF, 0x5A)  # As floats, NaNs and then large numbers.
+_SIZING_INSTRUCTIONS = 10**6
 
 
 class EntryPoint(NamedTuple):
@@ -27,6 +30,7 @@ class NamedArguments(NamedTuple):
 
     named: Mapping[str, object]
     output: Array
+    workspace: Array | None = None
 
 
 def entry_of(program: Program, path: str, symbol: str) -> EntryPoint:
@@ -37,13 +41,21 @@ def entry_of(program: Program, path: str, symbol: str) -> EntryPoint:
     return EntryPoint(program, symbol)
 
 
+def sized_by(entry: EntryPoint, function: Function, inputs: Mapping[str, Array]) -> Function:
+    """`function` with the workspace that `entry` asks for on these inputs, if its file has a size function."""
+    symbol = size_function_of(entry.symbol)
+    if symbol not in entry.program.image.symbols:
+        return function
+    caller = Caller(Process(entry.program.image, None), _SIZING_INSTRUCTIONS, warns=False)
+    return replace(function, workspace=int(caller.call(symbol, size_arguments(function, inputs), np.uint64)))
+
+
 def strict_arguments(function: Function, inputs: Mapping[str, Array]) -> NamedArguments:
     values, output = arguments_for(function, inputs)
     names = [*(f"input {key}" for key in function.inputs), "the result", *map(str, function.sizes)]
-    guarded = [
-        _read_only(value) if isinstance(value, np.ndarray) and value is not output else value for value in values
-    ]
-    return NamedArguments(dict(zip(names, guarded, strict=True)), output)
+    named = dict(zip([*names, "the workspace"], values, strict=False))
+    named |= {name: _read_only(np.asarray(named[name])) for name in names[: len(function.inputs)]}
+    return NamedArguments(named, output, None if function.workspace is None else np.asarray(values[-1]))
 
 
 class Calls(NamedTuple):
@@ -59,13 +71,15 @@ class Calls(NamedTuple):
 
 
 def call_twice(caller: Caller, symbol: str, arguments: NamedArguments, likely: Array) -> Calls:
-    """The output, and memory that is not the kernel's to read, are filled differently before each call.
+    """The output, the workspace, and memory that is not the kernel's to read, are filled differently before each call.
 
     If the first output is `likely`, bit for bit, that array stands for it, which spares a large tensor a copy.
     """
     output, results, copies = arguments.output, [], []
     for filler in _FILLERS:
         _bytes_of(output).fill(filler)
+        if arguments.workspace is not None:
+            arguments.workspace.fill(filler)
         caller.call_strictly(symbol, arguments.named, filler)
         results.append(result_of(caller.process))
         copies.append(output if filler == _FILLERS[-1] else likely if _are_alike(output, likely) else output.copy())

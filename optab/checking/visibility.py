@@ -55,14 +55,14 @@ def _trace(node: "Tree | Literal", inputs: Mapping[str, Array], live: Mapping[in
         return _Traced(node)
     operands = [_trace(operand, inputs, live) for operand in node.operands]
     terms = [operand.term for operand in operands]
-    result = apply(node.op, terms)
+    result = apply(node.op, terms, node.along)
     errors: list[Array] = []
     miss = max(_HIDDEN_BY_A_REMAINDER * (node.op == "rem"), *(operand.miss for operand in operands))
     if node.op == "matmul":
         errors, own_miss = _of_product(operands[0], operands[1], live)
         miss = max(miss, own_miss)
     elif node.op == "transpose":
-        errors = [error.T for _, error, _ in operands if error is not None]
+        errors = [error.transpose(node.along.order(error.ndim)) for _, error, _ in operands if error is not None]
     else:
         for position, (term, error, _) in enumerate(operands):
             if error is not None:

@@ -7,7 +7,7 @@ import click
 from codegen.compiler import Function, compile_expression
 from common.errors import Error
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
-from optab.checking.strict_calls import Calls, EntryPoint, call_twice, entry_of, strict_arguments
+from optab.checking.strict_calls import Calls, EntryPoint, call_twice, entry_of, sized_by, strict_arguments
 from optab.checking.trials import first_failure
 from optab.cli.lower import declared_types
 from optab.cli.run_options import RunOptions
@@ -49,7 +49,8 @@ class Lowered:
         case, options = self._case, self._options
         opt, sve, accumulate = self._choices._replace(opt=0, sve=False) if self._theirs else self._choices
         function = compile_expression(case.expression, case.types, opt, core=core, sve=sve, accumulate=accumulate)
-        program, symbol = self._theirs or EntryPoint(assemble(function.source), function.name)
+        program, symbol = entry = self._theirs or EntryPoint(assemble(function.source), function.name)
+        function = sized_by(entry, function, case.inputs)
         arguments = strict_arguments(function, case.inputs)
         process = loaded(program.image, core, options)
         begin_recording(process, window)

@@ -48,8 +48,6 @@ def compile_with(expression, a="4xf32", b="4xf32", opt=2, name="kernel"):
         (("a\0",), r"U\+0000"),
         (("a\udcff",), "0xff, which is not UTF-8"),
         (("a ** b",), "not supported"),
-        (("(a + a) @ b", "?x4xf32"), "run-time size and so no room on the stack"),
-        (("a @ a @ a", "300x300xf32"), "limit of 256 KiB of stack"),
         (("a" + " * a" * 150,), "limit of 100"),
         (("a" + " * a" * 2_000,), "limit of 100"),
         (("a" + " * a" * 50_000,), "limit of 10,000 characters"),
