@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from codegen.graph import axis_calls, inference, literals
 from codegen.graph.axis_calls import ATTRIBUTES, AXIS_FUNCTIONS
+from codegen.graph.cast_advice import WrongDtypes
 from codegen.graph.expression_text import MAX_NESTING, MAX_OPERATIONS, TOO_DEEP, ExpressionError, span_of, syntax_tree
 from codegen.graph.literals import Number
 from codegen.graph.nodes import Node
@@ -57,7 +58,7 @@ class _Reader:
                 case ast.Name(id=name):
                     raise Error(f"unknown name {name!r}; give its type, as in {name}=3x4xf32")
                 case ast.Constant(value=int() | float() | complex() as number):
-                    return literals.as_written(number, self.text[slice(*span_of(tree, self.text))])
+                    return literals.as_written(number, self._text_of(tree))
             op, children = self._operation(tree)
         self.operations += 1
         if self.operations > MAX_OPERATIONS:
@@ -111,9 +112,14 @@ class _Reader:
         nodes = [
             self._typed(operand, tree, role, dtype) for operand, tree, role in zip(operands, trees, roles, strict=False)
         ]
-        if op == "matmul":
-            return inference.matmul(*nodes)
-        return inference.elementwise(op, nodes)
+        try:
+            return inference.matmul(*nodes) if op == "matmul" else inference.elementwise(op, nodes)
+        except WrongDtypes as error:
+            tensors = [(tree, each) for tree, each in zip(trees, operands, strict=True) if not isinstance(each, Number)]
+            raise error.advised([(self._text_of(tree), each.type.dtype) for tree, each in tensors]) from None
+
+    def _text_of(self, tree: ast.expr) -> str:
+        return self.text[slice(*span_of(tree, self.text))]
 
     def _typed(self, operand: Node | Number, tree: ast.expr, role: str, dtype: DType) -> Node:
         if not isinstance(operand, Number):

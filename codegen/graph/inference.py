@@ -1,8 +1,9 @@
 """Builds the graph's nodes, by numpy's rules for the type of each result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
+from codegen.graph.cast_advice import WrongDtypes
 from codegen.graph.nodes import (
     Constant,
     Elementwise,
@@ -30,9 +31,7 @@ class SizesTied(Exception):
 
 
 def elementwise(op: str, operands: Sequence[Node]) -> Elementwise:
-    dtype = _common_dtype(operands)
-    if not supported(op, dtype):
-        raise _unsupported(_SPELLINGS.get(op, op), dtype, [key for key, each in DTYPES.items() if supported(op, each)])
+    dtype = _common_dtype(_SPELLINGS.get(op, op), operands, lambda each: supported(op, each))
     if op in ("div", "rem") and dtype.is_integer and _has_constant_zero(operands[1]):
         raise Error("integer division by a constant zero")
     shape: Shape = ()
@@ -50,12 +49,10 @@ def cast(node: Node, dtype: DType) -> Node:
 
 
 def matmul(left: Node, right: Node) -> Matmul:
-    dtype = _common_dtype((left, right))
+    dtype = _common_dtype("@", (left, right), lambda each: each.name in _MATMUL_DTYPES)
     misfit = f"cannot multiply {left.type} by {right.type}"
     if not (left.type.shape and right.type.shape):
         raise Error(f"{misfit}: '@' takes no scalars")
-    if dtype.name not in _MATMUL_DTYPES:
-        raise _unsupported("@", dtype, _MATMUL_DTYPES)
     a, b = as_matrices(left.type.shape, right.type.shape)
     _require_equal(a[-1], b[-2], f"{misfit}: the inner sizes {a[-1]} and {b[-2]} differ")
     rows = left.type.shape[-2:-1]
@@ -79,15 +76,14 @@ def _has_constant_zero(node: Node) -> bool:
     return isinstance(node, Constant) and not node.values.all()
 
 
-def _common_dtype(operands: Sequence[Node]) -> DType:
-    dtype, *others = dict.fromkeys(operand.type.dtype for operand in operands)
+def _common_dtype(spelling: str, operands: Sequence[Node], accepts: Callable[[DType], bool]) -> DType:
+    dtype, *others = dtypes = list(dict.fromkeys(operand.type.dtype for operand in operands))
     if others:
-        raise Error(f"the operands mix {dtype.name} and {others[0].name}")
+        raise WrongDtypes(f"the operands mix {dtype.name} and {others[0].name}", dtypes, accepts)
+    if not accepts(dtype):
+        names = " ".join(name for name, each in DTYPES.items() if accepts(each))
+        raise WrongDtypes(f"'{spelling}' is not supported on {dtype.name}; it takes {names}", dtypes, accepts)
     return dtype
-
-
-def _unsupported(spelling: str, dtype: DType, names: Sequence[str]) -> Error:
-    return Error(f"'{spelling}' is not supported on {dtype.name}; it takes {' '.join(names)}")
 
 
 def _broadcast(left: Shape, right: Shape, misfit: str) -> Shape:

@@ -6,6 +6,8 @@ import operator
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple, TypeAlias
 
+from codegen.graph.tensors import DTYPES
+
 # A literal is a Python number until it meets a tensor, whose dtype it then takes. A str is the name of an input.
 Literal: TypeAlias = int | float | complex
 Tree: TypeAlias = "TensorOp | str"
@@ -21,8 +23,17 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.USub: "neg",
     ast.UAdd: "pos",
 }
-_ON_LITERALS: dict[str, Callable[..., Literal]] = {"div": operator.truediv, "sqrt": math.sqrt}
-_PARAMETERS = {"clamp": ("x", "min", "max"), "div_no_nan": ("x", "y"), "mul_no_nan": ("x", "y")}
+_ON_LITERALS: dict[str, Callable[..., Literal]] = {
+    "div": operator.truediv,
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "round": lambda x: round(x, 0),
+}
+_PARAMETERS = {
+    "clamp": ("x", "min", "max"),
+    "fma": ("x", "y", "z"),
+    **dict.fromkeys(("div_no_nan", "mul_no_nan", "maximum", "minimum"), ("x", "y")),
+}
 
 
 class Along(NamedTuple):
@@ -39,6 +50,8 @@ class Along(NamedTuple):
 
 
 class TensorOp(NamedTuple):
+    """The op of a cast is the name of its dtype."""
+
     op: str
     operands: "list[Tree | Literal]"
     along: Along = Along()
@@ -111,6 +124,6 @@ def _simplified(op: str, *operands: "Tree | Literal") -> "Tree | Literal":
             return _simplified("min", _simplified("max", x, operands[1]), operands[2])
         case "min" | "max" if isinstance(operands[1], float) and math.isnan(operands[1]):
             return x
-    if all(isinstance(operand, Literal) for operand in operands):
+    if op not in DTYPES and all(isinstance(operand, Literal) for operand in operands):
         return (_ON_LITERALS.get(op) or getattr(operator, op))(*operands)
     return TensorOp(op, list(operands))

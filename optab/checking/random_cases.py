@@ -9,8 +9,9 @@ import numpy as np
 
 from codegen.compiler import compile_expression
 from codegen.graph.sizes import Size
-from codegen.graph.tensors import DType, TensorType
+from codegen.graph.tensors import DTYPES, DType, TensorType
 from common.characters import as_utf8
+from optab.checking import rounded_once
 from optab.checking.cases import Array, Case, Trial
 from optab.checking.operations import operations_in, parse
 from optab.checking.reference import evaluate
@@ -20,6 +21,7 @@ DEFAULT_SIZE = 127  # One short of a power of two, so that a main loop and each 
 _ZERO_SPACING = 13
 _SIGNS = ((1, 1), (-1, -1), (1, -1), (-1, 1))
 _MOST_LITERALS = 3
+_LARGE = (2**5, 2**8, 2**14, 2**30, 2**62)  # Enough for `exp` to overflow, and for each width of integer to saturate.
 
 Pair = tuple[float, ...]  # A number for the even inputs, and one for the odd.
 
@@ -57,12 +59,18 @@ def redrawn(case: Case) -> Iterator[Trial]:
         # Far enough to reach a bound, whether the inputs are multiplied or divided.
         far = max(max(abs(each), 1 / abs(each)) for each in literals)
         factors += [(even * far, odd * scale) for even, odd in _SIGNS for scale in (far, 1)]
+    if ops & {"exp", *DTYPES}:
+        factors += [(sign * size, 1) for size in _LARGE for sign in (1, -1)]
     # Random numbers are seldom equal, and never infinite.
     fills: list[Pair] = []
     if "eq" in ops:
         fills += product([0, 1, *literals[:_MOST_LITERALS]], repeat=2)
     if ops & {"div_no_nan", "mul_no_nan"}:
         fills += product([0, math.inf], repeat=2)
+    if ops & {"round", *DTYPES}:
+        fills += [(tie, 1) for tie in (2.5, -3.5)]
+    if ops & {"maximum", "minimum", *DTYPES}:
+        fills += [(math.nan, 1), (1, math.nan)]
     for make, pairs in ((partial(_scaled, generator), factors), (_filled, fills)):
         for pair in pairs:
             with np.errstate(all="ignore"):
@@ -86,7 +94,7 @@ def _scaled(generator: np.random.Generator, like: Array, factor: float) -> Array
 
 
 def _filled(like: Array, value: float) -> Array:
-    return np.full(like.shape, value).astype(like.dtype)
+    return rounded_once.cast(np.full(like.shape, value), like.dtype)
 
 
 def _random_array(type_: TensorType, seed: int, zeros: bool) -> Array:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from codegen.graph.tensors import DTYPES
 from common.errors import Error
-from optab.checking import slack, sums
+from optab.checking import rounded_once, slack, sums
 from optab.checking.cases import Array, Expectation
 from optab.checking.operations import Along, Literal, Tree, parse
 from optab.checking.slack import Estimate, widened
@@ -35,6 +36,8 @@ def _evaluate(node: "Tree | Literal", inputs: Mapping[str, Array]) -> Term:
 
 
 def apply(op: str, terms: list[Term], along: Along | None = None) -> Estimate:
+    if op in DTYPES:
+        return _cast(terms[0], DTYPES[op].numpy)
     x = next(term for term in terms if isinstance(term, Estimate))
     operands = [_typed(term, x) for term in terms]
     match op:
@@ -45,6 +48,14 @@ def apply(op: str, terms: list[Term], along: Along | None = None) -> Estimate:
             return Estimate(x.values.transpose(order), None if x.slack is None else x.radius.transpose(order))
         case "matmul":
             return _matmul(*operands)
+        case "round" if x.values.dtype.kind in "iu":
+            return x
+        case "round":
+            return slack.through_monotonic(
+                lambda values: rounded_once.cast(np.rint(widened(values)), x.values.dtype), x
+            )
+        case "exp":
+            return slack.with_exp_error(slack.through_monotonic(lambda values: _exp(values, x.values.dtype), x))
     values = np.asarray(_MEANINGS[op](*(operand.values for operand in operands)))
     bound = slack.of_elementwise(op, values, operands)
     if op in ("add", "sub") and bound is not None and any(operand.sum for operand in operands):
@@ -61,6 +72,21 @@ def _typed(term: Term, like: Estimate) -> Estimate:
     return term if isinstance(term, Estimate) else Estimate(np.array(term, dtype))
 
 
+def _cast(term: Term, dtype: np.dtype[Any]) -> Estimate:
+    if not isinstance(term, Estimate):
+        return Estimate(np.array(term, dtype))
+    if term.values.dtype == dtype:
+        return term
+    if term.values.dtype.kind not in "iubc" and dtype.kind not in "bc":
+        return slack.through_monotonic(lambda values: rounded_once.cast(values, dtype), term)
+    values = rounded_once.cast(term.values, dtype)
+    return Estimate(values, slack.of_cast(values, term))
+
+
+def _exp(values: Array, dtype: np.dtype[Any]) -> Array:
+    return rounded_once.cast(np.asarray(np.exp(widened(values))), dtype)
+
+
 def _require_time(a: Array, b: Array) -> None:
     """Refuses a product that no kernel could finish, before numpy spends minutes on it."""
     batches = math.prod(np.broadcast_shapes(a.shape[:-2], b.shape[:-2]))
@@ -72,7 +98,8 @@ def _require_time(a: Array, b: Array) -> None:
 def _matmul(left: Estimate, right: Estimate) -> Estimate:
     _require_time(left.values, right.values)
     if left.values.dtype.kind in "iu":
-        return Estimate(np.asarray(left.values @ right.values))
+        exact = np.asarray(left.values @ right.values)
+        return Estimate(exact, slack.of_integer_matmul(left, right))
     dtype, terms = left.values.dtype, sums.products(left.values, right.values, left.is_known and right.is_known)
     if terms.is_exact(dtype):
         exact = np.asarray(left.values.astype(np.float64) @ right.values.astype(np.float64))
@@ -115,6 +142,10 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "eq": np.equal,
     "neg": np.negative,
     "sqrt": np.sqrt,
+    "abs": np.abs,
+    "maximum": np.maximum,
+    "minimum": np.minimum,
+    "fma": rounded_once.fma,
     # A comparison with a NaN is false: a NaN stays, and a NaN bound is ignored.
     "max": lambda x, bound: np.where(x < bound, bound, x),
     "min": lambda x, bound: np.where(x > bound, bound, x),

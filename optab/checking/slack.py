@@ -1,8 +1,8 @@
 """Bounds on how far a right result may be from the reference, where more than one answer is right.
 
-A matmul may sum in any order, and complex products and quotients have an error bound in place of exact bits. Each
-later operation widens the slack of its operands. An infinite slack accepts anything, as after division by a sum that
-may be zero. A slack of zero marks a product that is exact on these inputs, but that a kernel may round differently
+A matmul may sum in any order, and `exp` and complex products and quotients have an error bound in place of exact bits.
+Each later operation widens the slack of its operands. An infinite slack accepts anything, as after division by a sum
+that may be zero. A slack of zero marks a product that is exact on these inputs, but that a kernel may round differently
 in what follows.
 """
 
@@ -71,7 +71,63 @@ def of_joining(whole: SumBounds, dtype: np.dtype[Any]) -> Array | float:
     return whole.terms * float(accumulator_limits(dtype).eps) / 2 * magnitude(np.asarray(whole.reach))
 
 
+def of_integer_matmul(left: Estimate, right: Estimate) -> Array | None:
+    if left.is_known and right.is_known:
+        return None
+    a, b = magnitude(left.values), magnitude(right.values)
+    return _unbounded_if_nan(np.asarray(left.radius @ (b + right.radius) + a @ right.radius))
+
+
+def through_monotonic(function: Callable[[Array], Array], x: Estimate) -> Estimate:
+    """A function of floats that never decreases is furthest out at the ends of its operand's range."""
+    values = np.asarray(function(x.values))
+    if x.slack is None:
+        return Estimate(values)
+    middle, doubles = widened(values), x.values.astype(np.float64)
+    low, high = (widened(function(np.asarray(doubles + sign * x.radius))) for sign in (-1, 1))
+    slack = np.maximum(np.where(low < middle, middle - low, 0), np.where(high > middle, high - middle, 0))
+    return Estimate(values, np.where(np.isinf(x.radius), np.inf, slack))
+
+
+def with_exp_error(exact: Estimate) -> Estimate:
+    """2 ULP, or 1 for a 16-bit type."""
+    limits = float_limits(exact.values.dtype)
+    largest = np.maximum(magnitude(exact.values) + exact.radius, float(limits.smallest_normal))
+    spacing = np.ldexp(np.ones_like(largest), np.frexp(largest)[1] - 1 - limits.nmant)
+    return Estimate(exact.values, np.asarray(exact.radius + (1 if exact.values.itemsize == 2 else 2) * spacing))
+
+
+def of_cast(result: Array, x: Estimate) -> Array | None:
+    """Of a cast that is not from a float to a float or an integer."""
+    if x.slack is None:
+        return None
+    if result.dtype.kind == "b":
+        return np.where((x.radius > 0) & (np.abs(widened(x.values)) <= x.radius), np.inf, 0)
+    if result.dtype.kind in "iu":
+        limits = np.iinfo(result.dtype)
+        fits = (widened(x.values) - x.radius >= limits.min) & (widened(x.values) + x.radius <= limits.max)
+        return np.where(fits | (x.radius == 0), x.radius, np.inf)
+    return np.where(x.radius > 0, x.radius + rounding(result), 0)
+
+
+def _of_integers(op: str, result: Array, operands: list[Estimate]) -> Array | None:
+    """Only a cast can make an integer uncertain. Arithmetic may then wrap, and so be anywhere."""
+    if all(operand.is_known for operand in operands):
+        return None
+    total = np.broadcast_to(_of_sum(*operands), result.shape)
+    if op in _SELECTING:
+        return total
+    if op in _ROUNDING:
+        reach = _GROWTH.get(op, _of_sum)(*operands)
+        exact, limits = _ROUNDING[op](*(widened(operand.values) for operand in operands)), np.iinfo(result.dtype)
+        fits = (exact - reach >= limits.min) & (exact + reach <= limits.max)
+        return np.where(total == 0, 0, np.where(fits, reach, np.inf))
+    return np.where(total == 0, 0, np.inf)
+
+
 def of_elementwise(op: str, result: Array, operands: list[Estimate]) -> Array | None:
+    if result.dtype.kind in "iub":
+        return _of_integers(op, result, operands)
     slack = _of_complex(op, result, *operands) if result.dtype.kind == "c" and op in _PRODUCTS else None
     if any(operand.slack is not None for operand in operands):
         growth: Callable[..., Any] = _GROWTH.get(op, _of_sum)
@@ -87,7 +143,7 @@ def _is_exact(op: str, result: Array, operands: list[Estimate]) -> Any:
     """Where there is nothing to round. A quotient or a root never counts, since a kernel may approximate it."""
     if op in _ROUNDING:
         return _ROUNDING[op](*(widened(operand.values) for operand in operands)) == result
-    return op in ("neg", "min", "max")
+    return op in ("neg", "abs", *_SELECTING)
 
 
 def _of_complex(op: str, result: Array, left: Estimate, right: Estimate) -> Array:
@@ -121,6 +177,11 @@ def _unbounded_if_nan(slack: Array) -> Array:
     return np.where(np.isnan(slack), np.inf, slack)
 
 
+_SELECTING = ("min", "max", "minimum", "maximum")
 _ROUNDING = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "mul_no_nan": np.multiply}
 _PRODUCTS = {"mul": _of_product, "mul_no_nan": _of_product, "div": _of_quotient, "div_no_nan": _of_quotient}
-_GROWTH: dict[str, Callable[..., Any]] = {**_PRODUCTS, "sqrt": _of_root}
+_GROWTH: dict[str, Callable[..., Any]] = {
+    **_PRODUCTS,
+    "sqrt": _of_root,
+    "fma": lambda x, y, z: _of_product(x, y) + z.radius,
+}

@@ -83,6 +83,8 @@ def _one_op_cases(name: str, test: dict[str, Any], path: str, wanted: str | None
     inputs = field(test, "inputs", dict)
     operands = [graph.input(tensor(inputs[key])) for key in _in_order(list(inputs), parameters)]
     options = field(test, "options", dict, {})
+    if "type" in operator_named(op).options and "type" in test:
+        options = {**options, "type": test["type"]}
     if "c" in options and operands:
         c = options["c"]
         array = tensor(c) if isinstance(c, dict) else elements([c], operands[0].type.dtype).reshape(())
@@ -110,12 +112,14 @@ def _graph_cases(name: str, test: dict[str, Any], wanted: str | None) -> Iterato
 
 def _apply(graph: Graph, step: dict[str, Any], terms: Mapping[str, GraphValue]) -> GraphValue:
     op = field(step, "name", str)
-    parameters = operator_named(op).parameters
+    operator = operator_named(op)
     arguments = _merged(field(step, "arguments", list))
     options = field(arguments, "options", dict, {})
+    # One that an op needs, such as a cast's type, is an argument of its own.
+    options |= {key: arguments.pop(key) for key in operator.options if key in arguments}
     if "c" in options:
         options = {**options, "c": _look_up(field(options, "c", str), terms)}
-    order = _in_order([key for key in arguments if key != "options"], parameters)
+    order = _in_order([key for key in arguments if key != "options"], operator.parameters)
     return graph.apply(op, [_look_up(field(arguments, key, str), terms) for key in order], options)
 
 

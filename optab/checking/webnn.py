@@ -9,7 +9,7 @@ from typing import Any
 from codegen.graph.expression import parse
 from codegen.graph.expression_text import MAX_LENGTH
 from codegen.graph.nodes import Input
-from codegen.graph.tensors import DType, TensorType, TooLarge
+from codegen.graph.tensors import DType, TensorType, TooLarge, dtype_from_numpy
 from common.errors import Error, plural
 from optab.checking import json_values, slack
 from optab.checking.cases import Array, Case, Expectation
@@ -46,6 +46,18 @@ def _binary(symbol: str, ulp: int) -> Operator:
 
 def _unary(function: str, ulp: int) -> Operator:
     return Operator(("input",), lambda x, options: (f"{function}({x.text})", ulp))
+
+
+def _extreme(function: str) -> Operator:
+    return Operator(("a", "b"), lambda a, b, options: (f"{function}({a.text}, {b.text})", 0))
+
+
+def _exp(x: GraphValue, options: Options) -> tuple[str, int]:
+    return f"exp({x.text})", 1 if x.type.dtype.size == 2 else 32
+
+
+def _cast(x: GraphValue, options: Options) -> tuple[str, int]:
+    return f"{dtype_from_numpy(json_values.field(options, 'type', str)).name}({x.text})", 1
 
 
 def _matmul(a: GraphValue, b: GraphValue, options: Options) -> tuple[str, int]:
@@ -96,6 +108,12 @@ OPERATORS = {
     "sqrt": _unary("sqrt", 1),
     "reciprocal": _unary("reciprocal", 2),
     "relu": _unary("relu", 0),
+    "abs": _unary("abs", 0),
+    "neg": Operator(("input",), lambda x, options: (f"-{x}", 0)),
+    "max": _extreme("maximum"),
+    "min": _extreme("minimum"),
+    "exp": Operator(("input",), _exp),
+    "cast": Operator(("input",), _cast, ("type",)),
     "clamp": Operator(("input",), _clamp, ("minValue", "maxValue")),
     "matmul": Operator(("a", "b"), _matmul),
     "gemm": Operator(("a", "b"), _gemm, ("c", "alpha", "beta", "aTranspose", "bTranspose")),
@@ -103,10 +121,10 @@ OPERATORS = {
 
 # A case that is named for one of these is unsupported, and must not be taken for the op of `--op`.
 OTHER_OPERATORS = frozenset(
-    """abs argMax argMin averagePool2d batchNormalization cast ceil concat conv2d convTranspose2d cos cumulativeSum
-    dequantizeLinear elu equal erf exp expand floor gather gatherElements gatherND gelu greater greaterOrEqual gru
+    """argMax argMin averagePool2d batchNormalization ceil concat conv2d convTranspose2d cos cumulativeSum
+    dequantizeLinear elu equal erf expand floor gather gatherElements gatherND gelu greater greaterOrEqual gru
     gruCell hardSigmoid hardSwish identity instanceNormalization isInfinite isNaN l2Pool2d layerNormalization leakyRelu
-    lesser lesserOrEqual linear log logicalAnd logicalNot logicalOr logicalXor lstm lstmCell max maxPool2d min neg
+    lesser lesserOrEqual linear log logicalAnd logicalNot logicalOr logicalXor lstm lstmCell maxPool2d
     notEqual pad pow prelu quantizeLinear reduceL1 reduceL2 reduceLogSum reduceLogSumExp reduceMax reduceMean reduceMin
     reduceProduct reduceSum reduceSumSquare resample2d reshape reverse roundEven scatterElements scatterND sigmoid sign
     sin slice softmax softplus softsign split squeeze tan tanh tile transpose triangular where""".split()  # noqa: SIM905
