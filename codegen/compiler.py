@@ -8,6 +8,7 @@ from numbers import Integral
 from types import MappingProxyType
 
 from codegen.backend import RENDERERS, finish
+from codegen.emit import header
 from codegen.emit.frames import FrameTooLarge, Parameter
 from codegen.graph.nodes import Constant, Input, Node, leaves_of, matmuls_of, storage_of
 from codegen.graph.rewrites import Rule, rewrite, rules_for
@@ -44,6 +45,13 @@ class Function:
     sizes: tuple[Unknown, ...] = ()
     fired: tuple[Rule, ...] = ()
     workspace: Size | None = None
+    title: str = ""
+    parameters: tuple[Parameter, ...] = ()
+
+    @property
+    def header(self) -> str:
+        size_function = None if self.workspace is None else size_function_of(self.name)
+        return header.render(self.name, self.title, self.parameters, size_function)
 
 
 def require_target(core: Core | None, opt: int, sve: bool = False, accumulate: str | None = None) -> None:
@@ -94,8 +102,11 @@ def compile_expression(
             call = f"{size_function_of(name)}({', '.join(each.name for each in sizes.values())})"
             parameters.append(Parameter("workspace", _BYTES, code.workspace, f"{call} bytes"))
             sizer = "\n" + _size_function(name, code.workspace_bytes, sizes, syntax)
-        source = finish(code, name, f"result = {text}", parameters, syntax) + sizer
-        return Function(name, inputs, root.type, source, tuple(sizes), fired, code.workspace_bytes or None)
+        title = f"result = {text}"
+        source = finish(code, name, title, parameters, syntax) + sizer
+        return Function(
+            name, inputs, root.type, source, tuple(sizes), fired, code.workspace_bytes or None, title, tuple(parameters)
+        )
 
     temporaries = [target.type for _, target in stages if target]
     if not any(each.unknowns for each in temporaries) and sum(each.nbytes for each in temporaries) < STACK_LIMIT:
@@ -135,8 +146,14 @@ def _lower(
                 pointers[leaf] = arrays[leaf].fork() if stage.target else arrays[leaf]
             elif not leaf.uniform:
                 pointers[leaf] = to_constant(code, leaf.data)
+        target = arrays[stage.target].fork() if stage.target else output
+        if code.sve:
+            from codegen.loops import sve
+
+            if sve.lower_stage(code, stage.root, pointers, target):
+                continue
         lowering = lower_matmul if matmuls_of(stage.root) else lower_elementwise
-        lowering(code, stage.root, pointers, arrays[stage.target].fork() if stage.target else output)
+        lowering(code, stage.root, pointers, target)
 
 
 def _size_name(unknown: Unknown, inputs: Types) -> str:

@@ -33,12 +33,20 @@ class Kernel:
         """The function, as assembly text."""
         return self._function.source
 
-    def run(self, /, **inputs: "NDArray[Any]") -> "Result":
+    @property
+    def header(self) -> str:
+        """The function's declaration, for C and C++."""
+        return self._function.header
+
+    def run(self, /, **inputs: "NDArray[Any] | int") -> "Result":
         """Simulates the function with warm caches. `output` of the result is the array that it computed.
 
         The arrays' shapes give the `?` sizes. A kernel that takes a workspace is given one.
+        `vector_bits=N` chooses SVE's length for no core or "simple", unless an input has that name.
         """
-        return simulate(self._function, inputs, self._core)
+        given: dict[str, Any] = dict(inputs)
+        vector_bits = None if "vector_bits" in self._function.inputs else given.pop("vector_bits", None)
+        return simulate(self._function, given, self._core, vector_bits)
 
 
 def lower(
@@ -106,12 +114,14 @@ def type_of(name: str, array: object) -> TensorType:
     return TensorType(array.shape, dtype_from_numpy(array.dtype.name))
 
 
-def simulate(function: Function, inputs: Mapping[str, "NDArray[Any]"], core: str | Path | None) -> "Result":
+def simulate(
+    function: Function, inputs: Mapping[str, "NDArray[Any]"], core: str | Path | None, vector_bits: int | None = None
+) -> "Result":
     """Assembles `function` and calls it on a new machine."""
     from optab.machine import Machine
     from optab.program import assemble
 
-    machine = Machine(assemble(function.source), core=core)
+    machine = Machine(assemble(function.source), core=core, vector_bits=vector_bits)
     return call(machine, function, inputs, warm=optional_core(core) is not None)
 
 

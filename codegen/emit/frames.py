@@ -1,6 +1,6 @@
 """A function that is ready to print: its parameters, code, registers, stack and data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +29,16 @@ class Parameter(NamedTuple):
     @property
     def description(self) -> str:
         return self.remark or str(self.type or "a size")
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Each with as many underscores after it as make it new."""
+    found: list[str] = []
+    for name in names:
+        while name in found:
+            name += "_"
+        found.append(name)
+    return found
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from codegen.emit.frames import POINTER_BYTES, Parameter, Routine
+from codegen.emit.frames import POINTER_BYTES, Parameter, Routine, distinct
 from codegen.emit.printing import Printer, commented, statement
 from codegen.machine.encoding import word_of
 from common.errors import Error
@@ -42,13 +42,7 @@ def render(routine: Routine) -> str:
 
 
 def _go_names(parameters: Sequence[Parameter]) -> list[str]:
-    names: list[str] = []
-    for parameter in parameters:
-        name = f"p{parameter.name}" if _RESERVED.fullmatch(parameter.name) else parameter.name
-        while name in names:
-            name += "_"
-        names.append(name)
-    return names
+    return distinct(f"p{each.name}" if _RESERVED.fullmatch(each.name) else each.name for each in parameters)
 
 
 def _go_type(parameter: Parameter) -> str:

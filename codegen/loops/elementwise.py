@@ -24,9 +24,9 @@ TILE_REGISTERS = 8
 def lower_elementwise(code: Builder, root: Node, pointers: Mapping[Node, Pointer], output: Pointer) -> None:
     if 0 in root.type.shape:
         return
-    sources = _sources(root, pointers)
-    *outer, inner = _axes(root, sources, output)
-    nodes = list(_nodes_of(root))
+    sources = sources_of(root, pointers)
+    *outer, inner = axes_for(root, sources, output)
+    nodes = list(nodes_of(root))
     scalar = code.opt == 0 or _is_better_scalar(code, nodes)
     strip = Strip(code, sources, inner, _width(nodes, scalar, _unroll(nodes)) if code.opt else 1, scalar)
     strip.hold(root, [*outer, inner])
@@ -101,7 +101,7 @@ def _transposed(strip: Strip, rows: Axis) -> list[Node]:
     ]
 
 
-def _sources(root: Node, pointers: Mapping[Node, Pointer]) -> dict[Node, Pointer]:
+def sources_of(root: Node, pointers: Mapping[Node, Pointer]) -> dict[Node, Pointer]:
     """A pointer for each leaf in memory. An array that is also read transposed is walked in two ways."""
     sources: dict[Node, Pointer] = {}
     for leaf in leaves_of(root):
@@ -111,14 +111,14 @@ def _sources(root: Node, pointers: Mapping[Node, Pointer]) -> dict[Node, Pointer
     return sources
 
 
-def _axes(root: Node, sources: Mapping[Node, Pointer], output: Pointer) -> list[Axis]:
+def axes_for(root: Node, sources: Mapping[Node, Pointer], output: Pointer) -> list[Axis]:
     arrays = {pointer: leaf for leaf, pointer in sources.items()} | {output: root}
     strides = {pointer: strides_of(leaf) for leaf, pointer in sources.items()} | {output: row_major_strides(root)}
     axes = axes_of(root.type.shape, strides)
     return coalesce(axes) or [Axis(1, {pointer: node.type.dtype.size for pointer, node in arrays.items()})]
 
 
-def _nodes_of(root: Node) -> Iterator[Node]:
+def nodes_of(root: Node) -> Iterator[Node]:
     seen, waiting = {root}, [root]
     while waiting:
         yield (node := waiting.pop())

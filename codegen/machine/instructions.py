@@ -94,8 +94,8 @@ class Instruction:
     @property
     def is_copy(self) -> bool:
         """Whether it moves a whole register, and so can go if the two get the same number."""
-        whole = (isinstance(each, Operand) and each.spelling in ("x#", "v#.16b", "z#.d") for each in self.operands)
-        return self.mnemonic == "mov" and all(whole)
+        spellings = {each.spelling if isinstance(each, Operand) else None for each in self.operands}
+        return self.mnemonic == "mov" and spellings in ({"x#"}, {"v#.16b"}, {"z#.d"})
 
     def renamed(self, names: Mapping[Register, Register]) -> "Instruction":
         if names.keys().isdisjoint(self.defs + self.uses):

@@ -11,6 +11,7 @@ from codegen.graph.rewrites import Rule, rules_for
 from common.characters import as_utf8
 from common.errors import Error
 from optab import explaining
+from optab.cli.outputs import check_outputs
 from optab.cli.run_options import lowering_options
 from optab.files import write_output
 from optab.kernel import constants_of, types_of
@@ -67,6 +68,7 @@ class _TakesNegations(click.Command):
     help="go writes an ABI0 TEXT, and apple is for macOS.",
 )
 @click.option("--name", default="kernel", show_default=True, metavar="SYMBOL", help="The function's name.")
+@click.option("--header", metavar="OUT.h", help="Also write the declaration, for C and C++.")
 @click.option("-o", "output", default="-", metavar="OUT", help="Write to this file.")
 def command(
     expression: str,
@@ -80,6 +82,7 @@ def command(
     explain: bool,
     syntax: str,
     name: str,
+    header: str | None,
     output: str,
 ) -> None:
     """Compile a tensor expression to assembly.
@@ -97,6 +100,8 @@ def command(
       optab lower 'relu6(a / b)' 'a=?xi32' 'b=?xi32'
       optab lower 'a % 7 == 0' a=256xu32 --explain
     """
+    if header is not None and syntax == "go":
+        raise click.UsageError("--header is for C, which cannot call a function in Go's syntax")
     inputs = types_of(declared_types(declarations))
     paths = _assignments(constant_files, "NAME=FILE.npy", "files")
     constants = constants_of({as_utf8(key): read_array(path) for key, path in paths.items()})
@@ -117,6 +122,10 @@ def command(
         )
 
     function = compile_with(rules_for(fast_math))
+    if header is not None:
+        declaration = function.header
+        check_outputs([output, header], "-o and --header")
+        write_output(header, declaration.encode())
     write_output(output, function.source.encode())
     if explain:
         for line in explaining.explain(function, compile_with, core):

@@ -1,4 +1,4 @@
-"""What the commands that write a report, JSON and a page have in common."""
+"""What the commands that write several files have in common."""
 
 import os
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ import click
 from optab.files import check_output
 
 
-def check_outputs(paths: Sequence[str | None]) -> None:
+def check_outputs(paths: Sequence[str | None], options: str = "--json and --html") -> None:
     given = [path for path in paths if path is not None]
     for path in given:
         check_output(path)
     if len(set(map(os.path.realpath, given))) < len(given):
-        raise click.UsageError("--json and --html need a file each")
+        raise click.UsageError(f"{options} need a file each")
 
 
 def colour_choice() -> bool | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from codegen.graph.nodes import Elementwise
-from codegen.graph.tensors import DTYPES
+from codegen.graph.tensors import DTYPES, DType
 from codegen.loops.operations import casts
 from codegen.loops.operations.exponential import exp
 from codegen.loops.operations.formats import is_native, narrow, widen
@@ -50,11 +50,14 @@ def _narrow_fma(lanes: Lanes, *operands: Term) -> Register:
     """In f64, where the product is exact. In f32, the sum could round to a tie that it is not."""
     code, count, dtype = lanes.code, lanes.count, lanes.dtype
     doubles = (casts.in_lanes(code, count, dtype, F64, [lanes.register(term)]) for term in operands)
-    sums = []
-    for wide, x, y, addend in zip(lanes.parts(F64), *doubles, strict=True):
-        product = wide.apply("fmul", x, y)
-        sums.append(wide.apply("fadd", product, _felt(wide, addend, product) if dtype.name == "bf16" else addend))
+    sums = [wide_fma(wide, dtype, *terms) for wide, *terms in zip(lanes.parts(F64), *doubles, strict=True)]
     return casts.in_lanes(code, count, F64, dtype, sums)[0]
+
+
+def wide_fma(doubles: Lanes, dtype: DType, x: Register, y: Register, addend: Register) -> Register:
+    """An f64 that rounds to `dtype` as the exact result does."""
+    product = doubles.apply("fmul", x, y)
+    return doubles.apply("fadd", product, _felt(doubles, addend, product) if dtype.name == "bf16" else addend)
 
 
 def _felt(lanes: Lanes, addend: Register, product: Register) -> Register:

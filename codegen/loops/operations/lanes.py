@@ -33,7 +33,7 @@ class Lanes:
         return replace(self, dtype=dtype)
 
     def register(self, term: Term) -> Register:
-        return term if isinstance(term, Register) else self.code.vector_constant(_encode(term, self.dtype))
+        return term if isinstance(term, Register) else self.code.vector_constant(encode(term, self.dtype))
 
     def named(self, term: Term) -> Operand:
         """Only floating point has a scalar form for all of its arithmetic."""
@@ -107,7 +107,7 @@ def _full(dtype: DType) -> Chunk:
     return Chunk(dtype, 0, full_lanes(dtype))
 
 
-def _encode(number: float, dtype: DType) -> bytes:
+def encode(number: float, dtype: DType) -> bytes:
     if not dtype.is_float:
         return (int(number) % (1 << 8 * dtype.size)).to_bytes(dtype.size, "little")
     # bf16 is the top half of f32.
