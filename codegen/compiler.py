@@ -10,13 +10,15 @@ from types import MappingProxyType
 from codegen.backend import RENDERERS, finish
 from codegen.emit import header
 from codegen.emit.frames import FrameTooLarge, Parameter
-from codegen.graph.nodes import Constant, Input, Node, leaves_of, matmuls_of, storage_of
+from codegen.graph.nodes import Constant, Input, Node, Reduction, Stored, anchors_of, leaves_of, storage_of
 from codegen.graph.rewrites import Rule, rewrite, rules_for
 from codegen.graph.sizes import Size, Unknown, product
 from codegen.graph.tensors import TensorType, parse_type
 from codegen.graph.unification import Types, parse_unified, unknowns_of
 from codegen.loops.elementwise import lower_elementwise
 from codegen.loops.matmul import lower_matmul
+from codegen.loops.reductions.softmax import lower_softmax
+from codegen.loops.reductions.totals import lower_totals
 from codegen.loops.stages import Stage, stages_of
 from codegen.machine.builder import STACK_LIMIT, Builder
 from codegen.machine.instructions import Area, Bank, Placeholder, Register
@@ -108,7 +110,7 @@ def compile_expression(
             name, inputs, root.type, source, tuple(sizes), fired, code.workspace_bytes or None, title, tuple(parameters)
         )
 
-    temporaries = [target.type for _, target in stages if target]
+    temporaries = [target.type for target in _temporaries(stages)]
     if not any(each.unknowns for each in temporaries) and sum(each.nbytes for each in temporaries) < STACK_LIMIT:
         with suppress(FrameTooLarge):  # Only the finished code says how much room the spills leave.
             return build(lambda code, type_, key: to_stack(code, type_.nbytes, key))
@@ -137,23 +139,38 @@ def _lower(
     code: Builder, stages: Sequence[Stage], arrays: dict[Node, Pointer], output: Pointer, allocate: Allocator
 ) -> None:
     # Temporaries come first, since a matmul packs into whatever stack is left.
-    arrays |= {target: allocate(code, target.type, target.name) for _, target in stages if target}
+    arrays |= {target: allocate(code, target.type, target.name) for target in _temporaries(stages)}
     for stage in stages:
         # A stage moves the pointers that it is given, so all but the last get copies.
+        last = stage is stages[-1]
+        target = output if last else (arrays[stage.target] if stage.target else output).fork()
         pointers: dict[Node, Pointer] = {}
         for leaf in dict.fromkeys(map(storage_of, leaves_of(stage.root))):
-            if isinstance(leaf, Input):
-                pointers[leaf] = arrays[leaf].fork() if stage.target else arrays[leaf]
+            if isinstance(leaf, Stored):
+                pointers[leaf] = target.fork()
+            elif isinstance(leaf, Input):
+                pointers[leaf] = arrays[leaf] if last else arrays[leaf].fork()
             elif not leaf.uniform:
                 pointers[leaf] = to_constant(code, leaf.data)
-        target = arrays[stage.target].fork() if stage.target else output
-        if code.sve:
-            from codegen.loops import sve
+        if 0 not in stage.root.type.shape:
+            _lower_stage(code, stage.root, pointers, target)
 
-            if sve.lower_stage(code, stage.root, pointers, target):
-                continue
-        lowering = lower_matmul if matmuls_of(stage.root) else lower_elementwise
-        lowering(code, stage.root, pointers, target)
+
+def _lower_stage(code: Builder, root: Node, pointers: Mapping[Node, Pointer], output: Pointer) -> None:
+    anchor = next(iter(anchors_of(root)), None)
+    if isinstance(anchor, Reduction):
+        (lower_softmax if anchor.op == "softmax" else lower_totals)(code, root, anchor, pointers, output)
+        return
+    if code.sve:
+        from codegen.loops import sve
+
+        if sve.lower_stage(code, root, pointers, output):
+            return
+    (lower_matmul if anchor else lower_elementwise)(code, root, pointers, output)
+
+
+def _temporaries(stages: Sequence[Stage]) -> list[Input]:
+    return list(dict.fromkeys(target for _, target in stages if target))
 
 
 def _size_name(unknown: Unknown, inputs: Types) -> str:

@@ -4,13 +4,18 @@ import ast
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from codegen.graph import views
+from codegen.graph import inference, views
 from codegen.graph.nodes import Node
 from common.errors import Error, plural
 
-AXIS_FUNCTIONS = {"transpose": ("x", "axes")}
+AXIS_FUNCTIONS = {
+    **dict.fromkeys(("sum", "max"), ("x", "axis", "keepdims")),
+    "softmax": ("x", "axis"),
+    "transpose": ("x", "axes"),
+}
 ATTRIBUTES = ("T", "mT")
 
+Arguments = dict[str | None, ast.expr]
 Pointing = Callable[[ast.expr], AbstractContextManager[None]]
 
 
@@ -26,6 +31,8 @@ def applied(name: str, tree: ast.expr, x: Node, pointing_at: Pointing) -> Node:
             raise Error(f".mT swaps the last two axes, and {x.type} has {rank}")
         return views.transposed(x, (*range(rank - 2), rank - 1, rank - 2))
     given = _arguments(name, tree) if isinstance(tree, ast.Call) else {}
+    if name not in ("T", "transpose"):
+        return _reduced(name, tree, given, x, pointing_at)
     written = given.get("axes")
     with pointing_at(written or tree):
         axes = _axes(written, x)
@@ -34,9 +41,21 @@ def applied(name: str, tree: ast.expr, x: Node, pointing_at: Pointing) -> Node:
     return views.transposed(x, tuple(reversed(range(rank))) if axes is None else axes)
 
 
-def _arguments(name: str, call: ast.Call) -> dict[str | None, ast.expr]:
+def _reduced(name: str, call: ast.expr, given: Arguments, x: Node, pointing_at: Pointing) -> Node:
+    written, keepdims = given.get("axis"), given.get("keepdims", ast.Constant(False))
+    with pointing_at(written or call):
+        if name == "max" and isinstance(written, ast.Name | ast.Call | ast.BinOp):
+            raise Error("max takes an axis here; for the larger of two tensors, write maximum(x, y)")
+        axes = _axes(written or (ast.Constant(-1) if name == "softmax" else None), x)
+    if not (isinstance(keepdims, ast.Constant) and isinstance(keepdims.value, bool)):
+        with pointing_at(keepdims):
+            raise Error("keepdims is True or False")
+    return inference.reduction(name, x, range(len(x.type.shape)) if axes is None else axes, ast.literal_eval(keepdims))
+
+
+def _arguments(name: str, call: ast.Call) -> Arguments:
     parameters = AXIS_FUNCTIONS[name]
-    given: dict[str | None, ast.expr] = dict(zip(parameters, call.args, strict=False))
+    given: Arguments = dict(zip(parameters, call.args, strict=False))
     given |= {keyword.arg: keyword.value for keyword in call.keywords}
     if len(given) != len(call.args) + len(call.keywords) or not {"x"} <= given.keys() <= set(parameters):
         raise Error(f"write {name}({', '.join(parameters)})")

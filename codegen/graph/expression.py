@@ -66,7 +66,11 @@ class _Reader:
         operands = [self.read(child, depth + 1) for child in children]
         with self.pointing_at(tree):
             if op in (*ATTRIBUTES, *AXIS_FUNCTIONS):
-                return axis_calls.applied(op, tree, _tensor(operands[0]), self.pointing_at)
+                x = _tensor(operands[0])
+                try:
+                    return axis_calls.applied(op, tree, x, self.pointing_at)
+                except WrongDtypes as error:
+                    raise error.advised([(self._text_of(children[0]), x.type.dtype)]) from None
             return self._apply(op, operands, children)
 
     @contextmanager

@@ -10,6 +10,7 @@ from codegen.graph.nodes import (
     Leaf,
     Matmul,
     Node,
+    Reduction,
     Temporary,
     as_matrices,
     require_embeddable,
@@ -20,6 +21,7 @@ from codegen.graph.tensors import DTYPES, DType, Shape, TensorType
 from common.errors import Error
 
 _MATMUL_DTYPES = ("f16", "bf16", "f32", "f64", "i32")
+_REDUCED_BY = {"sum": "add", "max": "maximum", "softmax": "exp"}  # Each takes the dtypes of this op.
 _SPELLINGS = {"add": "+", "sub": "-", "neg": "-", "mul": "*", "div": "/", "rem": "%", "eq": "=="}
 
 
@@ -59,6 +61,16 @@ def matmul(left: Node, right: Node) -> Matmul:
     columns = b[-1:] if len(right.type.shape) > 1 else ()
     shape = _broadcast(a[:-2], b[:-2], misfit) + rows + columns
     return Matmul(_in_memory(left), _in_memory(right), TensorType(shape, dtype))
+
+
+def reduction(op: str, x: Node, axes: Sequence[int], keepdims: bool) -> Node:
+    dtype = _common_dtype(op, [x], lambda each: supported(_REDUCED_BY[op], each))
+    if op == "softmax":
+        return Reduction(op, x, tuple(sorted(axes)), x.type)
+    if op == "max" and any(x.type.shape[axis] == 0 for axis in axes):
+        raise Error(f"there is no maximum of no elements: {x.type} is empty along an axis")
+    shape = tuple(1 if axis in axes else size for axis, size in enumerate(x.type.shape) if keepdims or axis not in axes)
+    return Reduction(op, x, tuple(sorted(axes)), TensorType(shape, dtype)) if axes else x
 
 
 def temporary(value: Node) -> Temporary:

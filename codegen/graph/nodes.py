@@ -1,6 +1,6 @@
 """The typed graph. Nodes are compared by structure, so a repeated subexpression is one node."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -28,6 +28,13 @@ class Temporary(Input):
     """An array on the stack or in the workspace, which an earlier stage fills with `value`."""
 
     value: "Node"
+
+
+@dataclass(frozen=True)
+class Stored(Input):
+    """What the stage before has left in this stage's own output."""
+
+    name: str = field(default="stored", init=False)
 
 
 @dataclass(frozen=True)
@@ -93,7 +100,31 @@ class Matmul:
         return self.left, self.right
 
 
-Node = Leaf | Elementwise | Matmul
+@dataclass(frozen=True)
+class Reduction:
+    """`op` is "sum", "max" or "softmax", over `axes` in rising order. `type` may or may not keep those axes."""
+
+    op: str
+    operand: "Node"
+    axes: tuple[int, ...]
+    type: TensorType
+
+    @property
+    def operands(self) -> tuple["Node"]:
+        return (self.operand,)
+
+
+Node = Leaf | Elementwise | Matmul | Reduction
+
+
+def nodes_of(root: Node) -> Iterator[Node]:
+    """Each once: `root`, and what lies under it through elementwise operations."""
+    seen, waiting = {root}, [root]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, Elementwise):
+            waiting += [operand for operand in dict.fromkeys(node.operands) if operand not in seen]
+            seen.update(node.operands)
 
 
 def leaves_of(node: Node) -> list[Leaf]:
@@ -103,11 +134,15 @@ def leaves_of(node: Node) -> list[Leaf]:
     return list(dict.fromkeys(leaf for operand in node.operands for leaf in leaves_of(operand)))
 
 
-def matmuls_of(node: Node) -> list[Matmul]:
-    """The matmuls under `node`, each once. A stage has one at most."""
+def anchors_of(node: Node) -> list[Matmul | Reduction]:
+    """The outermost nodes that need a loop nest of their own, each once. A stage has one at most."""
     if isinstance(node, Elementwise):
-        return list(dict.fromkeys(product for operand in node.operands for product in matmuls_of(operand)))
-    return [node] if isinstance(node, Matmul) else []
+        return list(dict.fromkeys(anchor for operand in node.operands for anchor in anchors_of(operand)))
+    return [node] if isinstance(node, Matmul | Reduction) else []
+
+
+def matmuls_of(node: Node) -> list[Matmul]:
+    return [anchor for anchor in anchors_of(node) if isinstance(anchor, Matmul)]
 
 
 def storage_of(leaf: Leaf) -> Input | Constant:
@@ -122,11 +157,20 @@ def rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
             return replace(node, operands=tuple(map(change, node.operands)))
         case Matmul():
             return replace(node, left=cast(Leaf, change(node.left)), right=cast(Leaf, change(node.right)))
+        case Reduction():
+            return replace(node, operand=change(node.operand))
         case Transposed():
             return replace(node, leaf=cast(Input, change(node.leaf)))
         case Temporary():
             return replace(node, value=change(node.value))
     return node
+
+
+def substituted(root: Node, old: Node, new: Node) -> Node:
+    """`root` with `new` for each `old` among its `nodes_of`."""
+    if root == old:
+        return new
+    return rebuilt(root, lambda operand: substituted(operand, old, new)) if isinstance(root, Elementwise) else root
 
 
 def constant_of(values: "NDArray[Any]", type_: TensorType) -> Constant:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from codegen.graph.nodes import Constant, Elementwise, Node, leaves_of, storage_of
+from codegen.graph.nodes import Elementwise, Node, leaves_of, nodes_of, storage_of
 from codegen.loops.nests import Axis, axes_of, coalesce, nest, row_major_strides, strides_of, strips
 from codegen.loops.operations.integers import wants_general_registers
 from codegen.loops.strip import Strip
@@ -105,7 +105,7 @@ def sources_of(root: Node, pointers: Mapping[Node, Pointer]) -> dict[Node, Point
     """A pointer for each leaf in memory. An array that is also read transposed is walked in two ways."""
     sources: dict[Node, Pointer] = {}
     for leaf in leaves_of(root):
-        if not (isinstance(leaf, Constant) and leaf.uniform):
+        if storage_of(leaf) in pointers:
             pointer = pointers[storage_of(leaf)]
             sources[leaf] = pointer.fork() if pointer in sources.values() else pointer
     return sources
@@ -116,15 +116,6 @@ def axes_for(root: Node, sources: Mapping[Node, Pointer], output: Pointer) -> li
     strides = {pointer: strides_of(leaf) for leaf, pointer in sources.items()} | {output: row_major_strides(root)}
     axes = axes_of(root.type.shape, strides)
     return coalesce(axes) or [Axis(1, {pointer: node.type.dtype.size for pointer, node in arrays.items()})]
-
-
-def nodes_of(root: Node) -> Iterator[Node]:
-    seen, waiting = {root}, [root]
-    while waiting:
-        yield (node := waiting.pop())
-        if isinstance(node, Elementwise):
-            waiting += [operand for operand in dict.fromkeys(node.operands) if operand not in seen]
-            seen.update(node.operands)
 
 
 def _is_better_scalar(code: Builder, nodes: list[Node]) -> bool:

@@ -18,6 +18,10 @@ class Axis:
     extent: Size
     strides: Mapping[Pointer, Size]
 
+    def move(self, steps: Size) -> None:
+        for pointer, stride in self.strides.items():
+            pointer.move(stride * steps)
+
 
 def strides_of(node: Node) -> list[Size]:
     """The bytes between neighbours along each axis, or 0 along one that may be broadcast."""
@@ -60,7 +64,7 @@ def nest(code: Builder, axes: Sequence[Axis], name: str) -> Iterator[None]:
     """Runs what the `with` block adds at every point of `axes`."""
     with ExitStack() as loops:
         for axis in axes:
-            loops.callback(_move, axis, -axis.extent)
+            loops.callback(axis.move, -axis.extent)
             loops.enter_context(_repeat(code, axis, axis.extent, 1, name))
         yield
 
@@ -79,7 +83,7 @@ def strips(code: Builder, axis: Axis, width: int, name: str) -> Iterator[int]:
             if count and strip_width:
                 with _repeat(code, axis, count, strip_width, name):
                     yield strip_width
-    _move(axis, -axis.extent)
+    axis.move(-axis.extent)
 
 
 def _run_time_strips(code: Builder, axis: Axis, width: int, name: str) -> Iterator[int]:
@@ -93,14 +97,14 @@ def _run_time_strips(code: Builder, axis: Axis, width: int, name: str) -> Iterat
             code.consume("tst", rest.x, f"#{1 << bit}")
             with code.skip_if("eq", f"{1 << bit} more of the {name}"):
                 yield 1 << bit
-                _move(axis, 1 << bit)
+                axis.move(1 << bit)
 
 
 @contextmanager
 def _repeat(code: Builder, axis: Axis, count: Size, width: int, name: str) -> Iterator[None]:
     if count == 1:
         yield
-        _move(axis, width)
+        axis.move(width)
     else:
         with _loop(code, axis, count * width, width, name):
             yield
@@ -112,9 +116,4 @@ def _loop(code: Builder, axis: Axis, extent: Size, width: int, name: str) -> Ite
         pointer.seek(0)  # or else every trip would do it
     with code.loop(extent, f"{extent} {name}" + (f", {width} at a time" if width > 1 else ""), width) as counter:
         yield counter
-        _move(axis, width)
-
-
-def _move(axis: Axis, steps: Size) -> None:
-    for pointer, stride in axis.strides.items():
-        pointer.move(stride * steps)
+        axis.move(width)

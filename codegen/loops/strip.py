@@ -32,8 +32,8 @@ class Strip:
         """Computes now, and repeats in every lane, the largest parts of the graph that do not vary along `axes`."""
         if node in self._held or (isinstance(node, Constant) and node.uniform):
             return
-        pointers = [self.sources[leaf] for leaf in leaves_of(node) if leaf in self.sources]
-        if all(axis.strides[pointer] == 0 for axis in axes for pointer in pointers):
+        leaves = [leaf for leaf in leaves_of(node) if not (isinstance(leaf, Constant) and leaf.uniform)]
+        if all(leaf in self.sources and axis.strides[self.sources[leaf]] == 0 for axis in axes for leaf in leaves):
             self._held[node] = self._repeated(node)
         elif isinstance(node, Elementwise):
             for operand in node.operands:
@@ -42,7 +42,7 @@ class Strip:
     def keep(self, leaf: Node, period: int, count: int) -> None:
         """Loads now what strips of `count` need of a leaf that starts again after every `period` elements."""
         self._periods[leaf] = period
-        for start, run in self._runs(count):
+        for start, run in runs_of(count, self.width):
             for chunk in self._chunks(leaf, start, run):
                 key = leaf, replace(chunk, start=chunk.start % period)
                 self._kept[key] = self._gather(leaf, chunk)
@@ -63,23 +63,21 @@ class Strip:
     def compute(self, root: Node, output: Pointer, count: int) -> None:
         # The scheduler would leave all of a long trip's stores to its end. A core that runs ahead overlaps runs itself.
         pinned = count > self.width and runs_ahead(self.code)
-        for start, run in self._runs(count):
-            values = self._evaluate(root, start, run)
+        for start, run in runs_of(count, self.width):
+            values = self.evaluate(root, start, run)
             with self.code.in_order() if pinned else nullcontext():
-                store_run(output, self._chunks(root, start, run), values, post_indexed=self.post_indexed)
+                self.store(output, root, start, run, values)
 
-    def _runs(self, count: int) -> Iterator[tuple[int, int]]:
-        """The start and the length, which is a power of two, of each."""
-        start = 0
-        while start < count:
-            run = min(self.width, 1 << (count - start).bit_length() - 1)
-            yield start, run
-            start += run
+    def store(self, output: Pointer, node: Node, start: int, count: int, values: Sequence[Register]) -> None:
+        store_run(output, self._chunks(node, start, count), values, post_indexed=self.post_indexed)
 
     def _chunks(self, node: Node, start: int, count: int) -> list[Chunk]:
         return [replace(each, start=start + each.start) for each in chunks(node.type.dtype, count, scalar=self.scalar)]
 
-    def _evaluate(self, node: Node, start: int, count: int) -> Sequence[Register]:
+    def evaluate(
+        self, node: Node, start: int, count: int, given: Mapping[Node, Sequence[Register]] | None = None
+    ) -> Sequence[Register]:
+        """`given` has the values of the leaves that are not in memory."""
         loaded: dict[Node, list[Register]] = {}
 
         def load(leaf: Node, chunk: Chunk) -> Register:
@@ -88,7 +86,7 @@ class Strip:
             return loaded[leaf][chunk.start // chunk.lanes]
 
         known = {each: [register] * len(self._chunks(each, start, count)) for each, register in self._held.items()}
-        return Evaluator(self.code, count, load, known, scalar=self.scalar).evaluate(node)
+        return Evaluator(self.code, count, load, {**known, **(given or {})}, scalar=self.scalar).evaluate(node)
 
     def _load(self, leaf: Node, run: list[Chunk]) -> list[Register]:
         pointer = self.sources[leaf]
@@ -104,7 +102,16 @@ class Strip:
 
     def _repeated(self, node: Node) -> Register:
         full = Chunk(node.type.dtype, 0, 1 if self.scalar else full_lanes(node.type.dtype))
-        (value,) = self._evaluate(node, 0, 1)
+        (value,) = self.evaluate(node, 0, 1)
         if full.lanes == 1:
             return value
         return self.code.define("dup", full.vector(Register(Bank.VECTOR)), full.lane(value, 0))
+
+
+def runs_of(count: int, longest: int) -> Iterator[tuple[int, int]]:
+    """The start and the length, which is a power of two, of each run that `count` elements are cut into."""
+    start = 0
+    while start < count:
+        run = 1 << min(longest, count - start).bit_length() - 1
+        yield start, run
+        start += run

@@ -29,6 +29,7 @@ _ON_LITERALS: dict[str, Callable[..., Literal]] = {
     "exp": math.exp,
     "round": lambda x: round(x, 0),
 }
+REDUCING = frozenset({"reduce_sum", "reduce_max", "softmax"})
 _PARAMETERS = {
     "clamp": ("x", "min", "max"),
     "fma": ("x", "y", "z"),
@@ -41,6 +42,9 @@ class Along(NamedTuple):
 
     axes: tuple[int, ...] | None = None
     keepdims: bool = False
+
+    def reduced(self, rank: int) -> tuple[int, ...]:
+        return tuple(range(rank) if self.axes is None else (axis % rank for axis in self.axes))
 
     def order(self, rank: int) -> list[int]:
         """Of a transpose. Too few axes are the last ones, as for `.mT`."""
@@ -79,6 +83,14 @@ def _tree(syntax: ast.expr, names: Collection[str]) -> "Tree | Literal":
         case ast.Call(func=ast.Name(id="transpose")):
             operand, axes = _arguments(syntax, ("x", "axes"))
             return TensorOp("transpose", [_tree(operand, names)], Along(_axes(axes)))
+        case ast.Call(func=ast.Name(id="sum" | "max" as name)):
+            operand, axes, keepdims = _arguments(syntax, ("x", "axis", "keepdims"))
+            along = Along(_axes(axes), bool(ast.literal_eval(keepdims)))
+            return TensorOp(f"reduce_{name}", [_tree(operand, names)], along)
+        case ast.Call(func=ast.Name(id="softmax")):
+            operand, axes = _arguments(syntax, ("x", "axis"))
+            along = Along(_axes(axes) if len(syntax.args) + len(syntax.keywords) > 1 else (-1,), keepdims=True)
+            return TensorOp("softmax", [_tree(operand, names)], along)
         case ast.UnaryOp(op=sign, operand=operand):
             op, operands = _OPERATORS[type(sign)], [operand]
         case ast.BinOp(left=left, op=symbol, right=right):

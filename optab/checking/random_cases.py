@@ -13,7 +13,7 @@ from codegen.graph.tensors import DTYPES, DType, TensorType
 from common.characters import as_utf8
 from optab.checking import rounded_once
 from optab.checking.cases import Array, Case, Trial
-from optab.checking.operations import operations_in, parse
+from optab.checking.operations import REDUCING, operations_in, parse
 from optab.checking.reference import evaluate
 from optab.kernel import require_room, type_of, types_of
 
@@ -35,8 +35,8 @@ def expression_case(expression: str, inputs: Mapping[str, str | Array], size: in
     # Building the types refuses a size that is past the limit, before its memory is spent.
     *fixed, output = (type_.substituted(sizes) for type_ in (*function.inputs.values(), function.output))
     require_room([*fixed, output])
-    # One division by zero before a matmul would leave a whole row with nothing but NaNs to compare.
-    zeros = "@" not in text
+    # One division by zero before a matmul or a reduction would leave nothing but NaNs to compare.
+    zeros = not any(each.op in ("matmul", *REDUCING) for each in operations_in(parse(text, inputs)))
     arrays = {
         key: _random_array(type_, seed, zeros) if isinstance(given, str) else np.asarray(given, type_.dtype.numpy)
         for seed, ((key, given), type_) in enumerate(zip(inputs.items(), fixed, strict=True))

@@ -11,6 +11,7 @@ from common.errors import Error
 from optab.checking import rounded_once, slack, sums
 from optab.checking.cases import Array, Expectation
 from optab.checking.operations import Along, Literal, Tree, parse
+from optab.checking.reductions import REDUCTIONS
 from optab.checking.slack import Estimate, widened
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 
@@ -46,6 +47,8 @@ def apply(op: str, terms: list[Term], along: Along | None = None) -> Estimate:
         case "transpose" if along:
             order = along.order(x.values.ndim)
             return Estimate(x.values.transpose(order), None if x.slack is None else x.radius.transpose(order))
+        case _ if along and op in REDUCTIONS:
+            return REDUCTIONS[op](x, along)
         case "matmul":
             return _matmul(*operands)
         case "round" if x.values.dtype.kind in "iu":

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optab.checking.cases import Array, Expectation
-from optab.checking.operations import Literal, Tree
+from optab.checking.operations import REDUCING, Literal, Tree
 from optab.checking.reference import Term, apply
 from optab.checking.slack import Estimate
 
@@ -56,6 +56,8 @@ def _trace(node: "Tree | Literal", inputs: Mapping[str, Array], live: Mapping[in
     operands = [_trace(operand, inputs, live) for operand in node.operands]
     terms = [operand.term for operand in operands]
     result = apply(node.op, terms, node.along)
+    if node.op in REDUCING:  # It is not followed through these, so their expressions get no search.
+        return _Traced(result)
     errors: list[Array] = []
     miss = max(_HIDDEN_BY_A_REMAINDER * (node.op == "rem"), *(operand.miss for operand in operands))
     if node.op == "matmul":

@@ -1,7 +1,7 @@
 """WebNN's operators as expressions, with the errors that its conformance tests allow."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from codegen.graph.expression import parse
 from codegen.graph.expression_text import MAX_LENGTH
 from codegen.graph.nodes import Input
-from codegen.graph.tensors import DType, TensorType, TooLarge, dtype_from_numpy
+from codegen.graph.tensors import MAX_RANK, DType, TensorType, TooLarge, dtype_from_numpy
 from common.errors import Error, plural
 from optab.checking import json_values, slack
 from optab.checking.cases import Array, Case, Expectation
@@ -58,6 +58,34 @@ def _exp(x: GraphValue, options: Options) -> tuple[str, int]:
 
 def _cast(x: GraphValue, options: Options) -> tuple[str, int]:
     return f"{dtype_from_numpy(json_values.field(options, 'type', str)).name}({x.text})", 1
+
+
+def _reduce(function: str) -> Operator:
+    def write(x: GraphValue, options: Options) -> tuple[str, int]:
+        shape = x.type.fixed_shape
+        axes = _axes(options, "axes", range(len(shape)))
+        keepdims = json_values.field(options, "keepDimensions", bool, False)
+        terms = math.prod(size for axis, size in enumerate(shape) if axis in axes)
+        return f"{function}({x.text}, {axes}, {keepdims})", terms if function == "sum" else 0
+
+    return Operator(("input",), write, ("axes", "keepDimensions"))
+
+
+def _softmax(x: GraphValue, options: Options) -> tuple[str, int]:
+    """Before it had an axis, WebNN's softmax took a matrix and ran along its rows."""
+    (axis,) = _axes({"axis": [options.get("axis", 1)]}, "axis", ())
+    return f"softmax({x.text}, {axis})", 3 * math.prod(x.type.fixed_shape[axis : axis + 1]) + 3
+
+
+def _transpose(x: GraphValue, options: Options) -> tuple[str, int]:
+    return f"transpose({x.text}, {_axes(options, 'permutation', reversed(range(len(x.type.shape))))})", 0
+
+
+def _axes(options: Options, key: str, absent: Iterable[int]) -> tuple[int, ...]:
+    axes = tuple(json_values.field(options, key, list, list(absent)))
+    if not all(type(axis) is int and 0 <= axis < MAX_RANK for axis in axes):
+        raise Error(f"in {key!r}, an axis is a whole number from 0 to {MAX_RANK - 1}")
+    return axes
 
 
 def _matmul(a: GraphValue, b: GraphValue, options: Options) -> tuple[str, int]:
@@ -115,6 +143,10 @@ OPERATORS = {
     "exp": Operator(("input",), _exp),
     "cast": Operator(("input",), _cast, ("type",)),
     "clamp": Operator(("input",), _clamp, ("minValue", "maxValue")),
+    "reduceSum": _reduce("sum"),
+    "reduceMax": _reduce("max"),
+    "softmax": Operator(("input",), _softmax, ("axis",)),
+    "transpose": Operator(("input",), _transpose, ("permutation",)),
     "matmul": Operator(("a", "b"), _matmul),
     "gemm": Operator(("a", "b"), _gemm, ("c", "alpha", "beta", "aTranspose", "bTranspose")),
 }
@@ -125,9 +157,9 @@ OTHER_OPERATORS = frozenset(
     dequantizeLinear elu equal erf expand floor gather gatherElements gatherND gelu greater greaterOrEqual gru
     gruCell hardSigmoid hardSwish identity instanceNormalization isInfinite isNaN l2Pool2d layerNormalization leakyRelu
     lesser lesserOrEqual linear log logicalAnd logicalNot logicalOr logicalXor lstm lstmCell maxPool2d
-    notEqual pad pow prelu quantizeLinear reduceL1 reduceL2 reduceLogSum reduceLogSumExp reduceMax reduceMean reduceMin
-    reduceProduct reduceSum reduceSumSquare resample2d reshape reverse roundEven scatterElements scatterND sigmoid sign
-    sin slice softmax softplus softsign split squeeze tan tanh tile transpose triangular where""".split()  # noqa: SIM905
+    notEqual pad pow prelu quantizeLinear reduceL1 reduceL2 reduceLogSum reduceLogSumExp reduceMean reduceMin
+    reduceProduct reduceSumSquare resample2d reshape reverse roundEven scatterElements scatterND sigmoid sign
+    sin slice softplus softsign split squeeze tan tanh tile triangular where""".split()  # noqa: SIM905
 )
 
 

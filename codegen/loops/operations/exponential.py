@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from codegen.graph.tensors import DType, integer_type
 from codegen.loops.operations.lanes import Lanes, Term
+from codegen.machine.instructions import Register
 
 
 class Method(NamedTuple):
@@ -52,20 +53,13 @@ def exp(lanes: Lanes, x: Term, result: DType) -> Term:
     """`lanes` are f32 or f64. The answer is as accurate as `result` needs, which may be narrower."""
     method = METHODS[result.name]
     fraction = _FRACTION_BITS[lanes.dtype.name]
-    bias = (1 << 8 * lanes.dtype.size - fraction - 2) - 1
     # 2^n can be out of range where the result is not. It is then applied in two halves, each with a bias.
     halved = result.name != "f16"
     # Adding this rounds to an integer, and leaves n, with the bias, in the lowest bits.
-    shifter = 1.5 * 2**fraction + bias * (1 + halved)
+    shifter = 1.5 * 2**fraction + _bias(lanes) * (1 + halved)
 
-    r = lanes.apply("fmin", lanes.apply("fmax", x, method.low), method.high)
-    shifted = lanes.multiply_add(lanes.copy(shifter), r, 1 / math.log(2))
-    n = lanes.apply("fsub", shifted, shifter)
-    for part in method.ln2:
-        r = lanes.multiply_add(r, n, part, subtract=True)
-    square = lanes.apply("fmul", r, r)
-    growth = lanes.multiply_add(r, square, _polynomial(lanes, method.polynomial, r, square))
-
+    bounded = lanes.apply("fmin", lanes.apply("fmax", x, method.low), method.high)
+    shifted, growth = _split(lanes, bounded, method, shifter)
     bits = lanes.viewed_as(integer_type(lanes.dtype.size, signed=False))
     power = bits.apply("shl", shifted, f"#{fraction}")
     if not halved:
@@ -73,6 +67,32 @@ def exp(lanes: Lanes, x: Term, result: DType) -> Term:
     half = lanes.bitwise("and", bits.apply("shl", shifted, f"#{fraction - 1}"), math.inf)
     rest = bits.apply("sub", power, half)
     return lanes.apply("fmul", lanes.multiply_add(half, half, growth), rest)
+
+
+def scaled_exp(lanes: Lanes, x: Term, result: DType) -> Register:
+    """e^x times a fixed power of two, for an x that is not positive. No answer is subnormal, which saves steps."""
+    method = METHODS[result.name]
+    fraction = _FRACTION_BITS[lanes.dtype.name]
+    # The answer must fit `result`. In f16, many of those at the usual lower bound would add up to something.
+    low, scale = (-64.0, 15) if result.name == "f16" else (method.low, 64)
+    shifter = 1.5 * 2**fraction + _bias(lanes) + scale
+    shifted, growth = _split(lanes, lanes.apply("fmax", x, low), method, shifter)
+    power = lanes.viewed_as(integer_type(lanes.dtype.size, signed=False)).apply("shl", shifted, f"#{fraction}")
+    return lanes.multiply_add(power, power, growth)
+
+
+def _bias(lanes: Lanes) -> int:
+    return (1 << 8 * lanes.dtype.size - _FRACTION_BITS[lanes.dtype.name] - 2) - 1
+
+
+def _split(lanes: Lanes, r: Register, method: Method, shifter: float) -> tuple[Register, Register]:
+    """n + `shifter`, and e^r - 1. It overwrites `r`, which is x at first."""
+    shifted = lanes.multiply_add(lanes.copy(shifter), r, 1 / math.log(2))
+    n = lanes.apply("fsub", shifted, shifter)
+    for part in method.ln2:
+        r = lanes.multiply_add(r, n, part, subtract=True)
+    square = lanes.apply("fmul", r, r)
+    return shifted, lanes.multiply_add(r, square, _polynomial(lanes, method.polynomial, r, square))
 
 
 def _polynomial(lanes: Lanes, coefficients: tuple[float, ...], r: Term, square: Term) -> Term:
