@@ -16,6 +16,8 @@ Array = NDArray[Any]
 
 GCC, CLANG = "aarch64-linux-gnu-gcc", "clang-19"
 COMPILERS = {"gcc": [GCC], "clang": [CLANG, "--target=aarch64-linux-gnu"]}
+# gcc 12 knows the V2 by its code name. It has no M1, for which the widest core without SVE stands.
+GCC_NAMES = {"neoverse-v2": "demeter", "apple-m1": "cortex-x1"}
 
 
 def require_tools(parser: argparse.ArgumentParser, *others: str) -> None:
@@ -24,9 +26,10 @@ def require_tools(parser: argparse.ArgumentParser, *others: str) -> None:
 
 
 def build(compiler: str, flags: Sequence[str], core: str, source: str) -> optab.Program:
+    name = GCC_NAMES.get(core, core) if compiler == "gcc" else core
     with tempfile.TemporaryDirectory() as folder:
         code, executable = Path(folder, "loops.o"), Path(folder, "loops")
-        compile_ = [*COMPILERS[compiler], "-O3", *flags, f"-mcpu={core}", "-c", "-xc", "-", "-o", str(code)]
+        compile_ = [*COMPILERS[compiler], "-O3", *flags, f"-mcpu={name}", "-c", "-xc", "-", "-o", str(code)]
         subprocess.run(compile_, input=source, text=True, check=True)
         subprocess.run([GCC, "-static", "-nostdlib", "-Wl,-e,0", code, "-lgcc", "-o", executable], check=True)
         return optab.load(executable)

@@ -14,10 +14,11 @@ from c_loops import COMPILERS, Array, build, require_tools, warm_cycles
 
 import optab
 from codegen.graph.tensors import DTYPES
+from simulator.timing.cores import core_names
 
 # No fusing, which would change the results; and no errno, which would keep square roots scalar.
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-ffreestanding"]
-CORES = ["neoverse-n1", "cortex-a53"]
+CORES = [name for name in core_names() if name != "simple"]
 TARGET = 1.05
 RUN_TIME_SIZE = 1003
 
@@ -33,6 +34,20 @@ static inline bf16 narrow(f32 x) { u32 u = (word){.value = x}.bits; return (u + 
 #define relu6(x) ({ __auto_type y = (x); y < 0 ? 0 : y > 6 ? 6 : y; })
 #define div_no_nan(x, y) ((y) == 0 ? 0 : (x) / (y))
 #define sqrt(x) _Generic(x, f32: __builtin_sqrtf, f64: __builtin_sqrt)(x)
+#define round(x) _Generic(x, f32: __builtin_rintf, f64: __builtin_rint)(x)
+#define fma(x, y, z) _Generic(x, f32: __builtin_fmaf, f64: __builtin_fma)(x, y, z)
+#define abs(x) _Generic(x, f32: __builtin_fabsf(x), f64: __builtin_fabs(x), default: x < 0 ? -x : x)
+#define maximum(x, y) _Generic(x, f32: __builtin_fmaxf(x, y), f64: __builtin_fmax(x, y), default: x > y ? x : y)
+#define minimum(x, y) _Generic(x, f32: __builtin_fminf(x, y), f64: __builtin_fmin(x, y), default: x < y ? x : y)
+#define clamp(x, low, high) __builtin_fminf(__builtin_fmaxf(x, low), high)
+/* Neither compiler vectorises a call of expf, so they get the usual polynomial, inline. */
+static inline f32 exp(f32 x) {
+    x = clamp(x, -104, 89);
+    f32 n = round(x * 1.44269504f), r = fma(n, -1.42860677e-6f, fma(n, -0.693145752f, x)), p = 1.39336e-3f;
+    p = fma(fma(fma(fma(p, r, 8.36317e-3f), r, 4.16665e-2f), r, 0.16666577f), r, 0.5f);
+    i32 half = (i32)n >> 1, rest = (i32)n - half;
+    return fma(fma(p, r, 1.0f), r, 1.0f) * (word){(half + 127) << 23}.value * (word){(rest + 127) << 23}.value;
+}
 """
 
 
@@ -42,9 +57,10 @@ class Case(NamedTuple):
     a: str = "1024"  # the sizes of a, and of the result
     b: str = "1024"
     in_c: str = ""  # if C spells it differently
+    result: str = ""  # the dtype, if a cast changes it
 
     def __str__(self) -> str:
-        return f"{self.expression:<18} {self.dtype:<5} {self.a:>6} {self.b:>6}"
+        return f"{self.expression:<34} {self.dtype:<5} {self.a:>6} {self.b:>6}"
 
 
 def cases() -> Iterator[Case]:
@@ -65,10 +81,34 @@ def cases() -> Iterator[Case]:
         "relu6(a)": "f32 i8 i64",
         "sqrt(a)": "f32 f64",
         "div_no_nan(a, b)": "f32",
+        "abs(a)": "f32 f64 i8 i32 i64",
+        "round(a)": "f32 f64",
+        "maximum(a, b)": "f32 f64 u8 i32 i64",
+        "minimum(a, b)": "f32 i16",
+        "fma(a, b, a)": "f32 f64",
+        "exp(a / 4)": "f32",
     }
     yield from (Case(expression, dtype) for expression, dtypes in spread.items() for dtype in dtypes.split())
     yield from (Case(f"a {op} b", "bf16", in_c=f"narrow(wide(a) {op} wide(b))") for op in "*/")
     yield Case("a / b", "bool", in_c="(f32)a / (f32)b")
+    casts = {
+        "f32": "f16 f64 i8 u8 i16 i32 i64",
+        "f64": "f32 i32 i64",
+        "f16": "f32 u8",
+        "i8": "f32 i32 i64",
+        "u8": "f32 i16",
+        "i16": "i8",
+        "i32": "f32 f64 i8 u16 i64",
+        "i64": "f64 i32",
+    }
+    for new, dtypes in casts.items():
+        yield from (Case(f"{new}(a)", old, in_c="a", result=new) for old in dtypes.split())
+    yield Case("f32(a)", "bf16", in_c="wide(a)", result="f32")
+    yield Case("bf16(a)", "f32", in_c="a == a ? narrow(a) : 0x7fc0", result="bf16")
+    yield Case("f32(a) * f32(b)", "i8", in_c="(f32)a * (f32)b", result="f32")
+    yield Case("i32(a) * i32(b)", "i16", in_c="a * b", result="i32")
+    yield Case("i16(a) + i16(b)", "u8", in_c="a + b", result="i16")
+    yield Case("i8(clamp(round(a * b), -128, 127))", "f32", in_c="clamp(round(a * b), -128, 127)", result="i8")
     shapes = [
         ("?", "?"),
         ("24", "24"),
@@ -88,7 +128,7 @@ def shape_of(sizes: str) -> tuple[int, ...]:
 
 
 def result_dtype(case: Case) -> str:
-    return "bool" if "==" in case.expression else "f32" if case.dtype == "bool" else case.dtype
+    return case.result or ("bool" if "==" in case.expression else "f32" if case.dtype == "bool" else case.dtype)
 
 
 def c_function(name: str, case: Case) -> str:
@@ -126,14 +166,15 @@ def compare(core: str, chosen: list[Case]) -> Iterator[float]:
     """Prints a line for each case, and yields our cycles over the better compiler's."""
     source = PRELUDE + "".join(c_function(f"loop{index}", case) for index, case in enumerate(chosen))
     programs = [build(compiler, FLAGS, core, source) for compiler in COMPILERS]
-    print(f"{core:<38} {'optab':>7}", *(f"{name:>7}" for name in COMPILERS), "  ratio")
+    print(f"{core:<54} {'optab':>7}", *(f"{name:>7}" for name in COMPILERS), "  ratio")
     for index, case in enumerate(chosen):
         kernel = optab.lower(case.expression, {"a": f"{case.a}x{case.dtype}", "b": f"{case.b}x{case.dtype}"}, core=core)
         ours, result = measure(optab.assemble(kernel.source), core, "kernel", case)
         theirs = [measure(program, core, f"loop{index}", case) for program in programs]
         for _, expected in theirs:
-            # Complex results are not rounded exactly, by anyone.
-            slack = 8 * np.finfo(result.dtype).eps * abs(expected) if DTYPES[case.dtype].is_complex else None
+            # Complex results and `exp` are not rounded exactly, by anyone.
+            inexact = DTYPES[case.dtype].is_complex or "exp" in case.expression
+            slack = 8 * np.finfo(result.dtype).eps * abs(expected) if inexact else None
             if not np.all(result == expected if slack is None else abs(result - expected) <= slack):
                 sys.exit(f"the results differ: {case}")
         ratio = ours / min(cycles for cycles, _ in theirs)
@@ -145,7 +186,7 @@ def compare(core: str, chosen: list[Case]) -> Iterator[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--core", action="append", help=f"default: {' and '.join(CORES)}")
+    parser.add_argument("--core", action="append", help="default: every built-in core that models a real one")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the cases whose line has this text")
     options = parser.parse_args()
     require_tools(parser)

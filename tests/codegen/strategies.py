@@ -1,6 +1,7 @@
 """Hypothesis strategies for whole kernels: an expression, its inputs' types and values, a core and a level."""
 
 import math
+import re
 from typing import NamedTuple
 
 import ml_dtypes
@@ -19,15 +20,19 @@ _CLAMPS = ("relu(a)", "relu6(a / b)", "clamp(a, 2, 100)", "clamp(a, b, 50)")
 _NO_NAN = ("div_no_nan(a, b)", "mul_no_nan(a, b)")
 _ON_FLOATS = ("sqrt(a)", "rsqrt(a)", "reciprocal(a)", "-a / 4", "a / 3", "a / sqrt(b)", "clamp(a, nan, b)")
 _ON_INTEGERS = ("a % b", "a == b", "a / 7", "a % 10", "a % 6 == 0", "a / 16 + b % 4")
+_ON_REALS = ("abs(a)", "round(a)", "maximum(a, b)", "minimum(a, 3)", "fma(a, b, a)")
 ELEMENTWISE = {
-    **dict.fromkeys(FLOATS, _ARITHMETIC + _CLAMPS + _NO_NAN + _ON_FLOATS),
-    **dict.fromkeys(INTEGERS, _ARITHMETIC + _CLAMPS + _ON_INTEGERS),
+    **dict.fromkeys(FLOATS, _ARITHMETIC + _CLAMPS + _NO_NAN + _ON_FLOATS + _ON_REALS + ("exp(a)",)),
+    **dict.fromkeys(INTEGERS, _ARITHMETIC + _CLAMPS + _ON_INTEGERS + _ON_REALS),
     **dict.fromkeys(COMPLEX, _ARITHMETIC + _NO_NAN),
-    "bool": ("a / b",),
+    "bool": ("a / b", "maximum(a, b)", "minimum(a, b)"),
 }
 
 targets = st.fixed_dictionaries(
-    {"core": st.sampled_from(["cortex-a53", "neoverse-n1", "cortex-a72", None]), "opt": st.sampled_from([2, 2, 0])}
+    {
+        "core": st.sampled_from(["cortex-a53", "neoverse-n1", "cortex-a72", "neoverse-v2", None]),
+        "opt": st.sampled_from([2, 2, 0]),
+    }
 )
 
 
@@ -108,6 +113,17 @@ def elementwise_calls(draw, dtype):
     expression = draw(st.sampled_from(ELEMENTWISE[dtype]))
     axes = [*draw(_outer_axes), draw(_inner_axis)]
     return Call(expression, dtype, {key: draw(_broadcasting_to(axes)) for key in names_in(expression)}, draw(_seeds))
+
+
+@st.composite
+def mixed_calls(draw):
+    """An operation in one dtype, between casts from and to others."""
+    old, middle, new = (draw(st.sampled_from([*FLOATS, *INTEGERS, "bool"])) for _ in range(3))
+    call = draw(elementwise_calls(middle))
+    inner = re.sub(r"\b[ab]\b", rf"{middle}(\g<0>)", call.expression)
+    if draw(st.booleans()):
+        inner, call = re.sub(r"\ba\b", "a.T", inner), call._replace(shapes={**call.shapes, "a": call.shapes["a"][::-1]})
+    return call._replace(expression=f"{new}({inner})", dtype=old)
 
 
 @st.composite

@@ -75,7 +75,7 @@ def test_bad_input_names_its_cause(arguments, message):
     ("expression", "marker"),
     [
         ("a / cc * b", "    ^^"),
-        ("a + exp(a)", "    ^^^"),
+        ("a + log(a)", "    ^^^"),
         ("a - a * b + 1", "    ^^^^^"),
         ("b + b * -1e10", "        ^^^^^"),
         ("1 + sqrt(b)", "    ^^^^^^^"),
@@ -85,3 +85,24 @@ def test_an_error_points_at_its_place(expression, marker):
     with pytest.raises(Error) as raised:
         compile_with(expression, b="4xi32")
     assert str(raised.value).splitlines()[1:] == [f"  {expression}", f"  {marker}"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "a", "b", "advice", "mended"),
+    [
+        ("a * (b + 1)", "f32", "i32", "f32(b + 1)", "a * f32(b + 1)"),
+        ("a + b", "f16", "bf16", "f32(a) and f32(b)", "f32(a) + f32(b)"),
+        ("a + b", "f16", "u8", "f16(b)", "a + f16(b)"),
+        ("a - b", "u8", "i8", "i16(a) and i16(b)", "i16(a) - i16(b)"),
+        ("maximum(a, b)", "f32", "f64", "f64(a)", "maximum(f64(a), b)"),
+        ("a * b", "c64", "f32", "c64(b)", "a * c64(b)"),
+        ("a * (b == 0)", "i32", "i32", "i32(b == 0)", "a * i32(b == 0)"),
+        ("a @ b", "u8", "i8", "i32(a) and i32(b)", "i32(a) @ i32(b)"),
+        ("exp(a)", "i8", "i8", "f32(a)", "exp(f32(a))"),
+    ],
+)
+def test_an_error_names_the_cast_to_write(expression, a, b, advice, mended):
+    with pytest.raises(Error) as raised:
+        compile_with(expression, f"4x{a}", f"4x{b}")
+    assert str(raised.value).splitlines()[0].endswith(f"; write {advice}")
+    compile_with(mended, f"4x{a}", f"4x{b}", opt=0)

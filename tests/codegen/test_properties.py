@@ -21,9 +21,11 @@ from tests.codegen.strategies import (
     Call,
     elementwise_calls,
     matmul_calls,
+    mixed_calls,
     names_in,
     targets,
 )
+from tests.strategies import thorough
 
 EXAMPLES = 10 * int(os.environ.get("OPTAB_EXAMPLES", 1))
 
@@ -41,6 +43,13 @@ def assert_passes(call, target):
 @given(data=st.data(), target=targets)
 def test_elementwise_kernels_agree_with_numpy(dtype, data, target):
     assert_passes(data.draw(elementwise_calls(dtype)), target)
+
+
+@thorough
+@settings(max_examples=8 * EXAMPLES)
+@given(call=mixed_calls(), target=targets)
+def test_kernels_that_mix_dtypes_agree_with_numpy(call, target):
+    assert_passes(call, target)
 
 
 @pytest.mark.parametrize("dtype", MATMUL_DTYPES)

@@ -263,6 +263,6 @@ def test_short_rows(name, other, target):
 
 
 def test_the_ops_that_the_graph_allows_are_those_that_can_be_lowered():
-    assert {*floats.OPERATIONS, "rsqrt"} == signatures.FLOAT_OPS
+    assert {*floats.OPERATIONS, "rsqrt", "exp"} == signatures.FLOAT_OPS
     assert {*complexes.OPERATIONS, *complexes.PARTWISE} == signatures.COMPLEX_OPS
     assert {*integers.OPERATIONS} == signatures.INTEGER_OPS

@@ -9,6 +9,7 @@ import optab
 from optab.checking.ulp import ulp_distances
 from optab.cli import main
 from tests.oracles import shared_data
+from tests.strategies import thorough
 
 VECTORS = Path(__file__).parents[2] / "vectors"
 
@@ -37,6 +38,13 @@ def test_the_vectors_pass(op, count, ulp, opt):
     report = optab.check(VECTORS, op=op, opt=opt)
     assert (report.passed, report.failed, report.skipped) == (count, 0, 0)
     assert all(case.max_ulp <= ulp and case.instructions > 0 and case.cycles > 0 for case in report.cases)
+
+
+@thorough
+@pytest.mark.parametrize(("op", "count"), {"abs": 20, "cast": 49, "exp": 14, "max": 20, "min": 20, "neg": 19}.items())
+def test_the_elementwise_ops_of_layers_pass(op, count):
+    report = optab.check(shared_data(f"vectors/layers/{op}.json"), core=None)
+    assert (report.passed, report.failed, report.skipped) == (count, 0, 0)
 
 
 @pytest.mark.parametrize(("layout", "count"), [("old", 111), ("current", 253)])
