@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 
 from codegen.graph.nodes import Constant, Elementwise, Node, nodes_of
 from codegen.graph.tensors import DType
-from codegen.loops.elementwise import nodes_of
 from codegen.loops.operations import casts, floats, integers
 from codegen.loops.operations.exponential import exp
 from codegen.loops.operations.lanes import Term
