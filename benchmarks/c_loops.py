@@ -1,4 +1,4 @@
-"""What matmul.py and elementwise.py share: plain C loops built by gcc and clang, and the cycles of a warm call."""
+"""What the kernels' benchmarks share: plain C loops built by gcc and clang, and the cycles of a warm call."""
 
 import argparse
 import shutil

@@ -99,7 +99,7 @@ _seeds = st.integers(0, 2**16)
 
 
 @st.composite
-def _broadcasting_to(draw, axes):
+def broadcasting_to(draw, axes):
     kept = axes[draw(st.sampled_from([0, 0, 0, 1, 2, 3])) :]
     return [draw(st.sampled_from([axis, axis, axis, Axis(1)])) for axis in kept]
 
@@ -112,7 +112,7 @@ def names_in(expression):
 def elementwise_calls(draw, dtype):
     expression = draw(st.sampled_from(ELEMENTWISE[dtype]))
     axes = [*draw(_outer_axes), draw(_inner_axis)]
-    return Call(expression, dtype, {key: draw(_broadcasting_to(axes)) for key in names_in(expression)}, draw(_seeds))
+    return Call(expression, dtype, {key: draw(broadcasting_to(axes)) for key in names_in(expression)}, draw(_seeds))
 
 
 @st.composite
@@ -130,7 +130,7 @@ def mixed_calls(draw):
 def matmul_calls(draw, dtype):
     m, k, n = (draw(_matrix_axis) for _ in range(3))
     batch = draw(_outer_axes)
-    left, right, addend = ([*draw(_broadcasting_to(batch))] for _ in range(3))
+    left, right, addend = ([*draw(broadcasting_to(batch))] for _ in range(3))
     expression, *shapes = draw(
         st.sampled_from(
             [
@@ -140,10 +140,9 @@ def matmul_calls(draw, dtype):
                 ("a @ b", [k], [k]),
                 ("a.T @ b", [k, m], [*right, k, n]),
                 ("a @ b.T", [*left, m, k], [n, k]),
-                ("2 * (a.T @ b.T) + 3 * c", [k, m], [n, k], draw(_broadcasting_to([m, n]))),
+                ("2 * (a.T @ b.T) + 3 * c", [k, m], [n, k], draw(broadcasting_to([m, n]))),
                 ("relu(a @ b + c)", [*batch, m, k], [*right, k, n], [*addend, Axis(1), n]),
-                # The product goes on the stack, so its sizes are fixed.
-                ("(a @ b) @ c", [Axis(m.size), k], [k, Axis(n.size)], [Axis(n.size), Axis(m.size)]),
+                ("(a @ b) @ c", [m, k], [k, n], [n, m]),
             ]
         )
     )

@@ -41,10 +41,10 @@ def test_the_vectors_pass(op, count, ulp, opt):
 
 
 @thorough
-@pytest.mark.parametrize(("op", "count"), {"abs": 20, "cast": 49, "exp": 14, "max": 20, "min": 20, "neg": 19}.items())
-def test_the_elementwise_ops_of_layers_pass(op, count):
-    report = optab.check(shared_data(f"vectors/layers/{op}.json"), core=None)
-    assert (report.passed, report.failed, report.skipped) == (count, 0, 0)
+def test_all_the_ops_of_layers_pass():
+    report = optab.check(shared_data("vectors/layers"), core=None)
+    assert [(case.name, case.reason) for case in report.cases if case.status != "passed"] == []
+    assert report.passed == 249
 
 
 @pytest.mark.parametrize(("layout", "count"), [("old", 111), ("current", 253)])
