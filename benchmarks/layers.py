@@ -38,7 +38,8 @@ SOFTMAX = """
 static inline float exponential(float x) {{
     x = __builtin_fmaxf(x, -87);
     float n = __builtin_rintf(x * 1.44269504f), r = x - n * 0.693147181f;
-    float p = 1 + r * (1 + r * (0.5f + r * (0.166665778f + r * (0.0416665561f + r * (0.008363173f + r * 0.001392618f)))));
+    float p = 0.0416665561f + r * (0.008363173f + r * 0.001392618f);
+    p = 1 + r * (1 + r * (0.5f + r * (0.166665778f + r * p)));
     union {{ int bits; float value; }} power = {{((int)n + 127) << 23}};
     return p * power.value;
 }}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from codegen.compiler import Function
 from codegen.graph.rewrites import Rule
-from codegen.graph.sizes import Size
+from codegen.graph.sizes import Size, evaluate
 from common.errors import Error
 from optab.kernel import call
 from simulator.faults import OUT_OF_INSTRUCTIONS
@@ -46,7 +46,8 @@ def _cycles(function: Function, size: int, core: str) -> int | None:
         output = function.output.substituted(sizes)
     except Error:  # past the limit on elements
         return None
-    if sum(type_.nbytes for type_ in [*types.values(), output]) > MAX_BYTES:
+    workspace = evaluate(function.workspace or 0, [size] * len(function.sizes))
+    if workspace + sum(type_.nbytes for type_ in [*types.values(), output]) > MAX_BYTES:
         return None
     inputs = {
         key: random.integers(1, 100, type_.fixed_shape, np.int8).astype(type_.dtype.numpy)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from codegen.graph.tensors import DTYPES
+from codegen.graph.tensors import DTYPES, MAX_ELEMENTS, TooLarge
 from common.errors import Error
 from optab.checking import rounded_once, slack, sums
 from optab.checking.cases import Array, Expectation
@@ -41,6 +41,7 @@ def apply(op: str, terms: list[Term], along: Along | None = None) -> Estimate:
         return _cast(terms[0], DTYPES[op].numpy)
     x = next(term for term in terms if isinstance(term, Estimate))
     operands = [_typed(term, x) for term in terms]
+    _require_room(op, [operand.values.shape for operand in operands])
     match op:
         case "typed":
             return operands[0]
@@ -88,6 +89,15 @@ def _cast(term: Term, dtype: np.dtype[Any]) -> Estimate:
 
 def _exp(values: Array, dtype: np.dtype[Any]) -> Array:
     return rounded_once.cast(np.asarray(np.exp(widened(values))), dtype)
+
+
+def _require_room(op: str, shapes: list[tuple[int, ...]]) -> None:
+    """A value that is reduced, or is a temporary, can be far larger than the inputs and the result."""
+    if op == "matmul":
+        left, right = shapes
+        shapes = [(*left[:-1], 1), (*right[:-2], 1, right[-1] if len(right) > 1 else 1)]
+    if math.prod(np.broadcast_shapes(*shapes)) > MAX_ELEMENTS:
+        raise TooLarge("at this size, an intermediate result is past the limit of 2^28 elements")
 
 
 def _require_time(a: Array, b: Array) -> None:

@@ -1,8 +1,10 @@
 """Walks along lines, a few at a time. A line is the elements that a reduction takes to one result."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import TypeVar
 
 from codegen.graph.nodes import Node
 from codegen.graph.tensors import DType
@@ -10,9 +12,11 @@ from codegen.loops.nests import Axis, nest, strips
 from codegen.loops.reductions.folds import Fold
 from codegen.loops.strip import Strip, runs_of
 from codegen.machine.builder import Builder
-from codegen.machine.instructions import Bank, Register
+from codegen.machine.instructions import Bank, Body, Register
 from codegen.machine.pointers import Pointer
 from codegen.machine.vectors import chunks, full_lanes
+
+Item = TypeVar("Item")
 
 _DEEPEST = 4  # steps along the lines in a trip of `Columns`
 
@@ -84,7 +88,7 @@ class Rows(Lines):
             for row in rows:
                 row.hold(node, [inner])
             for length in strips(self.code, inner, self._step(width), "elements"):
-                for chain, row in enumerate(rows):
+                for chain, row in in_step(self.code, enumerate(rows)):
                     yield from (Piece(row, chain, *run) for run in runs_of(length, self._step(width)))
 
     def reduce(self, fold: Fold, node: Node, width: int, terms: Callable[[Piece], Sequence[Register]]) -> Totals:
@@ -155,6 +159,20 @@ class Columns(Lines):
         """Few lines take several steps a trip, so that they do not wait on one chain of additions."""
         taken = sum(max(run, self.strip.width) for _, run in self._runs)
         return 1 << max(min(width // taken, _DEEPEST), 1).bit_length() - 1
+
+
+def in_step(code: Builder, items: Iterable[Item]) -> Iterator[Item]:
+    """Yields each item, and then interleaves the instructions that were added for each, which must be independent.
+
+    The scheduler cannot tell that two lines of one array are apart, and it looks only so far ahead.
+    """
+    outer, bodies = code.body, list[Body]()
+    for item in items:
+        bodies.append([])
+        code.body = bodies[-1]
+        yield item
+    code.body = outer
+    outer += (each for together in zip_longest(*bodies) for each in together if each)
 
 
 def groups(strip: Strip, kept: Sequence[Axis], axes: Sequence[Axis], most: int) -> Iterator[Lines]:

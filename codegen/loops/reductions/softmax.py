@@ -10,7 +10,7 @@ from codegen.loops.nests import Axis, axes_of, coalesce, strides_of
 from codegen.loops.operations.exponential import scaled_exp
 from codegen.loops.operations.lanes import Lanes
 from codegen.loops.reductions.folds import Fold, total_dtype
-from codegen.loops.reductions.lines import Lines, Piece, groups
+from codegen.loops.reductions.lines import Lines, Piece, groups, in_step
 from codegen.loops.strip import Strip
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Register
@@ -71,7 +71,7 @@ def _lower_lines(lines: Lines, root: Node, softmax: Reduction, target: Input, po
     def exponentials(piece: Piece) -> Sequence[Register]:
         lanes = lanes_of(piece.count)
         pairs = zip(piece.values(x), maxima(piece), strict=True)
-        values = [scaled_exp(lanes, lanes.apply("fsub", *pair), dtype) for pair in pairs]
+        values = [scaled_exp(lanes, lanes.apply("fsub", *pair), dtype) for pair in in_step(code, pairs)]
         store(piece, cast(given, dtype), values)
         return values
 
