@@ -90,9 +90,12 @@ def command(
     EXPR is Python syntax: + - * / % @ == .T, numbers, and sqrt, rsqrt, reciprocal, relu, relu6, clamp, div_no_nan and
     mul_no_nan. Shapes broadcast as in numpy.
 
+    Along axes there are sum(x, axis, keepdims), max(x, axis, keepdims), softmax(x, axis), transpose(x, axes) and .mT.
+
     TYPE is like 3x4xf32, ?xi32 or f64, with f16 bf16 f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 bool c64 c128.
 
     The function takes a pointer for each NAME, in the order given, then one for the result, then each ? size.
+    One with large temporaries takes a workspace last, and comes with a function that gives its size.
 
     \b
     Examples:

@@ -6,6 +6,7 @@ import optab
 from codegen.graph.tensors import DTYPES
 from tests.codegen.strategies import ELEMENTWISE, MATMUL_DTYPES, Axis, Call, names_in
 from tests.oracles import gnu_link, needs, run
+from tests.strategies import thorough
 
 TARGETS = [("cortex-a53", 2), ("neoverse-n1", 2), ("cortex-a53", 0)]
 
@@ -55,3 +56,13 @@ def test_matmul(dtype, core, opt, tmp_path):
     m, k, n = Axis(11, at_run_time=True), Axis(14), Axis(19)
     call = Call("relu(a @ b + c)", dtype, {"a": [m, k], "b": [k, n], "c": [n]}, special=False)
     assert_same_bits(call, core, opt, tmp_path)
+
+
+@thorough
+@pytest.mark.parametrize(("core", "opt"), TARGETS)
+@pytest.mark.parametrize("dtype", ["f16", "f32"])
+@needs("qemu-aarch64")
+def test_reductions(dtype, core, opt, tmp_path):
+    shapes = {"a": [Axis(7), Axis(23, at_run_time=True)]}
+    for expression in ["softmax(a)", "sum(a, 0)", "max(a, 1)"]:
+        assert_same_bits(Call(expression, dtype, shapes, special=False), core, opt, tmp_path)
