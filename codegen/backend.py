@@ -8,6 +8,7 @@ from codegen.machine.allocation import AVAILABLE, allocate
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Area, Instruction, Placeholder
 from codegen.machine.liveness import pruned
+from codegen.machine.prefixes import with_copies_sunk
 from codegen.machine.scheduling import schedule
 from codegen.machine.spilling import SLOT_BYTES, Spiller
 
@@ -25,7 +26,7 @@ def finish(code: Builder, name: str, title: str, parameters: Sequence[Parameter]
     body = spiller.relieve(pruned([*arrivals, *code.body]), AVAILABLE)
     if code.opt and code.core:
         body = schedule(body, code.core)
-    body, numbers = allocate(body, spiller)
+    body, numbers = allocate(with_copies_sunk(body) if code.sve else body, spiller)
     spill_bytes = spiller.slots * SLOT_BYTES
     routine = Routine(
         name, title, parameters, body, numbers, bytes(code.data), spill_bytes, code.stack_bytes, spiller.scalable_slots

@@ -8,6 +8,7 @@ from codegen.emit.printing import Printer, commented, from_stack_pointer, stack_
 from codegen.machine.encoding import sample_word
 from codegen.machine.instructions import Area, Bank, flatten
 from codegen.machine.liveness import ARGUMENT_REGISTERS
+from codegen.machine.prefixes import with_prefixes
 from isa.effects import effects_of
 from isa.features import directives
 
@@ -48,7 +49,7 @@ class AapcsPrinter(Printer):
         for distance, operands in stack_steps(self.routine.frame_bytes):
             depth += distance
             yield from (statement("sub", "sp", "sp", *operands), _depth(depth))
-        yield from self.lines(self.routine.body)
+        yield from self.lines(list(with_prefixes(self.routine.body, self.routine.numbers)))
         for distance, operands in stack_steps(self.routine.frame_bytes):
             depth -= distance
             yield from (statement("add", "sp", "sp", *operands), _depth(depth))

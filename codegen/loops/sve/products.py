@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from codegen.graph.nodes import Node, matmuls_of
+from codegen.graph.sizes import Size
 from codegen.loops.matmul.product import Factor, Product, describe
 from codegen.loops.nests import Axis, nest, strips
 from codegen.loops.sve.casts import F32
@@ -12,13 +13,14 @@ from codegen.loops.sve.evaluator import Evaluator, lane_size
 from codegen.loops.sve.lanes import ScalableLanes, all_lanes, new_vector
 from codegen.loops.sve.strips import Strip, first_lanes, load_repeated, vector_strips
 from codegen.machine.builder import Builder
-from codegen.machine.instructions import Register
+from codegen.machine.instructions import Operand, Register
 from codegen.machine.pointers import Pointer
 
 # 24 sums, with a row of the right factor and some elements of the left one, fill the 32 registers.
 TILE_VECTORS, TILE_ROWS = 4, 6
 NARROW_TILE_ROWS = 8  # for a single vector
-TERMS_A_TRIP = 2
+TERMS_A_TRIP = 4
+TERMS_AHEAD = 8  # of a prefetch
 DOT_TILE = 4  # rows and columns; the shortest vector holds a row of results
 DOT_CHAINS = 4  # the fewest sums that a tile of dot products keeps going at once
 
@@ -39,6 +41,7 @@ def lower_product(code: Builder, root: Node, pointers: Mapping[Node, Pointer], o
 def _by_outer_products(code: Builder, product: Product) -> None:
     """Columns are outermost, so that a strip of the right factor stays in the cache while the rows pass over it."""
     lanes, left, right = ScalableLanes(code, F32), product.left, product.right
+    prefetches = _may_miss(code, product.terms * right.term_stride)
     for strip in vector_strips(code, product.columns, F32.size, TILE_VECTORS, "columns"):
         tallest = TILE_ROWS if strip.vectors > 1 else NARROW_TILE_ROWS
         for height in strips(code, strip.following(product.rows), tallest, "rows"):
@@ -48,6 +51,8 @@ def _by_outer_products(code: Builder, product: Product) -> None:
             for count in strips(code, terms, TERMS_A_TRIP, "terms"):
                 for term in range(count):
                     ys = [strip.load(columns, F32, index, term * right.term_stride) for index in range(strip.vectors)]
+                    if prefetches and strip.vectors > 1:
+                        _prefetch(columns, TERMS_AHEAD * right.term_stride)
                     xs = (load_repeated(row, F32, F32.size, term * left.term_stride) for row in rows)
                     _add_products(lanes, sums, xs, ys)
             for row, totals in enumerate(sums):
@@ -72,6 +77,20 @@ def _by_dot_products(code: Builder, product: Product) -> None:
             for row in range(height):
                 parts = [[copy[row][column] for copy in copies] for column in range(width)]
                 _finish(code, product, results, row, [_totals(lanes, parts)])
+
+
+def _may_miss(code: Builder, nbytes: Size) -> bool:
+    """Whether an array of that size may be too large to stay in the L1 data cache."""
+    cache = code.core.caches.get("l1d") if code.core else None
+    return bool(
+        code.core and cache and not (isinstance(nbytes, int) and nbytes <= cache.sets * cache.ways * code.core.line)
+    )
+
+
+def _prefetch(pointer: Pointer, distance: Size) -> None:
+    """A hint, which does no harm past the end of the array."""
+    address = Operand(pointer.register, "[x#, x#]", others=(pointer.code.integer_constant(distance),))
+    pointer.code.consume("prfm", "pldl1keep", address, comment=pointer.name)
 
 
 def _zeros(code: Builder, height: int, width: int) -> list[list[Register]]:
