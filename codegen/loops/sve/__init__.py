@@ -15,6 +15,4 @@ from codegen.machine.pointers import Pointer
 
 def lower_stage(code: Builder, root: Node, pointers: Mapping[Node, Pointer], output: Pointer) -> bool:
     """Whether it could. If not, the pointers have not moved."""
-    if 0 in root.type.shape:
-        return False
     return (lower_product if matmuls_of(root) else lower_elementwise)(code, root, pointers, output)

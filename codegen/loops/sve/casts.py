@@ -45,14 +45,21 @@ def _to_integer(lanes: ScalableLanes, x: Register, target: DType) -> Register:
 
 def _to_bf16(lanes: ScalableLanes, x: Register) -> Register:
     """Through an f32 that is exact, or has been rounded to odd."""
-    singles, words = lanes.viewed_as(F32), lanes.viewed_as(U32)
+    singles = lanes.viewed_as(F32)
     if lanes.dtype == F32 or lanes.dtype.size < 4:
         x = cast(lanes, x, F32)
     else:
         x = _rounded_to_odd(lanes.viewed_as(F64), cast(lanes, x, F64))
-    if lanes.code.has("sve_bf16"):
+    if not lanes.code.has("sve_bf16"):
+        x = singles.select(singles.apply("fcmeq", x, x), x, math.nan)
+    return round_to_bf16(singles, x)
+
+
+def round_to_bf16(singles: ScalableLanes, x: Register) -> Register:
+    """A NaN must be the default one or have come from bf16, or a carry could reach its exponent."""
+    if singles.code.has("sve_bf16"):
         return singles.convert("bfcvt", x, BF16)
-    x = singles.select(singles.apply("fcmeq", x, x), x, math.nan)  # or a carry could reach a NaN's exponent
+    words = singles.viewed_as(U32)
     odd = words.bitwise("and", words.apply("lsr", x, "#16"), 1)
     return words.apply("lsr", words.apply("add", words.apply("add", x, odd), 0x7FFF), "#16")
 

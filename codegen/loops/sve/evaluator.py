@@ -7,7 +7,7 @@ from codegen.graph.tensors import DType
 from codegen.loops.operations import casts, floats, integers
 from codegen.loops.operations.exponential import exp
 from codegen.loops.operations.lanes import Term
-from codegen.loops.sve.casts import BF16, F32, F64, cast
+from codegen.loops.sve.casts import BF16, F32, F64, cast, round_to_bf16
 from codegen.loops.sve.lanes import ScalableLanes
 from codegen.loops.sve.unit import ScalableUnit
 from codegen.machine.builder import Builder
@@ -85,6 +85,8 @@ class Evaluator:
             result = floats.wide_fma(wide, dtype, *map(wide.register, operands))
         else:
             result = floats.lower(wide, op, *operands)
+        if (wide.dtype, dtype) == (F32, BF16):
+            return round_to_bf16(wide, wide.register(result))
         return self._cast(wide.register(result), wide.dtype, dtype)
 
     def _cast(self, term: Term, source: DType, target: DType, nearest: bool = False) -> Term:

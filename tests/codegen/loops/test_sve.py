@@ -70,7 +70,11 @@ def test_products_agree_with_numpy(call, target):
 @pytest.mark.parametrize("dtype", REALS)
 def test_ops_and_casts_give_the_bits_of_advanced_simd(dtype):
     """V1 has no SVE2, which gives some instructions other forms."""
-    expressions = [*ELEMENTWISE[dtype][REALS.index(dtype) % 3 :: 3], *LAYER_OPS * (dtype != "bool"), *["exp(a)"] * (dtype in FLOATS)]
+    expressions = [
+        *ELEMENTWISE[dtype][REALS.index(dtype) % 3 :: 3],
+        *LAYER_OPS * (dtype != "bool"),
+        *["exp(a)"] * (dtype in FLOATS),
+    ]
     casts = [each for each in REALS[REALS.index(dtype) % 2 :: 2] if each != "bf16" or dtype not in ("i64", "u64")]
     for index, expression in enumerate([*expressions, *(f"{each}(a)" for each in casts)]):
         assert_same_bits(along_one_axis(expression, dtype), "neoverse-v1" if index % 3 == 0 else None)
