@@ -25,6 +25,7 @@ def lower(*arguments):
     return CliRunner().invoke(main, ["lower", *map(str, arguments)])
 
 
+@thorough
 @CALLS
 @needs("qemu-aarch64")
 def test_a_c_program_gets_the_bits_that_run_gives(call, sizes, tmp_path):
@@ -78,6 +79,7 @@ def test_the_command_writes_the_header(tmp_path):
     assert declaration in (tmp_path / "k.h").read_text()
 
 
+@thorough
 @needs("qemu-aarch64")
 def test_indirect_calls_work_where_bti_is_enforced(tmp_path):
     caller = """
@@ -124,6 +126,7 @@ def test_the_frame_is_described_rightly_at_every_instruction(expression, tmp_pat
     assert text == "ret" and bool(rows) == ("@" in expression)
 
 
+@thorough
 @CALLS
 def test_clang_takes_apples_syntax_and_so_do_we(call, sizes, tmp_path):
     apple, gnu = (

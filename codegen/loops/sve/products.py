@@ -22,6 +22,7 @@ NARROW_TILE_ROWS = 8  # for a single vector
 TERMS_A_TRIP = 4
 TERMS_AHEAD = 8  # of a prefetch
 DOT_TILE = 4  # rows and columns; the shortest vector holds a row of results
+DOT_VECTORS = 4  # of terms, a trip
 DOT_CHAINS = 4  # the fewest sums that a tile of dot products keeps going at once
 
 
@@ -67,11 +68,11 @@ def _by_dot_products(code: Builder, product: Product) -> None:
             copies = [_zeros(code, height, width) for _ in range(max(DOT_CHAINS // (height * width), 1))]
             rows, columns = _lines(left.pointer, left, height), _lines(right.pointer, right, width)
             terms = Axis(product.terms, dict.fromkeys([*rows, *columns], F32.size))
-            for strip in vector_strips(code, terms, F32.size, len(copies), "terms"):
+            for strip in vector_strips(code, terms, F32.size, DOT_VECTORS, "terms"):
                 for index in range(strip.vectors):
                     ys = [strip.load(strip.cursors[column], F32, index) for column in columns]
                     _add_products(
-                        lanes, copies[index], (strip.load(strip.cursors[row], F32, index) for row in rows), ys
+                        lanes, copies[index % len(copies)], (strip.load(strip.cursors[row], F32, index) for row in rows), ys
                     )
             results = Strip(F32.size, 1, first_lanes(code, code.integer_constant(width), F32.size), in_place)
             for row in range(height):

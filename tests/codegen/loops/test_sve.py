@@ -92,6 +92,7 @@ def test_bf16_is_rounded_on_a_core_without_its_instructions(tmp_path):
         assert_same_bits(along_one_axis(expression, dtype), tmp_path / "core.toml")
 
 
+@thorough
 @pytest.mark.parametrize(
     ("expression", "types", "is_scalable"),
     [
