@@ -12,6 +12,7 @@ from codegen.graph.nodes import (
     Node,
     Reduction,
     Temporary,
+    Transposed,
     as_matrices,
     require_embeddable,
 )
@@ -81,7 +82,18 @@ def _in_memory(node: Node) -> Leaf:
     if isinstance(node, Constant) and node.uniform:
         require_embeddable(node.type)
         return Constant(node.data * (node.type.nbytes // len(node.data)), node.type, uniform=False)
-    return node if isinstance(node, Leaf) else temporary(node)
+    return node if isinstance(node, Leaf) and not _is_scattered(node) else temporary(node)
+
+
+def _is_scattered(leaf: Leaf) -> bool:
+    """Whether a view runs on in memory along a batch axis, so that a product is faster on a copy.
+
+    `.T` is read in place even so: a copy could add a workspace to a signature that has been released.
+    """
+    if not isinstance(leaf, Transposed):
+        return False
+    last = len(leaf.axes) - 1
+    return last not in leaf.axes[-2:] and leaf.axes != tuple(range(last, -1, -1))
 
 
 def _has_constant_zero(node: Node) -> bool:

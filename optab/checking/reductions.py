@@ -21,15 +21,15 @@ def total(x: Estimate, along: Along) -> Estimate:
         return np.asarray(values.sum(axes, values.dtype, keepdims=along.keepdims))
 
     if dtype.kind in "iu":  # An uncertain sum may wrap.
-        result, limits = summed(x.values), np.iinfo(dtype)
+        result, span = summed(x.values), np.iinfo(dtype)
         if x.is_known:
             return Estimate(result)
         exact, reach = summed(widened(x.values)), summed(x.radius)
-        fits = (exact - reach >= limits.min) & (exact + reach <= limits.max)
+        fits = (exact - reach >= span.min) & (exact + reach <= span.max)
         return Estimate(result, np.where(fits | (reach == 0), reach, np.inf))
     exact, size = summed(widened(x.values)), summed(magnitude(x.values))
     result = rounded_once.cast(exact, dtype)
-    terms = summed((x.values != 0) | (x.radius > 0).astype(np.int64))
+    terms = summed(((x.values != 0) | (x.radius > 0)).astype(np.int64))
     if dtype.kind != "c" and x.is_known:
         bounds = sums.one_term(x.values, known=True)._replace(reach=(size + magnitude(exact)) / 2)
         if bounds.is_exact(dtype):

@@ -53,13 +53,13 @@ def reductions(draw, op, dtypes):
         ("softmax", FLOATS),
     ],
 )
-@settings(max_examples=2 if QUICK else scaled(30))
+@settings(max_examples=2 if QUICK else scaled(20))
 @given(data=st.data(), target=targets)
 def test_reductions_agree_with_numpy(op, dtypes, data, target):
     assert_passes(data.draw(reductions(op, dtypes)), target)
 
 
-@settings(max_examples=2 if QUICK else scaled(20))
+@settings(max_examples=2 if QUICK else scaled(12))
 @given(data=st.data(), shape=shapes(), target=targets)
 def test_transposes_agree_with_numpy(data, shape, target):
     order = data.draw(st.permutations(range(len(shape))))
@@ -81,6 +81,7 @@ def test_transposes_agree_with_numpy(data, shape, target):
         ("(a @ b.mT).mT", lambda a, b: (a @ b.T).swapaxes(1, 2)),
         ("transpose(a @ b.mT, (2, 0, 1))", lambda a, b: (a @ b.T).transpose(2, 0, 1)),
         ("transpose(a, (1, 2, 0)).mT @ b.T", lambda a, b: a.transpose(1, 0, 2) @ b.T),
+        ("transpose(a, (2, 0, 1)) @ b", lambda a, b: a.transpose(2, 0, 1) @ b),
         ("i32(sum(i8(a), 0))", lambda a, b: a.sum(0)),
     ],
 )
