@@ -1,7 +1,9 @@
 """f32 products, a tile of the output at a time, with vectors along the columns or along the terms."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from codegen.graph.nodes import Node, matmuls_of
 from codegen.graph.sizes import Size
@@ -16,9 +18,17 @@ from codegen.machine.builder import Builder
 from codegen.machine.instructions import Operand, Register
 from codegen.machine.pointers import Pointer
 
-# 24 sums, with a row of the right factor and some elements of the left one, fill the 32 registers.
-TILE_VECTORS, TILE_ROWS = 4, 6
-NARROW_TILE_ROWS = 8  # for a single vector
+
+class Tile(NamedTuple):
+    vectors: int
+    rows: int
+    narrow_rows: int  # where there is a single vector
+    longest_epilogue: float  # in instructions
+
+
+# 24 sums, with a row of the right factor and some elements of the left one, fill the 32 registers. The epilogue is
+# written out for every sum, so a long one gets a smaller tile.
+TILES = (Tile(4, 6, 8, 16), Tile(3, 4, 4, 48), Tile(2, 2, 2, math.inf))
 TERMS_A_TRIP = 4
 TERMS_AHEAD = 8  # of a prefetch
 DOT_TILE = 4  # rows and columns; the shortest vector holds a row of results
@@ -34,17 +44,25 @@ def lower_product(code: Builder, root: Node, pointers: Mapping[Node, Pointer], o
     by_dots = product.terms == 1 or (product.left.terms_adjoin and product.right.terms_adjoin)
     if not (loads_whole(product.leaves, product.columns) and (product.right.lines_adjoin or by_dots)):
         return False
+    length = _epilogue_length(code, product)
+    tile = next(each for each in TILES if length <= each.longest_epilogue)
     with nest(code, product.batch, "matrices"):
-        (_by_outer_products if product.right.lines_adjoin else _by_dot_products)(code, product)
+        (_by_outer_products if product.right.lines_adjoin else _by_dot_products)(code, product, tile)
     return True
 
 
-def _by_outer_products(code: Builder, product: Product) -> None:
+def _epilogue_length(code: Builder, product: Product) -> int:
+    trial = Builder(code.core)
+    Evaluator(trial, lambda _: new_vector(), {product.matmul: new_vector()}).evaluate(product.root)
+    return len(trial.body)
+
+
+def _by_outer_products(code: Builder, product: Product, tile: Tile) -> None:
     """Columns are outermost, so that a strip of the right factor stays in the cache while the rows pass over it."""
     lanes, left, right = ScalableLanes(code, F32), product.left, product.right
     prefetches = _may_miss(code, product.terms * right.term_stride)
-    for strip in vector_strips(code, product.columns, F32.size, TILE_VECTORS, "columns"):
-        tallest = TILE_ROWS if strip.vectors > 1 else NARROW_TILE_ROWS
+    for strip in vector_strips(code, product.columns, F32.size, tile.vectors, "columns"):
+        tallest = tile.rows if strip.vectors > 1 else tile.narrow_rows
         for height in strips(code, strip.following(product.rows), tallest, "rows"):
             sums = _zeros(code, height, strip.vectors)
             rows, columns = _lines(strip.cursors[left.pointer], left, height), strip.cursors[right.pointer].fork()
@@ -60,20 +78,19 @@ def _by_outer_products(code: Builder, product: Product) -> None:
                 _finish(code, product, strip, row, totals)
 
 
-def _by_dot_products(code: Builder, product: Product) -> None:
+def _by_dot_products(code: Builder, product: Product, tile: Tile) -> None:
     lanes, left, right = ScalableLanes(code, F32), product.left, product.right
     in_place = {pointer: pointer for pointer in product.rows.strides}
     for width in strips(code, product.columns, DOT_TILE, "columns"):
-        for height in strips(code, product.rows, DOT_TILE, "rows"):
+        for height in strips(code, product.rows, min(DOT_TILE, tile.rows), "rows"):
             copies = [_zeros(code, height, width) for _ in range(max(DOT_CHAINS // (height * width), 1))]
             rows, columns = _lines(left.pointer, left, height), _lines(right.pointer, right, width)
             terms = Axis(product.terms, dict.fromkeys([*rows, *columns], F32.size))
             for strip in vector_strips(code, terms, F32.size, DOT_VECTORS, "terms"):
                 for index in range(strip.vectors):
                     ys = [strip.load(strip.cursors[column], F32, index) for column in columns]
-                    _add_products(
-                        lanes, copies[index % len(copies)], (strip.load(strip.cursors[row], F32, index) for row in rows), ys
-                    )
+                    xs = (strip.load(strip.cursors[row], F32, index) for row in rows)
+                    _add_products(lanes, copies[index % len(copies)], xs, ys)
             results = Strip(F32.size, 1, first_lanes(code, code.integer_constant(width), F32.size), in_place)
             for row in range(height):
                 parts = [[copy[row][column] for copy in copies] for column in range(width)]

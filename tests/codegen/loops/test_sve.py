@@ -97,6 +97,8 @@ def test_bf16_is_rounded_on_a_core_without_its_instructions(tmp_path):
     ("expression", "types", "is_scalable"),
     [
         ("relu(a @ b + c)", {"a": "?x?xf32", "b": "?x?xf32", "c": "?xf32"}, True),
+        ("exp(a @ b / 64)", {"a": "?x?xf32", "b": "?x?xf32"}, True),
+        ("exp(exp(a @ b / 256) / 64)", {"a": "?x?xf32", "b": "?x?xf32"}, True),
         ("i8(a @ b.T)", {"a": "5x9xf32", "b": "3x9xf32"}, True),
         ("a.T @ b.T", {"a": "9x5xf32", "b": "3x9xf32"}, False),
         ("a @ a", {"a": "4x4xf64"}, False),
@@ -122,6 +124,15 @@ def test_what_has_no_lowering_for_sve_is_left_to_advanced_simd(expression, types
 def test_refusals(options, message):
     with pytest.raises(optab.Error, match=message):
         optab.lower("a", {"a": "f32"}, sve=True, **options)
+
+
+@thorough
+@pytest.mark.parametrize("expression", ["x @ w + c", "x @ w.T * c", "w @ x.T", "x @ c"])
+def test_products_take_constants(expression):
+    x, w = np.random.default_rng(0).integers(-3, 4, (2, 19, 19)).astype(np.float32)
+    kernel = optab.lower(expression, {"x": x}, constants={"w": w, "c": w[0]}, core=None, sve=True)
+    assert uses_only_sve(kernel)
+    assert kernel.run(x=x, vector_bits=256).output.tolist() == eval(expression, {"x": x, "w": w, "c": w[0]}).tolist()
 
 
 def test_run_takes_a_vector_length_unless_an_input_has_that_name():
