@@ -34,7 +34,10 @@ def lower_elementwise(code: Builder, root: Node, pointers: Mapping[Node, Pointer
                 hold(operand, axes)
 
     def load(strip: Strip, index: int, leaf: Node) -> Register:
-        return strip.load(strip.cursors[sources[leaf]], leaf.type.dtype, index)
+        pointer, dtype = strip.cursors[sources[leaf]], leaf.type.dtype
+        if inner.strides[sources[leaf]] == 0:  # An op that is fused with a held one reads that one's operands.
+            return load_repeated(pointer, dtype, size)
+        return strip.load(pointer, dtype, index)
 
     hold(root, [*outer, inner])
     with nest(code, outer, "slices"):

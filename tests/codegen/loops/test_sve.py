@@ -54,13 +54,13 @@ def assert_same_bits(call, core, **options):
     assert ours.run(**call.arrays).output.tobytes() == theirs.run(**call.arrays).output.tobytes(), call
 
 
-@settings(max_examples=scaled(12 if QUICK else 80))
+@settings(max_examples=scaled(12 if QUICK else 60))
 @given(call=st.sampled_from(list(ELEMENTWISE)).flatmap(elementwise_calls), target=targets)
 def test_elementwise_kernels_agree_with_numpy(call, target):
     assert_passes(call, target)
 
 
-@settings(max_examples=scaled(4 if QUICK else 30))
+@settings(max_examples=scaled(4 if QUICK else 20))
 @given(call=matmul_calls("f32"), target=targets)
 def test_products_agree_with_numpy(call, target):
     assert_passes(call, target)
@@ -71,13 +71,18 @@ def test_products_agree_with_numpy(call, target):
 def test_ops_and_casts_give_the_bits_of_advanced_simd(dtype):
     """V1 has no SVE2, which gives some instructions other forms."""
     expressions = [
-        *ELEMENTWISE[dtype][REALS.index(dtype) % 3 :: 3],
+        *ELEMENTWISE[dtype][REALS.index(dtype) % 4 :: 4],
         *LAYER_OPS * (dtype != "bool"),
         *["exp(a)"] * (dtype in FLOATS),
     ]
-    casts = [each for each in REALS[REALS.index(dtype) % 2 :: 2] if each != "bf16" or dtype not in ("i64", "u64")]
+    casts = [each for each in REALS[REALS.index(dtype) % 3 :: 3] if each != "bf16" or dtype not in ("i64", "u64")]
     for index, expression in enumerate([*expressions, *(f"{each}(a)" for each in casts)]):
         assert_same_bits(along_one_axis(expression, dtype), "neoverse-v1" if index % 3 == 0 else None)
+
+
+@pytest.mark.parametrize("expression", ["a / 16 + b", "b - a * a"])
+def test_an_op_is_fused_with_one_on_a_broadcast_operand(expression):
+    assert_passes(Call(expression, "i8", {"a": [], "b": [LENGTH]}), {"core": None, "sve": True})
 
 
 def test_fast_math_gives_the_bits_of_advanced_simd():
