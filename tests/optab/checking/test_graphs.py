@@ -105,7 +105,7 @@ def test_division_on_other_dtypes(dtype, a, b, result, right, wrong, write):
         (graph({"x": tensor(300, dtype="uint8")}, [], x=tensor(1)), "300 is not a value of uint8"),
         (graph({"x": tensor(1, (10**6, 10**6))}, [], x=tensor(1)), "limit of 2^28"),
         (graph({"x": tensor(1)}, [step("relu", "y", "z")], y=tensor(1)), "'z' is neither an input"),
-        (graph({"x": tensor(1)}, [step("softmax", "y", "x")], y=tensor(1)), "'softmax' is not supported"),
+        (graph({"x": tensor(1)}, [step("gelu", "y", "x")], y=tensor(1)), "'gelu' is not supported"),
         (graph({"x": tensor(1), "z": tensor(1, (3,))}, [step("add", "y", "x", "z")], y=tensor(1)), "cannot broadcast"),
         (graph({"x": tensor(1)}, [step("add", "x", "x", "x")] * 40, x=tensor(1)), "limit of 1,000 op"),
     ],

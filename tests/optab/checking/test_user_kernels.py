@@ -101,7 +101,7 @@ def test_the_report_never_replaces_the_kernel(file):
         (["--lower", "a * c", "a=4xf32"], "<expression>:1:5: error: unknown name 'c'"),
         (["--lower", "a * b", "a=4xf32", "b=4xi32"], "mix f32 and i32"),
         (["--lower", "a * b", "a=?x1xf32", "b=?xf32", "--size", 10**6], "limit of 2^28"),
-        (["--lower", "a @ a @ a", "a=512x512xf32"], "stack"),
+        (["--lower", "sum(a * b)", "a=?x1xf32", "b=?xf32", "--size", "100000"], "intermediate result"),
         ([*ARGUMENTS, "--entry", "f"], "--kernel"),
         ([*ARGUMENTS, "--op", "mul"], "no --op"),
         ([*ARGUMENTS, "--kernel", "absent.s"], "cannot read it"),
