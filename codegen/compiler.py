@@ -10,7 +10,7 @@ from types import MappingProxyType
 from codegen.backend import RENDERERS, finish
 from codegen.emit import header
 from codegen.emit.frames import FrameTooLarge, Parameter
-from codegen.graph.nodes import Constant, Input, Node, Reduction, Stored, anchors_of, leaves_of, storage_of
+from codegen.graph.nodes import Constant, Input, Matmul, Node, Reduction, Stored, anchors_of, leaves_of, storage_of
 from codegen.graph.rewrites import Rule, rewrite, rules_for
 from codegen.graph.sizes import Size, Unknown, product
 from codegen.graph.tensors import TensorType, parse_type
@@ -150,7 +150,7 @@ def _lower(
                 pointers[leaf] = target.fork()
             elif isinstance(leaf, Input):
                 pointers[leaf] = arrays[leaf] if last else arrays[leaf].fork()
-            elif not leaf.uniform:
+            elif not (leaf.uniform or _embeds_constants(code, stage.root)):
                 pointers[leaf] = to_constant(code, leaf.data)
         if 0 not in stage.root.type.shape:
             _lower_stage(code, stage.root, pointers, target)
@@ -167,6 +167,14 @@ def _lower_stage(code: Builder, root: Node, pointers: Mapping[Node, Pointer], ou
         if sve.lower_stage(code, root, pointers, output):
             return
     (lower_matmul if anchor else lower_elementwise)(code, root, pointers, output)
+
+
+def _embeds_constants(code: Builder, root: Node) -> bool:
+    """Whether the stage may be an Advanced SIMD product, which packs them. SVE has only products of f32."""
+    anchor = next(iter(anchors_of(root)), None)
+    return isinstance(anchor, Matmul) and not (
+        code.sve and {each.type.dtype.name for each in anchor.operands} == {"f32"}
+    )
 
 
 def _temporaries(stages: Sequence[Stage]) -> list[Input]:

@@ -23,6 +23,7 @@ from common.errors import Error
 
 _MATMUL_DTYPES = ("f16", "bf16", "f32", "f64", "i32")
 _REDUCED_BY = {"sum": "add", "max": "maximum", "softmax": "exp"}  # Each takes the dtypes of this op.
+_WIDENED = {"i32": ("i8", "u8", "i16", "u16"), "f32": ("f16", "bf16")}
 _SPELLINGS = {"add": "+", "sub": "-", "neg": "-", "mul": "*", "div": "/", "rem": "%", "eq": "=="}
 
 
@@ -61,7 +62,7 @@ def matmul(left: Node, right: Node) -> Matmul:
     rows = left.type.shape[-2:-1]
     columns = b[-1:] if len(right.type.shape) > 1 else ()
     shape = _broadcast(a[:-2], b[:-2], misfit) + rows + columns
-    return Matmul(_in_memory(left), _in_memory(right), TensorType(shape, dtype))
+    return Matmul(_in_memory(_uncast(left)), _in_memory(_uncast(right)), TensorType(shape, dtype))
 
 
 def reduction(op: str, x: Node, axes: Sequence[int], keepdims: bool) -> Node:
@@ -76,6 +77,14 @@ def reduction(op: str, x: Node, axes: Sequence[int], keepdims: bool) -> Node:
 
 def temporary(value: Node) -> Temporary:
     return Temporary("temporary", value.type, value)
+
+
+def _uncast(node: Node) -> Node:
+    """What a product can read in place of its operand, and widen without changing any value."""
+    match node:
+        case Elementwise("cast", (source,)) if source.type.dtype.name in _WIDENED.get(node.type.dtype.name, ()):
+            return _uncast(source)
+    return node
 
 
 def _in_memory(node: Node) -> Leaf:

@@ -89,11 +89,12 @@ class Elementwise:
 
 @dataclass(frozen=True)
 class Matmul:
-    """Neither operand is a uniform constant."""
+    """Neither operand is a uniform constant. One that is narrower than the result stands for its cast."""
 
     left: Leaf
     right: Leaf
     type: TensorType
+    inexact: bool = False  # whether bf16 sums may round to odd and flush subnormals
 
     @property
     def operands(self) -> tuple[Leaf, Leaf]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from codegen.graph.nodes import Constant, Elementwise, Node, constant_of, rebuilt
+from codegen.graph.nodes import Constant, Elementwise, Matmul, Node, constant_of, rebuilt
 from codegen.graph.signatures import supported
 from codegen.graph.tensors import float_limits
 
@@ -70,6 +70,13 @@ def multiply_and_add(node: Node) -> Node | None:
     return None
 
 
+def paired_products(node: Node) -> Node | None:
+    match node:
+        case Matmul(left, right) if left.type.dtype.name == right.type.dtype.name == "bf16":
+            return replace(node, inexact=True)
+    return None
+
+
 def divisibility(node: Node) -> Node | None:
     match node:
         case Elementwise(
@@ -95,6 +102,7 @@ RULES = (
     Rule("x / sqrt(y) -> x * rsqrt(y)", divide_by_square_root, changes_bits=True),
     Rule("x / c -> x * (1/c)", multiply_by_reciprocal, changes_bits=True),
     Rule("z + x * y -> fma(x, y, z)", multiply_and_add, changes_bits=True),
+    Rule("bf16 a @ b -> bfdot or bfmmla, if the core has them", paired_products, changes_bits=True),
 )
 
 

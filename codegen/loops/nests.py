@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from codegen.graph.nodes import Node, Transposed, padded
 from codegen.graph.sizes import Polynomial, Size
@@ -69,14 +70,39 @@ def nest(code: Builder, axes: Sequence[Axis], name: str) -> Iterator[None]:
         yield
 
 
-def strips(code: Builder, axis: Axis, width: int, name: str) -> Iterator[int]:
+class Block(NamedTuple):
+    """`remaining` counts this block's steps and all later ones. It is None if there is no other block."""
+
+    extent: Size
+    remaining: Register | None
+
+
+@contextmanager
+def blocks(code: Builder, axis: Axis, most: int | None, name: str) -> Iterator[Block]:
+    """Runs what the `with` block adds, at least once, for each block of `most` steps of `axis`, or of the rest."""
+    if most is None:
+        yield Block(axis.extent, None)
+        return
+    remaining, limit = code.materialize(axis.extent), code.integer_constant(most)
+    for pointer in axis.strides:
+        pointer.seek(0)
+    with code.use_up(remaining, most, f"{axis.extent} {name}, in blocks of {most}"):
+        code.consume("cmp", remaining.x, limit.x)
+        extent = code.computed(code.define("csel", Register(Bank.GENERAL).x, remaining.x, limit.x, "lo"))
+        yield Block(extent, remaining)
+        axis.move(extent)
+    axis.move(-axis.extent)
+
+
+def strips(code: Builder, axis: Axis, width: int, name: str, leftover: int | None = None) -> Iterator[int]:
     """Covers `axis` with a loop over strips of `width`, and then narrower strips for the rest.
 
     It yields each strip's width, for the caller to add that strip's code. The pointers end where they began.
-    The rest of a known extent is one strip. That of a run-time extent is a strip for each of its bits that is set.
+    The rest of a known extent is one strip. That of a run-time extent is a strip for each of its bits that is set,
+    unless it can only be `leftover` or nothing.
     """
     if isinstance(axis.extent, Polynomial):
-        yield from _run_time_strips(code, axis, width, name)
+        yield from _run_time_strips(code, axis, width, name, leftover)
     else:
         whole, rest = divmod(axis.extent, width)
         for count, strip_width in ((whole, width), (1, rest)):
@@ -86,13 +112,17 @@ def strips(code: Builder, axis: Axis, width: int, name: str) -> Iterator[int]:
     axis.move(-axis.extent)
 
 
-def _run_time_strips(code: Builder, axis: Axis, width: int, name: str) -> Iterator[int]:
+def _run_time_strips(code: Builder, axis: Axis, width: int, name: str, leftover: int | None) -> Iterator[int]:
     with _loop(code, axis, axis.extent, width, name) as counter:
         yield width
-    if width == 1:
+    if width == 1 or leftover == 0:
         return
     rest = code.define("adds", Register(Bank.GENERAL).x, counter.x, code.amount(width))
     with code.skip_if("eq"):
+        if leftover:
+            yield leftover
+            axis.move(leftover)
+            return
         for bit in reversed(range((width - 1).bit_length())):
             code.consume("tst", rest.x, f"#{1 << bit}")
             with code.skip_if("eq", f"{1 << bit} more of the {name}"):

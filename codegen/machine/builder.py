@@ -1,7 +1,7 @@
 """Collects a function's instructions, and is the one place where a size becomes an immediate or a register."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from codegen.graph.sizes import Polynomial, Size, Unknown, product, terms_of
 from codegen.machine.immediates import IMMEDIATE_LIMIT, integer_moves, vector_move
@@ -33,6 +33,8 @@ class Builder:
         self._data_offsets: dict[bytes, int] = {}
         self._pool: dict[int, Register] = {}
         self._pinned = False
+        self._scopes: dict[int, Body] = {}  # for each unknown, the body from which on it is known
+        self._scratch = range(0)
 
     def has(self, feature: str) -> bool:
         return self.core is None or feature in self.core.features
@@ -72,6 +74,13 @@ class Builder:
     def bind(self, unknown: Unknown, register: Register) -> None:
         """Says which parameter holds a run-time size."""
         self._constants[unknown] = register
+        self._scopes[unknown.index] = self.body
+
+    def computed(self, register: Register) -> Unknown:
+        """The size that has just been put into `register`. It holds until the open loop or skip ends."""
+        unknown = Unknown(max(self._scopes, default=-1) + 1)
+        self.bind(unknown, register)
+        return unknown
 
     def intern(self, data: bytes) -> Placeholder:
         """Where these bytes are in the read-only data."""
@@ -86,6 +95,18 @@ class Builder:
         self.stack_bytes += nbytes + -nbytes % ALIGNMENT
         return Placeholder(Area.STACK, offset)
 
+    def scratch(self, nbytes: int) -> Placeholder:
+        """That many bytes of the frame, which the next call may hand out again."""
+        if nbytes > len(self._scratch):
+            self.stack_bytes = self.lasting_stack_bytes
+            self._scratch = range(self.reserve(nbytes).position, self.stack_bytes)
+        return Placeholder(Area.STACK, self._scratch.start)
+
+    @property
+    def lasting_stack_bytes(self) -> int:
+        """Those that a larger `scratch` cannot take over."""
+        return self._scratch.start if self._scratch.stop == self.stack_bytes else self.stack_bytes
+
     def address(self, placeholder: Placeholder, comment: str) -> Register:
         """A new register that holds the address of something in the read-only data or the frame."""
         return self.define("adr", Register(Bank.GENERAL).x, placeholder, comment=comment)
@@ -93,7 +114,8 @@ class Builder:
     def constant(self, key: Hashable, make: Callable[[], Register]) -> Register:
         """The register that `make` fills, the first time that `key` is asked for."""
         if key not in self._constants:
-            with self._hoisted():
+            unknowns = [index for monomial in key.terms for index in monomial] if isinstance(key, Polynomial) else []
+            with self._hoisted(self._scopes.get(max(unknowns, default=-1), self._outermost)):
                 self._constants[key] = make()
         return self._constants[key]
 
@@ -172,6 +194,14 @@ class Builder:
         self.body.append(Skip(body, comment, condition))
 
     @contextmanager
+    def unless_zero(self, size: Size) -> Iterator[None]:
+        """Jumps over what the `with` block adds if `size` is a run-time size and zero."""
+        if isinstance(size, Polynomial):
+            self.consume("cmp", self.integer_constant(size).x, "#0")
+        with self.skip_if("eq") if isinstance(size, Polynomial) else nullcontext():
+            yield
+
+    @contextmanager
     def in_order(self) -> Iterator[None]:
         """Keeps the scheduler from moving what the `with` block adds."""
         before, self._pinned = self._pinned, True
@@ -189,10 +219,10 @@ class Builder:
         self.body = outer
 
     @contextmanager
-    def _hoisted(self) -> Iterator[None]:
+    def _hoisted(self, body: Body) -> Iterator[None]:
         # A loop joins the outer body when it ends, so this code comes before all those that are open.
         before = self.body, self._pinned
-        self.body, self._pinned = self._outermost, False
+        self.body, self._pinned = body, False
         yield
         self.body, self._pinned = before
 

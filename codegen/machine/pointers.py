@@ -1,9 +1,11 @@
 """Pointers into arrays, which move their registers only when an access or a loop needs it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
 from codegen.graph.sizes import Size
-from codegen.machine.builder import Builder
+from codegen.machine.builder import ALIGNMENT, Builder
 from codegen.machine.immediates import IMMEDIATE_LIMIT
 from codegen.machine.instructions import Bank, Operand, Placeholder, Register
 
@@ -67,6 +69,16 @@ def to_constant(code: Builder, data: bytes, name: str = "constant") -> Pointer:
 def to_stack(code: Builder, nbytes: int, name: str = "scratch") -> Pointer:
     """A pointer to that many new bytes of the frame."""
     return _to_area(code, name, code.reserve(nbytes))
+
+
+def to_scratch(code: Builder, sizes: Mapping[str, int]) -> list[Pointer]:
+    """A pointer for each name, to that many bytes of the frame. They are good until the next call."""
+    starts = list(accumulate((nbytes + -nbytes % ALIGNMENT for nbytes in sizes.values()), initial=0))
+    area, base = code.scratch(starts.pop())
+    places = (Placeholder(area, base + start) for start in starts)
+    return [
+        Pointer(code, name, code.address(at, name), array="scratch") for name, at in zip(sizes, places, strict=True)
+    ]
 
 
 def _to_area(code: Builder, name: str, placeholder: Placeholder) -> Pointer:

@@ -1,11 +1,11 @@
-"""The instructions that sum products: in f32, f64 or i32."""
+"""The instructions that sum products, and those that make ready their operands and results."""
 
 from collections.abc import Sequence
 
 from codegen.graph.tensors import DType
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
-from codegen.machine.vectors import Chunk, full_lanes
+from codegen.machine.vectors import VECTOR_BYTES, WIDTH_LETTERS, Chunk, full_lanes
 
 
 def zero(code: Builder) -> Register:
@@ -44,9 +44,33 @@ def add_across(code: Builder, dtype: DType, parts: Sequence[Sequence[Register]])
     return vectors[0]
 
 
-def widen(code: Builder, chunk: Chunk, register: Register) -> None:
-    """Turns up to four f16 or bf16 into f32, in place."""
-    if chunk.dtype.name == "bf16":
-        code.define("shll", register.spelled("v#.4s"), register.spelled("v#.4h"), "#16")
-    else:
-        code.define("fcvtl", register.spelled("v#.4s"), register.spelled("v#.4h"))
+def widen(code: Builder, source: DType, target: DType, register: Register) -> None:
+    """Converts, in place, as many elements as a vector of `target` holds."""
+    size = source.size
+    while size < target.size:
+        lanes = VECTOR_BYTES // (2 * size)
+        wide, narrow = (register.spelled(f"v#.{lanes}{WIDTH_LETTERS[each]}") for each in (2 * size, size))
+        if source.is_integer:
+            code.define("sxtl" if source.is_signed else "uxtl", wide, narrow)
+        elif source.name == "bf16":
+            code.define("shll", wide, narrow, "#16")
+        else:
+            code.define("fcvtl", wide, narrow)
+        size *= 2
+
+
+def row_of_matrices(code: Builder, matrices: Sequence[Register], row: int, transposed: bool) -> list[Register]:
+    """One of the two rows of some 2 x 2 matrices that lie side by side, as vectors."""
+    mnemonic, spelling = (f"uzp{row + 1}", "v#.4s") if transposed else (f"zip{row + 1}", "v#.2d")
+    pairs = zip(matrices[::2], [*matrices[1::2], matrices[-1]], strict=False)
+    return [
+        code.define(mnemonic, *(each.spelled(spelling) for each in (Register(Bank.VECTOR), *pair))) for pair in pairs
+    ]
+
+
+def moved_down(code: Builder, register: Register, nbytes: int) -> Register:
+    """A vector that starts with what `register` has from that offset."""
+    if not nbytes:
+        return register
+    result, source = (each.spelled("v#.16b") for each in (Register(Bank.VECTOR), register))
+    return code.define("ext", result, source, source, f"#{nbytes}")

@@ -1,19 +1,30 @@
 """Takes finished sums through the stage's elementwise operations, and stores the results."""
 
+from collections.abc import Sequence
+
 from codegen.graph.nodes import Node
 from codegen.graph.sizes import Size
 from codegen.loops.matmul.product import Product
+from codegen.loops.matmul.sums import Sums
 from codegen.loops.operations.evaluator import Evaluator
 from codegen.loops.operations.formats import narrow
 from codegen.loops.operations.lanes import Lanes
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Register
 from codegen.machine.pointers import Pointer
-from codegen.machine.vectors import WIDTH_LETTERS, Chunk, chunks
+from codegen.machine.vectors import WIDTH_LETTERS, Chunk, chunks, full_lanes
 
 
-def store_results(code: Builder, product: Product, row: int, columns: Chunk, total: Register) -> None:
-    """`total` has the sums for `columns` of a tile's `row`."""
+def store_tile(code: Builder, product: Product, sums: Sums) -> None:
+    # Results that are narrower than the sums are joined into whole vectors.
+    longest = full_lanes(product.root.type.dtype)
+    for row in range(sums.tile.rows):
+        for columns, totals in sums.results(row, longest):
+            _store_run(code, product, row, columns, totals)
+
+
+def _store_run(code: Builder, product: Product, row: int, columns: Chunk, totals: Sequence[Register]) -> None:
+    """`totals` has the sums for `columns` of a tile's `row`."""
 
     def offset(pointer: Pointer, chunk: Chunk) -> Size:
         return row * product.rows.strides[pointer] + (columns.start + chunk.start) * product.columns.strides[pointer]
@@ -24,8 +35,10 @@ def store_results(code: Builder, product: Product, row: int, columns: Chunk, tot
         return _load_strided(pointer, whole, offset(pointer, chunk), product.columns.strides[pointer])
 
     dtype = product.matmul.type.dtype
-    value = total if dtype == product.sum_dtype else narrow(Lanes(code, dtype, columns.lanes), [total])
-    results = Evaluator(code, columns.lanes, load, {product.matmul: [value]}).evaluate(product.root)
+    if dtype != product.sum_dtype:
+        parts = enumerate(chunks(dtype, columns.lanes))
+        totals = [narrow(Lanes(code, dtype, part.lanes), totals[2 * index : 2 * index + 2]) for index, part in parts]
+    results = Evaluator(code, columns.lanes, load, {product.matmul: totals}).evaluate(product.root)
     for chunk, result in zip(chunks(product.root.type.dtype, columns.lanes), results, strict=True):
         Chunk(chunk.dtype, 0, chunk.lanes).store(result, product.output, offset(product.output, chunk))
 

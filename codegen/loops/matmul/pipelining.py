@@ -6,7 +6,7 @@ Where a vector load would hold up the multiply-adds, the trip is *staged*: 64 bi
 register beside a multiply-add, at no cost, and later moved across, two moves to a cycle.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -21,6 +21,14 @@ PIECE_BYTES = 8
 _LOAD_LEAD, _FETCH_LEAD, _MOVE_LEAD, _WIDEN_LEAD = 12, 3, 1, 4
 _MOST_RIGHT_REGISTERS = 8
 _SHORTEST_STAGED = 16  # steps
+
+
+class Staging(IntEnum):
+    """Which values are staged."""
+
+    NONE = 0
+    WIDE = 1  # A 64-bit vector load issues beside a multiply-add too.
+    ALL = 2
 
 
 class Activity(IntEnum):
@@ -56,19 +64,23 @@ class Trip:
     staged: bool
 
 
-def plan_trip(terms: int, steps: Sequence[Step], dtypes: Mapping[Side, DType], spare: int, may_stage: bool) -> Trip:
+def plan_trip(
+    terms: int, steps: Sequence[Step], dtypes: Mapping[Side, DType], widened: Set[Side], spare: int, staging: Staging
+) -> Trip:
     """`dtypes` has the factors' elements as they are in memory, and `spare` counts the registers for their values."""
     slots, windows = _assign_slots(steps, spare)
     pieces = {value: -(-value.lanes * dtypes[value.side].size // PIECE_BYTES) for value in windows}
-    narrow = {value for value in windows if dtypes[value.side].size == 2}
-    staged = may_stage and sum(pieces.values()) <= len(steps) >= _SHORTEST_STAGED
+    narrow = {value for value in windows if value.side in widened}
+    staged = bool(staging) and sum(pieces.values()) <= len(steps) >= _SHORTEST_STAGED
     due = {}
     for value, window in windows.items():
         lead = (_MOVE_LEAD if staged else _LOAD_LEAD) + _WIDEN_LEAD * (value in narrow)
         due[value] = max(window.opens, window.closes - lead)
     if staged:
-        events = _paired_moves(due, windows, pieces)
-        events += _fetches(events, len(steps))
+        short = [value for value in windows if staging is Staging.WIDE and pieces[value] == 1 and value not in narrow]
+        loads = _short_loads(short, windows, len(steps))
+        events = _paired_moves({value: time for value, time in due.items() if value not in short}, windows, pieces)
+        events += _fetches(events, len(steps), {load.time % len(steps) for load in loads}) + loads
     else:
         events = [Event(time, Activity.LOAD, value) for value, time in due.items()]
     events += [
@@ -130,10 +142,22 @@ def _paired_moves(
     return moves
 
 
-def _fetches(moves: Sequence[Event], period: int) -> list[Event]:
-    """One beside each step, in the order of the moves and as late as they allow."""
-    fetches: list[Event] = []
+def _short_loads(values: Sequence[Fragment], windows: Mapping[Fragment, _Interval], period: int) -> list[Event]:
+    """Each beside a step of its own, as far as their registers are free in time."""
+    loads: list[Event] = []
     taken: set[int] = set()
+    for value in values:
+        opens, closes = windows[value]
+        times = range(max(opens, closes - _LOAD_LEAD), closes + 1)
+        time = next((each for each in times if each % period not in taken), closes)
+        taken.add(time % period)
+        loads.append(Event(time, Activity.LOAD, value))
+    return loads
+
+
+def _fetches(moves: Sequence[Event], period: int, taken: set[int]) -> list[Event]:
+    """One beside each step that is not `taken`, in the order of the moves and as late as they allow."""
+    fetches: list[Event] = []
     time = period
     for move in reversed(moves):
         time = min(time - 1, move.time - _FETCH_LEAD)
@@ -148,7 +172,8 @@ def _fetches(moves: Sequence[Event], period: int) -> list[Event]:
 
 def with_prefetches(trip: Trip, values: Sequence[Fragment]) -> Trip:
     """Adds a prefetch for each of `values`, beside steps that have no fetch, as far as there are any."""
-    fetching = {event.time % len(trip.steps) for event in trip.events if event.action is Activity.FETCH}
+    beside = (Activity.FETCH, Activity.LOAD) if trip.staged else ()
+    fetching = {event.time % len(trip.steps) for event in trip.events if event.action in beside}
     idle = [time for time in range(1, len(trip.steps)) if time not in fetching] or [0]
     prefetches = [
         Event(idle[index * len(idle) // len(values)], Activity.PREFETCH, value) for index, value in enumerate(values)

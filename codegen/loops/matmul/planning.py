@@ -1,20 +1,20 @@
-"""Chooses how to compute a product: the kind of tile, its size, and what to pack and prefetch.
+"""Plans a product whose left factor is read in place: the kind of tile, its size, and what to pack and prefetch.
 
 Each tile that fits the registers is a candidate, and its cycles are estimated from the core's figures.
 """
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from codegen.graph.sizes import Size
-from codegen.loops.matmul.packing import row_bytes
+from codegen.loops.matmul.constants import can_prepack
+from codegen.loops.matmul.methods import Method
 from codegen.loops.matmul.pipelining import PIECE_BYTES, VECTOR_REGISTERS
 from codegen.loops.matmul.product import Factor, Product
-from codegen.loops.matmul.trips import DotTile, OuterTile, Tile, split
-from codegen.machine.vectors import VECTOR_BYTES, Chunk, full_lanes
-from simulator.timing.cores.core import Core, Cost
+from codegen.loops.matmul.rates import outgrows, rates_of, sets_reached, strip_counts, typical
+from codegen.loops.matmul.trips import DotTile, OuterTile, Side, Tile, split
+from codegen.machine.vectors import Chunk, full_lanes
+from simulator.timing.cores.core import Core
 
-_TYPICAL_EXTENT = 96  # stands for a run-time size
 _MOST_LINES = 8  # each takes a general register
 _MOST_VECTORS = 8
 _MOST_SUMS = 24
@@ -24,67 +24,27 @@ _ROWS_TO_REPAY_PACKING = 16
 _TERMS_TO_REPAY_REDUCTION = 8
 
 
-@dataclass(frozen=True)
-class _Rates:
-    """Cycles, on one core."""
-
-    multiply_add: float
-    latency: int  # from one multiply-add to the next on the same sum
-    load: float  # of a whole vector
-    widen: float
-    width: int
-    overlaps: bool  # whether loads issue beside multiply-adds
-    stages: bool
-    mispredict: int
-
-
-def _rates(core: Core, integer: bool) -> _Rates:
-    multiply_add = core.cost("vmul" if integer else "fma", frozenset({"32", "vector", "q", "element"}))
-    load = core.cost("load", frozenset({"fp", "q"}))
-    beats = VECTOR_BYTES / (load.bytes_per_cycle or VECTOR_BYTES)
-    overlaps = core.width > 1 and load.slot != "alone"
-    # Staging needs a second issue slot to be of use.
-    stages = core.width > 1 and not overlaps and core.out_of_order is None
-    return _Rates(
-        _occupancy(core, multiply_add),
-        multiply_add.accumulate or multiply_add.latency,
-        _occupancy(core, load) * beats,
-        _occupancy(core, core.cost("fcvt_width", frozenset({"16", "vector", "q"}))),
-        core.width,
-        overlaps,
-        stages,
-        core.branches.mispredict,
-    )
-
-
-def _occupancy(core: Core, cost: Cost) -> float:
-    return max([1 / core.width, *(busy / len(core.pipes[group]) for group, busy in cost.uses.items())])
-
-
-def _typical(size: Size) -> int:
-    return size if isinstance(size, int) else _TYPICAL_EXTENT
-
-
 class Plan:
     """`room` is the stack that a panel of the right factor may take."""
 
-    def __init__(self, product: Product, core: Core, room: int) -> None:
+    def __init__(self, product: Product, core: Core, method: Method, room: int) -> None:
         self.product = product
         self.core = core
         self.dtype = product.sum_dtype
         self.lanes = full_lanes(self.dtype)
-        self.rates = _rates(core, self.dtype.is_integer)
-        self.stages = self.rates.stages
-        self.cache = core.caches.get("l1d")
-        self.packs = self._wants_panel() and self.panel_bytes(2 * self.lanes) <= room
+        self.layout = method.right
+        self.rates = rates_of(core, method)
+        self.stages = bool(self.rates.staging)
+        self.room = room
+        self.packs = self._wants_panel() and self._has_room(2 * self.lanes)
         self.dots = not self.packs and self._suits_dot_products()
         self.right_lanes = self.lanes if self.packs or self.dots or product.right.lines_adjoin else 1
         widths = [vectors * self.right_lanes for vectors in range(1, _MOST_VECTORS + 1)]
-        widths = [width for width in widths if not self.packs or self.panel_bytes(width) <= room]
+        widths = [width for width in widths if not self.packs or self._has_room(width)]
         self.width = min((width for width in widths if not self.dots or width <= _MOST_LINES), key=self._total_cycles)
 
     def panel_bytes(self, columns: int) -> int:
-        return _typical(self.product.terms) * row_bytes(self.dtype, columns)
+        return typical(self.product.terms) * self.layout.slice_bytes(columns)
 
     def height(self, columns: int) -> int:
         """Of the tiles in a strip of that many columns."""
@@ -93,7 +53,7 @@ class Plan:
     def tile(self, rows: int, columns: int) -> Tile:
         if self.dots:
             ways = 1 << max(_SUMS_TO_HIDE_LATENCY // (rows * columns), 1).bit_length() - 1
-            ways = min(ways, 1 << max(_typical(self.product.terms) // (2 * self.lanes), 1).bit_length() - 1)
+            ways = min(ways, 1 << max(typical(self.product.terms) // (2 * self.lanes), 1).bit_length() - 1)
             return DotTile(self.dtype, rows, columns, max(ways, 2) * self.lanes, ways)
         left = self.product.left
         lanes = self.lanes if left.terms_adjoin or left.lines_adjoin else 1
@@ -107,16 +67,18 @@ class Plan:
         return replace(factor, prefetched=helps and self._outgrows_cache(factor, lines))
 
     def _outgrows_cache(self, factor: Factor, lines: Size) -> bool:
-        size = lines * self.product.terms * factor.dtype.size
-        if self.cache is None:
-            return False
-        return not isinstance(size, int) or 2 * size > self.cache.sets * self.cache.ways * self.core.line
+        return outgrows(self.core, "l1d", lines * self.product.terms * factor.dtype.size)
+
+    def _has_room(self, width: int) -> bool:
+        return can_prepack(self.product, Side.RIGHT, self.layout, width) or self.panel_bytes(width) <= self.room
 
     def _wants_panel(self) -> bool:
         product, right = self.product, self.product.right
         if not (isinstance(product.terms, int) and product.terms and (right.lines_adjoin or right.terms_adjoin)):
             return False
-        rows = _typical(product.rows.extent)
+        rows = typical(product.rows.extent)
+        if right.constant and right.dtype == self.dtype and typical(product.columns.extent) >= 2 * self.lanes:
+            return True  # It costs nothing.
         if not right.lines_adjoin:
             return rows >= min(_ROWS_TO_REPAY_PACKING * 2, product.terms // 2 + 2) or not product.left.terms_adjoin
         misaligned = self.stages and not (isinstance(right.term_stride, int) and right.term_stride % PIECE_BYTES == 0)
@@ -125,7 +87,7 @@ class Plan:
 
     def _suits_dot_products(self) -> bool:
         left, right = self.product.left, self.product.right
-        return left.terms_adjoin and right.terms_adjoin and _typical(self.product.terms) >= _TERMS_TO_REPAY_REDUCTION
+        return left.terms_adjoin and right.terms_adjoin and typical(self.product.terms) >= _TERMS_TO_REPAY_REDUCTION
 
     def _column_chunks(self, columns: int) -> tuple[Chunk, ...]:
         whole, rest = divmod(columns, self.right_lanes)
@@ -150,17 +112,16 @@ class Plan:
     def _rows_without_conflict(self) -> int:
         """Rows that lie a power of two apart compete for a few sets, in which the right factor needs a way too."""
         left = self.product.left
-        if self.cache is None or not left.terms_adjoin or not isinstance(left.line_stride, int):
+        if "l1d" not in self.core.caches or not left.terms_adjoin or not isinstance(left.line_stride, int):
             return _MOST_LINES
-        way = self.cache.sets * self.core.line
-        return way // math.gcd(left.line_stride, way) * max(self.cache.ways - 1, 1)
+        return sets_reached(self.core, "l1d", left.line_stride) * max(self.core.caches["l1d"].ways - 1, 1)
 
     def _total_cycles(self, width: int) -> float:
-        strips = _strips(self.product.columns.extent, width)
+        strips = strip_counts(self.product.columns.extent, width)
         return sum(count * self._strip_cycles(self.height(columns), columns) for count, columns in strips)
 
     def _strip_cycles(self, height: int, columns: int) -> float:
-        strips = _strips(self.product.rows.extent, height)
+        strips = strip_counts(self.product.rows.extent, height)
         return sum(count * self._tile_cycles(rows, columns) for count, rows in strips)
 
     def _tile_cycles(self, rows: int, columns: int) -> float:
@@ -174,16 +135,7 @@ class Plan:
             # Loads that seem free still take dispatch slots and cache bandwidth, so fewer of them break a tie.
             cycles = max(work, loads * rates.load, (sums + loads + 1) / rates.width) + loads / 8
         else:
-            cycles = work + loads * (1 if rates.stages and 2 * loads <= sums else 2 * rates.load)
-        rounds = _typical(self.product.terms) / (self.lanes if self.dots else 1)
+            cycles = work + loads * (1 if self.stages and 2 * loads <= sums else 2 * rates.load)
+        rounds = typical(self.product.terms) / (self.lanes if self.dots else 1)
         ends = 2 * work + rows + rates.mispredict
         return rounds * max(cycles, 2 * rates.latency) + ends
-
-
-def _strips(extent: Size, width: int) -> list[tuple[float, int]]:
-    """How many strips there are of each width. At run time, each narrower one is needed half the time."""
-    if isinstance(extent, int):
-        whole, rest = divmod(extent, width)
-        return [(count, each) for count, each in ((whole, width), (1, rest)) if count and each]
-    narrower = [1 << bit for bit in range((width - 1).bit_length())]
-    return [((_TYPICAL_EXTENT - sum(narrower) / 2) / width, width), *((0.5, each) for each in narrower)]

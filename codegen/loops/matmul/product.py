@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from codegen.graph.nodes import Constant, Elementwise, Leaf, Matmul, Node, storage_of
 from codegen.graph.sizes import Size
 from codegen.graph.tensors import DTYPES, DType
+from codegen.loops.matmul.trips import Side
 from codegen.loops.nests import Axis, axes_of, coalesce, strides_of
-from codegen.machine.pointers import Pointer
+from codegen.machine.builder import Builder
+from codegen.machine.instructions import Bank, Register
+from codegen.machine.pointers import Pointer, to_constant
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,13 @@ class Factor:
     line_stride: Size
     term_stride: Size
     prefetched: bool = False
+    constant: Constant | None = None  # if it is one, and `pointer` is yet to be set by `embed`
+
+    def embed(self, code: Builder, data: bytes | None = None) -> None:
+        """Puts a constant, or `data` in its place, into the kernel."""
+        if self.constant:
+            place = code.intern(self.constant.data if data is None else data)
+            code.define("adr", self.pointer.register.x, place, comment=self.pointer.name)
 
     @property
     def terms_adjoin(self) -> bool:
@@ -43,16 +53,28 @@ class Product:
     right: Factor
     output: Pointer
     leaves: Mapping[Node, Pointer]
+    sum_dtype: DType
 
-    @property
-    def sum_dtype(self) -> DType:
-        return DTYPES["f32"] if self.left.dtype.size == 2 else self.left.dtype
+    def factor(self, side: Side) -> Factor:
+        return self.left if side is Side.LEFT else self.right
+
+    def lines(self, side: Side) -> Axis:
+        return self.rows if side is Side.LEFT else self.columns
 
 
 def describe(root: Node, matmul: Matmul, pointers: Mapping[Node, Pointer], output: Pointer) -> Product:
-    # An array may be read in several roles, and each walks it in its own way.
-    left, right = (pointers[storage_of(operand)].fork() for operand in matmul.operands)
-    leaves: dict[Node, Pointer] = {leaf: pointers[storage_of(leaf)].fork() for leaf in _epilogue_leaves(root)}
+    code = output.code
+
+    def walker(leaf: Leaf, deferred: bool = False) -> Pointer:
+        """An array may be read in several roles, and each walks it in its own way."""
+        storage = storage_of(leaf)
+        if not isinstance(storage, Constant) or storage in pointers:
+            return pointers[storage].fork()
+        return Pointer(code, "constant", Register(Bank.GENERAL)) if deferred else to_constant(code, storage.data)
+
+    left, right = (walker(operand, deferred=True) for operand in matmul.operands)
+    operands = {left: storage_of(matmul.left), right: storage_of(matmul.right)}
+    leaves: dict[Node, Pointer] = {leaf: walker(leaf) for leaf in _epilogue_leaves(root)}
     left_strides, right_strides = strides_of(matmul.left), strides_of(matmul.right)
     has_rows, has_columns = len(left_strides) > 1, len(right_strides) > 1
     left_term, right_term = left_strides.pop(), right_strides.pop(-1 - has_columns)
@@ -72,12 +94,22 @@ def describe(root: Node, matmul: Matmul, pointers: Mapping[Node, Pointer], outpu
     if columns.extent == 1:
         # The vectors of a tile lie along its columns, so a column of results is computed as its transpose.
         rows, columns, left, right, left_term, right_term = columns, rows, right, left, right_term, left_term
+
+    def factor(pointer: Pointer, lines: Axis, term_stride: Size) -> Factor:
+        storage = operands[pointer]
+        constant = storage if isinstance(storage, Constant) and storage not in pointers else None
+        return Factor(pointer, storage.type.dtype, lines.strides[pointer], term_stride, constant=constant)
+
+    factors = factor(left, rows, left_term), factor(right, columns, right_term)
+    terms = matmul.left.type.shape[-1]
+    return Product(root, matmul, batch, rows, columns, terms, *factors, output, leaves, _sum_dtype(code, matmul))
+
+
+def _sum_dtype(code: Builder, matmul: Matmul) -> DType:
+    """A core without FP16 would take longer to sum in f16 than in f32, so it is not made to."""
     dtype = matmul.type.dtype
-    factors = (
-        Factor(left, dtype, rows.strides[left], left_term),
-        Factor(right, dtype, columns.strides[right], right_term),
-    )
-    return Product(root, matmul, batch, rows, columns, matmul.left.type.shape[-1], *factors, output, leaves)
+    narrow = dtype.size == 2 and not (dtype.name == code.accumulate and code.has("fp16"))
+    return DTYPES["f32"] if narrow else dtype
 
 
 def _epilogue_leaves(node: Node) -> list[Leaf]:

@@ -49,3 +49,25 @@ class FactorReader:
         if self.by_terms:
             return self.pointers[value.line], offset
         return self.pointers[0], offset + value.line * self.factor.line_stride
+
+
+class Lookahead:
+    """Prefetches the strip of `factor` that follows this one of `lines`, `count` of its `terms` at a time."""
+
+    def __init__(self, factor: Factor, lines: int, terms: Size, count: int) -> None:
+        width = lines * factor.dtype.size
+        # This strip's last cache line has the start of the next.
+        self.offsets = range(0, width, _LINE_BYTES)
+        self.pointer = factor.pointer.fork(2 * width - 1 - self.offsets[-1])
+        self.last = self.pointer.fork((terms - 1) * factor.term_stride).register
+        self.stride = factor.term_stride
+        self.count = count
+
+    def prefetch(self) -> None:
+        code, register = self.pointer.code, self.pointer.register
+        for _ in range(self.count):
+            for offset in self.offsets:
+                code.consume("prfm", "pldl2keep", self.pointer.at(offset, _PREFETCH_SCALE), comment=self.pointer.name)
+            code.offset(register, register, self.stride)
+        code.consume("cmp", register.x, self.last.x)
+        code.define("csel", register.x, register.x, self.last.x, "lo")

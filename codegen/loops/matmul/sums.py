@@ -4,25 +4,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from codegen.graph.sizes import Size
-from codegen.loops.matmul.arithmetic import add_across, multiply_add, widen, zero
+from codegen.loops.matmul.arithmetic import add_across, moved_down, multiply_add, row_of_matrices, widen, zero
+from codegen.loops.matmul.methods import Form
 from codegen.loops.matmul.pipelining import (
     PIECE_BYTES,
     VECTOR_REGISTERS,
     Activity,
     Event,
+    Staging,
     Trip,
     plan_trip,
     with_prefetches,
 )
 from codegen.loops.matmul.product import Factor
-from codegen.loops.matmul.readers import FactorReader
-from codegen.loops.matmul.trips import DotTile, Fragment, Side, Sum, Tile
+from codegen.loops.matmul.readers import FactorReader, Lookahead
+from codegen.loops.matmul.trips import DotTile, Fragment, PanelTile, Side, Sum, Tile
 from codegen.loops.nests import Axis, strips
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
 from codegen.machine.vectors import Chunk, full_lanes
 
-_FETCHES = {2: ("ldrh", "w#"), 4: ("ldr", "w#"), 8: ("ldr", "x#")}
+_FETCHES = {1: ("ldrb", "w#"), 2: ("ldrh", "w#"), 4: ("ldr", "w#"), 8: ("ldr", "x#")}
 
 
 class Sums:
@@ -37,39 +39,58 @@ class Sums:
             Side.RIGHT: FactorReader(right, tile.columns, isinstance(tile, DotTile)),
         }
 
-    def add(self, terms: Size, may_stage: bool) -> None:
-        whole = self._plan(self.tile.unroll, may_stage)
+    def add(self, terms: Size, staging: Staging, lookahead: Lookahead | None = None) -> None:
+        whole = self._plan(self.tile.unroll, staging)
         whole = with_prefetches(whole, self._to_prefetch(whole))
         if whole.staged:
-            self._add_pipelined(whole, terms)
+            self._add_pipelined(whole, terms, lookahead)
             counts = self._rest(terms)
         else:
             strides = {each: reader.factor.term_stride for reader in self.readers.values() for each in reader.pointers}
             counts = strips(self.code, Axis(terms, strides), whole.terms, "terms")
         for count in counts:
-            trip = whole if count == whole.terms else self._plan(count, may_stage)
+            trip = whole if count == whole.terms else self._plan(count, staging)
             _TripWriter(self, trip).write(trip.events)
+            if lookahead and trip is whole:
+                lookahead.prefetch()
 
-    def results(self, row: int) -> Iterator[tuple[Chunk, Register]]:
-        """The finished sums of a row."""
+    def results(self, row: int, longest: int) -> Iterator[tuple[Chunk, Sequence[Register]]]:
+        """The finished sums of a row, in runs of a power of two. One takes several vectors only up to `longest`."""
         tile = self.tile
+        if isinstance(tile, PanelTile):
+            yield from self._runs(tile, row, longest)
+            return
         for chunk in tile.column_chunks:
             if isinstance(tile, DotTile):
                 columns = range(chunk.start, chunk.start + chunk.lanes)
                 lanes, ways = full_lanes(tile.dtype), range(tile.ways)
                 parts = [[self.totals[Sum(row, column, lanes, way)] for way in ways] for column in columns]
-                yield chunk, add_across(self.code, tile.dtype, parts)
+                yield chunk, [add_across(self.code, tile.dtype, parts)]
             else:
-                yield chunk, self.totals[Sum(row, chunk.start, chunk.lanes)]
+                yield chunk, [self.totals[Sum(row, chunk.start, chunk.lanes)]]
 
-    def _plan(self, terms: int, may_stage: bool) -> Trip:
+    def _runs(self, tile: PanelTile, row: int, longest: int) -> Iterator[tuple[Chunk, Sequence[Register]]]:
+        method, lanes = tile.method, full_lanes(tile.dtype)
+        vectors = [register for total, register in self.totals.items() if total.row == row - row % method.sum_rows]
+        if method.form is Form.MATRIX:
+            vectors = row_of_matrices(self.code, vectors, row % 2, method.transposed)
+        start = 0
+        while start < tile.columns:
+            count = min(max(longest, lanes), 1 << (tile.columns - start).bit_length() - 1)
+            index, lane = divmod(start, lanes)
+            run = vectors[index : index + max(count // lanes, 1)]
+            yield Chunk(tile.dtype, start, count), [moved_down(self.code, each, lane * tile.dtype.size) for each in run]
+            start += count
+
+    def _plan(self, terms: int, staging: Staging) -> Trip:
         dtypes = {side: reader.factor.dtype for side, reader in self.readers.items()}
-        return plan_trip(terms, self.tile.steps(terms), dtypes, VECTOR_REGISTERS - len(self.totals), may_stage)
+        widened = {side for side in Side if dtypes[side] != self.tile.dtype and not isinstance(self.tile, PanelTile)}
+        return plan_trip(terms, self.tile.steps(terms), dtypes, widened, VECTOR_REGISTERS - len(self.totals), staging)
 
     def _to_prefetch(self, trip: Trip) -> list[Fragment]:
         return [value for value in trip.slots if self.readers[value.side].wants_prefetch(value)]
 
-    def _add_pipelined(self, trip: Trip, terms: Size) -> None:
+    def _add_pipelined(self, trip: Trip, terms: Size, lookahead: Lookahead | None) -> None:
         """Each trip starts the loads of the next. The last is peeled off, as it must not read past the end."""
         if isinstance(terms, int) and terms < trip.terms:
             return
@@ -80,6 +101,8 @@ class Sums:
             writer.write(early, with_steps=False)
             with self.code.loop(terms - trip.terms, f"{terms} terms, {trip.terms} at a time", trip.terms):
                 writer.write(own, early)
+                if lookahead:
+                    lookahead.prefetch()
                 self._advance(trip.terms)
             writer.write([event for event in own if event.action is not Activity.PREFETCH])
             self._advance(trip.terms)
@@ -146,10 +169,14 @@ class _TripWriter:
                 self._steps(range(done, period))
 
     def _steps(self, times: range) -> None:
+        tile = self.sums.tile
         for time in times:
-            total, left, right, lane = self.trip.steps[time]
-            chunk = Chunk(self.sums.tile.dtype, 0, total.lanes)
-            multiply_add(self.code, chunk, self.sums.totals[total], self.registers[right], self.registers[left], lane)
+            step = self.trip.steps[time]
+            total, left, right = self.sums.totals[step.total], self.registers[step.left], self.registers[step.right]
+            if isinstance(tile, PanelTile):
+                tile.method.multiply(self.code, step.part, total, left, right, step.lane or 0)
+            else:
+                multiply_add(self.code, Chunk(tile.dtype, 0, step.total.lanes), total, right, left, step.lane)
 
     def _event(self, event: Event, terms_on: int) -> None:
         code, register, reader = self.code, self.registers[event.value], self.sums.readers[event.value.side]
@@ -170,6 +197,6 @@ class _TripWriter:
             case Activity.MOVE:
                 code.define("fmov", register.spelled("d#"), self.fetched[piece].x)
             case Activity.WIDEN:
-                widen(code, chunk, register)
+                widen(code, chunk.dtype, self.sums.tile.dtype, register)
             case Activity.PREFETCH:
                 reader.prefetch(value)

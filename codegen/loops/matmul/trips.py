@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from itertools import product
 from typing import ClassVar, NamedTuple
 
 from codegen.graph.tensors import DType
+from codegen.loops.matmul.methods import Form, Method
 from codegen.machine.vectors import Chunk, chunks, full_lanes
 
 
@@ -38,6 +40,7 @@ class Step(NamedTuple):
     left: Fragment
     right: Fragment
     lane: int | None
+    part: int = 0  # of `right`, for an instruction that takes half of it
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,36 @@ class DotTile:
         ]
 
 
-Tile = OuterTile | DotTile
+@dataclass(frozen=True)
+class PanelTile:
+    """Outer products of two panels, whose slices are its terms. The lanes that pad them give sums that nobody reads."""
+
+    method: Method
+    rows: int
+    columns: int
+    unroll: int
+    left_lanes: int
+    left_by_terms: ClassVar[bool] = False
+
+    @property
+    def dtype(self) -> DType:
+        return self.method.sum_dtype
+
+    def steps(self, terms: int) -> list[Step]:
+        method, lanes = self.method, full_lanes(self.method.right.unit)
+        halves = method.form is Form.HALVES
+        steps = []
+        for term, start, part in product(range(terms), range(0, self.columns, lanes), range(len(method.mnemonics))):
+            column = start + part * method.sum_columns * halves
+            short = halves and self.columns - start <= method.sum_columns
+            right = Fragment(Side.RIGHT, start, term, method.sum_columns if short else lanes)
+            for row in range(0, self.rows if column < self.columns else 0, method.sum_rows):
+                left = Fragment(Side.LEFT, row - row % self.left_lanes, term, self.left_lanes)
+                steps.append(Step(Sum(row, column, method.sum_columns), left, right, row - left.line, part))
+        return steps
+
+
+Tile = OuterTile | DotTile | PanelTile
 
 
 def split(dtype: DType, count: int, lanes: int) -> list[Chunk]:
