@@ -20,7 +20,7 @@ from codegen.machine.pointers import Pointer, to_scratch
 from codegen.machine.vectors import Chunk
 from simulator.timing.cores import load_core
 
-_MOST_SCRATCH = 128 << 10
+_MOST_SCRATCH = 192 << 10
 _STACK_FOR_REGISTERS = 16 << 10  # saved and spilled
 
 

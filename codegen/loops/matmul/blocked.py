@@ -89,10 +89,12 @@ class BlockedProduct:
         """Passes the block of the left factor over one panel of the right."""
         code, plan, product, method = self.code, self.plan, self.product, self.method
         streams = plan.core.out_of_order is None and "l1d" in plan.core.caches
+        in_passing = plan.packs_in_passing and width == plan.width
         if plan.prepacks[Side.RIGHT]:
             right = replace(product.right, prefetched=streams)
         else:
-            pack(code, product.right, self.panel, method.right, this.depth, width)
+            if not in_passing:
+                pack(code, product.right, self.panel, method.right, this.depth, width)
             right = as_factor(self.panel, method.right, width)
         if method.left.flipped:
             self._find_start(right, this.depth, width)
@@ -103,12 +105,22 @@ class BlockedProduct:
         strides = {each: stride for each, stride in product.rows.strides.items() if each is not product.left.pointer}
         if plan.prepacks[Side.LEFT]:
             strides[panels] = product.rows.strides[product.left.pointer]
-        for height in self._strips(this.rows, replace(product.rows, strides=strides), plan.height, "rows"):
+        axis = replace(product.rows, strides=strides)
+
+        def tile(height: int, right: Factor, copy: Factor | None, lookahead: Lookahead | None) -> None:
             left = as_factor(panels, method.left, plan.height if plan.prepacks[Side.LEFT] else height)
-            sums = Sums(code, plan.tile(height, width), replace(left, prefetched=streams), right)
-            self._tile(this, sums, lookahead if height == plan.height else None)
+            sums = Sums(code, plan.tile(height, width), replace(left, prefetched=streams), right, copy)
+            self._tile(this, sums, lookahead)
             if not plan.prepacks[Side.LEFT]:
                 panels.move(this.depth.slices * left.term_stride)
+
+        done = plan.height * in_passing
+        if in_passing:
+            tile(plan.height, replace(product.right, prefetched=True), right, None)
+        axis.move(done)
+        for height in self._strips(this.rows._replace(extent=this.rows.extent - done), axis, plan.height, "rows"):
+            tile(height, right, None, lookahead if height == plan.height else None)
+        axis.move(-done)
 
     def _tile(self, this: _Pass, sums: Sums, lookahead: Lookahead | None) -> None:
         code, terms, totals = self.code, this.terms, list(sums.totals.values())

@@ -64,8 +64,19 @@ class BlockPlan:
         self.rows, self.columns = self._rows_and_columns(room - self.right_bytes - self.start_bytes)
 
     def tile(self, rows: int, columns: int) -> PanelTile:
-        unroll = _UNROLL if rows == self.height or self.rates.staging else _UNROLL // 2
-        return PanelTile(self.method, rows, columns, unroll, self._left_lanes)
+        # The edges have a small share of the work, and with run-time sizes they are many.
+        pipelined = (rows, columns) == (self.height, self.width)
+        unroll = _UNROLL >> (rows != self.height) + (columns != self.width)
+        return PanelTile(self.method, rows, columns, unroll, self._left_lanes, pipelined)
+
+    @property
+    def packs_in_passing(self) -> bool:
+        """Whether the first tile can read the right factor in place, and store it. Idle pipes then do the packing."""
+        right, rows = self.product.right, self.product.rows.extent
+        if self.prepacks[Side.RIGHT] or self.core.out_of_order is None or not isinstance(rows, int):
+            return False
+        last_rows = (rows - 1) % (self.rows or rows) + 1
+        return right.lines_adjoin and right.dtype == self.method.right.unit and last_rows >= self.height
 
     @property
     def left_bytes(self) -> int:
@@ -94,7 +105,11 @@ class BlockPlan:
         distant = outgrows(self.core, "l2", product.columns.extent * product.terms * right.dtype.size)
         if self.prepacks[Side.RIGHT] or not (distant and right.lines_adjoin):
             return 0
-        tiles = max(min(self.rows or typical(product.rows.extent), typical(product.rows.extent)) // self.height, 1)
+        tiles = max(
+            min(self.rows or typical(product.rows.extent), typical(product.rows.extent)) // self.height
+            - self.packs_in_passing,
+            1,
+        )
         return min(-(-_UNROLL * self.method.right.group // tiles), _UNROLL)
 
     def _tiles(self) -> list[tuple[int, int]]:
@@ -128,7 +143,7 @@ class BlockPlan:
                     cycles = max(work, loads * rates.load, (steps + loads + 1) / rates.width)
                     cycles += (right + 1.5 * left) * rates.load / 4
                 else:
-                    cycles = work + right + left * (rates.staging is not Staging.WIDE)
+                    cycles = work + right + left * (rates.staging is not Staging.HIGH)
                 cycles = max(cycles, rates.latency) + (2 * work + rates.mispredict) / _MOST_SLICES
                 total += row_strips * column_strips * cycles
             total += row_strips * 2 * left

@@ -64,8 +64,10 @@ def pack(code: Builder, source: Factor, panel: Pointer, layout: Layout, depth: D
     elif not isinstance(depth.whole, int):
         unroll = min(unroll, _MOST_RUN_TIME_SLICES if slice_bytes > VECTOR_BYTES else 1)
     for count in strips(code, Axis(depth.whole, strides), unroll, "slices to pack"):
-        for offset, register in sorted(copier.transposed(count) if transposes else copier.straight(count)):
-            copier.store(Chunk(layout.dtype, 0, full_lanes(layout.dtype)), register, offset)
+        vectors = sorted(copier.transposed(count) if transposes else copier.straight(count))
+        with code.in_order():
+            for offset, register in vectors:
+                copier.store(Chunk(layout.dtype, 0, full_lanes(layout.dtype)), register, offset)
     if depth.tail:
         for pointer, stride in strides.items():
             pointer.move(stride * depth.whole)

@@ -18,16 +18,16 @@ VECTOR_REGISTERS = 31  # one is left for an epilogue's constant
 PIECE_BYTES = 8
 
 # The steps by which each action comes before the one that needs it, where a register is free so early.
-_LOAD_LEAD, _FETCH_LEAD, _MOVE_LEAD, _WIDEN_LEAD = 12, 3, 1, 4
+_LOAD_LEAD, _FETCH_LEAD, _MOVE_LEAD, _WIDEN_LEAD = 24, 3, 1, 4
 _MOST_RIGHT_REGISTERS = 8
 _SHORTEST_STAGED = 16  # steps
 
 
 class Staging(IntEnum):
-    """Which values are staged."""
+    """Which halves of a vector are staged."""
 
     NONE = 0
-    WIDE = 1  # A 64-bit vector load issues beside a multiply-add too.
+    HIGH = 1  # A 64-bit vector load issues beside a multiply-add too, so it fills the low half.
     ALL = 2
 
 
@@ -39,6 +39,7 @@ class Activity(IntEnum):
     LOAD = 2
     MOVE = 3
     WIDEN = 4
+    COPY = 5
 
 
 class Event(NamedTuple):
@@ -68,7 +69,7 @@ def plan_trip(
     terms: int, steps: Sequence[Step], dtypes: Mapping[Side, DType], widened: Set[Side], spare: int, staging: Staging
 ) -> Trip:
     """`dtypes` has the factors' elements as they are in memory, and `spare` counts the registers for their values."""
-    slots, windows = _assign_slots(steps, spare)
+    slots, windows = _assign_slots(steps, spare, balanced=not staging)
     pieces = {value: -(-value.lanes * dtypes[value.side].size // PIECE_BYTES) for value in windows}
     narrow = {value for value in windows if value.side in widened}
     staged = bool(staging) and sum(pieces.values()) <= len(steps) >= _SHORTEST_STAGED
@@ -77,9 +78,12 @@ def plan_trip(
         lead = (_MOVE_LEAD if staged else _LOAD_LEAD) + _WIDEN_LEAD * (value in narrow)
         due[value] = max(window.opens, window.closes - lead)
     if staged:
-        short = [value for value in windows if staging is Staging.WIDE and pieces[value] == 1 and value not in narrow]
-        loads = _short_loads(short, windows, len(steps))
-        events = _paired_moves({value: time for value, time in due.items() if value not in short}, windows, pieces)
+        direct = [value for value in windows if staging is Staging.HIGH and value not in narrow]
+        loads = _short_loads(direct, windows, len(steps))
+        moved = {value: range(value in direct, count) for value, count in pieces.items()}
+        loaded = {load.value: windows[load.value]._replace(opens=load.time + _FETCH_LEAD) for load in loads}
+        due |= {load.value: max(due[load.value], load.time) for load in loads}
+        events = _paired_moves(due, windows | loaded, moved)
         events += _fetches(events, len(steps), {load.time % len(steps) for load in loads}) + loads
     else:
         events = [Event(time, Activity.LOAD, value) for value, time in due.items()]
@@ -92,23 +96,36 @@ def plan_trip(
 
 
 def _assign_slots(
-    steps: Sequence[Step], spare: int
+    steps: Sequence[Step], spare: int, balanced: bool
 ) -> tuple[dict[Fragment, tuple[Side, int]], dict[Fragment, _Interval]]:
-    """Each side's values go round a ring of registers, which comes full circle in a trip."""
+    """Each side's values go round a ring of registers, which comes full circle in a trip.
+
+    The right side has first call on `spare`, unless the rings are `balanced` so that every load can come early.
+    """
     uses: dict[Side, dict[Fragment, list[int]]] = {side: {} for side in Side}
     for time, step in enumerate(steps):
         for value in (step.left, step.right):
             uses[value.side].setdefault(value, []).append(time)
-    left, right = (_ring_sizes(list(uses[side].values())) for side in Side)
-    right_size = _largest(right, min(spare - left[0], _MOST_RIGHT_REGISTERS))
-    sizes = {Side.LEFT: _largest(left, min(spare - right_size, 2 * left[0])), Side.RIGHT: right_size}
+    times = {side: list(uses[side].values()) for side in Side}
+
+    def windows_of(side: Side, size: int) -> list[_Interval]:
+        last_uses = [times[side][index - size][-1] - len(steps) * (index < size) for index in range(len(times[side]))]
+        return [_Interval(last + 1, own[0]) for last, own in zip(last_uses, times[side], strict=True)]
+
+    def merit(sizes: tuple[int, int]) -> tuple[int, int, int]:
+        leads = (
+            closes - opens for side, size in zip(Side, sizes, strict=True) for opens, closes in windows_of(side, size)
+        )
+        return min(leads) * balanced, sizes[1], sizes[0]
+
+    left, right = (_ring_sizes(times[side]) for side in Side)
+    fitting = [
+        (a, b) for a in left for b in right if a + b <= spare and a <= 2 * left[0] and b <= _MOST_RIGHT_REGISTERS
+    ]
     slots, windows = {}, {}
-    for side, size in sizes.items():
-        times = list(uses[side].values())
-        for index, value in enumerate(uses[side]):
-            slots[value] = (side, index % size)
-            last_use = times[index - size][-1] - (len(steps) if index < size else 0)
-            windows[value] = _Interval(last_use + 1, times[index][0])
+    for side, size in zip(Side, max(fitting, key=merit, default=(left[0], right[0])), strict=True):
+        slots |= {value: (side, index % size) for index, value in enumerate(uses[side])}
+        windows |= dict(zip(uses[side], windows_of(side, size), strict=True))
     return slots, windows
 
 
@@ -121,15 +138,11 @@ def _ring_sizes(uses: Sequence[Sequence[int]]) -> list[int]:
     ]
 
 
-def _largest(sizes: Sequence[int], limit: int) -> int:
-    return max((size for size in sizes if size <= limit), default=sizes[0])
-
-
 def _paired_moves(
-    due: Mapping[Fragment, int], windows: Mapping[Fragment, _Interval], pieces: Mapping[Fragment, int]
+    due: Mapping[Fragment, int], windows: Mapping[Fragment, _Interval], pieces: Mapping[Fragment, range]
 ) -> list[Event]:
     """A move waits until it is due, and then takes along the most urgent one for another free register."""
-    pending = [(value, piece) for value in sorted(due, key=due.__getitem__) for piece in range(pieces[value])]
+    pending = [(value, piece) for value in sorted(due, key=due.__getitem__) for piece in pieces[value]]
     moves = []
     while pending:
         value, piece = pending.pop(0)
@@ -143,7 +156,7 @@ def _paired_moves(
 
 
 def _short_loads(values: Sequence[Fragment], windows: Mapping[Fragment, _Interval], period: int) -> list[Event]:
-    """Each beside a step of its own, as far as their registers are free in time."""
+    """Of the low 64 bits, each beside a step of its own, as far as their registers are free in time."""
     loads: list[Event] = []
     taken: set[int] = set()
     for value in values:
@@ -168,6 +181,13 @@ def _fetches(moves: Sequence[Event], period: int, taken: set[int]) -> list[Event
         earliest = max(move.time + 1, 0) - period
         fetches.insert(0, Event(max(time, earliest), Activity.FETCH, move.value, move.piece))
     return fetches
+
+
+def with_copies(trip: Trip) -> Trip:
+    """Adds a store of each of the right factor's values."""
+    first_uses = {step.right: time for time, step in reversed(list(enumerate(trip.steps)))}
+    copies = [Event(time, Activity.COPY, value) for value, time in first_uses.items()]
+    return replace(trip, events=_in_order([*trip.events, *copies]))
 
 
 def with_prefetches(trip: Trip, values: Sequence[Fragment]) -> Trip:

@@ -37,7 +37,7 @@ def rates_of(core: Core, method: Method) -> Rates:
     staging = Staging.NONE
     if core.width > 1 and in_order and not overlaps:  # It needs a second issue slot to be of use.
         pairs = short_load.slot == "any" and _pipes(core, short_load).isdisjoint(_pipes(core, multiply_add))
-        staging = Staging.WIDE if pairs else Staging.ALL
+        staging = Staging.HIGH if pairs else Staging.ALL
     return Rates(
         _occupancy(core, multiply_add),
         multiply_add.accumulate or multiply_add.latency,

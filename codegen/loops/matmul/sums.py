@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
 from codegen.graph.sizes import Size
 from codegen.loops.matmul.arithmetic import add_across, moved_down, multiply_add, row_of_matrices, widen, zero
@@ -14,6 +15,7 @@ from codegen.loops.matmul.pipelining import (
     Staging,
     Trip,
     plan_trip,
+    with_copies,
     with_prefetches,
 )
 from codegen.loops.matmul.product import Factor
@@ -28,9 +30,12 @@ _FETCHES = {1: ("ldrb", "w#"), 2: ("ldrh", "w#"), 4: ("ldr", "w#"), 8: ("ldr", "
 
 
 class Sums:
-    """The accumulators of one tile, whose corner the factors' pointers are at."""
+    """The accumulators of one tile, whose corner the factors' pointers are at.
 
-    def __init__(self, code: Builder, tile: Tile, left: Factor, right: Factor) -> None:
+    If there is a `copy`, the right factor's values are stored there as they pass.
+    """
+
+    def __init__(self, code: Builder, tile: Tile, left: Factor, right: Factor, copy: Factor | None = None) -> None:
         self.code = code
         self.tile = tile
         self.totals = {total: zero(code) for total in dict.fromkeys(step.total for step in tile.steps(tile.unroll))}
@@ -38,19 +43,24 @@ class Sums:
             Side.LEFT: FactorReader(left, tile.rows, tile.left_by_terms),
             Side.RIGHT: FactorReader(right, tile.columns, isinstance(tile, DotTile)),
         }
+        self.copy = copy and FactorReader(copy, tile.columns, by_terms=False)
+        self.strides = {
+            pointer: reader.factor.term_stride
+            for reader in filter(None, [*self.readers.values(), self.copy])
+            for pointer in reader.pointers
+        }
 
     def add(self, terms: Size, staging: Staging, lookahead: Lookahead | None = None) -> None:
         whole = self._plan(self.tile.unroll, staging)
         whole = with_prefetches(whole, self._to_prefetch(whole))
-        if whole.staged:
+        if whole.staged or (isinstance(self.tile, PanelTile) and self.tile.pipelined):
             self._add_pipelined(whole, terms, lookahead)
             counts = self._rest(terms)
         else:
-            strides = {each: reader.factor.term_stride for reader in self.readers.values() for each in reader.pointers}
-            counts = strips(self.code, Axis(terms, strides), whole.terms, "terms")
+            counts = strips(self.code, Axis(terms, self.strides), whole.terms, "terms")
         for count in counts:
             trip = whole if count == whole.terms else self._plan(count, staging)
-            _TripWriter(self, trip).write(trip.events)
+            _TripWriter(self, trip, trip.staged).write(trip.events)
             if lookahead and trip is whole:
                 lookahead.prefetch()
 
@@ -85,7 +95,8 @@ class Sums:
     def _plan(self, terms: int, staging: Staging) -> Trip:
         dtypes = {side: reader.factor.dtype for side, reader in self.readers.items()}
         widened = {side for side in Side if dtypes[side] != self.tile.dtype and not isinstance(self.tile, PanelTile)}
-        return plan_trip(terms, self.tile.steps(terms), dtypes, widened, VECTOR_REGISTERS - len(self.totals), staging)
+        trip = plan_trip(terms, self.tile.steps(terms), dtypes, widened, VECTOR_REGISTERS - len(self.totals), staging)
+        return with_copies(trip) if self.copy else trip
 
     def _to_prefetch(self, trip: Trip) -> list[Fragment]:
         return [value for value in trip.slots if self.readers[value.side].wants_prefetch(value)]
@@ -94,7 +105,7 @@ class Sums:
         """Each trip starts the loads of the next. The last is peeled off, as it must not read past the end."""
         if isinstance(terms, int) and terms < trip.terms:
             return
-        writer = _TripWriter(self, trip)
+        writer = _TripWriter(self, trip, pinned=True)
         own = [event for event in trip.events if event.time >= 0]
         early = [event for event in trip.events if event.time < 0]
         with self._if_any_trip(terms):
@@ -128,18 +139,17 @@ class Sums:
                 self._advance(1 << bit)
 
     def _advance(self, terms: int) -> None:
-        for reader in self.readers.values():
-            for pointer in reader.pointers:
-                pointer.move(terms * reader.factor.term_stride)
+        Axis(terms, self.strides).move(terms)
 
 
 class _TripWriter:
     """Turns a trip's steps and events into instructions, as often as it is asked, over the same registers."""
 
-    def __init__(self, sums: Sums, trip: Trip) -> None:
+    def __init__(self, sums: Sums, trip: Trip, pinned: bool) -> None:
         self.code = sums.code
         self.sums = sums
         self.trip = trip
+        self.pinned = pinned
         registers = {slot: Register(Bank.VECTOR) for slot in trip.slots.values()}
         self.registers = {value: registers[slot] for value, slot in trip.slots.items()}
         early, own = (
@@ -160,7 +170,7 @@ class _TripWriter:
         timed = [(event.time, event.action, event, 0) for event in events]
         timed += [(event.time + period, event.action, event, self.trip.terms) for event in following]
         done = 0
-        with self.code.in_order() if self.trip.staged else nullcontext():
+        with self.code.in_order() if self.pinned else nullcontext():
             for time, _, event, terms_on in sorted(timed, key=lambda each: each[:2]):
                 self._steps(range(done, time))
                 done = max(done, time)
@@ -185,7 +195,12 @@ class _TripWriter:
         piece = (event.value, event.piece)
         match event.action:
             case Activity.LOAD:
-                code.define("ldr", chunk.whole(register), reader.address(value, 0, chunk.width), comment=reader.name)
+                low = (
+                    replace(chunk, lanes=min(chunk.lanes, PIECE_BYTES // chunk.dtype.size))
+                    if self.trip.staged
+                    else chunk
+                )
+                code.define("ldr", low.whole(register), reader.address(value, 0, low.width), comment=reader.name)
             case Activity.FETCH:
                 width = min(chunk.width, PIECE_BYTES)
                 mnemonic, spelling = _FETCHES[width]
@@ -198,5 +213,7 @@ class _TripWriter:
                 code.define("fmov", register.spelled("d#"), self.fetched[piece].x)
             case Activity.WIDEN:
                 widen(code, chunk.dtype, self.sums.tile.dtype, register)
+            case Activity.COPY if copy := self.sums.copy:
+                code.consume("str", chunk.whole(register), copy.address(value, 0, chunk.width), comment=copy.name)
             case Activity.PREFETCH:
                 reader.prefetch(value)

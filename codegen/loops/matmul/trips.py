@@ -109,6 +109,7 @@ class PanelTile:
     columns: int
     unroll: int
     left_lanes: int
+    pipelined: bool  # whether each trip starts the loads of the next, even if none is staged
     left_by_terms: ClassVar[bool] = False
 
     @property

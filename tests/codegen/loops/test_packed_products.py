@@ -1,10 +1,8 @@
 """Products of packed panels, by every instruction and across the edges of blocks. All their sums are exact."""
 
-import re
 from unittest.mock import patch
 
 import numpy as np
-import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
