@@ -25,11 +25,12 @@ def require_tools(parser: argparse.ArgumentParser, *others: str) -> None:
         parser.error(f"not installed: {', '.join(missing)} (Debian: gcc-aarch64-linux-gnu, clang-19, llvm-19)")
 
 
-def build(compiler: str, flags: Sequence[str], core: str, source: str) -> optab.Program:
+def build(compiler: str, flags: Sequence[str], core: str, source: str, modifiers: str = "") -> optab.Program:
+    """`modifiers` follow the core's name, as in `+nosve`."""
     name = GCC_NAMES.get(core, core) if compiler == "gcc" else core
     with tempfile.TemporaryDirectory() as folder:
         code, executable = Path(folder, "loops.o"), Path(folder, "loops")
-        compile_ = [*COMPILERS[compiler], "-O3", *flags, f"-mcpu={name}", "-c", "-xc", "-", "-o", str(code)]
+        compile_ = [*COMPILERS[compiler], "-O3", *flags, f"-mcpu={name}{modifiers}", "-c", "-xc", "-", "-o", str(code)]
         subprocess.run(compile_, input=source, text=True, check=True)
         subprocess.run([GCC, "-static", "-nostdlib", "-Wl,-e,0", code, "-lgcc", "-o", executable], check=True)
         return optab.load(executable)

@@ -14,10 +14,10 @@ from c_loops import COMPILERS, Array, build, require_tools, warm_cycles
 
 import optab
 from codegen.graph.tensors import DTYPES
-from simulator.timing.cores import core_names
+from simulator.timing.cores import core_names, cores_with
 
 # No fusing, which would change the results; and no errno, which would keep square roots scalar.
-FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-ffreestanding"]
+FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fwrapv", "-ffreestanding", "-Wno-absolute-value"]
 CORES = [name for name in core_names() if name != "simple"]
 TARGET = 1.05
 RUN_TIME_SIZE = 1003
@@ -40,6 +40,8 @@ static inline bf16 narrow(f32 x) { u32 u = (word){.value = x}.bits; return (u + 
 #define maximum(x, y) _Generic(x, f32: __builtin_fmaxf(x, y), f64: __builtin_fmax(x, y), default: x > y ? x : y)
 #define minimum(x, y) _Generic(x, f32: __builtin_fminf(x, y), f64: __builtin_fmin(x, y), default: x < y ? x : y)
 #define clamp(x, low, high) __builtin_fminf(__builtin_fmaxf(x, low), high)
+#define saturated(x, low, high) ({ __auto_type y = _Generic(x, f32: (i32)x, f64: (i64)x); \\
+    y < low ? low : y > high ? high : y; })
 /* Neither compiler vectorises a call of expf, so they get the usual polynomial, inline. */
 static inline f32 exp(f32 x) {
     x = clamp(x, -104, 89);
@@ -92,7 +94,7 @@ def cases() -> Iterator[Case]:
     yield from (Case(f"a {op} b", "bf16", in_c=f"narrow(wide(a) {op} wide(b))") for op in "*/")
     yield Case("a / b", "bool", in_c="(f32)a / (f32)b")
     casts = {
-        "f32": "f16 f64 i8 u8 i16 i32 i64",
+        "f32": "f16 f64 i8 u8 i16 i32",  # clang 19 rounds i64 twice, which is faster and wrong.
         "f64": "f32 i32 i64",
         "f16": "f32 u8",
         "i8": "f32 i32 i64",
@@ -102,13 +104,17 @@ def cases() -> Iterator[Case]:
         "i64": "f64 i32",
     }
     for new, dtypes in casts.items():
-        yield from (Case(f"{new}(a)", old, in_c="a", result=new) for old in dtypes.split())
+        for old in dtypes.split():
+            # C leaves a float that is out of range undefined. On AArch64 it saturates, but in SIMD only at its own width.
+            saturates = DTYPES[old].is_float and DTYPES[new].is_integer and DTYPES[new].size < DTYPES[old].size
+            in_c = "saturated(a, {}, {})".format(*DTYPES[new].limits) if saturates else "a"
+            yield Case(f"{new}(a)", old, in_c=in_c, result=new)
     yield Case("f32(a)", "bf16", in_c="wide(a)", result="f32")
     yield Case("bf16(a)", "f32", in_c="a == a ? narrow(a) : 0x7fc0", result="bf16")
     yield Case("f32(a) * f32(b)", "i8", in_c="(f32)a * (f32)b", result="f32")
     yield Case("i32(a) * i32(b)", "i16", in_c="a * b", result="i32")
     yield Case("i16(a) + i16(b)", "u8", in_c="a + b", result="i16")
-    yield Case("i8(clamp(round(a * b), -128, 127))", "f32", in_c="clamp(round(a * b), -128, 127)", result="i8")
+    yield Case("i8(clamp(round(a * b), -128, 127))", "f32", in_c="saturated(round(a * b), -128, 127)", result="i8")
     shapes = [
         ("?", "?"),
         ("24", "24"),
@@ -162,14 +168,21 @@ def measure(program: optab.Program, core: str, name: str, case: Case) -> tuple[i
     return warm_cycles(program, core, name, a, b, output, a.size), output
 
 
-def compare(core: str, chosen: list[Case]) -> Iterator[float]:
-    """Prints a line for each case, and yields our cycles over the better compiler's."""
+def measure_ours(core: str, case: Case, sve: bool) -> tuple[int, Array]:
+    types = {"a": f"{case.a}x{case.dtype}", "b": f"{case.b}x{case.dtype}"}
+    return measure(optab.assemble(optab.lower(case.expression, types, core=core, sve=sve).source), core, "kernel", case)
+
+
+def compare(core: str, sve: bool, chosen: list[Case]) -> Iterator[float]:
+    """Prints a line for each case, and yields our cycles over the better compiler's.
+
+    With `sve`, the compilers use SVE where they like, and ours is the better of the kernels with and without --sve.
+    """
     source = PRELUDE + "".join(c_function(f"loop{index}", case) for index, case in enumerate(chosen))
-    programs = [build(compiler, FLAGS, core, source) for compiler in COMPILERS]
-    print(f"{core:<54} {'optab':>7}", *(f"{name:>7}" for name in COMPILERS), "  ratio")
+    programs = [build(compiler, FLAGS, core, source, "" if sve else "+nosve") for compiler in COMPILERS]
+    print(f"{core + ', with SVE' * sve:<54} {'optab':>7}", *(f"{name:>7}" for name in COMPILERS), "  ratio")
     for index, case in enumerate(chosen):
-        kernel = optab.lower(case.expression, {"a": f"{case.a}x{case.dtype}", "b": f"{case.b}x{case.dtype}"}, core=core)
-        ours, result = measure(optab.assemble(kernel.source), core, "kernel", case)
+        ours, result = min((measure_ours(core, case, each) for each in {False, sve}), key=lambda each: each[0])
         theirs = [measure(program, core, f"loop{index}", case) for program in programs]
         for _, expected in theirs:
             # Complex results and `exp` are not rounded exactly, by anyone.
@@ -193,7 +206,9 @@ def main() -> None:
     chosen = [case for case in cases() if options.only in str(case)]
     if not chosen:
         parser.error(f"no case has {options.only!r}")
-    ratios = np.array([ratio for core in options.core or CORES for ratio in compare(core, chosen)])
+    cores = options.core or CORES
+    targets = [(core, False) for core in cores] + [(core, True) for core in cores if core in cores_with("sve")]
+    ratios = np.array([ratio for core, sve in targets for ratio in compare(core, sve, chosen)])
     slow = int(np.sum(ratios > TARGET))
     mean = geometric_mean(ratios)
     print(f"{slow} of {len(ratios)} over {TARGET}; worst {ratios.max():.2f}; geometric mean {mean:.2f}")

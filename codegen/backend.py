@@ -6,6 +6,7 @@ from codegen.emit import apple, gnu, go
 from codegen.emit.frames import Parameter, Routine
 from codegen.machine.allocation import AVAILABLE, allocate
 from codegen.machine.builder import Builder
+from codegen.machine.copies import coalesced
 from codegen.machine.instructions import Area, Instruction, Placeholder
 from codegen.machine.liveness import pruned
 from codegen.machine.prefixes import with_copies_sunk
@@ -23,7 +24,7 @@ def finish(code: Builder, name: str, title: str, parameters: Sequence[Parameter]
     ]
     spiller = Spiller()
     # Spilling comes first, so that the reloads are scheduled too.
-    body = spiller.relieve(pruned([*arrivals, *code.body]), AVAILABLE)
+    body = spiller.relieve(coalesced(pruned([*arrivals, *code.body])), AVAILABLE)
     if code.opt and code.core:
         body = schedule(body, code.core)
     body, numbers = allocate(with_copies_sunk(body) if code.sve else body, spiller)

@@ -9,8 +9,8 @@ _REAL = _CLAMPS | _EXTREMES | {"abs", "round", "fma"}
 
 COMPLEX_OPS = _ARITHMETIC | {"reciprocal", "div_no_nan", "mul_no_nan"}
 FLOAT_OPS = COMPLEX_OPS | _REAL | {"sqrt", "rsqrt", "exp", "fast_rsqrt", "fast_fma", "fast_fms"}
-_BY_CONSTANTS = frozenset({"div_by_constant", "rem_by_constant", "add_quotient", "divisible"})
-INTEGER_OPS = _ARITHMETIC | _REAL | _BY_CONSTANTS | {"rem", "eq", "madd", "msub"}
+BY_CONSTANTS = frozenset({"div_by_constant", "rem_by_constant", "add_quotient", "divisible"})
+INTEGER_OPS = _ARITHMETIC | _REAL | BY_CONSTANTS | {"rem", "eq", "madd", "msub"}
 _BOOL_OPS = _EXTREMES | {"div", "eq"}
 
 

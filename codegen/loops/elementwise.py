@@ -3,19 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from codegen.graph.nodes import Elementwise, Node, leaves_of, nodes_of, storage_of
+from codegen.graph.nodes import Node, leaves_of, storage_of
 from codegen.loops.nests import Axis, axes_of, coalesce, nest, row_major_strides, strides_of, strips
-from codegen.loops.operations.integers import wants_general_registers
 from codegen.loops.strip import Strip
 from codegen.loops.transfers import runs_ahead
+from codegen.loops.unrolling import LIGHT_UNROLL, UNROLL, Unrolling, unrolling_of
 from codegen.machine.builder import Builder
 from codegen.machine.pointers import Pointer
 from codegen.machine.vectors import full_lanes
 
-# Independent registers a trip, so that an in-order core has work while a load or a result is on its way.
-UNROLL = 4
-LIGHT_UNROLL = 8  # for one or two of LIGHT_OPS, where the loop itself is much of the work
-LIGHT_OPS = {"add", "sub", "mul", "div", "neg", "eq", "relu", "relu6", "abs", "round", "maximum", "minimum"}
 KEPT_REGISTERS = 16
 TILE_HEIGHT = 4  # rows
 TILE_REGISTERS = 8
@@ -26,26 +22,26 @@ def lower_elementwise(code: Builder, root: Node, pointers: Mapping[Node, Pointer
         return
     sources = sources_of(root, pointers)
     *outer, inner = axes_for(root, sources, output)
-    nodes = list(nodes_of(root))
-    scalar = code.opt == 0 or _is_better_scalar(code, nodes)
-    strip = Strip(code, sources, inner, _width(nodes, scalar, _unroll(nodes)) if code.opt else 1, scalar)
+    plan = unrolling_of(code, root)
+    # Post-indexing saves an addition, but a chain of it holds up a core that runs ahead.
+    strip = Strip(code, sources, inner, plan.run, plan.scalar, post_indexed=not runs_ahead(code))
     strip.hold(root, [*outer, inner])
     if rows := next((axis for axis in outer if _transposed(strip, axis)), None):
         tallest = min(TILE_HEIGHT, *(full_lanes(leaf.type.dtype) for leaf in _transposed(strip, rows)))
-        strip = replace(strip, width=_width(nodes, scalar, TILE_REGISTERS // tallest), post_indexed=False)
+        strip = replace(strip, width=plan.elements(TILE_REGISTERS // tallest), post_indexed=False)
         with nest(code, [axis for axis in outer if axis is not rows], "slices"):
             _lower_tiles(strip, root, output, rows, tallest)
         return
-    room = _room(nodes, strip, outer[-1]) if code.opt and outer else 0
+    room = _room(plan, strip, outer[-1]) if code.opt and outer else 0
     if isinstance(inner.extent, int) and inner.extent <= room:
-        if runs_ahead(code):  # short runs, for early stores, with no chain of addresses between them
-            strip = replace(strip, width=_width(nodes, scalar, UNROLL), post_indexed=False)
+        if runs_ahead(code) and _shared_rows(strip, outer[-1]):  # which spares each run half of its loads
+            strip = replace(strip, width=plan.elements(UNROLL))
         with nest(code, outer[:-1], "slices"):
             _lower_short_rows(strip, root, output, outer[-1], inner.extent, room)
         return
     with nest(code, outer, "slices"):
         strip.hold(root, [inner])
-        for count in strips(code, inner, strip.width, "elements"):
+        for count in strips(code, inner, plan.trip, "elements"):
             strip.compute(root, output, count)
 
 
@@ -61,7 +57,7 @@ def _lower_short_rows(strip: Strip, root: Node, output: Pointer, rows: Axis, len
         strip.keep(leaf, length, height * length)
     for count in strips(strip.code, rows, height, "rows"):
         strip.hold(root, [strip.axis])  # nothing new, unless the height is 1
-        strip.compute(root, output, count * length)
+        strip.compute(root, output, count * length, late_stores=True)
 
 
 def _lower_tiles(strip: Strip, root: Node, output: Pointer, rows: Axis, tallest: int) -> None:
@@ -118,36 +114,13 @@ def axes_for(root: Node, sources: Mapping[Node, Pointer], output: Pointer) -> li
     return coalesce(axes) or [Axis(1, {pointer: node.type.dtype.size for pointer, node in arrays.items()})]
 
 
-def _is_better_scalar(code: Builder, nodes: list[Node]) -> bool:
-    """Arithmetic on floats keeps a loop in SIMD, even if some integers must then leave it a lane at a time."""
-    operations = [node for node in nodes if isinstance(node, Elementwise)]
-    if any(node.type.dtype.is_float and node.op != "cast" for node in operations):
-        return False
-    return any(node.operands[0].type.dtype.is_integer and wants_general_registers(code, node) for node in operations)
-
-
-def _unroll(nodes: list[Node]) -> int:
-    ops = [node.op for node in nodes if isinstance(node, Elementwise)]
-    return LIGHT_UNROLL if len(ops) <= 2 and LIGHT_OPS.issuperset(ops) else UNROLL
-
-
-def _width(nodes: list[Node], scalar: bool, registers: int) -> int:
-    """The elements in that many registers of the widest dtype, and enough to fill one of the narrowest."""
-    lanes = _lanes(nodes, scalar)
-    return max(registers * min(lanes), *lanes)
-
-
-def _room(nodes: list[Node], strip: Strip, rows: Axis) -> int:
+def _room(plan: Unrolling, strip: Strip, rows: Axis) -> int:
     """The most elements that a trip over whole rows may have."""
     if shared := _shared_rows(strip, rows):
-        return min(_lanes(nodes, strip.scalar)) * (KEPT_REGISTERS // len(shared))
-    return UNROLL * strip.width
+        return min(plan.lanes) * (KEPT_REGISTERS // len(shared))
+    return UNROLL * max(plan.run, min(plan.trip, plan.elements(LIGHT_UNROLL)))
 
 
 def _shared_rows(strip: Strip, rows: Axis) -> list[Node]:
     """The leaves that vary along a row, and are the same in each."""
     return [leaf for leaf, each in strip.sources.items() if strip.axis.strides[each] != 0 and rows.strides[each] == 0]
-
-
-def _lanes(nodes: list[Node], scalar: bool) -> list[int]:
-    return [1 if scalar else full_lanes(node.type.dtype) for node in nodes]

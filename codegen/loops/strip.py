@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 
 from codegen.graph.nodes import Constant, Elementwise, Node, leaves_of
 from codegen.loops.nests import Axis
@@ -25,6 +26,7 @@ class Strip:
     scalar: bool
     post_indexed: bool = True
     _held: dict[Node, Register] = field(default_factory=dict)
+    _elements: dict[Node, Register] = field(default_factory=dict)  # what is held, before it is repeated
     _periods: dict[Node, int] = field(default_factory=dict)
     _kept: dict[tuple[Node, Chunk], Register] = field(default_factory=dict)
 
@@ -43,13 +45,17 @@ class Strip:
         """Loads now what strips of `count` need of a leaf that starts again after every `period` elements."""
         self._periods[leaf] = period
         for start, run in runs_of(count, self.width):
-            for chunk in self._chunks(leaf, start, run):
-                key = leaf, replace(chunk, start=chunk.start % period)
-                self._kept[key] = self._gather(leaf, chunk)
+            parts = self._chunks(leaf, start, run)
+            if start + run <= period and self.axis.strides[self.sources[leaf]] == leaf.type.dtype.size:
+                registers = load_run(self.sources[leaf], parts, self.scalar, post_indexed=False)
+                self._kept.update(zip([(leaf, chunk) for chunk in parts], registers, strict=True))
+                continue
+            for chunk in parts:
+                self._kept[leaf, replace(chunk, start=chunk.start % period)] = self._gather(leaf, chunk)
 
     def fork(self) -> "Strip":
         """A strip for one row of a tile, which starts with what this one holds."""
-        return replace(self, _held=dict(self._held), _periods={}, _kept={})
+        return replace(self, _held=dict(self._held), _elements=dict(self._elements), _periods={}, _kept={})
 
     def keep_tile(self, leaf: Node, rows: Sequence["Strip"], count: int) -> None:
         """Loads now the full registers that `count` elements of `rows` need of a leaf that runs down the columns."""
@@ -60,11 +66,14 @@ class Strip:
                 for row, register in zip(rows, tile, strict=True):
                     row._kept[leaf, chunk] = register
 
-    def compute(self, root: Node, output: Pointer, count: int) -> None:
+    def compute(self, root: Node, output: Pointer, count: int, *, late_stores: bool = False) -> None:
+        """With `late_stores`, a run is stored after the next is computed, so that its stores do not wait in a queue."""
         # The scheduler would leave all of a long trip's stores to its end. A core that runs ahead overlaps runs itself.
         pinned = count > self.width and runs_ahead(self.code)
-        for start, run in runs_of(count, self.width):
-            values = self.evaluate(root, start, run)
+        runs = ((start, run, self.evaluate(root, start, run)) for start, run in runs_of(count, self.width))
+        if pinned and late_stores:
+            runs = (earlier for earlier, _ in pairwise(chain(runs, [(0, 0, [])])))
+        for start, run, values in runs:
             with self.code.in_order() if pinned else nullcontext():
                 self.store(output, root, start, run, values)
 
@@ -86,7 +95,8 @@ class Strip:
             return loaded[leaf][chunk.start // chunk.lanes]
 
         known = {each: [register] * len(self._chunks(each, start, count)) for each, register in self._held.items()}
-        return Evaluator(self.code, count, load, {**known, **(given or {})}, scalar=self.scalar).evaluate(node)
+        known |= given or {}
+        return Evaluator(self.code, count, load, known, scalar=self.scalar, elements=self._elements).evaluate(node)
 
     def _load(self, leaf: Node, run: list[Chunk]) -> list[Register]:
         pointer = self.sources[leaf]
@@ -105,6 +115,7 @@ class Strip:
         (value,) = self.evaluate(node, 0, 1)
         if full.lanes == 1:
             return value
+        self._elements[node] = value
         return self.code.define("dup", full.vector(Register(Bank.VECTOR)), full.lane(value, 0))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from codegen.graph.sizes import Size
+from codegen.loops.operations.units import busy_cycles
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Operand, Register
 from codegen.machine.pointers import PAIR_OFFSETS, Pointer
@@ -77,14 +78,21 @@ def _transfer(
 ) -> None:
     first = run[0]
     step = 2 if len(run) > 1 and first.width >= 4 else 1
+    if loading and registers[0].bank is Bank.GENERAL and _has_slow_pairs(pointer.code, first):
+        step = 1
     mnemonic = ("ld" if loading else "st") + ("p" if step == 2 else "r") + _suffix(first, registers[0], loading=loading)
     # Post-indexing saves an addition, but a long chain of it holds up a core that runs ahead.
-    fixed = step == 2 and (not post_indexed or (len(run) > LONGEST_CHAIN and runs_ahead(pointer.code)))
+    fixed = len(run) > 1 and (not post_indexed or (len(run) > LONGEST_CHAIN and runs_ahead(pointer.code)))
     for index in range(0, len(run), step):
         offset = run[index].offset
         address = pointer.at(offset, first.width, PAIR_OFFSETS) if fixed else pointer.stream(offset, step * first.width)
         operands = (*(_named(first, register) for register in registers[index : index + step]), address)
         pointer.code.add(mnemonic, operands, step if loading else 0, comment=pointer.name)
+
+
+def _has_slow_pairs(code: Builder, chunk: Chunk) -> bool:
+    bits = str(8 * chunk.width)
+    return busy_cycles(code, "load", "pair", bits) > 2 * busy_cycles(code, "load", bits)
 
 
 def _suffix(chunk: Chunk, register: Register, *, loading: bool) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 
 from codegen.machine.allocation import AVAILABLE, SCRATCH
@@ -15,6 +15,7 @@ from simulator.timing.forecast import Forecast
 from simulator.timing.ops import LOADS, STORES, Op
 
 WINDOW = 128  # how far an instruction may move up, which keeps the time linear
+LONG_BUSY, HEAD_START = 8, 4  # cycles
 FLAGS = Register(Bank.GENERAL)  # stands for NZCV in dependencies
 
 
@@ -31,6 +32,11 @@ class _Node:
     waits_for: int = 0
     ready: int = 0  # the cycle from which its operands allow it to issue
     height: int = 0  # the cycles from its issue to the end, by its longest chain of followers
+
+    @cached_property
+    def head_start(self) -> int:
+        """A divider is worth a short wait, since other instructions can issue while it works."""
+        return HEAD_START if any(each.busy >= LONG_BUSY for each in self.op.micro_ops) else 0
 
     def follow(self, leader: "_Node", delay: int = 0) -> None:
         leader.followers.append((self, delay))
@@ -186,9 +192,12 @@ def _issue(nodes: Sequence[_Node], forecast: Forecast, room: _Room) -> Iterator[
         while front not in issued:
             earliest = cache(forecast.issue_stage.earliest)  # Many of the choices are alike.
             near = (node for node in ready if node.index < front + WINDOW)
-            choices = sorted((earliest(node.op, node.ready), -node.height, node.index) for node in near)
-            cycle, _, index = next(choice for choice in choices if room.allows(choice[2], front))
+            choices = sorted(
+                (earliest(node.op, node.ready) - node.head_start, -node.height, node.index) for node in near
+            )
+            index = next(index for *_, index in choices if room.allows(index, front))
             node = nodes[index]
+            cycle = earliest(node.op, node.ready)
             forecast.issue_stage.issue(node.op, node.ready)
             room.issue(index, front)
             issued.add(index)

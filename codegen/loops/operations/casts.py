@@ -10,11 +10,12 @@ from codegen.loops.operations.lanes import Lanes
 from codegen.loops.operations.scalar_unit import ScalarUnit
 from codegen.loops.operations.vector_unit import truths_as_bools
 from codegen.machine.builder import Builder
-from codegen.machine.instructions import Bank, Register
+from codegen.machine.instructions import Bank, Operand, Register
 from codegen.machine.vectors import chunks, full_lanes
 
 F32, F64 = DTYPES["f32"], DTYPES["f64"]
 _F64_BITS = 53  # of precision
+_ZERO_INDEX = b"\xff"  # `tbl` gives zero for an index past its table.
 
 
 def fused(node: Elementwise) -> tuple[Node, bool]:
@@ -92,16 +93,38 @@ def _converted(run: _Run, target: DType, nearest: bool = False) -> _Run:
 
 
 def _resized(run: _Run, target: DType, *, saturating: bool = False) -> _Run:
+    if run.dtype.size < target.size and not run.dtype.is_signed:
+        return _spread(run, target, 0)
     while run.dtype.size < target.size:
-        wide = integer_type(2 * run.dtype.size, signed=run.dtype.is_signed)
-        mnemonic = f"{_sign(wide)}xtl"
-        run = run.holding(wide, [part for x in run.registers for part in run.lanes.widen(mnemonic, wide, x)])
+        wide = integer_type(2 * run.dtype.size, signed=True)
+        run = run.holding(wide, [part for x in run.registers for part in run.lanes.widen("sxtl", wide, x)])
     while run.dtype.size > target.size:
         lanes = run.lanes_of(integer_type(run.dtype.size // 2, signed=run.dtype.is_signed))
         mnemonic = f"{_sign(run.dtype)}qxtn"
         halves = [lanes.narrow(mnemonic, run.dtype, pair) if saturating else lanes.pack(pair) for pair in run.pairs]
         run = run.holding(lanes.dtype, halves)
     return run.holding(target, run.registers)
+
+
+def _spread(run: _Run, wide: DType, offset: int) -> _Run:
+    """Each element, `offset` bytes up in a wider lane of zeros. More pipes permute than shift, and one step does."""
+    size, lanes = run.dtype.size, full_lanes(wide)
+    parts = range(len(run.lanes.parts(wide)))
+    if wide.size == 2 * size and not offset:
+        full = Lanes(run.code, run.dtype, full_lanes(run.dtype))
+        return run.holding(wide, [full.apply(f"zip{part + 1}", x, 0) for x in run.registers for part in parts])
+
+    def indices(part: int) -> Operand:
+        elements = (bytes(range(size * each, size * (each + 1))) for each in range(part * lanes, (part + 1) * lanes))
+        table = b"".join((_ZERO_INDEX * offset + each).ljust(wide.size, _ZERO_INDEX) for each in elements)
+        return run.code.vector_constant(table).spelled("v#.16b")
+
+    looked_up = [
+        run.code.define("tbl", Register(Bank.VECTOR).spelled("v#.16b"), x.spelled("{v#.16b}"), indices(part))
+        for x in run.registers
+        for part in parts
+    ]
+    return run.holding(wide, looked_up)
 
 
 def _float_to_float(run: _Run, target: DType) -> _Run:
@@ -126,10 +149,15 @@ def _integer_to_float(run: _Run, target: DType) -> _Run:
     size = max(run.dtype.size, target.size if formats.is_native(run.lanes_of(target)) else 4)
     if target.name == "bf16" and run.dtype.size == 4:
         size = 8
-    registers = _resized(run, integer_type(size, signed=run.dtype.is_signed)).registers
+    lanes, wide = run.lanes_of(DTYPES[f"f{8 * size}"]), integer_type(size, signed=run.dtype.is_signed)
+    if run.dtype.is_signed and size > 2 * run.dtype.size:
+        # At the top of its lane an integer needs no sign extension, and converts as a fixed-point number.
+        offset = size - run.dtype.size
+        floats = [lanes.apply("scvtf", x, f"#{8 * offset}") for x in _spread(run, wide, offset).registers]
+        return _float_to_float(run.holding(lanes.dtype, floats), target)
+    registers = _resized(run, wide).registers
     if run.dtype.size == 8 and target.name in ("f32", "bf16"):
         registers = [_rounded_to_odd(run.lanes, x) for x in registers]
-    lanes = run.lanes_of(DTYPES[f"f{8 * size}"])
     floats = [lanes.apply(f"{_sign(run.dtype)}cvtf", x) for x in registers]
     return _float_to_float(run.holding(lanes.dtype, floats), target)
 

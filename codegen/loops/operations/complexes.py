@@ -4,9 +4,11 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from codegen.graph.nodes import Elementwise
 from codegen.graph.tensors import PART_TYPES, DType
 from codegen.loops.operations.floats import is_zero
 from codegen.loops.operations.lanes import Lanes, Term
+from codegen.loops.operations.units import busy_cycles
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Register
 from codegen.machine.vectors import Chunk, chunks, full_lanes
@@ -37,6 +39,13 @@ def lower(code: Builder, chunk: Chunk, op: str, *operands: Sequence[Register | c
         span = slice(len(results), len(results) + 2)
         results += _join(lanes, OPERATIONS[op](lanes, *(_split(lanes, operand[span]) for operand in operands)))
     return results
+
+
+def wants_one_at_a_time(code: Builder, node: Elementwise) -> bool:
+    """Whether this is a division of c128, on a core that takes longer over two f64 lanes than over two scalars."""
+    if node.type.dtype.name != "c128" or node.op not in ("div", "div_no_nan", "reciprocal"):
+        return False
+    return busy_cycles(code, "fdiv", "64", "q", "vector") > 2 * busy_cycles(code, "fdiv", "64")
 
 
 def register(code: Builder, dtype: DType, term: Register | complex) -> Register:

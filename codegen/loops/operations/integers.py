@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from codegen.graph.nodes import Constant, Elementwise
+from codegen.graph.nodes import Constant, Elementwise, Node
 from codegen.loops.operations import magic
 from codegen.loops.operations.lanes import Term
 from codegen.loops.operations.scalar_unit import ScalarUnit
-from codegen.loops.operations.units import IntegerUnit
+from codegen.loops.operations.units import IntegerUnit, busy_cycles
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Register
 
@@ -15,12 +15,14 @@ from codegen.machine.instructions import Register
 def wants_general_registers(code: Builder, node: Elementwise) -> bool:
     """Whether SIMD lacks the instructions for this integer op, or the core is faster without it."""
     unit = ScalarUnit(code, node.operands[0].type.dtype)
+    if long_form(node):
+        return False
     if node.op == "cast":  # SIMD would round twice, and takes many steps to avoid that.
         return unit.bits == 64 and node.type.dtype.name == "f32"
     if unit.bits == 64 and code.core and not code.core.out_of_order:
         return True  # A small core issues two scalar instructions in the time of one on two lanes.
     if node.op in ("div", "rem") and unit.bits == 32:
-        return 2 * unit.busy_cycles("div", "32") < unit.busy_cycles("fdiv", "64", "q", "vector")
+        return 2 * busy_cycles(code, "div", "32") < busy_cycles(code, "fdiv", "64", "q", "vector")
     return needs_general_registers(node)
 
 
@@ -47,6 +49,17 @@ def fused(node: Elementwise) -> Elementwise:
         if isinstance(part, Elementwise) and part.op == "div_by_constant":
             return Elementwise("add_quotient", (*part.operands, total), node.type)
     return node
+
+
+def long_form(node: Elementwise) -> tuple[str, list[Node]] | None:
+    """If the op is on two widened integers, the SIMD instruction that widens them itself, and those two."""
+    narrow = [each.operands[0] for each in node.operands if isinstance(each, Elementwise) and each.op == "cast"]
+    if node.op not in ("add", "sub", "mul") or len(narrow) != 2:
+        return None
+    dtype = narrow[0].type.dtype
+    if dtype != narrow[1].type.dtype or not dtype.is_integer or dtype.size >= node.type.dtype.size:
+        return None
+    return f"{'s' if dtype.is_signed else 'u'}{node.op}l", narrow
 
 
 def _constants_of(node: Elementwise) -> list[int]:

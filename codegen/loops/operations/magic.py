@@ -67,12 +67,14 @@ def divisible(unit: IntegerUnit, x: Term, divisor: int) -> Register:
         return unit.equal(unit.apply("and", x, divisor - 1), 0)
     twos = _twos(divisor)
     odd = divisor >> twos
-    image = unit.apply("mul", x, pow(odd, -1, 1 << unit.bits))
+    inverse = pow(odd, -1, 1 << unit.bits)
     _, highest = unit.dtype.limits
     limit = highest // divisor
     if unit.signed:  # The negative multiples move up to start at zero.
-        image = unit.apply("add", image, limit << twos)
+        image = unit.add_product(limit << twos, x, inverse)
         limit *= 2
+    else:
+        image = unit.apply("mul", x, inverse)
     return unit.at_most(unit.rotate_right(image, twos) if twos else image, limit)
 
 

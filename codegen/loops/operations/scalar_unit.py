@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from codegen.graph.tensors import DType
 from codegen.loops.operations.lanes import Term
-from codegen.loops.operations.units import IntegerUnit
+from codegen.loops.operations.units import IntegerUnit, busy_cycles
 from codegen.machine.instructions import Bank, Operand, Register
 from codegen.machine.vectors import Chunk
 
@@ -13,7 +13,7 @@ class ScalarUnit(IntegerUnit):
     """An element of 8 or 16 bits is kept extended to 32, by its sign or by zeros."""
 
     def prefers_shifts(self, shifts: int) -> bool:
-        return self.code.opt > 0 and self.bits == 64 and self.busy_cycles("mul", "64") > shifts
+        return self.code.opt > 0 and self.bits == 64 and busy_cycles(self.code, "mul", "64") > shifts
 
     def register(self, term: Term) -> Register:
         if isinstance(term, Register):
@@ -61,7 +61,8 @@ class ScalarUnit(IntegerUnit):
         return self._wrapped(self._emit("orr", self._emit("lsl", x, f"#{self.bits - amount}"), x, f"lsr #{amount}"))
 
     def maximum(self, x: Term, y: Term) -> Register:
-        if self.signed and y == 0:
+        # On a larger core, a shifted operand may need the pipe that multiplies and divides.
+        if self.signed and y == 0 and not (self.code.core and self.code.core.out_of_order):
             return self._emit("bic", x, x, f"asr #{self.bits - 1}")
         self._compare(x, y)
         return self._emit("csel", x, y, "gt" if self.signed else "hi")

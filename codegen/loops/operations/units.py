@@ -9,6 +9,11 @@ from codegen.machine.builder import Builder
 from codegen.machine.instructions import Register
 
 
+def busy_cycles(code: Builder, timing: str, *traits: str) -> int:
+    """How long an instruction of this timing class keeps its busiest pipe."""
+    return max(code.core.cost(timing, frozenset(traits)).uses.values(), default=1) if code.core else 1
+
+
 @dataclass(frozen=True)
 class IntegerUnit(ABC):
     """Arithmetic that wraps at the dtype's width, is signed if the dtype is, and leaves its operands as they were."""
@@ -23,11 +28,6 @@ class IntegerUnit(ABC):
     @property
     def signed(self) -> bool:
         return self.dtype.is_signed
-
-    def busy_cycles(self, timing: str, *traits: str) -> int:
-        """How long an instruction of this timing class keeps its busiest pipe."""
-        core = self.code.core
-        return max(core.cost(timing, frozenset(traits)).uses.values(), default=1) if core else 1
 
     @abstractmethod
     def prefers_shifts(self, shifts: int) -> bool:

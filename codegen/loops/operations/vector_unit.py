@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from codegen.graph.tensors import DTYPES, DType, integer_type
 from codegen.loops.operations.lanes import Lanes, Term
-from codegen.loops.operations.units import IntegerUnit
+from codegen.loops.operations.units import IntegerUnit, busy_cycles
 from codegen.machine.instructions import Register
 
 
@@ -18,7 +18,9 @@ class VectorUnit(IntegerUnit):
         return Lanes(self.code, self.dtype, self.count)
 
     def prefers_shifts(self, shifts: int) -> bool:
-        return self.bits == 64 or self.busy_cycles("vmul", "q") > shifts
+        # A core may dispatch the two halves of an addition separately.
+        halves = self.code.core.cost("valu", frozenset({"q"})).dispatch if self.code.core else 1
+        return self.bits == 64 or busy_cycles(self.code, "vmul", "q") > shifts * halves
 
     def register(self, term: Term) -> Register:
         return self.lanes.register(term)

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from codegen.graph.nodes import Elementwise, Node, leaves_of
-from codegen.loops.elementwise import UNROLL, axes_for, sources_of
+from codegen.loops.elementwise import axes_for, sources_of
 from codegen.loops.nests import Axis, nest
 from codegen.loops.sve.evaluator import Evaluator, lane_size
 from codegen.loops.sve.strips import Strip, load_repeated, vector_strips
+from codegen.loops.unrolling import UNROLL
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Register
 from codegen.machine.pointers import Pointer
