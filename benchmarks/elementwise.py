@@ -105,7 +105,7 @@ def cases() -> Iterator[Case]:
     }
     for new, dtypes in casts.items():
         for old in dtypes.split():
-            # C leaves a float that is out of range undefined. On AArch64 it saturates, but in SIMD only at its own width.
+            # In C, a float out of range is undefined. SIMD saturates it anyway, but only at the float's width.
             saturates = DTYPES[old].is_float and DTYPES[new].is_integer and DTYPES[new].size < DTYPES[old].size
             in_c = "saturated(a, {}, {})".format(*DTYPES[new].limits) if saturates else "a"
             yield Case(f"{new}(a)", old, in_c=in_c, result=new)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from codegen.graph.sizes import Size
 from codegen.loops.operations.units import busy_cycles
 from codegen.machine.builder import Builder
+from codegen.machine.immediates import IMMEDIATE_LIMIT
 from codegen.machine.instructions import Bank, Operand, Register
 from codegen.machine.pointers import PAIR_OFFSETS, Pointer
 from codegen.machine.vectors import VECTOR_BYTES, Chunk
@@ -83,9 +84,10 @@ def _transfer(
     mnemonic = ("ld" if loading else "st") + ("p" if step == 2 else "r") + _suffix(first, registers[0], loading=loading)
     # Post-indexing saves an addition, but a long chain of it holds up a core that runs ahead.
     fixed = len(run) > 1 and (not post_indexed or (len(run) > LONGEST_CHAIN and runs_ahead(pointer.code)))
+    reach = PAIR_OFFSETS if step == 2 else range(IMMEDIATE_LIMIT)
     for index in range(0, len(run), step):
         offset = run[index].offset
-        address = pointer.at(offset, first.width, PAIR_OFFSETS) if fixed else pointer.stream(offset, step * first.width)
+        address = pointer.at(offset, first.width, reach) if fixed else pointer.stream(offset, step * first.width)
         operands = (*(_named(first, register) for register in registers[index : index + step]), address)
         pointer.code.add(mnemonic, operands, step if loading else 0, comment=pointer.name)
 
