@@ -21,7 +21,7 @@ def powers(core, opt=2, chains=8, in_order=False):
     """y = x ** 16, as one chain of dependent instructions after another."""
     code = Builder(core, opt)
     parameters = [Parameter(name, parse_type(f"{4 * chains}xf32"), Register(Bank.GENERAL)) for name in "xy"]
-    x, y = (Pointer(code, name, register) for name, _, register in parameters)
+    x, y = (Pointer(code, each.name, each.register) for each in parameters)
     with code.in_order() if in_order else nullcontext():
         for chain in range(chains):
             value = code.define("ldr", Register(Bank.VECTOR).spelled("q#"), x.at(16 * chain, 16))
