@@ -64,7 +64,8 @@ def lower(
 ) -> Kernel:
     """Compiles `expression`. `inputs` gives each name a type such as "3x4xf32" or "?xi32", or an array of that type.
 
-    The arrays in `constants` become part of the kernel. `fast_math` allows rewrites that cost up to 4 ULP.
+    The arrays in `constants` become part of the kernel.
+    `fast_math` fuses `a + b * c`, and allows rewrites that cost up to 4 ULP.
     With `syntax="go"` the source is a Go TEXT that takes its arguments by ABI0, and `"apple"` is for macOS.
     `sve` writes loops for any SVE vector length. `accumulate="f16"` sums an f16 product in f16, not in f32.
     """

@@ -58,7 +58,7 @@ class _TakesNegations(click.Command):
 @click.argument("declarations", metavar="NAME=TYPE...", nargs=-1)
 @target_options
 @click.option("--const", "constant_files", multiple=True, metavar="NAME=FILE.npy", help="Build this array in.")
-@click.option("--fast-math", is_flag=True, help="Allow rewrites that cost up to 4 ULP.")
+@click.option("--fast-math", is_flag=True, help="Fuse a + b * c, and allow rewrites that cost up to 4 ULP.")
 @click.option("--explain", is_flag=True, help="List the rewrites and their cycles on standard error.")
 @click.option(
     "--syntax",

@@ -9,6 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from codegen.graph.tensors import DTYPES
+from tests.strategies import QUICK
 
 FLOATS = ("f16", "bf16", "f32", "f64")
 INTEGERS = tuple(f"{sign}{bits}" for sign in "iu" for bits in (8, 16, 32, 64))
@@ -21,6 +22,8 @@ _NO_NAN = ("div_no_nan(a, b)", "mul_no_nan(a, b)")
 _ON_FLOATS = ("sqrt(a)", "rsqrt(a)", "reciprocal(a)", "-a / 4", "a / 3", "a / sqrt(b)", "clamp(a, nan, b)")
 _ON_INTEGERS = ("a % b", "a == b", "a / 7", "a % 10", "a % 6 == 0", "a / 16 + b % 4")
 _ON_REALS = ("abs(a)", "round(a)", "maximum(a, b)", "minimum(a, 3)", "fma(a, b, a)")
+if QUICK:
+    _ON_REALS = ("maximum(abs(a), round(b))",)
 ELEMENTWISE = {
     **dict.fromkeys(FLOATS, _ARITHMETIC + _CLAMPS + _NO_NAN + _ON_FLOATS + _ON_REALS + ("exp(a)",)),
     **dict.fromkeys(INTEGERS, _ARITHMETIC + _CLAMPS + _ON_INTEGERS + _ON_REALS),

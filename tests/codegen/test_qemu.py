@@ -7,6 +7,7 @@ from codegen.graph.tensors import DTYPES
 from tests.codegen.strategies import ELEMENTWISE, MATMUL_DTYPES, Axis, Call, names_in
 from tests.oracles import gnu_link, needs, run
 from tests.strategies import thorough
+from tests.strategies import thorough
 
 TARGETS = [("cortex-a53", 2), ("neoverse-n1", 2), ("cortex-a53", 0)]
 
@@ -47,6 +48,17 @@ def test_elementwise(dtype, core, opt, tmp_path):
     for number, expression in enumerate(["a / b", *others]):
         shapes = {key: [Axis(127, at_run_time=number % 2 == 0)] for key in names_in(expression)}
         assert_same_bits(Call(expression, dtype, shapes), core, opt, tmp_path)
+
+
+@thorough
+@pytest.mark.parametrize(("core", "opt"), TARGETS)
+@pytest.mark.parametrize(
+    ("expression", "dtype"),
+    [("f16(a)", "f64"), ("bf16(a)", "i64"), ("f32(a) * f32(u8(a))", "i8"), ("i8(round(a))", "f32")],
+)
+@needs("qemu-aarch64")
+def test_casts(expression, dtype, core, opt, tmp_path):
+    assert_same_bits(Call(expression, dtype, {"a": [Axis(127)]}), core, opt, tmp_path)
 
 
 @pytest.mark.parametrize(("core", "opt"), TARGETS)

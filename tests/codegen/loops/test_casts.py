@@ -60,6 +60,7 @@ def assert_right(expression, target, **arrays):
     assert_same(run(expression, target, **arrays), evaluate(expression, arrays).values, expression)
 
 
+@thorough
 @pytest.mark.parametrize("old", REAL)
 def test_the_reference_casts_as_exact_arithmetic_does(old):
     a = near_ties(old)

@@ -23,6 +23,7 @@ def worst_error(x, target):
     return (abs(actual - exact) / spacing)[~special].max()
 
 
+@thorough
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("name", ["f16", "bf16"])
 def test_every_16_bit_float(name, target):
