@@ -115,9 +115,8 @@ def check_loop(data: bytes) -> None:
     state[registers.FPSR] = random.choice((0, INEXACT))
     core = load_core(random.choice(core_names())) if random.random() < 0.3 else None
     with confined():
-        _compare(
-            Image(segments, code, BASE_ADDRESS), core, _length(random), state, hot=25, limit=random.randrange(100, 400)
-        )
+        image = Image(segments, code, BASE_ADDRESS)
+        _compare(image, core, _length(random), state, hot=25, limit=random.randrange(100, 400))
 
 
 def check_program(data: bytes) -> None:
@@ -130,14 +129,8 @@ def check_program(data: bytes) -> None:
         lines.insert(random.randrange(lines.index("leaf:") + 1, lines.index("end: nop")), stray)
     with confined():
         image = optab.assemble("\n".join(lines)).image
-        _compare(
-            image,
-            random.choice((core, None)),
-            _length(random),
-            {},
-            random.choice((16, 40)),
-            random.randrange(500, 5000),
-        )
+        hot, limit = random.choice((16, 40)), random.randrange(500, 5000)
+        _compare(image, random.choice((core, None)), _length(random), {}, hot, limit)
 
 
 ENGINES = Target(check_loop, code_seeds, mutate_code)

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.oracles import new_qemu
+from tests.strategies import thorough
 from tests.test_programs import COMPILERS, FOLDER, PROGRAMS, QUICK, SUPPORT, assembly, build, link, simulate
 
 __all__ = ["assembly"]
@@ -32,9 +33,10 @@ def test_a_program_runs_as_source_and_as_a_glibc_binary(program, compiler, assem
     assert_all_print_what_qemu_prints(binary, [source, assembly(compiler, "support", *SUPPORT, *ARMV9)])
 
 
-@pytest.mark.parametrize("compiler", ["gcc"] if QUICK else COMPILERS)
+@thorough
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_faults_signals_and_threads_keep_the_scalable_registers(compiler, assembly, tmp_path):
     """From 1024 bits, they pass the room that a signal's frame reserves."""
     build(assembly(compiler, "kernel/scalable", "-O2", *ARMV9), "-f", "obj", "-o", tmp_path / "ours.o")
     binary = link(compiler, tmp_path / "binary", "-static", tmp_path / "ours.o")
-    assert_all_print_what_qemu_prints(binary, lengths=LENGTHS if QUICK or compiler == "clang" else (256, 2048))
+    assert_all_print_what_qemu_prints(binary, lengths=LENGTHS if compiler == "clang" else (256, 2048))

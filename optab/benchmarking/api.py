@@ -51,7 +51,7 @@ def bench(
     counts = {"ulp": ulp, "max_instructions": max_instructions, "max_memory": max_memory}
     counts = {name: whole_number(name, value) for name, value in counts.items()}
     settings = Settings(bool(cold), vector_bits=vector_bits, **counts)
-    budget = None if baseline is None else Baseline(os.fsdecode(baseline), tolerance, settings.cold)
+    budget = None if baseline is None else Baseline(os.fsdecode(baseline), tolerance, settings.cold, vector_bits)
     builders = _builder(program, "the program"), None if against is None else _builder(against, "against=")
     sweep = Sweep(*builders, _listed(calls, "calls"), _listed(cores, "cores"), _values(vary), settings)
     try:

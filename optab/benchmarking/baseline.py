@@ -19,15 +19,15 @@ _Key = tuple[str, str, frozenset[tuple[str, int]]]
 
 
 class Baseline:
-    def __init__(self, path: str, tolerance: float, cold: bool) -> None:
-        """`cold` is how the new rows are timed."""
+    def __init__(self, path: str, tolerance: float, cold: bool, vector_bits: int | None = None) -> None:
+        """`cold` and `vector_bits` are how the new rows are timed."""
         if not isinstance(tolerance, int | float) or not 0 <= tolerance <= sys.float_info.max:
             raise Error(f"error: the tolerance must be a percentage, zero or more, not {quoted(tolerance)}")
         self._tolerance: float = float(tolerance)
         self._budgets: dict[_Key, int | None] = {}
         data = read_input(path, _LARGEST_FILE)
         try:
-            for number, row in enumerate(_saved_rows(read_json(data).value, cold), 1):
+            for number, row in enumerate(_saved_rows(read_json(data).value, cold, vector_bits), 1):
                 self._add(f"row {number}", row)
         except Error as error:
             raise Error(f"{display_name(path)}: error: {error}") from None
@@ -65,13 +65,16 @@ class Baseline:
             raise Error(f"{name} repeats an earlier row with other {measure}; remove one of them")
 
 
-def _saved_rows(document: Any, cold: bool) -> list[object]:
+def _saved_rows(document: Any, cold: bool, vector_bits: int | None) -> list[object]:
     """A bare list is what `jq .rows` leaves."""
     rows = document.get("rows") if isinstance(document, dict) else document
     if not isinstance(rows, list):
         raise Error('it has no list of "rows"; a baseline is what `optab bench --json` writes')
     if isinstance(document, dict) and document.get("cold", cold) != cold:
         raise Error(f"it was saved {'without' if cold else 'with'} --cold, so its cycles are not comparable")
+    if isinstance(document, dict) and (saved := document.get("vector_bits")) != vector_bits:
+        option = "no --vector-bits" if saved is None else f"--vector-bits {quoted(saved):.40}"
+        raise Error(f"it was saved with {option}; give the same now, or save it again")
     return rows
 
 

@@ -107,14 +107,14 @@ def command(
     if [*files, *against, baseline].count("-") > 1:
         raise click.UsageError("standard input can be read only once")
     allowed = DEFAULT_TOLERANCE if tolerance is None else tolerance
-    budget = None if baseline is None else Baseline(baseline, allowed, cold)
+    budget = None if baseline is None else Baseline(baseline, allowed, cold, vector_bits)
     ours, theirs = _builder(files, **loading), _builder(against, **loading) if against else None
     sweep = Sweep(ours, theirs, calls, cores, vary, Settings(cold, ulp or 0, max_instructions, max_memory, vector_bits))
     _note_builds(ours.programs + (theirs.programs if theirs else []))
     check_outputs([json_path, html_path])
     status = _run(sweep, jobs, budget)
     try:
-        _save(sweep, json_path, html_path, files, against, cold)
+        _save(sweep, json_path, html_path, files, against, cold, vector_bits)
     finally:
         _show(sweep, to_stderr="-" in (json_path, html_path))
     click.get_current_context().exit(status or int(not all(row.passed for row in sweep.rows)))
@@ -190,12 +190,14 @@ def _save(
     files: Sequence[str],
     against: Sequence[str],
     cold: bool,
+    vector_bits: int | None,
 ) -> None:
     """A run that was interrupted before its first row leaves the old files as they are."""
     if not (rows := sweep.rows):
         return
     if json_path is not None:
         document = {"cold": cold, "unfinished": sweep.unfinished, "rows": list(map(asdict, rows))}
+        document |= {"vector_bits": vector_bits} if vector_bits else {}
         write_output(json_path, f"{json.dumps(document, indent=2)}\n".encode())
     if html_path is not None:
         from optab.benchmarking.rendering.page import page

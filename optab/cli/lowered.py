@@ -59,11 +59,8 @@ class Lowered:
         comparison = calls.compared_with(self._case.expected)
         try:
             if not comparison.complaint:
-                options = self._options
-                process = loaded(entry.program.image, core, options)
-                comparison = (
-                    first_failure(process, entry.symbol, function, self._case, options.max_instructions) or comparison
-                )
+                process, limit = loaded(entry.program.image, core, self._options), self._options.max_instructions
+                comparison = first_failure(process, entry.symbol, function, self._case, limit) or comparison
         except Error as error:
             return f"may not give numpy's answer: {error}"
         return comparison.complaint and f"does not give numpy's answer: {comparison.complaint}"

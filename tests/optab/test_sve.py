@@ -81,6 +81,13 @@ def test_a_benchmark_runs_at_the_length_asked_for():
     assert [row.instructions for row in rows] == [5, 5]
 
 
+def test_a_baseline_holds_only_for_its_own_length(command):
+    line = "bench p.s --call length() --core none"
+    assert command(LENGTH, f"{line} --vector-bits 512 --json old.json").exit_code == 0
+    assert command(LENGTH, f"{line} --vector-bits 512 --baseline old.json").exit_code == 0
+    assert "saved with --vector-bits 512" in command(LENGTH, f"{line} --baseline old.json").stderr
+
+
 def test_a_kernel_is_checked_at_the_length_asked_for(tmp_path):
     """It handles one vector."""
     kernel = tmp_path / "k.s"
@@ -167,6 +174,13 @@ handler: ldr x3, [x2, #440]             // pc
 def test_a_spoiled_record_in_a_signals_frame_is_a_fault(bits, offset, value, message):
     with pytest.raises(optab.Error, match=message):
         machine(HANDLED, vector_bits=bits).call("f", offset, value)
+
+
+def test_a_handler_may_leave_the_registers_out_of_the_record():
+    def z1(size):
+        return machine(HANDLED, vector_bits=256).call("f", 4, size).registers["z1"]
+
+    assert (z1(1120), z1(16)) == ((1 << 256) - 1, (1 << 128) - 1)
 
 
 def test_a_program_is_told_if_a_signal_needs_more_stack_than_usual():

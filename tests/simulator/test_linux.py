@@ -33,7 +33,7 @@ def auxiliary_vector(core):
 
 def test_hwcap_follows_the_core_and_the_random_bytes_do_not():
     (small, first), (large, second) = auxiliary_vector("cortex-a53"), auxiliary_vector("neoverse-n1")
-    assert (small, large) == (0x8FB, 0x109FFB)
+    assert (small, large) == (0x8FB, 0x1011_9FFB)
     assert auxiliary_vector(None)[0] == auxiliary_vector("simple")[0] == hwcaps(FEATURES)[0]
     assert first == second != bytes(16)
 

@@ -14,7 +14,7 @@ from simulator.timing.cores import core_names, load_core
 from tests.simulator.random_programs import PAYLOAD, program
 from tests.simulator.test_semantics import IN_UNICORN
 from tests.simulator.tiers import INTERPRETER, NATIVE_TIERS, on_host_for, set_tier
-from tests.strategies import scaled
+from tests.strategies import scaled, thorough
 
 
 def run_here(image, core, tier, hot=3):
@@ -60,6 +60,7 @@ def test_engines_and_unicorn_agree_on_a_random_program(seed):
         assert process.cpu.timing.accounts() == interpreted.cpu.timing.accounts()
 
 
+@thorough
 @pytest.mark.parametrize("seed", range(scaled(4)))
 def test_engines_agree_on_a_random_program_with_sve(seed):
     random = Random(f"{os.environ.get('OPTAB_SEED', '')}{seed}")

@@ -1,5 +1,7 @@
 """`prctl`: a thread's name, and its vector length."""
 
+from collections.abc import Callable
+
 from simulator.execution.processor import Processor
 from simulator.execution.scalable import has_sve
 from simulator.faults import warn
@@ -24,7 +26,7 @@ class Prctl:
 
     def _prctl(self, option: int, argument: int, *_: int) -> int:
         """Any other option fails as on a kernel that lacks it."""
-        options = {_PR_SET_NAME: self._set_name, _PR_GET_NAME: self._get_name}
+        options: dict[int, Callable[[int], int]] = {_PR_SET_NAME: self._set_name, _PR_GET_NAME: self._get_name}
         if self._length:
             options |= {_PR_SVE_SET_VL: self._set_length, _PR_SVE_GET_VL: self._get_length}
         require(c_int(option) in options)
