@@ -155,6 +155,7 @@ def test_the_hints_are_nops_on_a_core_without_it(core):
     assert unchanged.call("f", -5, returns=np.int64).value == -5
 
 
+@pytest.mark.skipif(QUICK, reason="it compiles the out-of-order model")
 def test_a_signed_return_is_predicted_and_costs_its_latency():
     combined = LOOP.replace("autiasp; mov x0, x30; ret", "retaa")
     plain = LOOP.replace("paciasp", "nop").replace("autiasp", "nop")
