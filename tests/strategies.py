@@ -20,6 +20,7 @@ QUICK = bool(os.environ.get("OPTAB_QUICK"))
 SCALE = int(os.environ.get("OPTAB_SAMPLES", "1"))
 BASE_ROWS = [row for row in ROWS if isinstance(row, Row)]
 _ROWS_IN_A_BATCH = 64
+_QUICK_SVE_STEP = 12
 
 
 def thorough(test):
@@ -33,9 +34,16 @@ def scaled(count):
     return (count + 1) // 2 * SCALE if QUICK else count * SCALE
 
 
+def drawn(rows):
+    """The quick run takes one in so many of SVE's rows, which are half of the table."""
+    scalable = [row for row in rows if row.shapes[0].scalable]
+    left_out = set(scalable) - set(scalable[::_QUICK_SVE_STEP]) if QUICK else ()
+    return [row for row in rows if row not in left_out]
+
+
 def for_each(rows):
     """Runs a test once for each `row`, named by its opcode."""
-    return pytest.mark.parametrize("row", rows, ids=lambda row: row.opcode.replace("*", ""))
+    return pytest.mark.parametrize("row", drawn(rows), ids=lambda row: row.opcode.replace("*", ""))
 
 
 def batched(request, work):
@@ -62,8 +70,8 @@ def samples(row, draw, count):
     """Pairs of a form and something drawn for it: `count` for each form, and more where a row has few forms."""
     for form in forms_of(row):
         random = seeded(form)
-        drawn = [draw(form, random) for _ in range(scaled(count * max(1, 4 // len(row.shapes))))]
-        yield from ((form, sample) for sample in dict.fromkeys(drawn))
+        made = [draw(form, random) for _ in range(scaled(count * max(1, 4 // len(row.shapes))))]
+        yield from ((form, sample) for sample in dict.fromkeys(made))
 
 
 def draw_mutant(form, random):

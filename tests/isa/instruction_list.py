@@ -3,13 +3,14 @@
 import sys
 from collections import defaultdict
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from textwrap import fill
 
 from isa import table
 from isa.features import FEATURES, architecture
 from isa.forms import forms_of
 from isa.row import Spelling
+from isa.table import whole
 
 INTRODUCTION = """# Instructions
 
@@ -31,8 +32,8 @@ def features():
     return ["## Features", note, "\n".join([header, *rows])]
 
 
-def section(name):
-    module = import_module(f"{table.__name__}.{name}")
+def section(module):
+    name = module.__name__.removeprefix(f"{table.__name__}.").replace(".", "/")
     by_feature = defaultdict(set)
     for form in (form for row in module.ROWS if not isinstance(row, Spelling) for form in forms_of(row)):
         by_feature[form.feature].add(form.mnemonic)
@@ -41,7 +42,10 @@ def section(name):
 
 
 def page():
-    sections = (part for module in iter_modules(table.__path__) for part in section(module.name))
+    modules = [import_module(each.name) for each in walk_packages(table.__path__, f"{table.__name__}.")]
+    sections = (
+        part for module in modules if hasattr(module, "ROWS") and module is not whole for part in section(module)
+    )
     return "\n\n".join([INTRODUCTION, *features(), *sections]) + "\n"
 
 

@@ -11,6 +11,7 @@ from isa.table.whole import ROWS
 from optab.cli import main
 from simulator.timing.cores import core_names, load_core
 from simulator.timing.figures import example, figures
+from tests.strategies import drawn
 
 
 def isa(*arguments):
@@ -58,6 +59,6 @@ def test_a_mnemonic_shows_the_measured_latency_and_throughput(text, expected):
 
 def test_every_row_has_figures():
     core = load_core("simple")
-    for row in ROWS:
+    for row in drawn(ROWS):
         for form in [form for form in forms_of(row) if example(form)][-1:]:
             assert 0 < figures(form, core).per_cycle <= 1, form

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from isa.row import Entry
 from isa.table.sve import (
     bitwise,
-    moves,
-    multiply,
-    shifts,
-    crypto,
     comparisons,
     counts,
+    crypto,
     floating,
-    integer,
-    memory,
-    permute,
-    predicates,
-    widening,
     floating_conversions,
     floating_products,
+    integer,
+    memory,
+    moves,
+    multiply,
+    permute,
+    predicates,
+    shifts,
+    widening,
 )
 
 GROUPS: dict[str, Sequence[Entry]] = {
