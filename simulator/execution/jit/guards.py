@@ -18,8 +18,9 @@ from isa.recorder import Access
 from isa.semantics.memory import UNTAGGED
 from isa.values import Node
 from simulator.execution.arena import NOWHERE, READ_ENDS_AT, Layout
+from simulator.execution.jit.masks import joined
 from simulator.execution.jit.primitives import Lowering
-from simulator.native.ir import I1, I64, Function, Term, Type, number
+from simulator.native.ir import I1, I64, Function, Term, number
 
 Origin = tuple[Term, int]  # A value, and a constant added to it.
 
@@ -138,7 +139,7 @@ def check_alone(lowering: Lowering, layout: Layout, tagged: bool, access: Access
 def _active_span(code: Function, start: Term, size: int, active: Term) -> tuple[Term, Term]:
     """The first and the last byte of the active lanes. If there are none, the first of the page stands for both."""
     lanes = active.type.lanes
-    mask = code.cast(active, Type(lanes))
+    mask = joined(code, active)
     before, after = (
         code.binary("mul", code.resize(code.intrinsic(count, mask, number(0, I1)), 64), size // lanes)
         for count in ("cttz", "ctlz")
@@ -154,11 +155,11 @@ def check_lanes(lowering: Lowering, layout: Layout, tagged: bool, access: Access
     code, addresses, active = lowering.code, lowering.integers(access.address), lowering.integers(access.active)
     addresses = code.binary("and", addresses, UNTAGGED) if tagged else addresses
     offsets = code.select(active, code.binary("add", addresses, layout.guest_at), number(8 * NOWHERE, addresses.type))
-    faults = []
+    mask, faults = joined(code, active), []
     for lane in range(access.address.lanes):
         first = code.shuffle([addresses], [lane])
         forbidden = is_forbidden(code, layout, first, code.binary("add", first, access.size - 1), access.stores)
-        faults.append(code.all_of(forbidden, code.shuffle([active], [lane])))
+        faults.append(code.all_of(forbidden, code.resize(code.binary("lshr", mask, lane), 1)))
     lowering.bail_if(code.any_of(*faults))
     lowering.lane_pointers = [code.pointer("%base", code.shuffle([offsets], [lane])) for lane in range(len(faults))]
 

@@ -1,7 +1,7 @@
 """Joins a vector of truths into an integer.
 
-LLVM 22 miscompiles the plain bitcast on AVX-512, where it moves a mask register to a general one: it may drop the mask
-while that is still needed, or read the wrong vector register (llvm-project issues 198197 and 191304).
+LLVM 22 miscompiles a plain bitcast or extractelement on AVX-512, where it moves a mask register to a general one: it
+may drop the mask while that is still needed, or read the wrong vector register (llvm-project issues 198197 and 191304).
 So there the truths become a vector again, and x86's older instructions gather its sign bits.
 """
 
@@ -19,6 +19,7 @@ _GATHER_SIGNS = {
 
 def joined(code: Function, truths: Term) -> Term:
     lanes = truths.type.lanes
+    assert lanes.bit_count() == 1, "halving would lose a lane"
     if lanes == 1 or "avx512vl" not in code.module.host_features:
         return code.cast(truths, Type(lanes))
     if lanes not in _GATHER_SIGNS:
