@@ -42,6 +42,6 @@ SeriesTerm = Number("#term", "imm3")
 # A conversion has the shape of its wider side. The other lies at the bottom of each lane, or in SVE2 at the top.
 ZdLowH, ZnLowH = Scalable("Zd.h", "d", "w", bits=16, unpacked=True), Scalable("Zn.h", "n", bits=16, unpacked=True)
 ZdLowS, ZnLowS = Scalable("Zd.s", "d", "w", bits=32, unpacked=True), Scalable("Zn.s", "n", bits=32, unpacked=True)
-ZdTop, ZnTop = Alternate("Zd.top", "d", "w", top=True), Alternate("Zn.top", "n", top=True)
+ZdTop = Alternate("Zd.top", "d", "w", top=True)
 
 ZmPairs, ZmPairLane = Scalable("Zm.pairs", "m", narrower=2), IndexedElement("Zm.pairs[i]", "m3 i2", narrower=2)

@@ -3,7 +3,7 @@
 from isa.arguments import ELEMENT_LETTER, PReg
 from isa.operands.base import Fields, Unfit
 from isa.operands.control import Implicit
-from isa.operands.sve.predication import Governor, PredicateOperand, governed, read_predicate, write_predicate
+from isa.operands.sve.predication import PredicateOperand, governed, read_predicate, write_predicate
 from isa.recorder import Recorder
 from isa.registers import FFR, NZCV
 from isa.semantics.flags import C, N, Z
@@ -125,10 +125,6 @@ PdBits, PnBits, PmBits = PredicateBits("Pd", "d4", "w"), PredicateBits("Pn", "n4
 PnBytes = PredicateBits("Pn", "n4", bits=8)
 SetFFR, GetFFR = FirstFault("FFR", use="w"), FirstFault("FFR")
 AllTrue, AllFalse = Everywhere(True), Everywhere(False)
-
-# Any of the sixteen may govern an instruction on predicates, or sel.
-Pg4Z, Pg4M = Governor("/z", 4), Governor("/m", 4)
-Pg4Read, Pg4ZRead, Pg4MRead = (Governor(qualifier, 4, read=True) for qualifier in ("", "/z", "/m"))
 
 # For aliases: one register in several fields.
 Pnm, Pgnm, Pdm = Predicate("Pn", "n4 m4"), Predicate("Pn", "g4 n4 m4"), Predicate("Pd", "d4 m4", "w")

@@ -110,7 +110,9 @@ def _harmless(operand: Node, kind: Kind, active: Value) -> Node:
 
 
 PgM, PgZ, Pg = Governor("/m"), Governor("/z"), Governor("")
-PgRead = Governor("", read=True)
-PgZM, Pg4ZM = EitherGovernor(3), EitherGovernor(4)
-Pg4M = Governor("/m", 4)
-PgZRead = Governor("/z", read=True)
+PgRead, PgZRead = Governor("", read=True), Governor("/z", read=True)
+PgZM = EitherGovernor(3)
+
+# Any of the sixteen may govern an instruction on predicates, sel, or the copy of an immediate.
+Pg4Z, Pg4M, Pg4ZM = Governor("/z", 4), Governor("/m", 4), EitherGovernor(4)
+Pg4Read, Pg4ZRead, Pg4MRead = (Governor(qualifier, 4, read=True) for qualifier in ("", "/z", "/m"))

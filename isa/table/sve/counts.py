@@ -5,7 +5,8 @@ from operator import add, sub
 
 from isa.operands.general import Rd, Rdn, RdSP, RnSP, Xd
 from isa.operands.sve.counts import ALL, Count, Registers
-from isa.operands.sve.predicates import Pg4Read, Pm, PmUnsized, Pn
+from isa.operands.sve.predicates import Pm, PmUnsized, Pn
+from isa.operands.sve.predication import Pg4Read
 from isa.operands.sve.scalars import RdAgain
 from isa.operands.sve.vectors import ZdInPlace
 from isa.row import Alias, Entry, Row, Spelling

@@ -1,7 +1,8 @@
 """SVE floating point: roundings and conversions. Half precision is IEEE's here, whatever FPCR.AHP says."""
 
 # fmt: off
-from isa.operands.sve.floating import ZdLowH, ZdLowS, ZdTop, ZnLowH, ZnLowS, ZnTop
+from isa.operands.sve.elements import ZnTop
+from isa.operands.sve.floating import ZdLowH, ZdLowS, ZdTop, ZnLowH, ZnLowS
 from isa.operands.sve.predication import PgM
 from isa.operands.sve.vectors import Zd, Zn
 from isa.operands.vector_immediates import Bits16, Bits32, VdBits

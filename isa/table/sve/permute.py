@@ -3,8 +3,8 @@
 # fmt: off
 from isa.operands.general import Rd, Rm, RnSP
 from isa.operands.sve.permutes import Position, Zdm, ZnElement, ZnFirst, ZnList, ZnNarrow, ZnPair
-from isa.operands.sve.predicates import PdBits, Pg4M, Pg4Read, PmBits, PnBits, PnBytes
-from isa.operands.sve.predication import PgM, PgRead
+from isa.operands.sve.predicates import PdBits, PmBits, PnBits, PnBytes
+from isa.operands.sve.predication import Pg4M, Pg4Read, PgM, PgRead
 from isa.operands.sve.scalars import RdAgain, VdAgain, VScalar
 from isa.operands.sve.vectors import Zd, ZdInPlace, Zdn, ZdWhole, Zm, Zn
 from isa.operands.vectors import VdScalar

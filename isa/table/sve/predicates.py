@@ -6,9 +6,9 @@ from operator import and_, or_, xor
 from isa.operands.control import NZCV
 from isa.operands.sve.counts import ALL, Pattern
 from isa.operands.sve.predicates import (
-    AllFalse, AllTrue, GetFFR, Pd, Pdm, Pdn, PdTested, PdWhole, PdWholeTested, Pg4M, Pg4MRead, Pg4Read, Pg4Z, Pg4ZRead,
-    PgmZ, Pgnm, Pm, Pn, Pnm, SetFFR,
+    AllFalse, AllTrue, GetFFR, Pd, Pdm, Pdn, PdTested, PdWhole, PdWholeTested, PgmZ, Pgnm, Pm, Pn, Pnm, SetFFR,
 )
+from isa.operands.sve.predication import Pg4M, Pg4MRead, Pg4Read, Pg4Z, Pg4ZRead
 from isa.row import Alias, Entry, Row
 from isa.semantics.integer import copy
 from isa.semantics.predicates import break_after, break_before, brkn, brkns, pfirst, pnext, propagating, ptrues, tested
