@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 from common.errors import EncodingError
 from isa.arguments import SP, Argument, Mem, PReg, Reg, Vec, ZList, ZReg
@@ -69,18 +69,29 @@ def explain_mismatch(mnemonic: str, arguments: Sequence[Argument]) -> EncodingEr
         return error
     wrong = {form: _wrong_positions(form, arguments) for form in forms if len(form.operands) == len(arguments)}
     if not wrong:
-        return explain_count(mnemonic, {len(form.operands) for form in forms}, len(arguments))
+        error = explain_count(mnemonic, {len(form.operands) for form in forms}, len(arguments))
+        error.hint = _with_predicate(forms, arguments)
+        return error
     nearest = min(wrong.values(), key=lambda positions: (len(positions), -positions[0]))
     index = nearest[0]
     kinds = [form.operands[index].kinds(form.shape)[0] for form in wrong if wrong[form] == nearest]
     error = _must_be(mnemonic, arguments, index, map(_describe, kinds))
-    error.hint = _same_register(arguments[index], kinds)
+    error.hint = _same_register(arguments[index], kinds) or _with_predicate(forms, arguments)
     return error
 
 
 def _out_of_scope(mnemonic: str, arguments: Sequence[Argument]) -> EncodingError | None:
     reason = omitted_statement(f"{mnemonic} {', '.join(map(str, arguments))}")
     return EncodingError(f"this {mnemonic} {reason}") if reason else None
+
+
+def _with_predicate(forms: Sequence[Form], arguments: Sequence[Argument]) -> str | None:
+    """A hint, if all that is amiss is a governing predicate."""
+    for form, suffix in product(forms, ("/m", "/z", "")):
+        governor = PReg(0, suffix)
+        if len(arguments) > 1 and form.takes([each.kind for each in (arguments[0], governor, *arguments[1:])]):
+            return f"did you mean to put a predicate, such as {governor}, after {arguments[0]}?"
+    return None
 
 
 def explain_count(mnemonic: str, counts: Set[int], given: int) -> EncodingError:

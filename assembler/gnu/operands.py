@@ -183,7 +183,11 @@ class OperandParser:
         if register := self._register("wx") or (self.is_scalable and self._scalable_vector()):
             return self._shifted(register)
         number = self.immediate()
-        return Shifted(number, "mul vl") if self.scanner.match(_VECTOR_LENGTHS) else self._shifted(number)
+        if self.scanner.match(_VECTOR_LENGTHS):
+            return Shifted(number, "mul vl")
+        if self.scanner.match(_MULTIPLIER):
+            raise self.scanner.expected("vl after mul")
+        return self._shifted(number)
 
     def _scalable(self, banks: str = "zp") -> ZReg | PReg | None:
         scanner = self.scanner
@@ -205,6 +209,8 @@ class OperandParser:
         if scanner.take("["):
             raise sme_error("a predicate with an index", name.start())
         predication = not dot and scanner.match(_PREDICATION)
+        if not dot and not predication and scanner.take("/"):
+            raise scanner.expected(f"m, to merge, or z, to zero, after '{stem}/'")
         return PReg(register.number, f"/{predication[1].lower()}" if predication else dot + element)
 
     def _scalable_vector(self) -> ZReg | None:

@@ -118,6 +118,12 @@ def test_a_source_without_sve_does_not_load_its_rows():
         ("ld2w {z0.s, z2.s}, p0/z, [x0]", 13, "consecutive"),
         ("ld2x {z0.s, z1.s}, p0/z, [x0]", 1, "unknown instruction"),
         ("ldr x0, [x0, #1, mul vl]", 9, "such as [x1] or [x1, #8]"),
+        ("add z0.s, p0/x, z0.s, z1.s", 14, "m, to merge, or z, to zero, after 'p0/'"),
+        ("ld1w {z0.s}, p0/z, [x0, #1, mul v1]", 33, "expected vl after mul"),
+        ("ld1w {z0.s}, [x0]", 1, "such as p0/z, after {z0.s}?"),
+        ("st1w {z0.s}, [x0]", 1, "such as p0, after {z0.s}?"),
+        ("fmla z0.s, z1.s, z2.s", 18, "such as p0/m, after z0.s?"),
+        ("faddv s0, z1.s", 1, "such as p0, after s0?"),
         ("p1 .req x0", 1, "already names"),
     ],
 )
