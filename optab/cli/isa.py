@@ -1,6 +1,6 @@
 """`optab isa`: the rows of the table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from textwrap import wrap
 
 import click
@@ -48,19 +48,22 @@ def _timings(mnemonic: str) -> Iterator[str]:
     cores = [load_core(name) for name in core_names()]
     yield "\nLatency/instructions a cycle"
     yield _columns(core.name.rpartition("-")[2] for core in cores)
-    for text, form in examples.items():
+    for text, *cells in zip(examples, *(_cells(examples.values(), core) for core in cores), strict=True):
         yield text
-        yield _columns(_cell(form, core) for core in cores)
+        yield _columns(cells)
 
 
 def _columns(cells: Iterable[str]) -> str:
     return "".join(f" {cell}".rjust(_CELL) for cell in cells)
 
 
-def _cell(form: Form, core: Core) -> str:
-    if form.feature not in core.features:
-        return "absent"
-    latency, per_cycle = figures(form, core)
+def _cells(forms: Collection[Form], core: Core) -> list[str]:
+    present = [form for form in forms if form.feature in core.features]
+    found = dict(zip(present, figures(present, core), strict=True))
+    return [_cell(*found[form]) if form in found else "absent" for form in forms]
+
+
+def _cell(latency: float | None, per_cycle: float) -> str:
     return f"{'-' if latency is None else f'{latency:.0f}'}/{round(per_cycle, 2 if per_cycle < 1 else 1):g}"
 
 

@@ -1,7 +1,7 @@
 """One form's latency and throughput, found by timing copies of it, so that they are what a program would see."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, product, repeat
 from typing import NamedTuple
@@ -12,7 +12,9 @@ from isa.effects import effects_of
 from isa.forms import Form
 from isa.operands.base import Reserved, Unfit
 from isa.pattern import Field
+from simulator.native.structs import cells_of
 from simulator.timing.cores import Core
+from simulator.timing.decode import decode
 from simulator.timing.ops import REGISTERS
 from simulator.timing.timing import Timing
 from simulator.trace import header
@@ -37,10 +39,21 @@ def example(form: Form) -> str | None:
     return codec.render(form.mnemonic, _arguments(form, _EXAMPLE))
 
 
-def figures(form: Form, core: Core) -> Figures:
+def figures(forms: Iterable[Form], core: Core) -> list[Figures]:
     """With perfect caches."""
-    core = core._replace(caches={}, tlbs={})
-    return Figures(_latency(form, core), 1 / _slope(core, [_word(form, _apart(copy)) for copy in range(_COPIES)]))
+    core, timed = core._replace(caches={}, tlbs={}), dict[tuple[bytes, ...], float]()
+
+    def slope(words: list[int]) -> float:
+        """Most of a mnemonic's forms are alike to a core, and are timed once."""
+        ops = tuple(cells_of(decode(core, effects_of(word, core.vector_bits))).tobytes() for word in words)
+        if ops not in timed:
+            timed[ops] = _slope(core, words)
+        return timed[ops]
+
+    return [
+        Figures(_latency(form, core, slope), 1 / slope([_word(form, _apart(copy)) for copy in range(_COPIES)]))
+        for form in forms
+    ]
 
 
 def _apart(copy: int) -> dict[str, int]:
@@ -49,7 +62,7 @@ def _apart(copy: int) -> dict[str, int]:
     return written | {"n": 16 + copy, "m": 24, "m4": 15, "a": 25, "m3": 7, "k": 25, "v": 25, "n4": 13, "g3": 7, "g4": 7}
 
 
-def _latency(form: Form, core: Core) -> float | None:
+def _latency(form: Form, core: Core, slope: Callable[[list[int]], float]) -> float | None:
     """Through the slowest input, if the result can be one; otherwise until the result is ready."""
     alone = _word(form, _EXAMPLE)
     does = effects_of(alone)
@@ -58,7 +71,7 @@ def _latency(form: Form, core: Core) -> float | None:
     if does.access is None:
         chained = _word(form, dict.fromkeys(_EXAMPLE, 0))
         if _feeds_itself(chained):
-            return _slope(core, [chained])
+            return slope([chained])
     return cycles_of(core, [alone])
 
 
@@ -109,6 +122,7 @@ def _slope(core: Core, words: list[int]) -> float:
 def cycles_of(core: Core, words: Sequence[int]) -> int:
     """Of straight-line code, from its first issue to its last result."""
     timing = Timing(core, lambda pc: words[pc // 4], compiled=False)
+    timing.use_stored_model()
     accesses = (effects_of(word, core.vector_bits).addresses for word in words)
     apart = max(core.line, 4 * core.vector_bits // 8)  # So the longest access is aligned.
     lines = [apart * index for index, addresses in enumerate(accesses) for _ in range(addresses)]

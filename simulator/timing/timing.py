@@ -160,6 +160,10 @@ class Timing:
         """However short the run is."""
         self._routine = routines.compiled(self._model.signature)
 
+    def use_stored_model(self) -> None:
+        """The compiled one, if that is on the disk already. It pays for many short runs."""
+        self._routine = routines.stored(self._model.signature)
+
     def pipeline_state(self) -> tuple[int, ...]:
         """Between segments. From equal states, the same trace and the same answers take the same cycles."""
         pipeline = Model(self._model.parts._replace(pipeline=copy(self._model.parts.pipeline))).pipeline

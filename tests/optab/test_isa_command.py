@@ -5,7 +5,7 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from isa.forms import forms_of, rows_by_mnemonic
+from isa.forms import forms_named, forms_of, rows_by_mnemonic
 from isa.go.codec import forms_by_opcode
 from isa.table.whole import ROWS
 from optab.cli import main
@@ -58,7 +58,13 @@ def test_a_mnemonic_shows_the_measured_latency_and_throughput(text, expected):
 
 
 def test_every_row_has_figures():
-    core = load_core("simple")
-    for row in drawn(ROWS):
-        for form in [form for form in forms_of(row) if example(form)][-1:]:
-            assert 0 < figures(form, core).per_cycle <= 1, form
+    forms = [form for row in drawn(ROWS) for form in [form for form in forms_of(row) if example(form)][-1:]]
+    for form, found in zip(forms, figures(forms, load_core("simple")), strict=True):
+        assert 0 < found.per_cycle <= 1, form
+
+
+@pytest.mark.parametrize("name", ["cortex-a55", "neoverse-v1"])
+def test_forms_timed_together_have_the_figures_that_each_has_alone(name):
+    core = load_core(name)
+    forms = [form for form in forms_named("fdiv") if form.feature in core.features]
+    assert figures(forms, core) == [figures([form], core)[0] for form in forms]
