@@ -33,6 +33,11 @@ _HOTTER = 4  # How much more often than the rarest warm branch a hot one runs.
 _DISPATCHER_TYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
+def _traced_budget(vector_bits: int) -> int:
+    most_entries = 1 + vector_bits // 32  # Of one instruction: a header, and a gather's addresses.
+    return arena.TRACE_ENTRIES // most_entries - 2 * OVERSHOOT
+
+
 class Stop(NamedTuple):
     pc: int
     last_pc: int | None
@@ -64,8 +69,7 @@ class Engine:
         self._missing: dict[int, None] = {}  # Words, in the order in which they ran.
         self._stale: set[int] = set()  # The pages that they are in.
         self._debt = 0
-        most_entries = 1 + library.options.vector_bits // 32  # Of one instruction: a header, and a gather's addresses.
-        self._most = arena.TRACE_ENTRIES // most_entries - 2 * OVERSHOOT if library.options.traced else _BUDGET
+        self._most = _traced_budget(library.options.vector_bits) if library.options.traced else _BUDGET
         self._reluctance = thresholds.traced if library.options.traced else 1
         self.instructions = self._last_census = 0
         self._job: Job | None = None

@@ -12,9 +12,9 @@ import pytest
 from assembler.gnu.plain import plain_code
 from isa import codec, scope
 from tests.oracles import from_debian, run
-from tests.strategies import thorough
+from tests.strategies import QUICK, thorough
 
-RANDOM_WORDS = 1_000_000
+RANDOM_WORDS = 100_000 if QUICK else 1_000_000
 # In LLVM's words, and not derived from our own list of features.
 IN_SCOPE = "+v8.5a,+fp16fml,+i8mm,+bf16,+rand,+aes,+sha3,+sm4,+sve2-aes,+sve2-sha3,+sve2-sm4,+sve2-bitperm"
 _LISTED = re.compile(r"^ *[0-9a-f]+:\s([0-9a-f]{8}) +\t([^.<\s]\S*)[\t ]*([^/\n]*(?:/[mz][^/\n]*)?)", re.M)

@@ -13,7 +13,7 @@ import optab
 from assembler.runtime import offered
 from optab.cli import main
 from tests.oracles import qemu, run
-from tests.strategies import SCALE
+from tests.strategies import SCALE, thorough
 
 EXERCISES = Path(__file__).parents[1] / "programs" / "exercises"
 GCC, CLANG = ["aarch64-linux-gnu-gcc"], ["clang-19", "--target=aarch64-linux-gnu"]
@@ -151,6 +151,7 @@ def test_scanf_reads_as_glibc_does(tmp_path):
     assert_as_glibc(compiled(statements, tmp_path))
 
 
+@thorough
 def test_every_name_links_alone_and_brings_little_else():
     for name, macro in offered().items():
         runtime = optab.assemble(f"adrp x0, {name}").image.runtime

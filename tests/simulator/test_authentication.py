@@ -18,7 +18,7 @@ from tests.oracles import gnu_link, new_qemu, run
 from tests.simulator.engines import CODE, SPACING, Optab
 from tests.simulator.states import DATA, draw_state
 from tests.simulator.tiers import NATIVE_TIERS, REGIONS, STENCILS
-from tests.strategies import QUICK
+from tests.strategies import QUICK, thorough
 
 SIGILL = 132
 # Each starts with a pointer to code in x1, x17 and x30, one to data in x2, and a modifier in x3 and x16.
@@ -155,7 +155,7 @@ def test_the_hints_are_nops_on_a_core_without_it(core):
     assert unchanged.call("f", -5, returns=np.int64).value == -5
 
 
-@pytest.mark.skipif(QUICK, reason="it compiles the out-of-order model")
+@thorough
 def test_a_signed_return_is_predicted_and_costs_its_latency():
     combined = LOOP.replace("autiasp; mov x0, x30; ret", "retaa")
     plain = LOOP.replace("paciasp", "nop").replace("autiasp", "nop")
@@ -163,7 +163,7 @@ def test_a_signed_return_is_predicted_and_costs_its_latency():
     assert idle.cycles < signing.cycles < idle.cycles + 3000 * 8  # A mispredict alone takes 11.
 
 
-@pytest.mark.skipif(QUICK, reason="it links libstdc++")
+@thorough
 @pytest.mark.parametrize(
     "flags", ["-mbranch-protection=standard", "-march=armv8.3-a -mbranch-protection=pac-ret+leaf+b-key"]
 )

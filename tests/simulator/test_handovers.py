@@ -55,7 +55,7 @@ _TAIL = "add x2, x2, #1; 2: subs x1, x1, #1; b.gt 1b"
 
 @pytest.mark.parametrize("core", [None, "neoverse-n1"])
 def test_straight_code_longer_than_a_budget(core, monkeypatch):
-    monkeypatch.setattr(engine, "_TRACED_BUDGET", 100)
+    monkeypatch.setattr(engine, "_traced_budget", lambda vector_bits: 100)
     agreed("mov x1, #2; 1: .rept 1500; add x0, x0, #3; str x0, [sp, #-16]; .endr; subs x1, x1, #1; b.ne 1b", core)
 
 

@@ -23,6 +23,7 @@ from tests.simulator.tiers import INTERPRETER, NATIVE_TIERS, REGIONS, STENCILS
 from tests.strategies import BASE_ROWS, QUICK, batched, for_each, samples
 
 STATES_FOR_A_WORD = 8
+_STEP = 3 if QUICK else 1
 _TIERS = (STENCILS, REGIONS) if QUICK else NATIVE_TIERS  # test_hosts.py always has some rows threaded.
 # test_system.py covers the rest. No two machines have the same counters and identity, and Unicorn compares the
 # operands of ldsmax and ldsmin as unsigned.
@@ -121,12 +122,12 @@ def fpcr_verdict(request):
     return batched(request, lambda rows: judge(rows, modes=True))
 
 
-@for_each([row for row in UNICORN_ROWS if heeds_fpcr(row)])
+@for_each([row for row in UNICORN_ROWS[::_STEP] if heeds_fpcr(row)])
 def test_each_tier_agrees_with_unicorn_in_every_fpcr_mode(row, fpcr_verdict):
     fpcr_verdict(row).check()
 
 
-@for_each(UNICORN_ROWS)
+@for_each(UNICORN_ROWS[_STEP // 2 :: _STEP])
 def test_each_tier_agrees_with_unicorn(row, engines_verdict):
     verdict = engines_verdict(row)
     verdict.check()

@@ -1,6 +1,7 @@
 """Apple's syntax, judged by clang for macOS, and by what a Mac does with a student's program."""
 
 import os
+import re
 import struct
 from pathlib import Path
 
@@ -77,6 +78,8 @@ def _kinds(form):
 
 def test_each_form_as_llvm_prints_it_for_apple():
     forms = [form for row in BASE_ROWS for form in forms_of(row) if "v." in " ".join(_kinds(form))]
+    # LLVM 19 prints these products without their shapes or their operands.
+    forms = [form for form in forms if not re.search("dot|fml[as]l|mmla", form.mnemonic)]
     words = [word for form in forms if codec.canonical(word := draw_word(form, seeded(form)))]
     words = words[::4] if os.environ.get("OPTAB_QUICK") else words
     listed = "\n".join(" ".join(map(hex, struct.pack("<I", word))) for word in words)
@@ -88,11 +91,8 @@ def test_each_form_as_llvm_prints_it_for_apple():
         "--output-asm-variant=1",
         input=listed.encode(),
     )
-    # LLVM 19 prints a dot product without its shape or its operands.
-    pairs = [
-        (line, word) for line, word in zip(printed.decode().splitlines()[1:], words, strict=True) if "dot" not in line
-    ]
-    assert len(pairs) > 0.99 * len(words) and b"\tfadd." in printed
+    pairs = list(zip(printed.decode().splitlines()[1:], words, strict=True))
+    assert b"\tfadd." in printed
     text = optab.assemble("\n".join(line for line, _ in pairs), syntax="apple").text
     assert [(line, word) for (line, _), (word,) in zip(pairs, struct.iter_unpack("<I", text), strict=True)] == pairs
 

@@ -15,7 +15,7 @@ from simulator.timing.timing import Timing
 from tests.simulator.random_programs import program
 from tests.simulator.tiers import INTERPRETER, set_tier
 from tests.simulator.timing.test_timing_properties import counts
-from tests.strategies import scaled
+from tests.strategies import QUICK, scaled
 
 ODD_CORES = {
     "wide": 'extends = "cortex-a53"\nwidth = 3\nbranches.taken_interval = 5\nclasses.load.reads.address = -4',
@@ -104,7 +104,7 @@ def test_a_memo_that_runs_out_of_credit(core, monkeypatch):
     assert_same_counts(core, *random_traces(core, "short", 8), monkeypatch)
 
 
-@pytest.mark.parametrize("plain_python", [False, True])
+@pytest.mark.parametrize("plain_python", [False] if QUICK else [False, True])
 def test_a_memo_that_runs_out_of_room(core, plain_python, monkeypatch):
     monkeypatch.setattr(timing, "_SMALLEST_MEMO", 8)
     monkeypatch.setattr(timing, "_LARGEST_MEMO", 32)

@@ -18,6 +18,7 @@ from simulator.timing import op_templates
 from simulator.timing.cores import load_core
 from simulator.timing.cores.core import MemoryFigures
 from simulator.timing.timing import Timing
+from tests.strategies import QUICK
 
 A53 = load_core("cortex-a53")
 CODE, DATA = 0x40_0000, 0x100_0000
@@ -405,7 +406,7 @@ CHASE = "ldr x0, [x0]"
 FROM_MEMORY = 3 + 22 + 130
 
 
-@pytest.mark.parametrize(("kib", "latency"), [(16, 3), (128, 26), (2048, FROM_MEMORY + 2)])
+@pytest.mark.parametrize(("kib", "latency"), [(16, 3), (128, 26), (2048, FROM_MEMORY + 2)][: 2 if QUICK else 3])
 def test_a_pointer_chase_costs_the_level_that_holds_it(kib, latency):
     """With the misses of the first TLB, which the measurements include."""
     assert timed(CHASE, scattered(16 * kib), warm=True, core=A53).cycles / (16 * kib) == pytest.approx(
