@@ -7,7 +7,6 @@ from codegen.graph.tensors import DTYPES
 from tests.codegen.strategies import ELEMENTWISE, MATMUL_DTYPES, Axis, Call, names_in
 from tests.oracles import gnu_link, needs, run
 from tests.strategies import thorough
-from tests.strategies import thorough
 
 TARGETS = [("cortex-a53", 2), ("neoverse-n1", 2), ("cortex-a53", 0)]
 
