@@ -57,7 +57,7 @@ def _lower_short_rows(strip: Strip, root: Node, output: Pointer, rows: Axis, len
         strip.keep(leaf, length, height * length)
     for count in strips(strip.code, rows, height, "rows"):
         strip.hold(root, [strip.axis])  # nothing new, unless the height is 1
-        strip.compute(root, output, count * length, late_stores=True)
+        strip.compute(root, output, count * length, late_stores=not strip.scalar)
 
 
 def _lower_tiles(strip: Strip, root: Node, output: Pointer, rows: Axis, tallest: int) -> None:

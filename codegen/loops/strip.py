@@ -95,8 +95,8 @@ class Strip:
             return loaded[leaf][chunk.start // chunk.lanes]
 
         known = {each: [register] * len(self._chunks(each, start, count)) for each, register in self._held.items()}
-        known |= given or {}
-        return Evaluator(self.code, count, load, known, scalar=self.scalar, elements=self._elements).evaluate(node)
+        values = {**known, **(given or {})}
+        return Evaluator(self.code, count, load, values, scalar=self.scalar, elements=self._elements).evaluate(node)
 
     def _load(self, leaf: Node, run: list[Chunk]) -> list[Register]:
         pointer = self.sources[leaf]

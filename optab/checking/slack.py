@@ -118,7 +118,7 @@ def _of_integers(op: str, result: Array, operands: list[Estimate]) -> Array | No
     if op in _SELECTING:
         return total
     if op in _ROUNDING:
-        reach = _GROWTH.get(op, _of_sum)(*operands)
+        reach = _of_product(*operands) if op == "mul" else total
         exact, limits = _ROUNDING[op](*(widened(operand.values) for operand in operands)), np.iinfo(result.dtype)
         fits = (exact - reach >= limits.min) & (exact + reach <= limits.max)
         return np.where(total == 0, 0, np.where(fits, reach, np.inf))
