@@ -11,6 +11,7 @@ from codegen.graph.tensors import DType
 from codegen.loops.nests import Axis, nest, strips
 from codegen.loops.reductions.folds import Fold
 from codegen.loops.strip import Strip, runs_of
+from codegen.loops.transfers import runs_ahead
 from codegen.machine.builder import Builder
 from codegen.machine.instructions import Bank, Body, Register
 from codegen.machine.pointers import Pointer
@@ -164,8 +165,12 @@ class Columns(Lines):
 def in_step(code: Builder, items: Iterable[Item]) -> Iterator[Item]:
     """Yields each item, and then interleaves the instructions that were added for each, which must be independent.
 
-    The scheduler cannot tell that two lines of one array are apart, and it looks only so far ahead.
+    The scheduler cannot tell that two lines of one array are apart, and it looks only so far ahead. A core that runs
+    ahead does better by itself.
     """
+    if runs_ahead(code):
+        yield from items
+        return
     outer, bodies = code.body, list[Body]()
     for item in items:
         bodies.append([])
