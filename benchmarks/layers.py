@@ -29,6 +29,7 @@ TIMED = (
     (QUANTISED, {"x": "?x?xi8", "w": "?x?xi8", "scale": "?xf32"}),
     (ATTENTION, dict.fromkeys("qkv", "8x128x64xf32")),
     (ATTENTION, dict.fromkeys("qkv", "?x?x64xf32")),
+    (ATTENTION, dict.fromkeys("qkv", "?x?x?xf32")),
     (MLP, {"x": "48x1024xf32", "w1": "1024x4096xf32", "w2": "4096x1024xf32"}),
     (MLP, {"x": "?x1024xf32", "w1": "1024x?xf32", "w2": "?x1024xf32"}),
 )
