@@ -1,4 +1,4 @@
-"""Sets the cycles of lowered f32 matrix products beside their targets, and beside gcc and clang on plain C.
+"""Sets the cycles of lowered matrix products beside their targets, and in f32 beside gcc and clang on plain C.
 
 All run on the same core model with warm caches, and every result is compared with numpy's before it is timed.
 The exit status is 1 if a target is missed.
@@ -10,6 +10,7 @@ import argparse
 import re
 import subprocess
 import sys
+from typing import NamedTuple
 
 import numpy as np
 from c_loops import COMPILERS, build, require_tools, warm_cycles
@@ -28,6 +29,43 @@ TARGETS: dict[Shape, dict[str, float]] = {
     (75, 131, 53): {"neoverse-n1": 0.60, "cortex-a53": 0.45},
 }
 NEAR_PEAK, LEAD = 0.9, 1.2
+
+
+class Layer(NamedTuple):
+    """`peak` is the core's multiply-adds a cycle with `instruction`, by its optimisation guide."""
+
+    shape: Shape
+    core: str
+    peak: int
+    target: float
+    dtype: str = "f32"
+    instruction: str = "fmla"
+    run_time: bool = False  # whether the sizes are `?`
+
+
+CUBE, WIDE = (256, 256, 256), (48, 1024, 1024)
+OUT_OF_ORDER_PEAKS = {
+    "cortex-a72": 4,
+    "cortex-a76": 8,
+    "cortex-x1": 16,
+    "neoverse-n1": 8,
+    "neoverse-n2": 8,
+    "neoverse-v1": 16,
+    "neoverse-v2": 16,
+    "apple-m1": 16,
+}
+LAYERS = [
+    *(Layer(CUBE, core, peak, 0.90) for core, peak in OUT_OF_ORDER_PEAKS.items()),
+    Layer(CUBE, "cortex-a53", 4, 0.70),
+    Layer(CUBE, "cortex-a55", 4, 0.75),
+    Layer(WIDE, "neoverse-n1", 8, 0.94),
+    Layer(WIDE, "cortex-a53", 4, 0.55, run_time=True),
+    Layer((32, 32, 32), "neoverse-n1", 8, 0.85),
+    Layer(CUBE, "neoverse-n1", 16, 0.85, "f16"),
+    Layer(CUBE, "neoverse-n1", 32, 0.80, "i8", "sdot"),
+    Layer(CUBE, "neoverse-v2", 128, 0.70, "i8", "smmla"),
+]
+NUMPY_TYPES = {"f32": np.float32, "f16": np.float16, "i8": np.int8}
 
 # Each compiler is given both orders, and is credited with the better.
 MATMUL_LOOPS = (
@@ -89,6 +127,30 @@ def report(shape: Shape, core: str) -> bool:
     return met
 
 
+def layer_share(layer: Layer) -> float:
+    """Of the core's peak, packing included. f16 is summed in f16."""
+    m, k, n = layer.shape
+    random = np.random.default_rng(0)
+    a, b = (random.integers(-2, 3, sizes).astype(NUMPY_TYPES[layer.dtype]) for sizes in ((m, k), (k, n)))
+    inputs = {name: f"?x?x{layer.dtype}" if layer.run_time else array for name, array in (("a", a), ("b", b))}
+    expression = "i32(a) @ i32(b)" if layer.dtype == "i8" else "a @ b"
+    kernel = optab.lower(expression, inputs, core=layer.core, accumulate="f16" if layer.dtype == "f16" else None)
+    result = kernel.run(a=a, b=b)
+    exact = a.astype(np.float32) @ b.astype(np.float32)
+    if layer.instruction not in kernel.source or not np.array_equal(np.asarray(result.output), exact):
+        sys.exit(f"optab is wrong for {layer}")
+    assert result.cycles
+    return m * k * n / layer.peak / result.cycles
+
+
+def report_layer(layer: Layer) -> bool:
+    share = layer_share(layer)
+    name = "x".join(map(str, layer.shape)) + " as ?" * layer.run_time
+    verdict = "met" if share >= layer.target else "MISSED"
+    print(f"{name:19}{layer.dtype:5}{layer.instruction:7}{layer.core:12}{share:7.1%}{layer.target:7.0%}  {verdict}")
+    return share >= layer.target
+
+
 def parse_shape(text: str) -> Shape:
     if not (match := re.fullmatch(r"([1-9]\d*)x([1-9]\d*)x([1-9]\d*)", text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not three sizes, as in 64x64x64")
@@ -100,8 +162,13 @@ def main() -> int:
     parser.add_argument("--shape", type=parse_shape, action="append", metavar="MxKxN", help="in place of the usual")
     options = parser.parse_args()
     require_tools(parser, MCA)
+    met: list[bool] = []
+    if not options.shape:
+        print(f"{'Share of peak for the instruction':43}{'optab':>7}{'target':>7}")
+        met += map(report_layer, LAYERS)
+        print()
     print(f"{'f32 matmul, share of peak':25}{'optab':>7}{'target':>7}{'gcc':>7}{'clang':>7}{'lead':>7} llvm-mca")
-    met = [report(shape, core) for shape in options.shape or TARGETS for core in PEAKS]
+    met += [report(shape, core) for shape in options.shape or TARGETS for core in PEAKS]
     return not all(met)
 
 

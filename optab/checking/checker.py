@@ -12,7 +12,9 @@ from common.errors import Error, quoted
 from optab.checking.cases import Array, Case, Expectation, Suite, Unrunnable
 from optab.checking.probes import Inconclusive
 from optab.checking.random_cases import DEFAULT_SIZE, expression_case
+from optab.checking.reference import evaluate
 from optab.checking.strict_calls import EntryPoint, NamedArguments, call_twice, entry_of, sized_by, strict_arguments
+from optab.checking.sums import accumulating
 from optab.checking.trials import first_failure
 from optab.checking.vector_files import find_files, read_suite
 from optab.kernel import require_flag, type_of
@@ -139,7 +141,16 @@ class Checker:
 
     def run(self, cases: Iterable[Case | Unrunnable]) -> Iterator[Outcome]:
         for case in cases:
-            yield self._check(case) if isinstance(case, Case) else Outcome(case.name, "skipped", reason=case.reason)
+            if not isinstance(case, Case):
+                yield Outcome(case.name, "skipped", reason=case.reason)
+                continue
+            with accumulating(self._accumulate):
+                # A vector file states its own tolerance, and has no slack.
+                loosened = self._accumulate and case.expected.slack is not None
+                outcome = self._check(
+                    replace(case, expected=evaluate(case.expression, case.inputs)) if loosened else case
+                )
+            yield outcome
 
     def _check(self, case: Case) -> Outcome:
         try:

@@ -15,7 +15,7 @@ from optab.checking.reductions import REDUCTIONS
 from optab.checking.slack import Estimate, widened
 from simulator.execution.processor import DEFAULT_INSTRUCTION_LIMIT
 
-_PRODUCTS_AN_INSTRUCTION = 4  # at most, since sums are at least 32 bits wide
+_PRODUCTS_AN_INSTRUCTION = 4  # as in f32. Narrower types have more, but would keep numpy as long.
 
 Term = Estimate | Literal
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from codegen.graph.tensors import float_limits
 from optab.checking.cases import Array
-from optab.checking.sums import SumBounds, accumulator_limits
+from optab.checking.sums import SumBounds, product_limits
 
 COMPLEX_EPSILONS = 4
 
@@ -55,10 +55,12 @@ def rounding(values: Array, epsilons: int = 1) -> Array:
 
 
 def of_matmul(result: Array, left: Estimate, right: Estimate, terms: int) -> Array:
-    """terms * eps * (|a| @ |b|). A 16-bit type has f32's eps, since it accumulates in f32, and is then rounded."""
-    accumulator = accumulator_limits(result.dtype)
+    """terms * eps * (|a| @ |b|). A 16-bit type that accumulates in f32 has that eps, and is then rounded."""
+    accumulator = product_limits(result.dtype)
     a, b = magnitude(left.values), magnitude(right.values)
     slack = terms * (float(accumulator.eps) * (a @ b) + float(accumulator.smallest_subnormal))
+    if accumulator.dtype == np.float16:  # A partial sum may overflow though the whole would not.
+        slack = np.where(a @ b + slack > float(accumulator.max), np.inf, slack)
     if left.slack is not None or right.slack is not None:
         slack = slack + _unbounded_if_nan(left.radius @ (b + right.radius) + a @ right.radius)
     return np.asarray(slack + rounding(result) if result.itemsize == 2 else slack)
@@ -68,7 +70,7 @@ def of_joining(whole: SumBounds, dtype: np.dtype[Any]) -> Array | float:
     """What is added to a product may come first among its terms, as a bias often does, and be rounded with each."""
     if whole.is_exact(dtype):
         return 0
-    return whole.terms * float(accumulator_limits(dtype).eps) / 2 * magnitude(np.asarray(whole.reach))
+    return whole.terms * float(product_limits(dtype).eps) / 2 * magnitude(np.asarray(whole.reach))
 
 
 def of_integer_matmul(left: Estimate, right: Estimate) -> Array | None:

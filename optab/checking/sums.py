@@ -1,5 +1,8 @@
 """What can happen to the terms of a sum that may be added in any order."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +10,7 @@ import numpy as np
 from optab.checking.cases import Array
 
 _DIGITS = 53  # Of a double.
+_IN_F16 = ContextVar("in_f16", default=False)
 
 
 class SumBounds(NamedTuple):
@@ -18,7 +22,7 @@ class SumBounds(NamedTuple):
 
     def is_exact(self, dtype: np.dtype[Any]) -> bool:
         """Whether no order rounds."""
-        limits, largest = accumulator_limits(dtype), float(np.max(self.reach, initial=0))
+        limits, largest = product_limits(dtype), float(np.max(self.reach, initial=0))
         room = min(self.step * 2.0 ** (limits.nmant + 1), float(limits.max))
         return self.step >= float(limits.smallest_subnormal) and largest < room
 
@@ -27,8 +31,23 @@ class SumBounds(NamedTuple):
 
 
 def accumulator_limits(dtype: np.dtype[Any]) -> Any:
-    """Those of the type that a product is summed in, which for a 16-bit type is f32."""
+    """Those of the type that a sum is taken in, which for a 16-bit type is f32."""
     return np.finfo(np.float64 if dtype.itemsize == 8 else np.float32)
+
+
+def product_limits(dtype: np.dtype[Any]) -> Any:
+    """The same for a matrix product."""
+    return np.finfo(dtype) if dtype == np.float16 and _IN_F16.get() else accumulator_limits(dtype)
+
+
+@contextmanager
+def accumulating(accumulate: str | None) -> Iterator[None]:
+    """Whatever is evaluated in the `with` block allows for that `--accumulate`."""
+    token = _IN_F16.set(accumulate == "f16")
+    try:
+        yield
+    finally:
+        _IN_F16.reset(token)
 
 
 def one_term(values: Array, known: bool) -> SumBounds:

@@ -10,7 +10,7 @@ from codegen.loops.matmul.epilogue import store_tile
 from codegen.loops.matmul.methods import methods_for
 from codegen.loops.matmul.packing import Depth, as_factor, pack
 from codegen.loops.matmul.pipelining import Staging
-from codegen.loops.matmul.planning import Plan
+from codegen.loops.matmul.planning import Plan, byte_dots
 from codegen.loops.matmul.product import Factor, Product, describe
 from codegen.loops.matmul.sums import Sums
 from codegen.loops.matmul.trips import OuterTile, Side, Tile
@@ -36,7 +36,9 @@ def lower_matmul(code: Builder, root: Node, pointers: Mapping[Node, Pointer], ou
     core = code.core or load_core("simple")
     room = min(_MOST_SCRATCH, STACK_LIMIT - _STACK_FOR_REGISTERS - code.lasting_stack_bytes)
     methods = methods_for(code, product.left.dtype, product.right.dtype, product.sum_dtype, matmul.inexact)
-    if room >= LEAST_ROOM and suits_blocks(product, core):
+    if dots := byte_dots(product, methods):
+        _lower_tiled(code, Plan(product, core, dots, room))
+    elif room >= LEAST_ROOM and suits_blocks(product, core):
         BlockedProduct(code, best_plan(product, core, methods, room)).lower()
     else:
         _lower_tiled(code, Plan(product, core, methods[-1], room))

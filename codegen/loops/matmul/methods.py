@@ -72,6 +72,17 @@ class Method:
         index = 2 * lane + part if self.form is Form.ALTERNATE else lane
         code.update(self.mnemonics[part], *self._operands(total, left, right, index, part))
 
+    @property
+    def dots_bytes(self) -> bool:
+        """Whether it has a form that takes 16 terms of two lines as they lie in memory."""
+        return self.form is Form.LANE and self.right.dtype.size == 1 and not self.left.flipped
+
+    def dot(self, code: Builder, total: Register, left: Register, right: Register) -> None:
+        """That form. With mixed signs there is only `usdot`, whose unsigned operand is the first."""
+        factors = (left, right) if self.right.dtype.is_signed else (right, left)
+        mnemonic = self.mnemonics[0] if self.left == self.right else "usdot"
+        code.update(mnemonic, total.spelled("v#.4s"), *(each.spelled("v#.16b") for each in factors))
+
     def _operands(
         self, total: Register, left: Register, right: Register, lane: int, part: int = 0
     ) -> tuple[Operand, Operand, Operand]:

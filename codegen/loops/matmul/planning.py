@@ -21,7 +21,20 @@ _MOST_SUMS = 24
 _UNROLL = 4
 _SUMS_TO_HIDE_LATENCY = 8
 _ROWS_TO_REPAY_PACKING = 16
+_LINES_TO_REPAY_PACKING_BYTES = 8
 _TERMS_TO_REPAY_REDUCTION = 8
+
+
+def byte_dots(product: Product, methods: list[Method]) -> Method | None:
+    """One for 8-bit factors that are best not packed, as in a matrix times a vector."""
+    few_lines = min(typical(product.rows.extent), typical(product.columns.extent)) < _LINES_TO_REPAY_PACKING_BYTES
+    suits = few_lines and _suits_dot_products(product) and not product.right.constant
+    return next((method for method in methods if suits and method.dots_bytes), None)
+
+
+def _suits_dot_products(product: Product) -> bool:
+    in_line = product.left.terms_adjoin and product.right.terms_adjoin
+    return in_line and typical(product.terms) >= _TERMS_TO_REPAY_REDUCTION
 
 
 class Plan:
@@ -36,8 +49,10 @@ class Plan:
         self.rates = rates_of(core, method)
         self.stages = bool(self.rates.staging)
         self.room = room
-        self.packs = self._wants_panel() and self._has_room(2 * self.lanes)
-        self.dots = not self.packs and self._suits_dot_products()
+        self.dot_method = method if method.dots_bytes else None
+        self.dot_lanes = full_lanes(method.right.dtype)
+        self.packs = not self.dot_method and self._wants_panel() and self._has_room(2 * self.lanes)
+        self.dots = not self.packs and _suits_dot_products(product)
         self.right_lanes = self.lanes if self.packs or self.dots or product.right.lines_adjoin else 1
         widths = [vectors * self.right_lanes for vectors in range(1, _MOST_VECTORS + 1)]
         widths = [width for width in widths if not self.packs or self._has_room(width)]
@@ -53,8 +68,8 @@ class Plan:
     def tile(self, rows: int, columns: int) -> Tile:
         if self.dots:
             ways = 1 << max(_SUMS_TO_HIDE_LATENCY // (rows * columns), 1).bit_length() - 1
-            ways = min(ways, 1 << max(typical(self.product.terms) // (2 * self.lanes), 1).bit_length() - 1)
-            return DotTile(self.dtype, rows, columns, max(ways, 2) * self.lanes, ways)
+            ways = min(ways, 1 << max(typical(self.product.terms) // (2 * self.dot_lanes), 1).bit_length() - 1)
+            return DotTile(self.dtype, rows, columns, max(ways, 2) * self.dot_lanes, ways, self.dot_method)
         left = self.product.left
         lanes = self.lanes if left.terms_adjoin or left.lines_adjoin else 1
         if self.stages and rows * columns > self.lanes * rows // 2 + columns:
@@ -84,10 +99,6 @@ class Plan:
         misaligned = self.stages and not (isinstance(right.term_stride, int) and right.term_stride % PIECE_BYTES == 0)
         gains = right.dtype != self.dtype or misaligned or self._outgrows_cache(right, product.columns.extent)
         return gains and rows >= _ROWS_TO_REPAY_PACKING
-
-    def _suits_dot_products(self) -> bool:
-        left, right = self.product.left, self.product.right
-        return left.terms_adjoin and right.terms_adjoin and typical(self.product.terms) >= _TERMS_TO_REPAY_REDUCTION
 
     def _column_chunks(self, columns: int) -> tuple[Chunk, ...]:
         whole, rest = divmod(columns, self.right_lanes)
@@ -129,13 +140,13 @@ class Plan:
         sums = rows * vectors
         loads = vectors + rows / (1 if self.dots else self.lanes)
         work = sums * rates.multiply_add
-        if self.product.left.dtype != self.dtype:
+        if self.product.left.dtype != self.layout.dtype:
             work += (loads - vectors * self.packs) * rates.widen
         if rates.overlaps:
             # Loads that seem free still take dispatch slots and cache bandwidth, so fewer of them break a tie.
             cycles = max(work, loads * rates.load, (sums + loads + 1) / rates.width) + loads / 8
         else:
             cycles = work + loads * (1 if self.stages and 2 * loads <= sums else 2 * rates.load)
-        rounds = typical(self.product.terms) / (self.lanes if self.dots else 1)
+        rounds = typical(self.product.terms) / (self.dot_lanes if self.dots else 1)
         ends = 2 * work + rows + rates.mispredict
         return rounds * max(cycles, 2 * rates.latency) + ends

@@ -94,7 +94,7 @@ class Sums:
 
     def _plan(self, terms: int, staging: Staging) -> Trip:
         dtypes = {side: reader.factor.dtype for side, reader in self.readers.items()}
-        widened = {side for side in Side if dtypes[side] != self.tile.dtype and not isinstance(self.tile, PanelTile)}
+        widened = {side for side in Side if dtypes[side] != self.tile.dtype and not self.tile.method}
         trip = plan_trip(terms, self.tile.steps(terms), dtypes, widened, VECTOR_REGISTERS - len(self.totals), staging)
         return with_copies(trip) if self.copy else trip
 
@@ -185,6 +185,8 @@ class _TripWriter:
             total, left, right = self.sums.totals[step.total], self.registers[step.left], self.registers[step.right]
             if isinstance(tile, PanelTile):
                 tile.method.multiply(self.code, step.part, total, left, right, step.lane or 0)
+            elif tile.method:
+                tile.method.dot(self.code, total, left, right)
             else:
                 multiply_add(self.code, Chunk(tile.dtype, 0, step.total.lanes), total, right, left, step.lane)
 

@@ -54,6 +54,7 @@ class OuterTile:
     left_lanes: int
     left_by_terms: bool  # whether the lanes of a left value are terms of a row, or else rows of a term
     column_chunks: tuple[Chunk, ...]
+    method: ClassVar[None] = None
 
     def steps(self, terms: int) -> list[Step]:
         spans = _lanes_of(split(self.dtype, terms if self.left_by_terms else self.rows, self.left_lanes))
@@ -78,6 +79,7 @@ class DotTile:
     columns: int
     unroll: int
     ways: int
+    method: Method | None = None  # for 8-bit factors, which it reads as they are
     left_by_terms: ClassVar[bool] = True
 
     @property
@@ -94,7 +96,7 @@ class DotTile:
                 Fragment(Side.RIGHT, column, span.start, span.lanes),
                 None,
             )
-            for index, span in enumerate(chunks(self.dtype, terms))
+            for index, span in enumerate(chunks(self.method.right.dtype if self.method else self.dtype, terms))
             for column in range(self.columns)
             for row in range(self.rows)
         ]
