@@ -122,7 +122,8 @@ def _assign_slots(
     fitting = [
         (a, b) for a in left for b in right if a + b <= spare and a <= 2 * left[0] and b <= _MOST_RIGHT_REGISTERS
     ]
-    slots, windows = {}, {}
+    slots: dict[Fragment, tuple[Side, int]] = {}
+    windows: dict[Fragment, _Interval] = {}
     for side, size in zip(Side, max(fitting, key=merit, default=(left[0], right[0])), strict=True):
         slots |= {value: (side, index % size) for index, value in enumerate(uses[side])}
         windows |= dict(zip(uses[side], windows_of(side, size), strict=True))

@@ -43,7 +43,7 @@ class Sums:
             Side.LEFT: FactorReader(left, tile.rows, tile.left_by_terms),
             Side.RIGHT: FactorReader(right, tile.columns, isinstance(tile, DotTile)),
         }
-        self.copy = copy and FactorReader(copy, tile.columns, by_terms=False)
+        self.copy = FactorReader(copy, tile.columns, by_terms=False) if copy else None
         self.strides = {
             pointer: reader.factor.term_stride
             for reader in filter(None, [*self.readers.values(), self.copy])

@@ -176,7 +176,7 @@ def test_a_constant_is_packed_while_lowering_and_held_once(dtype):
     output, source = run_strictly(expression, arrays, "neoverse-n1", constants=("b",))
     np.testing.assert_array_equal(output, wanted)
     assert "panel" not in source
-    assert len(re.findall(r"0x[0-9a-f]{2}\b", source.partition(".rodata")[2])) == arrays["b"].nbytes
+    assert 8 * len(re.findall(r"0x[0-9a-f]{16}\b", source.partition(".rodata")[2])) == arrays["b"].nbytes
 
 
 @pytest.mark.parametrize(("core", "total"), [("neoverse-n1", 2048), ("cortex-a53", 2080)])
