@@ -99,9 +99,12 @@ def share_of_peak(program: optab.Program, shape: Shape, core: str, who: str) -> 
 
 
 def mca_share(source: str) -> float:
-    """Of the N1's two `fmla` a cycle, in the innermost loop that has the most of them."""
+    """Of the N1's two `fmla` a cycle, in the innermost loop that has the most of them.
+
+    A longer loop with as many also packs, and runs for only one tile of each panel.
+    """
     loops = re.finditer(r"^(\S+):.*\n(?:[ \t].*\n)*? +b\.\w+ +\1\n", source, re.MULTILINE)
-    loop = max((match[0] for match in loops), key=lambda text: text.count("fmla"))
+    loop = max((match[0] for match in loops), key=lambda text: (text.count("fmla"), -text.count("\n")))
     trips = 1000
     command = [MCA, "-mtriple=aarch64", "-mcpu=neoverse-n1", f"-iterations={trips}"]
     report = subprocess.run(command, input=loop, text=True, capture_output=True, check=True).stdout

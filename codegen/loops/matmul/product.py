@@ -116,4 +116,4 @@ def _epilogue_leaves(node: Node) -> list[Leaf]:
     """Those that are in memory."""
     if isinstance(node, Elementwise):
         return list(dict.fromkeys(leaf for operand in node.operands for leaf in _epilogue_leaves(operand)))
-    return [] if isinstance(node, Matmul) or (isinstance(node, Constant) and node.uniform) else [node]
+    return [node] if isinstance(node, Leaf) and not (isinstance(node, Constant) and node.uniform) else []
