@@ -83,7 +83,8 @@ def _transfer(
         step = 1
     mnemonic = ("ld" if loading else "st") + ("p" if step == 2 else "r") + _suffix(first, registers[0], loading=loading)
     # Post-indexing saves an addition, but a long chain of it holds up a core that runs ahead.
-    fixed = len(run) > 1 and (not post_indexed or (len(run) > LONGEST_CHAIN and runs_ahead(pointer.code)))
+    chained = post_indexed and not (len(run) > LONGEST_CHAIN and runs_ahead(pointer.code))
+    fixed = not chained and (len(run) > 1 or first.width == VECTOR_BYTES)
     reach = PAIR_OFFSETS if step == 2 else range(IMMEDIATE_LIMIT)
     for index in range(0, len(run), step):
         offset = run[index].offset

@@ -43,6 +43,8 @@ def quotient(unit: IntegerUnit, x: Term, divisor: int, total: Term | None = None
         return x if total is None else unit.apply("add", total, x)
     if is_power_of_two(divisor):
         shift = divisor.bit_length() - 1
+        if unit.signed and (whole := unit.shift_toward_zero(x, shift)):
+            return unit.add_shifted_right(total, whole, 0)
         return unit.add_shifted_right(total, _biased(unit, x, shift), shift)
     return (_signed_quotient if unit.signed else _unsigned_quotient)(unit, x, divisor, total)
 

@@ -67,6 +67,10 @@ class IntegerUnit(ABC):
     def shift_right(self, x: Term, amount: int) -> Register:
         """`amount` is at least 1."""
 
+    def shift_toward_zero(self, x: Term, amount: int) -> Register | None:
+        """A signed x / 2^amount, if one instruction gives it."""
+        return None
+
     def add_shifted_right(self, total: Term | None, x: Term, amount: int) -> Register:
         """x >> amount, added to any `total`."""
         shifted = self.shift_right(x, amount) if amount else self.register(x)

@@ -45,6 +45,9 @@ class ScalableUnit(IntegerUnit):
     def shift_right(self, x: Term, amount: int) -> Register:
         return self.lanes.apply("asr" if self.signed else "lsr", x, f"#{amount}")
 
+    def shift_toward_zero(self, x: Term, amount: int) -> Register:
+        return self.lanes.apply("asrd", x, f"#{amount}")
+
     def add_top_bits(self, total: Term, x: Term, count: int) -> Register:
         return self.apply("add", total, self.lanes.apply("lsr", x, f"#{self.bits - count}"))
 

@@ -44,6 +44,7 @@ def test_f32_where_it_overflows_turns_subnormal_and_vanishes(target):
     assert worst_error(around.view(np.float32).ravel(), target) < 1.5
 
 
+@thorough
 @pytest.mark.parametrize("target", TARGETS[1:])
 def test_a_sample_of_f64(target):
     generator = np.random.default_rng(0)
