@@ -22,6 +22,7 @@ def mentions(instruction: Instruction) -> list[Register]:
     return [register for each in instruction.operands if isinstance(each, Operand) for register in each.registers]
 
 
+@lru_cache(maxsize=1 << 14)  # Each pass asks again.
 def sample_word(instruction: Instruction) -> int:
     """A word that is timed like the instruction. Each register's number is its index in `mentions`."""
     return word_of(_sample(instruction))

@@ -57,7 +57,7 @@ class Operand:
 
     def renamed(self, names: Mapping[Register, Register]) -> "Operand":
         first, *others = (names.get(register, register) for register in self.registers)
-        return replace(self, register=first, others=tuple(others))
+        return Operand(first, self.spelling, self.written_back, tuple(others), self.array)
 
 
 class Area(Enum):

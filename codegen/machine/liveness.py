@@ -52,7 +52,7 @@ class Liveness:
             self._scan(item.body, depth + isinstance(item, Loop))
             if isinstance(item, Loop):
                 indices = range(top // 2, len(self.instructions))
-                self.loops = dict.fromkeys(indices, indices) | self.loops
+                self.loops |= {index: indices for index in indices if index not in self.loops}
                 # The next trip needs again what came from outside the loop.
                 read = {register for each in self.instructions[top // 2 :] for register in each.uses}
                 self._reach([each for each in read if self.spans[each].start < top], 2 * len(self.instructions) - 1)

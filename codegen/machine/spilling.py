@@ -43,10 +43,12 @@ class Spiller:
 
     def relieve(self, body: Body, limits: Mapping[Bank, int]) -> Body:
         """The same code, with no more registers of a bank live at once than its limit."""
+        live = Liveness(body)
         for bank in _WHOLE:  # Predicates are too few and too short-lived to need it.
-            while absences := self._choose(Liveness(body), bank, limits[bank]):
+            while absences := self._choose(live, bank, limits[bank]):
                 victims = dict.fromkeys(register for absent in absences.values() for register in absent).keys()
                 body = list(self._split(self._evict(body, victims), victims, absences))
+                live = Liveness(body)
         return body
 
     def _choose(self, live: Liveness, bank: Bank, limit: int) -> Absences:
@@ -92,11 +94,12 @@ class Spiller:
         """Gives a victim a new register, a piece, for each run of items from which it need not be absent."""
         pieces: dict[Register, Register] = {}
         for item in body:
-            absent = {register for each in flatten([item]) for register in absences.get(each, ())} & victims
-            pieces = {victim: piece for victim, piece in pieces.items() if victim not in absent}
-            if absent and not isinstance(item, Instruction):
-                item = replace(item, body=list(self._split(item.body, absent, absences)))
-            inside = list(flatten([item]))
+            inside = [item] if isinstance(item, Instruction) else list(flatten(item.body))
+            if absent := victims & set[Register]().union(*(absences.get(each, ()) for each in inside)):
+                pieces = {victim: piece for victim, piece in pieces.items() if victim not in absent}
+                if not isinstance(item, Instruction):
+                    item = replace(item, body=list(self._split(item.body, absent, absences)))
+                    inside = list(flatten(item.body))
             written = dict.fromkeys(register for each in inside for register in each.defs if register in victims)
             read = dict.fromkeys(register for each in inside for register in each.uses if register in victims)
             for victim in read | written:
@@ -106,7 +109,7 @@ class Spiller:
                     if victim in read or not isinstance(item, Instruction):
                         self._traffic.add(self._reloads[piece])
                         yield self._reloads[piece]
-            yield from rewritten([item], partial(_renamed, pieces))
+            yield from rewritten([item], partial(_renamed, pieces)) if read or written else [item]
             yield from (self._store(pieces[victim]) for victim in written)
 
     def _store(self, piece: Register) -> Instruction:
@@ -123,9 +126,12 @@ def _cheapest_first(live: Liveness, bank: Bank, indices: range) -> list[Register
         for register in instruction.uses + instruction.defs:
             weights[register] += TRIPS ** live.depths[index]
     start, stop = 2 * indices.start, 2 * indices.stop
-    lengths = {register: min(span.stop, stop) - max(span.start, start) for register, span in live.spans.items()}
-    present = (register for register, length in lengths.items() if length > 0 and register.bank is bank)
-    return sorted(present, key=lambda register: weights[register] / lengths[register])
+    lengths = {
+        register: min(span.stop, stop) - max(span.start, start)
+        for register, span in live.spans.items()
+        if register.bank is bank and span.start < stop and start < span.stop
+    }
+    return sorted(lengths, key=lambda register: weights[register] / lengths[register])
 
 
 def _renamed(names: Mapping[Register, Register], instruction: Instruction) -> list[Instruction]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Nearly all that assembling makes stays alive, so looking for garbage in it is wasted time."""
+    """Nearly all that assembling or lowering makes stays alive, so looking for garbage in it is wasted time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

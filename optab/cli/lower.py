@@ -11,6 +11,7 @@ from codegen.graph.rewrites import Rule, rules_for
 from common.characters import as_utf8
 from common.errors import Error
 from optab import explaining
+from optab.cli.collector import collector_paused
 from optab.cli.outputs import check_outputs
 from optab.cli.run_options import lowering_options
 from optab.files import write_output
@@ -110,6 +111,7 @@ def command(
     constants = constants_of({as_utf8(key): read_array(path) for key, path in paths.items()})
     model = optional_core(core)
 
+    @collector_paused()
     def compile_with(rules: Sequence[Rule]) -> Function:
         return compile_expression(
             expression,
