@@ -16,6 +16,7 @@ from isa.features import directives
 SAVED_AS = {Bank.GENERAL: "x", Bank.VECTOR: "d"}
 PUSH_BYTES = 16
 DATA_LINE_BYTES = 16
+GUARD_BYTES = 16 << 10  # A frame must not step over the guard below a thread's stack, which on a Mac is one such page.
 
 
 class AapcsPrinter(Printer):
@@ -46,9 +47,13 @@ class AapcsPrinter(Printer):
             yield statement("stp" if len(group) == 2 else "str", *group, f"[sp, #-{PUSH_BYTES}]!")
             yield _depth(depth)
             yield from (statement(".cfi_offset", name, str(8 * index - depth)) for index, name in enumerate(group))
-        for distance, operands in stack_steps(self.routine.frame_bytes):
-            depth += distance
-            yield from (statement("sub", "sp", "sp", *operands), _depth(depth))
+        probes, rest = divmod(self.routine.frame_bytes, GUARD_BYTES)
+        for nbytes in [*[GUARD_BYTES] * probes, rest]:
+            for distance, operands in stack_steps(nbytes):
+                depth += distance
+                yield from (statement("sub", "sp", "sp", *operands), _depth(depth))
+            if nbytes == GUARD_BYTES:
+                yield commented(statement("str", "xzr", "[sp]"), "fault here if the stack has run out")
         yield from self.lines(list(with_prefixes(self.routine.body, self.routine.numbers)))
         for distance, operands in stack_steps(self.routine.frame_bytes):
             depth -= distance

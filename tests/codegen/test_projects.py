@@ -1,6 +1,7 @@
 """What a kernel needs to go into a C, C++ or macOS project, as their own tools judge it."""
 
 import re
+import signal
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from codegen.graph.tensors import DTYPES
 from optab.cli import main
 from tests.codegen.c_callers import STRICT, build_caller
 from tests.codegen.strategies import Axis, Call
-from tests.oracles import needs, qemu, run
+from tests.oracles import gnu_link, needs, qemu, run
 from tests.strategies import thorough
 
 M, K, H, N = Axis(7, True), Axis(9), Axis(21, True), Axis(13)
@@ -101,10 +102,27 @@ def test_indirect_calls_work_where_bti_is_enforced(tmp_path):
     assert status(re.sub(r".*// bti c", "", source)) == 132
 
 
+@thorough
+@needs("qemu-aarch64")
+def test_a_large_frame_does_not_step_over_a_threads_guard(tmp_path):
+    """The stack has 16 KiB, then a guard of 16 KiB, then other memory. With sizes of 0, only the probes go there."""
+    caller = """
+        .globl _start
+        _start: ldr x0, =guard; mov x1, #16384; mov x2, #PROTECTION; mov x8, #226; svc #0
+                ldr x9, =guard + 32768; mov sp, x9; mov x3, #0; mov x4, #0; mov x5, #0; bl kernel
+                mov x0, #0; mov x8, #93; svc #0
+        .bss; .balign 16384; .zero 262144
+        guard: .zero 32768
+    """
+    source = optab.lower("a @ b", dict.fromkeys("ab", "?x?xf32")).source + ".text" + caller
+    statuses = [qemu(gnu_link(source.replace("PROTECTION", each), tmp_path))[1] for each in ("3", "0")]
+    assert statuses == [0, 128 + signal.SIGSEGV]
+
+
 @pytest.mark.parametrize("expression", ["a * 2", "(a + a) @ a.T"])
 def test_the_frame_is_described_rightly_at_every_instruction(expression, tmp_path):
     """The table that readelf makes of the CFI, against what the instructions do to the stack."""
-    source = optab.lower(expression, {"a": "45x45xf32"}, core="neoverse-n1").source
+    source = optab.lower(expression, {"a": "75x75xf32"}, core="neoverse-n1").source
     run("aarch64-linux-gnu-as", "-o", tmp_path / "k.o", input=source.encode())
     table = run("aarch64-linux-gnu-readelf", "-wF", tmp_path / "k.o").decode().partition("FDE")[2]
     heading, *lines = [line.split() for line in table.splitlines()[1:] if line] or [[]]
