@@ -15,8 +15,14 @@ MAX_BYTES = 64 << 20
 
 
 def explain(function: Function, compile_with: Callable[[Sequence[Rule]], Function], core: str | None) -> Iterator[str]:
-    """Lines that name the rules that fired. Each is timed with those before it applied."""
-    fired = function.fired
+    """Lines that name the rules that changed the code. Each is timed with those before it applied."""
+    versions = [*(compile_with(function.fired[:count]) for count in range(len(function.fired))), function]
+    # A rule may only allow an instruction, which the core lacks or the shape does not suit.
+    fired = {
+        rule: old
+        for rule, old, new in zip(function.fired, versions, versions[1:], strict=False)
+        if old.source != new.source
+    }
     size = 1024 if len(function.sizes) == 1 else 32
     if not fired:
         yield "No rewrite applies."
@@ -24,7 +30,7 @@ def explain(function: Function, compile_with: Callable[[Sequence[Rule]], Functio
         yield from (rule.name for rule in fired)
         yield "No cycles: the kernel is too large to time." if core else "No cycles: there is no core."
         return
-    steps = [*(_cycles(compile_with(fired[:count]), size, core) for count in range(len(fired))), cycles]
+    steps = [*(_cycles(before, size, core) for before in fired.values()), cycles]
     shown = ["too many" if step is None else f"{step:,}" for step in steps]
     for rule, before, after in zip(fired, shown, shown[1:], strict=False):
         yield f"{rule.name:<42} cycles before {before}, after {after}"

@@ -102,7 +102,7 @@ RULES = (
     Rule("x / sqrt(y) -> x * rsqrt(y)", divide_by_square_root, changes_bits=True),
     Rule("x / c -> x * (1/c)", multiply_by_reciprocal, changes_bits=True),
     Rule("z + x * y -> fma(x, y, z)", multiply_and_add, changes_bits=True),
-    Rule("bf16 a @ b -> bfdot or bfmmla, if the core has them", paired_products, changes_bits=True),
+    Rule("bf16 a @ b -> bfdot or bfmmla", paired_products, changes_bits=True),
 )
 
 

@@ -88,8 +88,8 @@ def command(
 ) -> None:
     """Compile a tensor expression to assembly.
 
-    EXPR is Python syntax: + - * / % @ == .T, numbers, and sqrt, rsqrt, reciprocal, relu, relu6, clamp, div_no_nan and
-    mul_no_nan. Shapes broadcast as in numpy.
+    EXPR is Python syntax: + - * / % @ == .T, numbers, casts such as f32(x), and sqrt, rsqrt, reciprocal, exp, abs,
+    round, maximum, minimum, fma, relu, relu6, clamp, div_no_nan and mul_no_nan. Shapes broadcast as in numpy.
 
     Along axes there are sum(x, axis, keepdims), max(x, axis, keepdims), softmax(x, axis), transpose(x, axes) and .mT.
 

@@ -89,6 +89,14 @@ def test_check_takes_an_expression_that_starts_with_a_minus():
     assert CliRunner().invoke(main, ["check", "--core", "none", "--lower", "-a * a", "a=4xf32"]).exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("options", "applies"), [(["--core", "none"], True), (["--core", "none", "-O0"], False), ([], False)]
+)
+def test_explain_leaves_out_a_rule_that_changes_no_instruction(options, applies):
+    result = CliRunner().invoke(main, ["lower", "a @ a", "a=8x8xbf16", "--fast-math", "--explain", *options])
+    assert ("bfdot" in result.stderr, "No rewrite applies" in result.stderr) == (applies, not applies)
+
+
 def test_explain_names_the_rules_of_a_kernel_that_is_too_large_to_time():
     result = CliRunner().invoke(main, ["lower", "a / 2", "a=200000000xf32", "--explain"])
     assert result.stderr == "x / 2^k -> x * 2^-k\nNo cycles: the kernel is too large to time.\n"
