@@ -66,7 +66,7 @@ def matmul(left: Node, right: Node) -> Matmul:
 
 
 def reduction(op: str, x: Node, axes: Sequence[int], keepdims: bool) -> Node:
-    dtype = _common_dtype(op, [x], lambda each: supported(_REDUCED_BY[op], each))
+    dtype = _common_dtype(op, [x], lambda each: supported(_REDUCED_BY[op], each), sums=op == "sum")
     if op == "softmax":
         return Reduction(op, x, tuple(sorted(axes)), x.type)
     if op == "max" and any(x.type.shape[axis] == 0 for axis in axes):
@@ -109,13 +109,16 @@ def _has_constant_zero(node: Node) -> bool:
     return isinstance(node, Constant) and not node.values.all()
 
 
-def _common_dtype(spelling: str, operands: Sequence[Node], accepts: Callable[[DType], bool]) -> DType:
+def _common_dtype(
+    spelling: str, operands: Sequence[Node], accepts: Callable[[DType], bool], sums: bool = False
+) -> DType:
     dtype, *others = dtypes = list(dict.fromkeys(operand.type.dtype for operand in operands))
     if others:
         raise WrongDtypes(f"the operands mix {dtype.name} and {others[0].name}", dtypes, accepts)
     if not accepts(dtype):
         names = " ".join(name for name, each in DTYPES.items() if accepts(each))
-        raise WrongDtypes(f"'{spelling}' is not supported on {dtype.name}; it takes {names}", dtypes, accepts)
+        held = [*dtypes, DTYPES["i32"]] if sums else dtypes  # A count in u8 would wrap at 256.
+        raise WrongDtypes(f"'{spelling}' is not supported on {dtype.name}; it takes {names}", held, accepts)
     return dtype
 
 

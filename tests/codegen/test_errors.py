@@ -98,6 +98,7 @@ def test_an_error_points_at_its_place(expression, marker):
         ("a * b", "c64", "f32", "c64(b)", "a * c64(b)"),
         ("a * (b == 0)", "i32", "i32", "i32(b == 0)", "a * i32(b == 0)"),
         ("a @ b", "u8", "i8", "i32(a) and i32(b)", "i32(a) @ i32(b)"),
+        ("sum(a == b)", "u8", "u8", "i32(a == b)", "sum(i32(a == b))"),
         ("exp(a)", "i8", "i8", "f32(a)", "exp(f32(a))"),
     ],
 )
