@@ -29,12 +29,12 @@ def body_of(source):
     return body
 
 
-def real_cycles(core, loop, nops=0):
+def real_cycles(core, loop, nops=0, settling=SETTLING, timed=TRIPS):
     """What an iteration adds to a warm call, which counts in x7. None if its branches spoil one counter there."""
     machine = optab.Machine(optab.assemble(f"f:\n{'nop;' * nops}\n{loop}ret\n"), core)
-    _, short, long = (machine.call("f", *[0] * 7, trips) for trips in (50, SETTLING, SETTLING + TRIPS))
+    _, short, long = (machine.call("f", *[0] * 7, trips) for trips in (50, settling, settling + timed))
     is_spoiled = load_core(core).branches.counters and long.mispredicts > short.mispredicts
-    return None if is_spoiled else (long.cycles - short.cycles) / TRIPS
+    return None if is_spoiled else (long.cycles - short.cycles) / timed
 
 
 def random_instruction(random, core):
@@ -61,7 +61,9 @@ def test_a_random_body_takes_what_it_does_in_a_run(name, seed):
     loop = "\n".join(["1:", *lines, CLOSE])
     body = body_of(loop)
     _, *warm = steady_states(core, body, survey(core, body))
-    real = {nops: cycles for nops in (0, 3) if (cycles := real_cycles(name, loop, nops))}
+    # A loop that never repeats may change its rhythm at any time, so it is timed over the same iterations.
+    spans = [() if state.is_exact else (state.iterations, state.iterations) for state in warm]
+    real = {nops: cycles for nops in (0, 3) if (cycles := real_cycles(name, loop, nops, *spans[nops]))}
     assert real
     assert {nops: warm[nops].cycles for nops in real} == pytest.approx(real, rel=0.005 if warm[0].is_exact else 0.02)
 
