@@ -28,7 +28,7 @@ class Form:
         pins = shape.pins | row.pins if isinstance(row, Alias) else shape.pins
         self.pattern = self.base.pattern.pinned(pins) if self.base else Pattern(0, 0, ())
         needed = self.base.feature if self.base else BASE.name
-        self.feature = shape.feature or needed if needed == BASE.name else needed
+        self.feature = needed if needed != BASE.name else (shape.feature or BASE.name)
 
     def __repr__(self) -> str:
         return f"{self.mnemonic} {', '.join(operand.name for operand in self.operands)} ({self.shape.name})"

@@ -40,7 +40,7 @@ from isa.operands.sve.memory import (
 from isa.operands.sve.predication import Pg, PgZ
 from isa.operands.sve.transfers import Pt, PtOut, Zt, Zt1, Zt1Out, Zt2, Zt2Out, Zt3, Zt3Out, Zt4, Zt4Out, ZtOut
 from isa.row import Entry, Row
-from isa.semantics.integer import copy
+from isa.semantics.integer import copy, nothing
 from isa.semantics.memory import deinterleave, interleave
 from isa.shapes import ZB, Shape, Shapes, log2, scalable
 
@@ -70,11 +70,6 @@ GATHER32  = SCATTER32 + _shapes("sb.s sh.s")
 GATHER64  = SCATTER64 + _shapes("sb.d sh.d sw.d")
 SCATTER, GATHER = SCATTER32 + SCATTER64, GATHER32 + GATHER64
 HINTED    = SCATTER + scalable("z.s", 32, "d", msz=3, D=0)
-
-
-def nothing(data: object) -> None:
-    pass
-
 
 ROWS: list[Entry] = [
     # Whole registers
